@@ -1,0 +1,47 @@
+//! What can go wrong in recording, replaying and tuning.
+
+use super::RecordingError;
+use crate::progress::Cancelled;
+use std::io;
+use std::path::PathBuf;
+
+/// Why a program could not be recorded, run or tuned. The text says what to do about it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error(transparent)]
+    Recording(#[from] RecordingError),
+    /// The settings cannot be used with this program or recording.
+    #[error("{0}")]
+    Settings(String),
+    #[error("{0}")]
+    Options(String),
+    #[error("cannot install the recorder: {0}; set PROFTUNE_CACHE_DIR to a folder that you can write to")]
+    Install(io::Error),
+    #[error("cannot write a temporary file: {0}; set TMPDIR to a folder with room")]
+    Scratch(io::Error),
+    #[error("cannot start threads: {0}")]
+    Threads(String),
+    #[error("cannot run {program}: {source}")]
+    Start { program: String, source: io::Error },
+    /// The program failed, or the recorder saw no HDF5 file in it.
+    #[error("{0}")]
+    Program(String),
+    /// The proof would rerun a program that changes a file. `recording` is kept for the caller to use or delete.
+    #[error(
+        "the program changed {}, so another run would not start from the same files. Give --prepare with a shell \
+         command that resets them, or --no-verify to skip the reruns. For the predicted result from the run just made: \
+         proftune tune {}",
+        file.display(), recording.display()
+    )]
+    NeedsPrepare { file: PathBuf, recording: PathBuf },
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Error::Cancelled
+    }
+}

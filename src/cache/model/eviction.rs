@@ -1,0 +1,195 @@
+//! Entries entering and leaving: admission, making room, writing and flushing.
+
+use super::cache::{Cache, Notice};
+use super::cost;
+use super::entries::*;
+use super::op::{FIRST_ENTRY, Id, NO_ENTRY};
+use crate::cache::EntryKind;
+
+impl Cache {
+    /// Brings an entry in, outside the list. It is added even if no room could be made.
+    #[inline]
+    pub(super) fn admit(&mut self, id: Id) {
+        if self.is_resident(id) {
+            return;
+        }
+        let size = u64::from(self.entries[id].size);
+        self.hold(self.entries[id].parent, 0);
+        self.flash_for_new_entry(size);
+        if self.sizing.evicts && self.wants_room(size) {
+            self.sizing.full |= self.free() <= size;
+            self.make_room(size.min(self.sizing.limit));
+        }
+        if !self.is_resident(id) {
+            self.enter(id);
+        }
+    }
+
+    #[inline]
+    pub(super) fn enter(&mut self, id: Id) {
+        self.entries[id].set(RESIDENT | WAS_RESIDENT, true);
+        self.resident_entries += 1;
+        self.add_size(id);
+    }
+
+    #[inline]
+    fn add_size(&mut self, id: Id) {
+        let Entry { kind, size, .. } = self.entries[id];
+        self.held += u64::from(size);
+        self.held_by_kind[kind.index()] += u64::from(size);
+        self.footprint += cost::footprint(kind, size);
+        self.peak_footprint = self.peak_footprint.max(self.footprint);
+        self.ledger.peak_size = self.ledger.peak_size.max(self.held);
+        let peak = &mut self.ledger.by_kind[kind.index()].peak_size;
+        *peak = self.held_by_kind[kind.index()].max(*peak);
+    }
+
+    #[inline]
+    fn subtract_size(&mut self, id: Id) {
+        let Entry { kind, size, .. } = self.entries[id];
+        self.held -= u64::from(size);
+        self.held_by_kind[kind.index()] -= u64::from(size);
+        self.footprint -= cost::footprint(kind, size);
+    }
+
+    pub(super) fn set_size(&mut self, id: Id, size: u32) {
+        if !self.is_resident(id) {
+            self.entries[id].size = size;
+            return;
+        }
+        let dirty = self.entries[id].is(DIRTY);
+        self.set_dirty(id, false);
+        self.subtract_size(id);
+        self.entries[id].size = size;
+        self.add_size(id);
+        self.set_dirty(id, dirty);
+    }
+
+    #[inline]
+    pub(super) fn set_dirty(&mut self, id: Id, dirty: bool) {
+        let entry = &mut self.entries[id];
+        if entry.is(DIRTY) == dirty || !entry.is(RESIDENT) {
+            return;
+        }
+        entry.set(DIRTY, dirty);
+        if !dirty {
+            self.held_dirty -= u64::from(entry.size);
+            return;
+        }
+        self.held_dirty += u64::from(entry.size);
+        if !entry.is(QUEUED) {
+            entry.set(QUEUED, true);
+            self.flush_queue.push(id);
+        }
+    }
+
+    /// Drops an entry without writing it.
+    #[inline]
+    pub(super) fn evict(&mut self, id: Id) {
+        if !self.is_resident(id) {
+            return;
+        }
+        self.set_dirty(id, false);
+        self.entries.unlist(id);
+        self.subtract_size(id);
+        self.resident_entries -= 1;
+        let entry = &mut self.entries[id];
+        entry.set(RESIDENT | PINNED | DIRTIED | TEMPORARY, false);
+        (entry.protects, entry.holders) = (0, 0);
+        if entry.kind == EntryKind::FREE_SPACE_SECTIONS {
+            while let Some(at) = self.holds.iter().position(|&(holder, _)| holder == id) {
+                let (_, held) = self.holds.remove(at);
+                self.release(held);
+            }
+        }
+        self.release(self.entries[id].parent);
+    }
+
+    fn write(&mut self, id: Id) {
+        let entry = self.entries[id];
+        self.ledger.count_write(entry.kind, entry.size);
+        self.set_dirty(id, false);
+        self.entries.refresh(id);
+        if entry.is(TEMPORARY) {
+            // The parent stores the address that the entry now gets.
+            self.entries[id].set(TEMPORARY, false);
+            self.set_dirty(entry.parent, true);
+            if let Some(notices) = &mut self.notices {
+                notices.push(Notice::Placed(id));
+            }
+        }
+    }
+
+    fn free(&self) -> u64 {
+        self.sizing.limit.saturating_sub(self.held)
+    }
+
+    #[inline]
+    fn overflows(&self, needed: u64) -> bool {
+        self.held + needed > self.sizing.limit
+    }
+
+    #[inline]
+    pub(super) fn wants_room(&self, needed: u64) -> bool {
+        self.overflows(needed) || self.free() + (self.held - self.held_dirty) < self.sizing.min_clean
+    }
+
+    /// A dirty entry is written, which sends it to the head; the walk may meet it there again, clean.
+    pub(super) fn make_room(&mut self, needed: u64) {
+        let mut id = self.entries.oldest();
+        for _ in 0..=2 * self.entries.listed() {
+            if id == NO_ENTRY || !self.wants_room(needed) {
+                break;
+            }
+            let next = self.entries.newer_than(id);
+            if self.entries[id].is(DIRTY) {
+                self.write(id);
+            } else if id >= FIRST_ENTRY && self.overflows(needed) {
+                self.evict(id);
+            }
+            id = next;
+        }
+    }
+
+    /// Writes or evicts what is older than the oldest epoch marker, until `budget` bytes have gone.
+    pub(super) fn age_out(&mut self, budget: u64) {
+        let (mut id, mut evicted) = (self.entries.oldest(), 0);
+        while id >= FIRST_ENTRY && evicted < budget {
+            let next = self.entries.newer_than(id);
+            if self.entries[id].is(DIRTY) {
+                self.write(id);
+            } else {
+                evicted += u64::from(self.entries[id].size);
+                self.evict(id);
+            }
+            id = next;
+        }
+    }
+
+    /// Writes every dirty entry: by address, which sets their new order in the list, but children before parents.
+    pub(super) fn flush(&mut self) {
+        while !self.flush_queue.is_empty() {
+            let mut queue = std::mem::take(&mut self.flush_queue);
+            queue.sort_unstable_by_key(|&id| self.flush_rank(id));
+            for id in queue {
+                self.entries[id].set(QUEUED, false);
+                if self.entries[id].is(DIRTY) {
+                    self.write(id);
+                }
+            }
+        }
+    }
+
+    fn flush_rank(&self, id: Id) -> (u8, u64, u64) {
+        let (entry, address) = (&self.entries[id], self.addresses[id as usize]);
+        match entry.kind {
+            EntryKind::FRACTAL_INDIRECT if entry.holders > 0 => (1, 0, address),
+            _ if entry.holders > 0 => (2, 0, address),
+            // Such a list gets its address when the flush reaches its header.
+            EntryKind::FREE_SPACE_SECTIONS if entry.is(TEMPORARY) => {
+                (0, address.max(self.addresses[entry.parent as usize]), address)
+            }
+            _ => (0, address, address),
+        }
+    }
+}

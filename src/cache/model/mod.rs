@@ -1,0 +1,17 @@
+//! An exact model of HDF5's metadata cache, and what its work costs in time and memory.
+
+mod cache;
+pub(crate) mod cost;
+mod entries;
+mod eviction;
+mod ledger;
+mod op;
+mod process;
+mod resize;
+
+pub(crate) use cache::{Cache, Notice};
+pub(crate) use ledger::{Growth, Ledger};
+pub use ledger::{KindCounts, Sample};
+pub(crate) use op::{FIRST_ENTRY, Id, NO_ENTRY, Op, is_temporary};
+pub(crate) use process::{ClosedCache, Policy, Process};
+pub use process::SelfCheck;

@@ -1,0 +1,180 @@
+//! All the caches of one process, which share its memory.
+
+use super::cache::Cache;
+use super::cost;
+use super::ledger::Ledger;
+use crate::cache::CacheState;
+use crate::cache::config::{CacheConfig, SMALLEST_SIZE, Settings};
+use crate::cache::recording::{Block, Step};
+use crate::inject::wire::record::{Configuration, Control};
+use rustc_hash::FxHashMap;
+
+/// How a replay compares with the real cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SelfCheck {
+    /// Limit, bytes, entries and hit rate all equal the real library's.
+    Exact,
+    /// The model missed something that the program did, so its predictions are less sure.
+    Differs,
+    /// The configuration was not the recorded one, or the real state was not recorded.
+    Unchecked,
+}
+
+impl SelfCheck {
+    /// `exact`, `differs` or `unchecked`.
+    pub fn name(self) -> &'static str {
+        match self {
+            SelfCheck::Exact => "exact",
+            SelfCheck::Differs => "differs",
+            SelfCheck::Unchecked => "unchecked",
+        }
+    }
+}
+
+/// Which configuration a replay gives each cache.
+#[derive(Clone, Debug)]
+pub enum Policy {
+    Recorded,
+    /// As under `run`: laid over the program's own, which stays where the two clash.
+    Settings(Settings),
+    /// The same with every size halved, which is how the cache looks to a program with twice the data.
+    Halved(Settings),
+}
+
+impl Policy {
+    fn choose(&self, configuration: &Configuration) -> CacheConfig {
+        let settled = |settings: &Settings| settings.applied_to(&configuration.own).unwrap_or(configuration.own.clone());
+        match self {
+            Policy::Recorded => configuration.in_force.clone(),
+            Policy::Settings(settings) => settled(settings),
+            Policy::Halved(settings) => {
+                let mut config = settled(settings);
+                for size in [&mut config.initial_size, &mut config.min_size, &mut config.max_size] {
+                    *size = (*size / 2).max(SMALLEST_SIZE);
+                }
+                config.max_increment /= 2;
+                config.max_decrement /= 2;
+                config.epoch_length = (config.epoch_length / 2).max(100);
+                config
+            }
+        }
+    }
+}
+
+pub struct ClosedCache {
+    pub path: Vec<u8>,
+    /// `None` if the recording ends first.
+    pub closed_at: Option<u64>,
+    pub ledger: Ledger,
+    pub final_state: CacheState,
+    pub self_check: SelfCheck,
+    /// The last configuration: the program's own, and the one replayed.
+    pub own_config: CacheConfig,
+    pub config: CacheConfig,
+}
+
+#[derive(Default)]
+struct OpenCache {
+    cache: Cache,
+    path: Vec<u8>,
+    own_config: CacheConfig,
+    config: CacheConfig,
+    left_recorded_config: bool,
+    matches_real: Option<bool>,
+    state_before_close: Option<CacheState>,
+    /// This cache's share of the process's footprint, as of its last operation.
+    counted_footprint: u64,
+}
+
+pub struct Process<'a> {
+    policy: &'a Policy,
+    open: FxHashMap<u32, Box<OpenCache>>,
+    current: u32,
+    footprint: u64,
+    peak_footprint: u64,
+}
+
+impl<'a> Process<'a> {
+    pub fn new(policy: &'a Policy) -> Self {
+        Process { policy, open: FxHashMap::default(), current: 0, footprint: 0, peak_footprint: 0 }
+    }
+
+    pub fn run(&mut self, block: &Block, closed: &mut impl FnMut(ClosedCache)) {
+        for step in block.steps() {
+            match step {
+                Step::Ops(ops) => {
+                    let Some(open) = self.open.get_mut(&self.current) else { continue };
+                    open.cache.run(ops);
+                    let others = self.footprint - open.counted_footprint;
+                    let peak = std::mem::replace(&mut open.cache.peak_footprint, open.cache.footprint);
+                    self.peak_footprint = self.peak_footprint.max(others + cost::OPEN_FILE_FOOTPRINT + peak);
+                    open.counted_footprint = cost::OPEN_FILE_FOOTPRINT + open.cache.footprint;
+                    self.footprint = others + open.counted_footprint;
+                }
+                Step::Control(Control::Switch(number)) => self.current = *number,
+                Step::Control(Control::Open { path }) => {
+                    self.open.insert(self.current, Box::new(OpenCache { path: path.clone(), ..OpenCache::default() }));
+                }
+                Step::Control(Control::Close { unix_nanos }) => {
+                    if let Some(open) = self.open.remove(&self.current) {
+                        self.footprint -= open.counted_footprint;
+                        closed(open.close(Some(*unix_nanos)));
+                    }
+                }
+                Step::Control(control) => {
+                    if let Some(open) = self.open.get_mut(&self.current) {
+                        open.obey(control, self.policy);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Reports the caches that were never closed, and gives the peak footprint of all caches together.
+    pub fn finish(self, closed: &mut impl FnMut(ClosedCache)) -> u64 {
+        let mut open: Vec<_> = self.open.into_iter().collect();
+        open.sort_by_key(|&(number, _)| number);
+        open.into_iter().for_each(|(_, open)| closed(open.close(None)));
+        self.peak_footprint
+    }
+}
+
+impl OpenCache {
+    fn obey(&mut self, control: &Control, policy: &Policy) {
+        match control {
+            Control::Configure(configuration) => {
+                self.config = policy.choose(configuration);
+                self.own_config = configuration.own.clone();
+                self.left_recorded_config |= self.config != configuration.in_force;
+                self.cache.configure(&self.config);
+            }
+            Control::Checkpoint(real) => {
+                self.state_before_close = Some(self.cache.state());
+                self.matches_real = Some(self.matches_real != Some(false) && self.cache.state() == *real);
+            }
+            Control::StillOpen => self.state_before_close = None,
+            Control::ResetHitRate => self.cache.reset_hit_rate(),
+            Control::Forked => {
+                self.cache.clear_ledger();
+                self.matches_real = None;
+            }
+            Control::Switch(_) | Control::Open { .. } | Control::Close { .. } => {}
+        }
+    }
+
+    fn close(mut self, closed_at: Option<u64>) -> ClosedCache {
+        let final_state = self.state_before_close.unwrap_or(self.cache.state());
+        if closed_at.is_some() {
+            self.cache.flush();
+        }
+        let mut ledger = self.cache.ledger;
+        ledger.timeline.push(ledger.now(final_state.max_size, final_state.cur_size));
+        let self_check = match self.matches_real.filter(|_| !self.left_recorded_config) {
+            Some(true) => SelfCheck::Exact,
+            Some(false) => SelfCheck::Differs,
+            None => SelfCheck::Unchecked,
+        };
+        let OpenCache { path, own_config, config, .. } = self;
+        ClosedCache { path, closed_at, ledger, final_state, self_check, own_config, config }
+    }
+}

@@ -1,0 +1,166 @@
+//! Recordings: what a program asked of its metadata caches, read as a stream.
+//!
+//! A recording is a folder with one file for each process, or one such file. The recorder leaves a spool, which is
+//! distilled into operations that hold under any configuration, and packed. HDF5's text trace is distilled as it is read.
+
+mod block;
+mod distill;
+mod packed;
+mod spool;
+mod summary;
+mod text_trace;
+
+pub(crate) use block::{Block, Step};
+pub(crate) use summary::RunSummary;
+
+use crate::inject::wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC};
+use crate::progress::Reporter;
+use distill::Distiller;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+/// Why a recording could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{}: {message}", path.display())]
+    Format { path: PathBuf, message: String },
+    #[error("{}:{line}: {message}", path.display())]
+    Line { path: PathBuf, line: u64, message: String },
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
+        Error::Io { path: path.into(), source }
+    }
+
+    fn format(path: &Path, message: String) -> Self {
+        Error::Format { path: path.into(), message }
+    }
+
+    fn newer(path: &Path, version: u32) -> Self {
+        Error::format(path, format!("this is format {version}, which only a newer proftune can read"))
+    }
+}
+
+pub(crate) trait BlockSource: Send {
+    /// Replaces the block's contents with what comes next, and says whether more may follow.
+    fn refill(&mut self, block: &mut Block) -> Result<bool, Error>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Packed,
+    Spool,
+    Text,
+}
+
+/// The file of one process.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    path: PathBuf,
+    form: Form,
+}
+
+impl Part {
+    fn recognise(path: &Path) -> Result<Option<Part>, Error> {
+        let mut start = Vec::new();
+        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).map_err(|source| Error::io(path, source))?;
+        let mut form = text_trace::recognises(&start).then_some(Form::Text);
+        for ([name @ .., known], candidate) in [(packed::MAGIC, Form::Packed), (SPOOL_MAGIC, Form::Spool)] {
+            match start.strip_prefix(name) {
+                Some([version, ..]) if version == known => form = Some(candidate),
+                Some([version, ..]) => return Err(Error::newer(path, (*version).into())),
+                _ => {}
+            }
+        }
+        Ok(form.map(|form| Part { path: path.into(), form }))
+    }
+
+    pub(crate) fn read(&self) -> Result<Box<dyn BlockSource>, Error> {
+        Ok(match self.form {
+            Form::Spool => Box::new(Distiller::new(spool::Reader::open(&self.path)?)),
+            Form::Text => Box::new(Distiller::new(text_trace::Reader::open(&self.path)?)),
+            Form::Packed => {
+                let mut file = File::open(&self.path).map_err(|source| Error::io(&self.path, source))?;
+                file.seek_relative(packed::MAGIC.len() as i64).map_err(|source| Error::io(&self.path, source))?;
+                Box::new(packed::Reader::new(&self.path, file)?)
+            }
+        })
+    }
+
+    fn packed_path(&self) -> PathBuf {
+        self.path.with_extension(packed::EXTENSION)
+    }
+}
+
+/// The files in a folder that belong to a recording, oldest first. Others are passed over.
+fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
+    let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(|source| Error::io(folder, source))?;
+    paths.retain(|path| path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
+    paths.sort();
+    let mut parts = Vec::new();
+    for path in paths {
+        match Part::recognise(&path)? {
+            Some(part) => parts.push(part),
+            None if path.extension().is_some_and(|extension| extension == packed::EXTENSION) => {
+                return Err(Error::format(&path, "the recording is damaged at its start".into()));
+            }
+            None => {}
+        }
+    }
+    Ok(parts)
+}
+
+/// An open recording. Opening reads only the start of each file; each replay streams the rest.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    pub(crate) parts: Vec<Part>,
+    pub(crate) summary: Option<RunSummary>,
+}
+
+impl Recording {
+    /// Opens a folder made by [`record`](crate::cache::record), one of its files, or HDF5's own text traces.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let metadata = fs::metadata(path).map_err(|source| Error::io(path, source))?;
+        let (mut parts, summary) = if metadata.is_dir() {
+            (parts_in(path)?, RunSummary::read(path)?)
+        } else if metadata.is_file() {
+            (Vec::from_iter(Part::recognise(path)?), None)
+        } else {
+            return Err(Error::format(path, "a recording is read several times, so it cannot be a pipe".into()));
+        };
+        // Packing may have been stopped between writing one form and removing the other.
+        parts.retain(|part| part.form != Form::Spool || !metadata.is_dir() || !part.packed_path().exists());
+        if parts.is_empty() {
+            let message = "not a recording; give a folder made by `proftune record`, or a cache trace written by HDF5";
+            return Err(Error::format(path, message.into()));
+        }
+        Ok(Recording { parts, summary })
+    }
+}
+
+/// Whether a folder already holds the recorder's files.
+pub(crate) fn exists_in(folder: &Path) -> bool {
+    let ours = |path: PathBuf| {
+        path.ends_with(summary::FILE_NAME) || path.extension().is_some_and(|e| e == packed::EXTENSION || e == SPOOL_EXTENSION)
+    };
+    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
+}
+
+/// Replaces a folder's spools by their packed form. After a failure the folder still opens, with nothing lost.
+pub(crate) fn pack_spools(folder: &Path, reporter: &mut Reporter) -> Result<(), super::Error> {
+    let mut spools = parts_in(folder)?;
+    spools.retain(|part| part.form == Form::Spool);
+    for spool in &spools {
+        packed::write(&mut *spool.read()?, &spool.packed_path(), reporter)?;
+    }
+    // Only now, since a forked child's spool refers to its parent's.
+    Ok(spools.iter().try_for_each(|spool| fs::remove_file(&spool.path).map_err(|source| Error::io(&spool.path, source)))?)
+}

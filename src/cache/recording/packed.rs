@@ -1,0 +1,80 @@
+//! A finished recording of one process: `MAGIC`, then a zstd stream of blocks, each behind its 32-bit length.
+
+use super::block::{Block, BlockDecoder};
+use super::{BlockSource, Error};
+use crate::progress::Reporter;
+use crate::{cache, files};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+/// The last byte is the format's version.
+pub const MAGIC: &[u8; 16] = b"proftune cache\n\x01";
+pub const EXTENSION: &str = "cache";
+
+/// Well above what a full block takes, and the most that a damaged length can make a reader allocate.
+const LARGEST_BLOCK: u32 = 32 << 20;
+
+/// Writes all of `source` to `path`, whole or not at all.
+pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter) -> Result<(), cache::Error> {
+    let failed = |source| Error::io(path, source);
+    let mut draft = files::draft_of(path).map_err(failed)?;
+    draft.as_file_mut().write_all(MAGIC).map_err(failed)?;
+    let mut packer = zstd::Encoder::new(draft.as_file_mut(), 3).map_err(failed)?;
+    packer.include_checksum(true).map_err(failed)?;
+    let (mut block, mut bytes) = (Block::default(), Vec::new());
+    loop {
+        reporter.tick()?;
+        let more = source.refill(&mut block)?;
+        bytes.clear();
+        block.encode(&mut bytes);
+        packer.write_all(&(bytes.len() as u32).to_le_bytes()).and_then(|()| packer.write_all(&bytes)).map_err(failed)?;
+        if !more {
+            break;
+        }
+    }
+    packer.write_all(&0u32.to_le_bytes()).map_err(failed)?;
+    packer.finish().map_err(failed)?;
+    Ok(files::commit(draft, path).map_err(failed)?)
+}
+
+pub struct Reader {
+    path: PathBuf,
+    unpacker: zstd::Decoder<'static, BufReader<File>>,
+    decoder: BlockDecoder,
+    bytes: Vec<u8>,
+}
+
+impl Reader {
+    /// `file` stands just after the magic.
+    pub fn new(path: &Path, file: File) -> Result<Self, Error> {
+        let unpacker = zstd::Decoder::new(file).map_err(|source| Error::io(path, source))?;
+        Ok(Reader { path: path.into(), unpacker, decoder: BlockDecoder::default(), bytes: Vec::new() })
+    }
+
+    fn read_block(&mut self, block: &mut Block) -> io::Result<bool> {
+        let invalid = || io::Error::other("a block makes no sense");
+        let mut length = [0; 4];
+        self.unpacker.read_exact(&mut length)?;
+        match u32::from_le_bytes(length) {
+            // Reading on to the end is what checks the checksum.
+            0 => if self.unpacker.read(&mut [0])? == 0 { Ok(false) } else { Err(invalid()) },
+            length @ ..=LARGEST_BLOCK => {
+                self.bytes.resize(length as usize, 0);
+                self.unpacker.read_exact(&mut self.bytes)?;
+                self.decoder.decode(&self.bytes, block).map(|()| true).ok_or_else(invalid)
+            }
+            _ => Err(invalid()),
+        }
+    }
+}
+
+impl BlockSource for Reader {
+    fn refill(&mut self, block: &mut Block) -> Result<bool, Error> {
+        block.clear();
+        self.read_block(block).map_err(|error| match error.raw_os_error() {
+            Some(_) => Error::io(&self.path, error),
+            None => Error::format(&self.path, format!("the recording is damaged or cut short ({error})")),
+        })
+    }
+}

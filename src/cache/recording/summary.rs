@@ -1,0 +1,52 @@
+//! What was measured of the recorded run as a whole.
+
+use super::Error;
+use crate::files;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+pub const FILE_NAME: &str = "run.json";
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunSummary {
+    pub exit_status: i32,
+    /// With the cost of tracing.
+    pub cpu_seconds: f64,
+    pub wall_seconds: f64,
+    /// Of metadata and raw data together.
+    pub reads: u64,
+    /// Some process's recording stopped before the process did.
+    pub cut_short: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    #[serde(flatten)]
+    summary: RunSummary,
+}
+
+impl RunSummary {
+    /// `None` if the folder has no summary, as when the recording was interrupted.
+    pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
+        let path = folder.join(FILE_NAME);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let text = files::read_text(&path, 1 << 20).map_err(|source| Error::io(&path, source))?;
+        let stored: Stored = serde_json::from_str(&text).map_err(|error| Error::format(&path, error.to_string()))?;
+        if stored.format != FORMAT {
+            return Err(Error::newer(&path, stored.format));
+        }
+        Ok(Some(stored.summary))
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        let path = folder.join(FILE_NAME);
+        let json = serde_json::to_string_pretty(&Stored { format: FORMAT, summary: self.clone() });
+        let written = json.map_err(Into::into).and_then(|json| files::write_whole(&path, (json + "\n").as_bytes()));
+        written.map_err(|source| Error::io(&path, source))
+    }
+}

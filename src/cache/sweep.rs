@@ -1,0 +1,48 @@
+//! Streams a recording past several listeners at once, so that it is read once however many there are.
+
+use super::recording::Block;
+use super::{Error, Recording};
+use crate::progress::Reporter;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+pub trait Listener: Send {
+    fn take(&mut self, block: &Block);
+    /// The blocks that follow are another process's.
+    fn end_process(&mut self);
+}
+
+/// A private pool, since the global one belongs to the host. Its threads end with the closure.
+pub fn with_pool<T>(work: impl FnOnce(&ThreadPool) -> Result<T, Error>) -> Result<T, Error> {
+    ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), work).map_err(|error| Error::Threads(error.to_string()))?
+}
+
+/// Gives the number of trace lines that the recording stands for. Without a pool, all runs on this thread.
+pub fn sweep(recording: &Recording, listeners: &mut [&mut dyn Listener], pool: Option<&ThreadPool>, reporter: &mut Reporter) -> Result<u64, Error> {
+    let (mut block, mut next, mut events) = (Block::default(), Block::default(), 0);
+    for part in &recording.parts {
+        let mut source = part.read()?;
+        let mut more = source.refill(&mut block)?;
+        loop {
+            reporter.tick()?;
+            events += block.events;
+            let more_after = match pool {
+                Some(pool) => {
+                    let read_ahead = || more.then(|| source.refill(&mut next));
+                    let listen = || listeners.par_iter_mut().with_max_len(1).for_each(|listener| listener.take(&block));
+                    let more_after = pool.join(read_ahead, listen).0;
+                    std::mem::swap(&mut block, &mut next);
+                    more_after
+                }
+                None => {
+                    listeners.iter_mut().for_each(|listener| listener.take(&block));
+                    more.then(|| source.refill(&mut block))
+                }
+            };
+            let Some(more_after) = more_after else { break };
+            more = more_after?;
+        }
+        listeners.iter_mut().for_each(|listener| listener.end_process());
+    }
+    Ok(events)
+}

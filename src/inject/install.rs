@@ -1,0 +1,57 @@
+//! Puts the embedded recorder where the dynamic loader, on this node or another, can find it.
+
+use crate::cache::Error;
+use crate::files;
+use once_cell::sync::Lazy;
+use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
+const FILE_NAME: &str = "libproftune-recorder.so";
+
+static HASH: Lazy<String> = Lazy::new(|| {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(RECORDER);
+    format!("{:016x}", hasher.finish())
+});
+
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn install() -> io::Result<PathBuf> {
+    let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let cache = variable("PROFTUNE_CACHE_DIR").map(PathBuf::from).or_else(|| Some(user_cache()?.join("proftune")));
+    let folder = std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)?.join(&*HASH);
+    let in_folder = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
+    if folder.as_os_str().as_encoded_bytes().iter().any(|byte| b":;$".contains(byte)) {
+        return Err(in_folder(io::Error::other("the loader gives `:`, `;` and `$` in a path a meaning of their own")));
+    }
+    let path = folder.join(FILE_NAME);
+    if !fs::read(&path).is_ok_and(|present| present == RECORDER) {
+        fs::create_dir_all(&folder).and_then(|()| files::write_whole(&path, RECORDER)).map_err(in_folder)?;
+    }
+    Ok(folder)
+}
+
+fn append(command: &mut Command, name: &str, item: &OsStr) {
+    let items: Vec<_> = variable(name).into_iter().chain([item.into()]).collect();
+    command.env(name, items.join(OsStr::new(":")));
+}
+
+pub fn preload_into(command: &mut Command) -> Result<(), Error> {
+    let folder = install().map_err(Error::Install)?;
+    // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
+    if folder.as_os_str().as_encoded_bytes().contains(&b' ') {
+        append(command, "LD_LIBRARY_PATH", folder.as_os_str());
+        append(command, "LD_PRELOAD", Path::new(FILE_NAME).as_os_str());
+    } else {
+        append(command, "LD_PRELOAD", folder.join(FILE_NAME).as_os_str());
+    }
+    // A program built with AddressSanitizer would refuse to start behind any preloaded object.
+    append(command, "ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());
+    Ok(())
+}

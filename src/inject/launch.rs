@@ -1,0 +1,169 @@
+//! One run of a program under the recorder, and what the recorder saw.
+
+use super::child::{self, Usage};
+use super::wire::codec::Cursor;
+use super::wire::session::*;
+use super::{install, unreached};
+use crate::cache::Error;
+use crate::cache::config::Settings;
+use crate::progress::Reporter;
+use crate::units::counted;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+/// A program and its arguments. It runs in the caller's folder and environment, and is not passed to a shell.
+#[derive(Clone, Debug)]
+pub struct Program {
+    name: OsString,
+    arguments: Vec<OsString>,
+    stdout_to_stderr: bool,
+}
+
+impl Program {
+    /// A name without a slash is looked for in `PATH`.
+    pub fn new(name: impl Into<OsString>, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Program { name: name.into(), arguments: arguments.into_iter().map(Into::into).collect(), stdout_to_stderr: false }
+    }
+
+    /// Sends what the program prints to stderr, for a caller whose own stdout is read by a script.
+    pub fn stdout_to_stderr(self, stdout_to_stderr: bool) -> Self {
+        Program { stdout_to_stderr, ..self }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.name.to_string_lossy().into()
+    }
+}
+
+pub enum Streams {
+    Inherited,
+    Redirected { stdin: Stdio, stdout: File, stderr: File },
+}
+
+pub struct Launch<'a> {
+    pub program: &'a Program,
+    pub settings: &'a Settings,
+    /// Must be absolute, since the program may change folder.
+    pub spool_folder: Option<&'a Path>,
+    pub measure: bool,
+}
+
+/// An HDF5 file that existed before the run, and is different after it.
+pub struct ChangedFile {
+    pub path: PathBuf,
+    /// The program discarded the old contents without reading them.
+    pub replaced: bool,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub cpu_seconds: f64,
+    pub wall_seconds: f64,
+    /// Of the largest process.
+    pub peak_resident: u64,
+    pub reads: u64,
+    pub cut_short: bool,
+    pub changed_files: Vec<ChangedFile>,
+    /// Why the recorder saw no HDF5 file, if it saw none.
+    pub unreached: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Finished {
+    pub fn shell_status(&self) -> i32 {
+        child::shell_status(self.status)
+    }
+}
+
+impl Launch<'_> {
+    pub fn run(&self, streams: Streams, reporter: &mut Reporter) -> Result<Finished, Error> {
+        let session = new_session().map_err(Error::Scratch)?;
+        let mut command = Command::new(&self.program.name);
+        command.args(&self.program.arguments);
+        install::preload_into(&mut command)?;
+        let settings = OsString::from(settings_to_text(self.settings));
+        for (name, value) in [
+            (SESSION_VARIABLE, Some(session.path().as_os_str())),
+            (RECORD_VARIABLE, self.spool_folder.map(Path::as_os_str)),
+            (SETTINGS_VARIABLE, Some(settings.as_os_str())),
+            (MEASURE_VARIABLE, self.measure.then_some(OsStr::new("1"))),
+        ] {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        match streams {
+            Streams::Redirected { stdin, stdout, stderr } => command.stdin(stdin).stdout(stdout).stderr(stderr),
+            Streams::Inherited if self.program.stdout_to_stderr => command.stdout(io::stderr()),
+            Streams::Inherited => &mut command,
+        };
+        let usage = child::run(&mut command, reporter)?;
+        // The program may have emptied the temporary folder; its run still counts.
+        let read = |name| fs::read(session.path().join(name)).unwrap_or_default();
+        Ok(self.conclude(usage, &read(TALLY_FILE), &read(NOTES_FILE)))
+    }
+
+    fn conclude(&self, usage: Usage, tally: &[u8], notes: &[u8]) -> Finished {
+        let count = |counter: Counter| tally.as_chunks().0.get(counter as usize).map_or(0, |&bytes| u64::from_ne_bytes(bytes));
+        let (programs, changed_files) = read_notes(notes);
+        let own_peak = own_peak_resident().unwrap_or(0);
+        let warnings = [
+            (Counter::Clashes, "time", "the settings clashed with the program's own configuration, which was kept; give min_size, initial_size and max_size together"),
+            (Counter::OwnTraces, "file", "the program writes its own cache trace or log, so recording stopped; a trace can be given to proftune as the recording"),
+            (Counter::CutShort, "process", "recording stopped early for lack of space; it is usable up to that point"),
+        ];
+        let warn = |(counter, noun, text)| (count(counter) > 0).then(|| format!("{text} ({})", counted(count(counter), noun)));
+        Finished {
+            status: usage.status,
+            cpu_seconds: usage.cpu_seconds,
+            wall_seconds: usage.wall_seconds,
+            peak_resident: match count(Counter::PeakResident) {
+                tallied if tallied > 0 && usage.max_resident <= own_peak + own_peak / 8 => tallied,
+                tallied => tallied.max(usage.max_resident),
+            },
+            reads: count(Counter::Reads),
+            cut_short: count(Counter::CutShort) > 0,
+            changed_files,
+            unreached: (count(Counter::Opens) == 0).then(|| unreached::explain(&self.program.name, &programs, count(Counter::Processes) > 0)),
+            warnings: warnings.into_iter().filter_map(warn).collect(),
+        }
+    }
+}
+
+fn new_session() -> io::Result<tempfile::TempDir> {
+    let session = tempfile::Builder::new().prefix("proftune-").tempdir()?;
+    fs::write(session.path().join(TALLY_FILE), [0; size_of::<Tally>()])?;
+    fs::write(session.path().join(NOTES_FILE), [])?;
+    Ok(session)
+}
+
+fn read_notes(notes: &[u8]) -> (BTreeSet<PathBuf>, Vec<ChangedFile>) {
+    let (mut programs, mut first_opens) = (BTreeSet::new(), BTreeMap::new());
+    let mut input = Cursor(notes);
+    while let Some(note) = Note::decode(&mut input) {
+        match note {
+            Note::Program(path) => _ = programs.insert(PathBuf::from(OsString::from_vec(path))),
+            Note::Writable { path, before, truncating } => {
+                let path = PathBuf::from(OsString::from_vec(path));
+                first_opens.entry(fs::canonicalize(&path).unwrap_or(path)).or_insert((before, truncating));
+            }
+        }
+    }
+    let changed = first_opens.into_iter().filter_map(|(path, (before, replaced))| {
+        (Some(before?) != fs::metadata(&path).ok().as_ref().map(stamp)).then_some(ChangedFile { path, replaced })
+    });
+    (programs, changed.collect())
+}
+
+/// Runs a shell command of the user's, with what it prints sent to stderr.
+pub fn run_shell(script: &OsStr, reporter: &mut Reporter) -> Result<ExitStatus, Error> {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script).stdin(Stdio::null()).stdout(io::stderr());
+    Ok(child::run(&mut command, reporter)?.status)
+}

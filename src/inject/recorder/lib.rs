@@ -1,0 +1,42 @@
+//! The recorder: a shared object that `LD_PRELOAD` puts into an unmodified program.
+//!
+//! It applies settings to every HDF5 file that the program opens and, when asked, captures each cache's trace. It has
+//! no HDF5 headers or link dependency, and uses no crate. Whatever goes wrong here, the program must behave as it
+//! would have alone: nothing panics or prints, no HDF5 call is made that could fail, and `errno` is left as found.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+/// The files shared with the library, under the path that they have there.
+#[path = "../../cache"]
+#[allow(dead_code, clippy::indexing_slicing, reason = "the library uses the rest; the indexes are constants")]
+mod cache {
+    pub mod config {
+        pub mod fields;
+        mod layout;
+        mod settings;
+        mod validate;
+        pub use {layout::*, settings::Settings};
+    }
+}
+#[path = "../wire/mod.rs"]
+#[allow(dead_code, reason = "the library uses the other direction")]
+mod wire;
+
+mod hdf5;
+mod hdf5_hooks;
+mod libc_hooks;
+mod locate;
+mod lock;
+mod session;
+mod spool;
+mod streams;
+mod sys;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = session::announce_process;
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static ON_EXIT: extern "C" fn() = session::tally_peak_resident;

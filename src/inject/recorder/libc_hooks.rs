@@ -1,0 +1,76 @@
+//! The C library functions that the recorder stands in front of: to catch HDF5 opening its trace, and to count reads.
+//!
+//! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
+
+use crate::sys::{self, Next, Stream};
+use crate::wire::session::Counter;
+use crate::{session, streams};
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ptr::null_mut;
+
+/// A spelling that no program uses, of a file that does no harm should these hooks be passed by.
+pub const TRACE_NAME: &CStr = c"/dev/.//././/null";
+
+/// Under MPI, HDF5 appends the rank.
+///
+/// # Safety
+/// `path` must be null or a C string.
+pub unsafe fn is_trace_name(path: *const c_char) -> bool {
+    !path.is_null() && unsafe { CStr::from_ptr(path) }.to_bytes().starts_with(TRACE_NAME.to_bytes())
+}
+
+thread_local! {
+    /// From 2.3, HDF5 opens its trace with `open` and then `fdopen`.
+    static TRACE_DESCRIPTOR: Cell<Option<c_int>> = const { Cell::new(None) };
+}
+
+macro_rules! hook {
+    ($($name:ident = $symbol:literal),+: $body:ident $parameters:tt -> $result:ty, else $failure:expr) => {
+        $(hook!(@one $name $symbol $body $parameters $result, $failure);)+
+    };
+    (@one $name:ident $symbol:literal $body:ident ($($parameter:ident: $type:ty),*) $result:ty, $failure:expr) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
+            static NEXT: Next = Next::new($symbol);
+            unsafe { NEXT.get().map_or($failure, |real| $body(real, $($parameter),*)) }
+        }
+    };
+}
+
+type Text = *const c_char;
+
+hook!(fopen = c"fopen", fopen64 = c"fopen64": open_stream(path: Text, mode: Text) -> *mut Stream, else null_mut());
+unsafe fn open_stream(real: unsafe extern "C" fn(Text, Text) -> *mut Stream, path: Text, mode: Text) -> *mut Stream {
+    unsafe { if is_trace_name(path) { streams::start() } else { real(path, mode) } }
+}
+
+// `open` is variadic, but Linux passes its one optional integer as it would a declared one.
+hook!(open = c"open", open64 = c"open64": open_descriptor(path: Text, flags: c_int, mode: c_uint) -> c_int, else -1);
+unsafe fn open_descriptor(real: unsafe extern "C" fn(Text, c_int, ...) -> c_int, path: Text, flags: c_int, mode: c_uint) -> c_int {
+    if !unsafe { is_trace_name(path) } {
+        return unsafe { real(path, flags, mode) };
+    }
+    let descriptor = unsafe { real(TRACE_NAME.as_ptr(), flags, mode) };
+    TRACE_DESCRIPTOR.set((descriptor >= 0).then_some(descriptor));
+    descriptor
+}
+
+hook!(fdopen = c"fdopen": wrap_descriptor(descriptor: c_int, mode: Text) -> *mut Stream, else null_mut());
+unsafe fn wrap_descriptor(real: unsafe extern "C" fn(c_int, Text) -> *mut Stream, descriptor: c_int, mode: Text) -> *mut Stream {
+    if TRACE_DESCRIPTOR.take() != Some(descriptor) {
+        return unsafe { real(descriptor, mode) };
+    }
+    unsafe { sys::close(descriptor) };
+    streams::start()
+}
+
+type ReadAt = unsafe extern "C" fn(c_int, *mut c_void, usize, i64) -> isize;
+
+hook!(pread = c"pread", pread64 = c"pread64": read_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
+unsafe fn read_at(real: ReadAt, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
+    if let Some(session) = session::get_if_ready().filter(|session| session.measuring) {
+        session.count(Counter::Reads);
+    }
+    unsafe { real(descriptor, buffer, length, offset) }
+}

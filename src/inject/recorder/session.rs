@@ -1,0 +1,122 @@
+//! The launcher's instructions, and the reports that go back to it.
+
+use crate::cache::config::{CacheConfig, Settings};
+use crate::sys;
+use crate::wire::session::*;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+#[derive(Default)]
+pub struct Session {
+    pub spool_folder: Option<PathBuf>,
+    pub measuring: bool,
+    settings: Settings,
+    notes: Option<PathBuf>,
+    tally: Option<&'static Tally>,
+}
+
+static SESSION: OnceLock<Session> = OnceLock::new();
+
+pub fn get() -> &'static Session {
+    SESSION.get_or_init(|| sys::keeping_errno(from_environment))
+}
+
+/// For hooks that may run before the recorder is set up, or while it is.
+pub fn get_if_ready() -> Option<&'static Session> {
+    SESSION.get()
+}
+
+fn from_environment() -> Session {
+    let folder = std::env::var_os(SESSION_VARIABLE).map(PathBuf::from);
+    Session {
+        spool_folder: std::env::var_os(RECORD_VARIABLE).map(PathBuf::from),
+        measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
+        settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
+        notes: folder.as_ref().map(|folder| folder.join(NOTES_FILE)),
+        tally: folder.and_then(|folder| map_tally(&folder.join(TALLY_FILE))),
+    }
+}
+
+fn map_tally(path: &Path) -> Option<&'static Tally> {
+    let file = File::options().read(true).write(true).open(path).ok()?;
+    if file.metadata().ok()?.len() < size_of::<Tally>() as u64 {
+        return None;
+    }
+    // SAFETY: the mapping is aligned, long enough and never removed, and any bytes are valid counters.
+    sys::map_shared(file.as_raw_fd(), 0, size_of::<Tally>()).map(|address| unsafe { &*address.cast::<Tally>() })
+}
+
+impl Session {
+    fn counter(&self, counter: Counter) -> Option<&AtomicU64> {
+        self.tally?.get(counter as usize)
+    }
+
+    pub fn count(&self, counter: Counter) {
+        if let Some(counter) = self.counter(counter) {
+            counter.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// The program's configuration under the settings, or unchanged where the two clash.
+    pub fn settle(&self, own: &CacheConfig) -> CacheConfig {
+        self.settings.applied_to(own).unwrap_or_else(|_| {
+            self.count(Counter::Clashes);
+            own.clone()
+        })
+    }
+
+    fn note(&self, note: &Note) -> Option<()> {
+        let bytes = note.encode();
+        let mut file = File::options().append(true).open(self.notes.as_ref()?).ok()?;
+        // Half the limit, because other processes may be appending too.
+        let fits = file.metadata().ok()?.len() + (bytes.len() as u64) < sys::file_size_limit() / 2;
+        fits.then(|| file.write_all(&bytes).ok())?
+    }
+
+    pub fn note_writable(&self, path: &Path, truncating: bool) {
+        if self.measuring
+            && let Ok(path) = std::path::absolute(path)
+        {
+            let before = fs::metadata(&path).ok().as_ref().map(stamp);
+            self.note(&Note::Writable { path: path.into_os_string().into_vec(), before, truncating });
+        }
+    }
+}
+
+pub fn unix_nanos() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
+}
+
+pub extern "C" fn announce_process() {
+    sys::keeping_errno(|| {
+        let session = get();
+        session.count(Counter::Processes);
+        if let Ok(program) = std::env::current_exe() {
+            session.note(&Note::Program(program.into_os_string().into_vec()));
+        }
+    });
+}
+
+pub extern "C" fn tally_peak_resident() {
+    let session = get();
+    if session.measuring
+        && let Some(peak) = session.counter(Counter::PeakResident)
+    {
+        peak.fetch_max(sys::keeping_errno(own_peak_resident).unwrap_or(0), Relaxed);
+    }
+}
+
+/// For processes that end without running their exit handlers. At most one look in 20 ms keeps closes cheap.
+pub fn tally_peak_resident_now_and_then() {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let tick = unix_nanos() / 20_000_000;
+    if LAST.swap(tick, Relaxed) != tick {
+        tally_peak_resident();
+    }
+}

@@ -1,0 +1,191 @@
+//! The spool: what one process writes while it runs.
+//!
+//! A spool is a row of windows of `WINDOW` bytes. The first starts with `SPOOL_MAGIC`. Each holds whole records, then
+//! zeros. A record's first byte is written last and is never zero, so a killed process leaves no half record.
+
+use super::codec::{Cursor, put, put_bytes, put_config, put_near};
+use super::trace_line::{Admission, Event};
+use crate::cache::config::CacheConfig;
+
+pub const WINDOW: usize = 64 << 10;
+/// The last byte is the format's version.
+pub const SPOOL_MAGIC: &[u8; 16] = b"proftune spool\n\x01";
+pub const SPOOL_EXTENSION: &str = "spool";
+
+/// What `H5Fget_mdc_size` and `H5Fget_mdc_hit_rate` report.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CacheState {
+    /// The current size limit, in bytes.
+    pub max_size: u64,
+    /// The bytes held.
+    pub cur_size: u64,
+    /// The entries held.
+    pub entries: u64,
+    /// The share of accesses that hit since the current epoch began.
+    pub hit_rate: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Configuration {
+    /// What the program asked for.
+    pub own: CacheConfig,
+    /// What it got, after the settings of `record --config`.
+    pub in_force: CacheConfig,
+}
+
+/// Everything about a cache that is not an operation on its entries.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Control {
+    /// What follows concerns the cache with this number.
+    Switch(u32),
+    Open { path: Vec<u8> },
+    Configure(Box<Configuration>),
+    /// The real cache's state, taken before a close.
+    Checkpoint(CacheState),
+    /// The close left the cache alive, for another handle or an open object.
+    StillOpen,
+    ResetHitRate,
+    /// What came before was the work of the parent process.
+    Forked,
+    Close { unix_nanos: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record {
+    Event(Event),
+    Control(Control),
+    /// The current cache was open at a fork: its history is in the first `length` bytes of another spool.
+    Inherit { spool: Vec<u8>, length: u64 },
+}
+
+/// Tags from here up are controls, in spools and in finished recordings alike.
+pub const FIRST_CONTROL_TAG: u8 = 64;
+
+impl Control {
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let mut numbers = |tag: u8, numbers: &[u64]| {
+            out.push(FIRST_CONTROL_TAG + tag);
+            numbers.iter().for_each(|&number| put(out, number));
+        };
+        match self {
+            Control::Switch(cache) => numbers(0, &[(*cache).into()]),
+            Control::Open { path } => {
+                numbers(1, &[]);
+                put_bytes(out, path);
+            }
+            Control::Configure(configuration) => {
+                numbers(2, &[]);
+                put_config(out, &configuration.own);
+                put_config(out, &configuration.in_force);
+            }
+            Control::Checkpoint(real) => numbers(3, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()]),
+            Control::StillOpen => numbers(4, &[]),
+            Control::ResetHitRate => numbers(5, &[]),
+            Control::Forked => numbers(6, &[]),
+            Control::Close { unix_nanos } => numbers(7, &[*unix_nanos]),
+        }
+    }
+
+    pub fn decode(tag: u8, input: &mut Cursor) -> Option<Self> {
+        Some(match tag.checked_sub(FIRST_CONTROL_TAG)? {
+            0 => Control::Switch(input.narrow()?),
+            1 => Control::Open { path: input.bytes()?.into() },
+            2 => {
+                let mut valid_config = || input.config().filter(|config| config.validate().is_ok());
+                Control::Configure(Box::new(Configuration { own: valid_config()?, in_force: valid_config()? }))
+            }
+            3 => Control::Checkpoint(CacheState {
+                max_size: input.number()?,
+                cur_size: input.number()?,
+                entries: input.number()?,
+                hit_rate: f64::from_bits(input.number()?),
+            }),
+            4 => Control::StillOpen,
+            5 => Control::ResetHitRate,
+            6 => Control::Forked,
+            7 => Control::Close { unix_nanos: input.number()? },
+            _ => return None,
+        })
+    }
+}
+
+/// The context that makes records short. A writer and a reader each keep one for the whole spool.
+#[derive(Default)]
+pub struct SpoolCodec {
+    address: u64,
+    protected: Admission,
+}
+
+impl SpoolCodec {
+    pub fn encode(&mut self, record: &Record, out: &mut Vec<u8>) {
+        match record {
+            Record::Event(event) => self.encode_event(*event, out),
+            Record::Control(control) => control.encode(out),
+            Record::Inherit { spool, length } => {
+                out.push(16);
+                put_bytes(out, spool);
+                put(out, *length);
+            }
+        }
+    }
+
+    fn encode_event(&mut self, event: Event, out: &mut Vec<u8>) {
+        let mut write = |tag: u8, addresses: &[u64], numbers: &[u32]| {
+            out.push(tag);
+            addresses.iter().for_each(|&address| put_near(out, &mut self.address, address));
+            numbers.iter().for_each(|&number| put(out, number.into()));
+        };
+        match event {
+            Event::Protect(entry) if entry == self.protected => write(1, &[], &[]),
+            Event::Unprotect { address, flags: 0 } if address == self.protected.address => write(2, &[], &[]),
+            Event::Protect(entry) => {
+                write(3, &[entry.address], &[entry.kind.into(), entry.flags, entry.size]);
+                self.protected = entry;
+            }
+            Event::Insert(entry) => write(4, &[entry.address], &[entry.kind.into(), entry.flags, entry.size]),
+            Event::Unprotect { address, flags } => write(5, &[address], &[flags]),
+            Event::Resize { address, size } => write(6, &[address], &[size]),
+            Event::Move { from, to } => write(7, &[from, to], &[]),
+            Event::Link { parent, child } => write(8, &[parent, child], &[]),
+            Event::Unlink { parent, child } => write(9, &[parent, child], &[]),
+            Event::Remove(address) => write(10, &[address], &[]),
+            Event::MarkDirty(address) => write(11, &[address], &[]),
+            Event::MarkClean(address) => write(12, &[address], &[]),
+            Event::Pin(address) => write(13, &[address], &[]),
+            Event::Unpin(address) => write(14, &[address], &[]),
+            Event::Flush => write(15, &[], &[]),
+        }
+    }
+
+    pub fn decode(&mut self, input: &mut Cursor) -> Option<Record> {
+        let last = &mut self.address;
+        let event = match input.byte()? {
+            1 => Event::Protect(self.protected),
+            2 => Event::Unprotect { address: self.protected.address, flags: 0 },
+            3 => {
+                self.protected = admission(input, last)?;
+                Event::Protect(self.protected)
+            }
+            4 => Event::Insert(admission(input, last)?),
+            5 => Event::Unprotect { address: input.near(last)?, flags: input.narrow()? },
+            6 => Event::Resize { address: input.near(last)?, size: input.narrow()? },
+            7 => Event::Move { from: input.near(last)?, to: input.near(last)? },
+            8 => Event::Link { parent: input.near(last)?, child: input.near(last)? },
+            9 => Event::Unlink { parent: input.near(last)?, child: input.near(last)? },
+            10 => Event::Remove(input.near(last)?),
+            11 => Event::MarkDirty(input.near(last)?),
+            12 => Event::MarkClean(input.near(last)?),
+            13 => Event::Pin(input.near(last)?),
+            14 => Event::Unpin(input.near(last)?),
+            15 => Event::Flush,
+            16 => return Some(Record::Inherit { spool: input.bytes()?.into(), length: input.number()? }),
+            tag => return Control::decode(tag, input).map(Record::Control),
+        };
+        Some(Record::Event(event))
+    }
+}
+
+fn admission(input: &mut Cursor, last: &mut u64) -> Option<Admission> {
+    Some(Admission { address: input.near(last)?, kind: input.narrow()?, flags: input.narrow()?, size: input.narrow()? })
+}

@@ -1,0 +1,25 @@
+//! proftune makes scientific programs faster from their own measurements.
+//!
+//! Its main job is in [`cache`]: it records an unmodified HDF5 program, finds the metadata cache configuration that
+//! suits it, and proves the gain on the real library. The C ABI in `proftune.h` and the `proftune` command are thin
+//! layers over these calls.
+//!
+//! ```
+//! use proftune::cache::{Recording, TuneOptions};
+//!
+//! let recording = Recording::open("examples/long_names.recording")?;
+//! let tuning = recording.tune(&TuneOptions::default(), &mut proftune::progress::ignore)?;
+//! assert!(tuning.recommended.seconds < tuning.baseline.seconds);
+//! print!("{}", proftune::report::tuning_text(&tuning, None));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)]
+
+pub mod advice;
+pub mod cache;
+mod files;
+mod inject;
+pub mod progress;
+pub mod units;

@@ -1,0 +1,30 @@
+/* Counts the real cache's accesses and misses, with no help from proftune, when preloaded into a program.
+ * It stands in front of an internal function, which the libraries under test happen to call through the PLT. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int H5AC_get_entry_status(const void *file, uint64_t address, unsigned *status);
+void *H5AC_protect(void *file, const void *type, uint64_t address, void *data, unsigned flags);
+
+static unsigned long long accesses, misses;
+
+void *H5AC_protect(void *file, const void *type, uint64_t address, void *data, unsigned flags) {
+    static void *(*real)(void *, const void *, uint64_t, void *, unsigned);
+    if (!real) *(void **)&real = dlsym(RTLD_NEXT, "H5AC_protect");
+    unsigned status = 0;
+    H5AC_get_entry_status(file, address, &status);
+    accesses++;
+    misses += !(status & 1);
+    return real(file, type, address, data, flags);
+}
+
+__attribute__((destructor)) static void report(void) {
+    const char *path = getenv("JUDGE_REPORT");
+    FILE *out = accesses && path ? fopen(path, "w") : NULL;
+    if (!out) return;
+    fprintf(out, "%llu %llu\n", accesses, misses);
+    fclose(out);
+}
