@@ -71,6 +71,10 @@ impl Cache {
         self.entries[id].holders > 0
     }
 
+    pub fn has_had_child(&self, id: Id) -> bool {
+        self.entries[id].is(HAD_CHILD)
+    }
+
     pub fn state(&self) -> CacheState {
         CacheState {
             max_size: self.sizing.limit,
@@ -118,6 +122,7 @@ impl Cache {
                     self.protect(id);
                 }
             }
+            Op::ProtectUnlessRemembered(id) if !self.has_had_child(self.entries[id].parent) => _ = self.protect(id),
             Op::Insert(id) => self.insert(id, false),
             Op::InsertPinned(id) => self.insert(id, true),
             Op::MarkClean(id) => self.set_dirty(id, false),
@@ -247,7 +252,7 @@ impl Cache {
     }
 
     #[inline]
-    fn mark_dirty(&mut self, id: Id) {
+    pub(super) fn mark_dirty(&mut self, id: Id) {
         if self.is_protected(id) { self.entries[id].set(DIRTIED, true) } else { self.set_dirty(id, true) }
     }
 
@@ -288,6 +293,7 @@ impl Cache {
             self.assume_resident(id, depth);
             self.entries.unlist(id);
             self.entries[id].holders += 1;
+            self.entries[id].set(HAD_CHILD, true);
         }
     }
 

@@ -16,31 +16,33 @@ pub struct Entry {
     pub holders: u32,
     pub protects: u16,
     pub kind: EntryKind,
-    flags: u8,
+    flags: u16,
 }
 
-pub const RESIDENT: u8 = 1;
-pub const DIRTY: u8 = 2;
-pub const PINNED: u8 = 4;
+pub const RESIDENT: u16 = 1;
+pub const DIRTY: u16 = 2;
+pub const PINNED: u16 = 4;
 /// In the list, so open to eviction: resident, and neither protected, pinned nor held.
-pub const LISTED: u8 = 8;
+pub const LISTED: u16 = 8;
 /// Marked dirty while protected, which takes effect at the unprotect.
-pub const DIRTIED: u8 = 16;
+pub const DIRTIED: u16 = 16;
 /// Not yet given a place in the file.
-pub const TEMPORARY: u8 = 32;
-pub const WAS_RESIDENT: u8 = 64;
+pub const TEMPORARY: u16 = 32;
+pub const WAS_RESIDENT: u16 = 64;
 /// In the queue that the next flush works through.
-pub const QUEUED: u8 = 128;
+pub const QUEUED: u16 = 128;
+/// Has been held by a child since it entered the cache.
+pub const HAD_CHILD: u16 = 256;
 
 impl Entry {
     /// Whether any of `flags` is set.
     #[inline]
-    pub fn is(&self, flags: u8) -> bool {
+    pub fn is(&self, flags: u16) -> bool {
         self.flags & flags != 0
     }
 
     #[inline]
-    pub fn set(&mut self, flags: u8, on: bool) {
+    pub fn set(&mut self, flags: u16, on: bool) {
         self.flags = if on { self.flags | flags } else { self.flags & !flags };
     }
 }

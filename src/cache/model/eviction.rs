@@ -94,7 +94,7 @@ impl Cache {
         self.subtract_size(id);
         self.resident_entries -= 1;
         let entry = &mut self.entries[id];
-        entry.set(RESIDENT | PINNED | DIRTIED | TEMPORARY, false);
+        entry.set(RESIDENT | PINNED | DIRTIED | TEMPORARY | HAD_CHILD, false);
         (entry.protects, entry.holders) = (0, 0);
         if entry.kind == EntryKind::FREE_SPACE_SECTIONS {
             while let Some(at) = self.holds.iter().position(|&(holder, _)| holder == id) {
@@ -113,7 +113,7 @@ impl Cache {
         if entry.is(TEMPORARY) {
             // The parent stores the address that the entry now gets.
             self.entries[id].set(TEMPORARY, false);
-            self.set_dirty(entry.parent, true);
+            self.mark_dirty(entry.parent);
             if let Some(notices) = &mut self.notices {
                 notices.push(Notice::Placed(id));
             }

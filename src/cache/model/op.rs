@@ -27,6 +27,8 @@ pub enum Op {
     LoadChunk(Id),
     /// A read of a fractal heap's indirect block, which HDF5 skips while the block is pinned.
     ProtectUnlessPinned(Id),
+    /// A read of a v2 B-tree's leaf, which HDF5 skips if the header has seen the leaf since it was itself loaded.
+    ProtectUnlessRemembered(Id),
     Unprotect(Id),
     UnprotectDirty(Id),
     Insert(Id),

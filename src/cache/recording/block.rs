@@ -113,6 +113,7 @@ fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut V
         Op::SetParent { id, parent } => (20, id, Some(parent)),
         Op::Hold { holder, id } => (21, id, Some(holder)),
         Op::SetAddress { id, .. } => (22, id, None),
+        Op::ProtectUnlessRemembered(id) => (23, id, None),
     };
     if u64::from(id) == *last_defined {
         out.push(tag | NEWEST);
@@ -207,6 +208,7 @@ impl BlockDecoder {
             }
             21 => Op::Hold { id, holder: known(input.number()?)? },
             22 => Op::SetAddress { id, address: input.near(last_address)? },
+            23 => Op::ProtectUnlessRemembered(id),
             _ => return None,
         })
     }

@@ -123,7 +123,7 @@ impl SpoolCodec {
             Record::Event(event) => self.encode_event(*event, out),
             Record::Control(control) => control.encode(out),
             Record::Inherit { spool, length } => {
-                out.push(16);
+                out.push(17);
                 put_bytes(out, spool);
                 put(out, *length);
             }
@@ -155,6 +155,7 @@ impl SpoolCodec {
             Event::Pin(address) => write(13, &[address], &[]),
             Event::Unpin(address) => write(14, &[address], &[]),
             Event::Flush => write(15, &[], &[]),
+            Event::Expunge { address, kind } => write(16, &[address], &[kind.into()]),
         }
     }
 
@@ -179,7 +180,8 @@ impl SpoolCodec {
             13 => Event::Pin(input.near(last)?),
             14 => Event::Unpin(input.near(last)?),
             15 => Event::Flush,
-            16 => return Some(Record::Inherit { spool: input.bytes()?.into(), length: input.number()? }),
+            16 => Event::Expunge { address: input.near(last)?, kind: input.narrow()? },
+            17 => return Some(Record::Inherit { spool: input.bytes()?.into(), length: input.number()? }),
             tag => return Control::decode(tag, input).map(Record::Control),
         };
         Some(Record::Event(event))

@@ -10,6 +10,7 @@ pub enum Event {
     Move { from: u64, to: u64 },
     Link { parent: u64, child: u64 },
     Unlink { parent: u64, child: u64 },
+    Expunge { address: u64, kind: u8 },
     Remove(u64),
     MarkDirty(u64),
     MarkClean(u64),
@@ -95,10 +96,7 @@ pub fn parse(line: &[u8]) -> Option<Line> {
             let event = Event::Move { from: words.hex()?, to: words.hex()? };
             words.skip_kind(event)?
         }
-        b"expunge_entry" => {
-            let event = Event::Remove(words.hex()?);
-            words.skip_kind(event)?
-        }
+        b"expunge_entry" => Event::Expunge { address: words.hex()?, kind: words.decimal()? },
         b"remove_entry" => Event::Remove(words.hex()?),
         b"mark_entry_clean" => Event::MarkClean(words.hex()?),
         b"flush" => Event::Flush,

@@ -16,6 +16,8 @@ pub struct Known {
     pub kind: Kind,
     /// Pinned in the operations written so far, which is not always so when it is pinned in the shadow.
     pub pinned_in_output: bool,
+    /// For a v2 B-tree's leaf, the warm searches that found their record there.
+    pub searches_seen: u8,
 }
 
 pub struct Family {
@@ -121,6 +123,10 @@ impl Family {
 
     pub fn first_child(&self, id: Id) -> Option<Id> {
         Some(self[id].first_child).filter(|&child| child != NO_ENTRY)
+    }
+
+    pub fn only_child(&self, id: Id) -> Option<Id> {
+        self.first_child(id).filter(|&child| self[child].next_sibling == NO_ENTRY)
     }
 
     /// The entry, its parent, and so on up. Real families are a few levels deep; the bound is for damaged traces.

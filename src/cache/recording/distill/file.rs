@@ -3,6 +3,7 @@
 use super::dialect::{self, Dialect};
 use super::family::{Family, depends_on_parent, is_heap_block};
 use super::placement::Placement;
+use super::searches::Searches;
 use crate::cache::EntryKind as Kind;
 use crate::cache::model::{Cache, Id, NO_ENTRY, Op};
 use crate::cache::recording::Block;
@@ -13,6 +14,7 @@ pub struct FileDistiller {
     pub(super) shadow: Cache,
     pub(super) family: Family,
     pub(super) placement: Placement,
+    pub(super) searches: Searches,
     dialect: Option<Dialect>,
     /// The child's address and the parent, from the flush dependency that is logged just before the child itself.
     announced: Option<(u64, Id)>,
@@ -37,6 +39,7 @@ impl FileDistiller {
             shadow: Cache::with_notices(),
             family: Family::new(),
             placement: Placement::default(),
+            searches: Searches::default(),
             dialect: None,
             announced: None,
             loading_header: NO_ENTRY,
@@ -89,9 +92,13 @@ impl FileDistiller {
                 this.note_departure(parent, child);
                 unlinked = parent;
             }),
-            Event::Remove(address) => {
+            Event::Remove(address) => self.on(address, |this, id| this.remove(id, out)),
+            Event::Expunge { address, kind } => {
                 self.identify_departure(address, out);
-                self.on(address, |this, id| this.remove(id, out));
+                // The address may have gone to another entry since this one was deleted.
+                if let Some(id) = self.family.at(address).filter(|&id| self.family[id].kind.number() == kind) {
+                    self.remove(id, out);
+                }
             }
             Event::Flush => self.flush(out),
         }
@@ -131,6 +138,7 @@ impl FileDistiller {
             self.family[id].size = entry.size;
             self.both(Op::SetSize { id, size: entry.size }, out);
         }
+        let skippable = self.follow_search(id, read_only, out);
         let missed = !self.shadow.is_resident(id);
         if missed {
             self.find_parent(id, out);
@@ -147,6 +155,7 @@ impl FileDistiller {
                 Op::LoadChunk(id)
             }
             Kind::FRACTAL_INDIRECT if read_only => Op::ProtectUnlessPinned(id),
+            _ if skippable => Op::ProtectUnlessRemembered(id),
             _ => Op::Protect(id),
         };
         self.both(op, out);
@@ -246,11 +255,13 @@ impl FileDistiller {
         }
     }
 
-    /// A header may be pinned long before it grows, with others used in between; but the pointer to a new chunk is
-    /// written straight after the chunk.
     #[inline]
     fn note_change(&mut self, id: Id, out: &mut Block) {
-        self.family.note_use(id);
+        // These are also dirtied when the cache writes a block of theirs, which says nothing of the program's work.
+        if !matches!(self.family[id].kind, Kind::FRACTAL_HEADER | Kind::FRACTAL_INDIRECT) {
+            self.family.note_use(id);
+        }
+        // A header may be pinned long before it grows, but the pointer to a new chunk is written straight after it.
         if self.unclaimed_chunk != NO_ENTRY && self.family[id].kind == Kind::HEADER {
             let chunk = std::mem::take(&mut self.unclaimed_chunk);
             self.set_parent(chunk, id, out);

@@ -9,6 +9,7 @@ mod family;
 mod file;
 mod pins;
 mod placement;
+mod searches;
 
 use super::{Block, BlockSource, Error};
 use crate::inject::wire::record::{Control, Record};
