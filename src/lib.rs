@@ -19,7 +19,9 @@
 
 pub mod advice;
 pub mod cache;
+mod ffi;
 mod files;
 mod inject;
 pub mod progress;
+pub mod report;
 pub mod units;

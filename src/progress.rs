@@ -49,7 +49,10 @@ pub(crate) struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(receiver: OnProgress<'a>) -> Self {
-        Reporter { receiver, state: Progress { stage: Stage::Running, done: 0, total: 0, notice: None, process_id: None } }
+        Reporter {
+            receiver,
+            state: Progress { stage: Stage::Running, done: 0, total: 0, notice: None, process_id: None },
+        }
     }
 
     pub fn step(&mut self, stage: Stage, done: u64, total: u64) -> Result<(), Cancelled> {

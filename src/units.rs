@@ -9,7 +9,10 @@ pub struct Error(&'static str);
 
 /// Reads `8MiB`, `8M`, `0.5 G` or a number of bytes. Every prefix is a power of 1024.
 pub fn parse_size(text: &str) -> Result<u64, Error> {
-    parse_size::Config::new().with_binary().parse_size(text.trim()).map_err(|_| Error("a size such as 8MiB, 8M or 4096"))
+    parse_size::Config::new()
+        .with_binary()
+        .parse_size(text.trim())
+        .map_err(|_| Error("a size such as 8MiB, 8M or 4096"))
 }
 
 /// Reads `1ms`, `250us` or `0.5s`.

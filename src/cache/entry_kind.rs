@@ -83,6 +83,14 @@ impl EntryKind {
         self.0
     }
 
+    pub(crate) fn plural(self) -> String {
+        match self {
+            Self::BTREE2_LEAF => "v2 B-tree leaves".into(),
+            Self::LOCAL_HEAP_PREFIX => "local heaps".into(),
+            _ => format!("{}s", self.name()),
+        }
+    }
+
     /// A name in the singular, such as `object header`.
     pub fn name(self) -> &'static str {
         NAMES[self.index()]

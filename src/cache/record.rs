@@ -33,14 +33,26 @@ pub fn run(program: &Program, settings: &Settings, on_progress: OnProgress) -> R
 /// Runs `program` under `settings`, and records its caches in `folder`, which must not hold a recording already.
 ///
 /// If the program is killed, the disk fills up or the call is cancelled, the recording is usable up to that point.
-pub fn record(program: &Program, folder: impl AsRef<Path>, settings: &Settings, on_progress: OnProgress) -> Result<RunOutcome, Error> {
+pub fn record(
+    program: &Program,
+    folder: impl AsRef<Path>,
+    settings: &Settings,
+    on_progress: OnProgress,
+) -> Result<RunOutcome, Error> {
     record_into(program, folder.as_ref(), settings, &mut Reporter::new(on_progress)).map(Into::into)
 }
 
-pub(super) fn record_into(program: &Program, folder: &Path, settings: &Settings, reporter: &mut Reporter) -> Result<Finished, Error> {
+pub(super) fn record_into(
+    program: &Program,
+    folder: &Path,
+    settings: &Settings,
+    reporter: &mut Reporter,
+) -> Result<Finished, Error> {
     let unusable = |source| RecordingError::io(folder, source);
     if recording::exists_in(folder) {
-        return Err(unusable(io::Error::other("this folder already holds a recording; remove it, or choose another")).into());
+        return Err(
+            unusable(io::Error::other("this folder already holds a recording; remove it, or choose another")).into()
+        );
     }
     fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(unusable)?;
     let folder = fs::canonicalize(folder).map_err(unusable)?;
@@ -52,7 +64,9 @@ pub(super) fn record_into(program: &Program, folder: &Path, settings: &Settings,
     let summary = RunSummary { exit_status: finished.shell_status(), cpu_seconds, wall_seconds, reads, cut_short };
     reporter.step(Stage::Replaying, 0, 0)?;
     match recording::pack_spools(&folder, reporter).and_then(|()| Ok(summary.write(&folder)?)) {
-        Err(Error::Recording(error)) => reporter.notice(&format!("the recording is usable, but was left unfinished: {error}"))?,
+        Err(Error::Recording(error)) => {
+            reporter.notice(&format!("the recording is usable, but was left unfinished: {error}"))?
+        }
         other => other?,
     }
     Ok(finished)

@@ -94,9 +94,10 @@ impl Recording {
         let policy = settings.map_or(Policy::Recorded, |settings| Policy::Settings(settings.clone()));
         let (mut files, mut clash) = (Vec::new(), None);
         let mut replayer = Replayer::new(&policy, |closed: ClosedCache| {
-            if let Some(Err(violation)) = settings.map(|settings| settings.applied_to(&closed.own_config)) {
+            if let Some(violation) = closed.own_configs.iter().find_map(|own| settings?.applied_to(own).err()) {
                 let path = String::from_utf8_lossy(&closed.path);
-                clash = Some(format!("the settings clash with the program's own configuration for {path}: {violation}"));
+                clash =
+                    Some(format!("the settings clash with the program's own configuration for {path}: {violation}"));
             }
             files.push((closed.closed_at.unwrap_or(u64::MAX), FileReplay::from(closed)));
         });

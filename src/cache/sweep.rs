@@ -14,11 +14,18 @@ pub trait Listener: Send {
 
 /// A private pool, since the global one belongs to the host. Its threads end with the closure.
 pub fn with_pool<T>(work: impl FnOnce(&ThreadPool) -> Result<T, Error>) -> Result<T, Error> {
-    ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), work).map_err(|error| Error::Threads(error.to_string()))?
+    ThreadPoolBuilder::new()
+        .build_scoped(|thread| thread.run(), work)
+        .map_err(|error| Error::Threads(error.to_string()))?
 }
 
 /// Gives the number of trace lines that the recording stands for. Without a pool, all runs on this thread.
-pub fn sweep(recording: &Recording, listeners: &mut [&mut dyn Listener], pool: Option<&ThreadPool>, reporter: &mut Reporter) -> Result<u64, Error> {
+pub fn sweep(
+    recording: &Recording,
+    listeners: &mut [&mut dyn Listener],
+    pool: Option<&ThreadPool>,
+    reporter: &mut Reporter,
+) -> Result<u64, Error> {
     let (mut block, mut next, mut events) = (Block::default(), Block::default(), 0);
     for part in &recording.parts {
         let mut source = part.read()?;

@@ -1,1 +1,14 @@
+//! The C ABI. `boundary` holds the rules that every export follows; the other files are one area each.
+//!
+//! SAFETY, throughout: the caller keeps the contract that `proftune.h` opens with. Pointers are null or valid.
 
+#![allow(non_camel_case_types, reason = "these are the names that C sees")]
+
+mod boundary;
+mod config;
+mod lend;
+mod progress;
+mod record;
+mod replay;
+mod status;
+mod tune;

@@ -27,7 +27,11 @@ pub struct Program {
 impl Program {
     /// A name without a slash is looked for in `PATH`.
     pub fn new(name: impl Into<OsString>, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
-        Program { name: name.into(), arguments: arguments.into_iter().map(Into::into).collect(), stdout_to_stderr: false }
+        Program {
+            name: name.into(),
+            arguments: arguments.into_iter().map(Into::into).collect(),
+            stdout_to_stderr: false,
+        }
     }
 
     /// Sends what the program prints to stderr, for a caller whose own stdout is read by a script.
@@ -110,15 +114,25 @@ impl Launch<'_> {
     }
 
     fn conclude(&self, usage: Usage, tally: &[u8], notes: &[u8]) -> Finished {
-        let count = |counter: Counter| tally.as_chunks().0.get(counter as usize).map_or(0, |&bytes| u64::from_ne_bytes(bytes));
+        let count =
+            |counter: Counter| tally.as_chunks().0.get(counter as usize).map_or(0, |&bytes| u64::from_ne_bytes(bytes));
         let (programs, changed_files) = read_notes(notes);
         let own_peak = own_peak_resident().unwrap_or(0);
         let warnings = [
-            (Counter::Clashes, "time", "the settings clashed with the program's own configuration, which was kept; give min_size, initial_size and max_size together"),
-            (Counter::OwnTraces, "file", "the program writes its own cache trace or log, so recording stopped; a trace can be given to proftune as the recording"),
+            (
+                Counter::Clashes,
+                "time",
+                "the settings clashed with the program's own configuration, which was kept; give min_size, initial_size and max_size together",
+            ),
+            (
+                Counter::OwnTraces,
+                "file",
+                "the program writes its own cache trace or log, so recording stopped; a trace can be given to proftune as the recording",
+            ),
             (Counter::CutShort, "process", "recording stopped early for lack of space; it is usable up to that point"),
         ];
-        let warn = |(counter, noun, text)| (count(counter) > 0).then(|| format!("{text} ({})", counted(count(counter), noun)));
+        let warn =
+            |(counter, noun, text)| (count(counter) > 0).then(|| format!("{text} ({})", counted(count(counter), noun)));
         Finished {
             status: usage.status,
             cpu_seconds: usage.cpu_seconds,
@@ -130,7 +144,8 @@ impl Launch<'_> {
             reads: count(Counter::Reads),
             cut_short: count(Counter::CutShort) > 0,
             changed_files,
-            unreached: (count(Counter::Opens) == 0).then(|| unreached::explain(&self.program.name, &programs, count(Counter::Processes) > 0)),
+            unreached: (count(Counter::Opens) == 0)
+                .then(|| unreached::explain(&self.program.name, &programs, count(Counter::Processes) > 0)),
             warnings: warnings.into_iter().filter_map(warn).collect(),
         }
     }

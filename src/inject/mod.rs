@@ -8,5 +8,5 @@ mod unreached;
 pub(crate) mod wire;
 
 pub(crate) use child::describe_status;
-pub(crate) use launch::{Finished, Launch, Streams, run_shell};
 pub use launch::Program;
+pub(crate) use launch::{Finished, Launch, Streams, run_shell};

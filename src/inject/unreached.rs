@@ -27,7 +27,9 @@ pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> Stri
     }
     let name = name.display();
     if loaded {
-        format!("{name} opened no HDF5 file. Check its arguments, and that it passes LD_PRELOAD on to any program that it starts.")
+        format!(
+            "{name} opened no HDF5 file. Check its arguments, and that it passes LD_PRELOAD on to any program that it starts."
+        )
     } else {
         format!(
             "the recorder did not load into {name}: it is statically linked or setuid, or the recorder's folder cannot \

@@ -1,8 +1,84 @@
-use proftune::cache::{*,config::*};
-fn main(){ let a:Vec<String>=std::env::args().collect(); let s=if a[3]=="-"{None}else{Some(Settings::read(&a[3]).unwrap())};
- if a[1]=="record"{ let o=record(&Program::new(&a[4],&a[5..]),&a[2],&s.unwrap_or_default(),&mut proftune::progress::ignore).unwrap(); if o.exit_status!=0||o.unreached.is_some(){eprintln!("{o:?}");} }
- else if a[1]=="run"{ run(&Program::new(&a[4],&a[5..]),&s.unwrap_or_default(),&mut proftune::progress::ignore).unwrap();}
- else { let t=std::time::Instant::now(); let r=Recording::open(&a[2]).unwrap().replay(s.as_ref(),&mut proftune::progress::ignore).unwrap(); let e=t.elapsed();
-  if std::env::var("V").is_ok(){for f in &r.files{for (k,c) in &f.by_kind{println!("K {} {} {} {} {} {} {}",k.number(),c.misses,c.bytes_read,c.writes,c.bytes_written,c.peak_size,c.reloads);}} println!("R {}",r.resident_bytes);}
-  println!("{} acc {} miss {} ev {} Mev/s {:.0}", r.files.iter().take(3).map(|f|f.self_check.name()).collect::<Vec<_>>().join(","), r.files.iter().map(|f|f.accesses).sum::<u64>(), r.files.iter().map(|f|f.total.misses).sum::<u64>(), r.events, r.events as f64/e.as_secs_f64()/1e6); }
+//! The `proftune` command: a thin edge over the library.
+
+mod config;
+mod console;
+mod record;
+mod replay;
+mod signals;
+mod tune;
+
+use clap::{Parser, Subcommand};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "Examples:
+  proftune tune --out cache.toml -- ./my-program data.h5
+  proftune run --config cache.toml -- ./my-program data.h5
+  proftune config emit cache.toml --as c";
+
+/// Makes scientific programs faster from their own measurements.
+#[derive(Parser)]
+#[command(name = "proftune", version, after_help = EXAMPLES)]
+struct Arguments {
+    /// Print one JSON value on stdout; what a program prints goes to stderr
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the HDF5 metadata cache settings that suit a program, and prove the gain
+    Tune(tune::Arguments),
+    /// Record what a program asks of its HDF5 metadata caches
+    Record(record::RecordArguments),
+    /// Replay a recording in the model of the cache
+    Replay(replay::Arguments),
+    /// Run an unmodified program with cache settings applied
+    Run(record::RunArguments),
+    /// Show or check a configuration file, or turn it into code
+    Config(config::Arguments),
+}
+
+type Failure = Box<dyn std::error::Error>;
+
+/// How a subcommand ended.
+#[derive(Default)]
+struct Output {
+    stdout: String,
+    /// For stderr, after the result.
+    complaint: Option<String>,
+    status: u8,
+}
+
+impl From<String> for Output {
+    fn from(stdout: String) -> Self {
+        Output { stdout, ..Output::default() }
+    }
+}
+
+fn main() -> ExitCode {
+    let Arguments { json, command } = Arguments::parse();
+    let result = match command {
+        Command::Tune(arguments) => tune::tune(arguments, json),
+        Command::Record(arguments) => record::record(arguments, json),
+        Command::Replay(arguments) => replay::replay(arguments, json),
+        Command::Run(arguments) => record::run(arguments, json),
+        Command::Config(arguments) => config::config(arguments, json),
+    };
+    let mut output = result.unwrap_or_else(|failure| {
+        let stdout =
+            if json { format!("{}\n", serde_json::json!({"error": failure.to_string()})) } else { String::new() };
+        Output { stdout, complaint: Some(failure.to_string()), status: 1 }
+    });
+    match io::stdout().write_all(output.stdout.as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            (output.complaint, output.status) = (Some(format!("cannot write the result: {error}")), 1);
+        }
+        _ => {}
+    }
+    output.complaint.inspect(|complaint| console::say(complaint));
+    signals::die_if_cancelled();
+    output.status.into()
 }

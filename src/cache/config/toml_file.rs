@@ -31,7 +31,9 @@ impl Settings {
 
     pub(super) fn to_toml(&self) -> String {
         let lines: String = self.toml_lines().map(|line| line + "\n").collect();
-        format!("# HDF5 metadata cache settings. A field left out keeps the program's own value.\nformat = {FORMAT}\n{lines}")
+        format!(
+            "# HDF5 metadata cache settings. A field left out keeps the program's own value.\nformat = {FORMAT}\n{lines}"
+        )
     }
 
     pub(crate) fn toml_lines(&self) -> impl Iterator<Item = String> + '_ {

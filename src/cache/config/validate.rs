@@ -117,8 +117,8 @@ impl CacheConfig {
         if self.decr_mode == DECR_AGE_OUT_WITH_THRESHOLD {
             self.conflict(outside(upper, 0.0, 1.0), "upper_hr_threshold", "0 to 1 while", "decr_mode")?;
         }
-        let both = self.incr_mode == INCR_THRESHOLD
-            && matches!(self.decr_mode, DECR_THRESHOLD | DECR_AGE_OUT_WITH_THRESHOLD);
+        let both =
+            self.incr_mode == INCR_THRESHOLD && matches!(self.decr_mode, DECR_THRESHOLD | DECR_AGE_OUT_WITH_THRESHOLD);
         let crossed = both && self.lower_hr_threshold >= upper;
         self.conflict(crossed, "lower_hr_threshold", "only less than upper_hr_threshold, and", "upper_hr_threshold")
     }
@@ -130,7 +130,13 @@ impl CacheConfig {
         Err(Violation { field, value: self.describe(field), accepted: accepted.into(), related: None })
     }
 
-    fn conflict(&self, refused: bool, field: &'static str, accepted: &str, other: &'static str) -> Result<(), Violation> {
+    fn conflict(
+        &self,
+        refused: bool,
+        field: &'static str,
+        accepted: &str,
+        other: &'static str,
+    ) -> Result<(), Violation> {
         self.refuse(refused, field, accepted).map_err(|violation| Violation {
             accepted: format!("{accepted} {other} is {}", self.describe(other)),
             related: Some(other),

@@ -41,8 +41,8 @@ impl KindCounts {
 }
 
 /// A cache at one moment. The counts run from the file's opening.
-#[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Sample {
     /// Accesses so far.
     pub accesses: u64,
@@ -64,7 +64,6 @@ pub struct Growth {
     pub epochs: u64,
     pub grew: u64,
     pub hit_rate_was_enough: u64,
-    pub was_at_max_size: u64,
     pub peak_limit: u64,
 }
 

@@ -10,8 +10,8 @@ mod process;
 mod resize;
 
 pub(crate) use cache::{Cache, Notice};
-pub(crate) use ledger::{Growth, Ledger};
+pub(crate) use ledger::Ledger;
 pub use ledger::{KindCounts, Sample};
 pub(crate) use op::{FIRST_ENTRY, Id, NO_ENTRY, Op, is_temporary};
-pub(crate) use process::{ClosedCache, Policy, Process};
 pub use process::SelfCheck;
+pub(crate) use process::{ClosedCache, Policy, Process};

@@ -18,7 +18,10 @@ pub fn is_temporary(address: u64) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
     /// Protects and at once unprotects, one or more times.
-    Touch { id: Id, times: u8 },
+    Touch {
+        id: Id,
+        times: u8,
+    },
     /// On a miss, an object header also loads its known chunks.
     Protect(Id),
     /// An object header's protect that missed when recorded, so that its chunks follow as `LoadChunk`.
@@ -38,18 +41,37 @@ pub enum Op {
     Unpin(Id),
     MarkDirty(Id),
     MarkClean(Id),
-    Resize { id: Id, size: u32 },
+    Resize {
+        id: Id,
+        size: u32,
+    },
     /// Follows the `SetAddress` that says where to.
     Move(Id),
     Remove(Id),
     Flush,
     /// Introduces an entry that is not yet in the cache.
-    Define { id: Id, kind: EntryKind, size: u32 },
+    Define {
+        id: Id,
+        kind: EntryKind,
+        size: u32,
+    },
     /// Corrects a size that changed with no line in the trace.
-    SetSize { id: Id, size: u32 },
-    SetAddress { id: Id, address: u64 },
+    SetSize {
+        id: Id,
+        size: u32,
+    },
+    SetAddress {
+        id: Id,
+        address: u64,
+    },
     /// While an entry is in the cache, its parent stays there too.
-    SetParent { id: Id, parent: Id },
+    SetParent {
+        id: Id,
+        parent: Id,
+    },
     /// A free-space list keeps an indirect block in the cache until the list leaves.
-    Hold { holder: Id, id: Id },
+    Hold {
+        holder: Id,
+        id: Id,
+    },
 }

@@ -43,7 +43,8 @@ pub enum Policy {
 
 impl Policy {
     fn choose(&self, configuration: &Configuration) -> CacheConfig {
-        let settled = |settings: &Settings| settings.applied_to(&configuration.own).unwrap_or(configuration.own.clone());
+        let settled =
+            |settings: &Settings| settings.applied_to(&configuration.own).unwrap_or(configuration.own.clone());
         match self {
             Policy::Recorded => configuration.in_force.clone(),
             Policy::Settings(settings) => settled(settings),
@@ -68,16 +69,20 @@ pub struct ClosedCache {
     pub ledger: Ledger,
     pub final_state: CacheState,
     pub self_check: SelfCheck,
-    /// The last configuration: the program's own, and the one replayed.
-    pub own_config: CacheConfig,
+    /// The last few that the program asked for.
+    pub own_configs: Vec<CacheConfig>,
+    /// The last that was replayed.
     pub config: CacheConfig,
+    /// The caches open once this one was, itself included.
+    pub open_with: usize,
 }
 
 #[derive(Default)]
 struct OpenCache {
     cache: Cache,
     path: Vec<u8>,
-    own_config: CacheConfig,
+    own_configs: Vec<CacheConfig>,
+    open_with: usize,
     config: CacheConfig,
     left_recorded_config: bool,
     matches_real: Option<bool>,
@@ -113,7 +118,8 @@ impl<'a> Process<'a> {
                 }
                 Step::Control(Control::Switch(number)) => self.current = *number,
                 Step::Control(Control::Open { path }) => {
-                    self.open.insert(self.current, Box::new(OpenCache { path: path.clone(), ..OpenCache::default() }));
+                    let open = OpenCache { path: path.clone(), open_with: self.open.len() + 1, ..OpenCache::default() };
+                    self.open.insert(self.current, Box::new(open));
                 }
                 Step::Control(Control::Close { unix_nanos }) => {
                     if let Some(open) = self.open.remove(&self.current) {
@@ -144,7 +150,8 @@ impl OpenCache {
         match control {
             Control::Configure(configuration) => {
                 self.config = policy.choose(configuration);
-                self.own_config = configuration.own.clone();
+                self.own_configs.drain(..self.own_configs.len().saturating_sub(7));
+                self.own_configs.push(configuration.own.clone());
                 self.left_recorded_config |= self.config != configuration.in_force;
                 self.cache.configure(&self.config);
             }
@@ -174,7 +181,7 @@ impl OpenCache {
             Some(false) => SelfCheck::Differs,
             None => SelfCheck::Unchecked,
         };
-        let OpenCache { path, own_config, config, .. } = self;
-        ClosedCache { path, closed_at, ledger, final_state, self_check, own_config, config }
+        let OpenCache { path, own_configs, config, open_with, .. } = self;
+        ClosedCache { path, closed_at, ledger, final_state, self_check, own_configs, config, open_with }
     }
 }

@@ -201,11 +201,7 @@ impl Cache {
 
     fn grow(&mut self) {
         let Sizing { ref config, limit, .. } = self.sizing;
-        if !(self.sizing.can_grow && self.sizing.full) {
-            return;
-        }
-        if limit >= config.max_size as u64 {
-            self.ledger.growth.was_at_max_size += 1;
+        if !(self.sizing.can_grow && self.sizing.full) || limit >= config.max_size as u64 {
             return;
         }
         let mut target = scaled(limit, config.increment).min(config.max_size as u64);

@@ -56,7 +56,9 @@ impl Block {
         let start = self.controls.last().map_or(0, |control| control.0);
         let Op::Unprotect(unprotected) = op else { return self.ops.push(op) };
         match self.ops[start..] {
-            [.., Op::Touch { id, ref mut times }, Op::Protect(next)] if [id, next] == [unprotected; 2] && *times < u8::MAX => {
+            [.., Op::Touch { id, ref mut times }, Op::Protect(next)]
+                if [id, next] == [unprotected; 2] && *times < u8::MAX =>
+            {
                 *times += 1;
                 self.ops.pop();
             }

@@ -69,7 +69,9 @@ pub(crate) struct Part {
 impl Part {
     fn recognise(path: &Path) -> Result<Option<Part>, Error> {
         let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).map_err(|source| Error::io(path, source))?;
+        File::open(path)
+            .and_then(|file| file.take(4096).read_to_end(&mut start))
+            .map_err(|source| Error::io(path, source))?;
         let mut form = text_trace::recognises(&start).then_some(Form::Text);
         for ([name @ .., known], candidate) in [(packed::MAGIC, Form::Packed), (SPOOL_MAGIC, Form::Spool)] {
             match start.strip_prefix(name) {
@@ -102,7 +104,9 @@ impl Part {
 fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
     let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listing.map_err(|source| Error::io(folder, source))?;
-    paths.retain(|path| path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
+    paths.retain(|path| {
+        path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    });
     paths.sort();
     let mut parts = Vec::new();
     for path in paths {
@@ -149,7 +153,8 @@ impl Recording {
 /// Whether a folder already holds the recorder's files.
 pub(crate) fn exists_in(folder: &Path) -> bool {
     let ours = |path: PathBuf| {
-        path.ends_with(summary::FILE_NAME) || path.extension().is_some_and(|e| e == packed::EXTENSION || e == SPOOL_EXTENSION)
+        path.ends_with(summary::FILE_NAME)
+            || path.extension().is_some_and(|e| e == packed::EXTENSION || e == SPOOL_EXTENSION)
     };
     fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
 }
@@ -162,5 +167,7 @@ pub(crate) fn pack_spools(folder: &Path, reporter: &mut Reporter) -> Result<(), 
         packed::write(&mut *spool.read()?, &spool.packed_path(), reporter)?;
     }
     // Only now, since a forked child's spool refers to its parent's.
-    Ok(spools.iter().try_for_each(|spool| fs::remove_file(&spool.path).map_err(|source| Error::io(&spool.path, source)))?)
+    Ok(spools
+        .iter()
+        .try_for_each(|spool| fs::remove_file(&spool.path).map_err(|source| Error::io(&spool.path, source)))?)
 }

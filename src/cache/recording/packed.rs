@@ -28,7 +28,10 @@ pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter)
         let more = source.refill(&mut block)?;
         bytes.clear();
         block.encode(&mut bytes);
-        packer.write_all(&(bytes.len() as u32).to_le_bytes()).and_then(|()| packer.write_all(&bytes)).map_err(failed)?;
+        packer
+            .write_all(&(bytes.len() as u32).to_le_bytes())
+            .and_then(|()| packer.write_all(&bytes))
+            .map_err(failed)?;
         if !more {
             break;
         }
@@ -58,7 +61,13 @@ impl Reader {
         self.unpacker.read_exact(&mut length)?;
         match u32::from_le_bytes(length) {
             // Reading on to the end is what checks the checksum.
-            0 => if self.unpacker.read(&mut [0])? == 0 { Ok(false) } else { Err(invalid()) },
+            0 => {
+                if self.unpacker.read(&mut [0])? == 0 {
+                    Ok(false)
+                } else {
+                    Err(invalid())
+                }
+            }
             length @ ..=LARGEST_BLOCK => {
                 self.bytes.resize(length as usize, 0);
                 self.unpacker.read_exact(&mut self.bytes)?;

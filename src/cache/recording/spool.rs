@@ -34,7 +34,8 @@ impl Reader {
     fn open_part(path: &Path, length: u64, only: Option<u32>, generation: u32) -> Result<Self, Error> {
         let file = File::open(path).map_err(|source| Error::io(path, source))?.take(length);
         let (window, codec) = (Vec::with_capacity(WINDOW), SpoolCodec::default());
-        let mut reader = Reader { path: path.into(), file, window, position: 0, codec, current: 0, only, generation, parent: None };
+        let mut reader =
+            Reader { path: path.into(), file, window, position: 0, codec, current: 0, only, generation, parent: None };
         reader.next_window()?;
         if reader.window.starts_with(SPOOL_MAGIC) {
             reader.position = SPOOL_MAGIC.len();

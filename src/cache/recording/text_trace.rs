@@ -54,7 +54,9 @@ impl Reader {
         let text = trimmed(&self.line);
         let parsed = trace_line::parse(text);
         match (parsed, &self.stage) {
-            (Some(Line::Event(Event::Protect(entry) | Event::Insert(entry))), _) if EntryKind::from_number(entry.kind).is_none() => {
+            (Some(Line::Event(Event::Protect(entry) | Event::Insert(entry))), _)
+                if EntryKind::from_number(entry.kind).is_none() =>
+            {
                 Err(self.fault("HDF5 has no such type of entry"))
             }
             (Some(Line::Event(event)), Stage::Running) => Ok(Some(Record::Event(event))),

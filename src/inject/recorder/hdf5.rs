@@ -96,7 +96,9 @@ impl Library {
         let empty_access_list = [0, 4, 0];
         let copy = match list {
             0 => unsafe { decode(empty_access_list.as_ptr()) },
-            _ if self.is_access_list(list, unsafe { decode(empty_access_list.as_ptr()) }) => unsafe { (self.H5Pcopy)(list) },
+            _ if self.is_access_list(list, unsafe { decode(empty_access_list.as_ptr()) }) => unsafe {
+                (self.H5Pcopy)(list)
+            },
             _ => -1,
         };
         (copy >= 0).then_some(copy)

@@ -30,7 +30,15 @@ unsafe extern "C" fn H5Fcreate(path: Text, flags: c_uint, creation: Id, access: 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn H5Fopen_async(file: Text, caller: Text, line: c_uint, path: Text, flags: c_uint, access: Id, events: Id) -> Id {
+unsafe extern "C" fn H5Fopen_async(
+    file: Text,
+    caller: Text,
+    line: c_uint,
+    path: Text,
+    flags: c_uint,
+    access: Id,
+    events: Id,
+) -> Id {
     unsafe {
         open(path, flags, access, |hdf5, access| {
             hdf5.H5Fopen_async.map_or(-1, |real| real(file, caller, line, path, flags, access, events))
@@ -39,7 +47,16 @@ unsafe extern "C" fn H5Fopen_async(file: Text, caller: Text, line: c_uint, path:
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn H5Fcreate_async(file: Text, caller: Text, line: c_uint, path: Text, flags: c_uint, creation: Id, access: Id, events: Id) -> Id {
+unsafe extern "C" fn H5Fcreate_async(
+    file: Text,
+    caller: Text,
+    line: c_uint,
+    path: Text,
+    flags: c_uint,
+    creation: Id,
+    access: Id,
+    events: Id,
+) -> Id {
     unsafe {
         open(path, creating(flags), access, |hdf5, access| {
             hdf5.H5Fcreate_async.map_or(-1, |real| real(file, caller, line, path, flags, creation, access, events))
@@ -138,7 +155,9 @@ unsafe extern "C" fn H5Fclose(file: Id) -> Status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn H5Fclose_async(source: Text, caller: Text, line: c_uint, file: Id, events: Id) -> Status {
     let Some(library) = locate::library() else { return -1 };
-    close(library, file, || library.H5Fclose_async.map_or(-1, |real| unsafe { real(source, caller, line, file, events) }))
+    close(library, file, || {
+        library.H5Fclose_async.map_or(-1, |real| unsafe { real(source, caller, line, file, events) })
+    })
 }
 
 /// h5py closes its files this way.
@@ -190,11 +209,18 @@ static CACHE_OWNERS: Lock<Vec<(usize, LogProtect)>> = Lock::new(Vec::new());
 /// When a protect fails, as it does on a damaged file or a write to a read-only one, HDF5's trace reads the address
 /// of the entry that it did not get, and crashes. The line is of no use, so it is left out.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn H5C_log_write_protect_entry_msg(cache: *mut c_void, entry: *const c_void, kind: c_int, flags: c_uint, status: Status) -> Status {
+unsafe extern "C" fn H5C_log_write_protect_entry_msg(
+    cache: *mut c_void,
+    entry: *const c_void,
+    kind: c_int,
+    flags: c_uint,
+    status: Status,
+) -> Status {
     if entry.is_null() {
         return 0;
     }
-    let real = locate::only_library().map_or_else(|| owner_of(cache as usize), |only| only.H5C_log_write_protect_entry_msg);
+    let real =
+        locate::only_library().map_or_else(|| owner_of(cache as usize), |only| only.H5C_log_write_protect_entry_msg);
     real.map_or(0, |real| unsafe { real(cache, entry, kind, flags, status) })
 }
 

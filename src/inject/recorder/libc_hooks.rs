@@ -47,7 +47,12 @@ unsafe fn open_stream(real: unsafe extern "C" fn(Text, Text) -> *mut Stream, pat
 
 // `open` is variadic, but Linux passes its one optional integer as it would a declared one.
 hook!(open = c"open", open64 = c"open64": open_descriptor(path: Text, flags: c_int, mode: c_uint) -> c_int, else -1);
-unsafe fn open_descriptor(real: unsafe extern "C" fn(Text, c_int, ...) -> c_int, path: Text, flags: c_int, mode: c_uint) -> c_int {
+unsafe fn open_descriptor(
+    real: unsafe extern "C" fn(Text, c_int, ...) -> c_int,
+    path: Text,
+    flags: c_int,
+    mode: c_uint,
+) -> c_int {
     if !unsafe { is_trace_name(path) } {
         return unsafe { real(path, flags, mode) };
     }
@@ -57,7 +62,11 @@ unsafe fn open_descriptor(real: unsafe extern "C" fn(Text, c_int, ...) -> c_int,
 }
 
 hook!(fdopen = c"fdopen": wrap_descriptor(descriptor: c_int, mode: Text) -> *mut Stream, else null_mut());
-unsafe fn wrap_descriptor(real: unsafe extern "C" fn(c_int, Text) -> *mut Stream, descriptor: c_int, mode: Text) -> *mut Stream {
+unsafe fn wrap_descriptor(
+    real: unsafe extern "C" fn(c_int, Text) -> *mut Stream,
+    descriptor: c_int,
+    mode: Text,
+) -> *mut Stream {
     if TRACE_DESCRIPTOR.take() != Some(descriptor) {
         return unsafe { real(descriptor, mode) };
     }

@@ -89,7 +89,8 @@ impl Streams {
     }
 
     fn find(&mut self, library: &Library, matches: impl Fn(&Stream) -> bool) -> Option<(u32, &mut Stream)> {
-        let found = self.open.iter_mut().rev().find(|(_, stream)| std::ptr::eq(stream.library, library) && matches(stream));
+        let found =
+            self.open.iter_mut().rev().find(|(_, stream)| std::ptr::eq(stream.library, library) && matches(stream));
         found.map(|(&number, stream)| (number, stream))
     }
 }
@@ -108,7 +109,9 @@ pub fn watch_open(opening: &Opening, open: impl FnOnce() -> Id) -> Id {
     STREAMS.with(|streams| {
         let stream = match started {
             Some(number) => streams.open.get_mut(&number),
-            None => streams.find(opening.library, |stream| inode.is_some() && stream.inode == inode).map(|found| found.1),
+            None => {
+                streams.find(opening.library, |stream| inode.is_some() && stream.inode == inode).map(|found| found.1)
+            }
         };
         if let Some(stream) = stream {
             (stream.inode, stream.latest_id) = (inode, Some(id));
@@ -159,7 +162,9 @@ pub fn start() -> *mut sys::Stream {
             if announced.is_none() {
                 path = b"(a file reached by a link)".into();
             }
-            streams.open.insert(number, Stream { library, paths: vec![], inode: None, latest_id: None, inherited: None });
+            streams
+                .open
+                .insert(number, Stream { library, paths: vec![], inode: None, latest_id: None, inherited: None });
             streams.write(number, &Record::Control(Control::Open { path }));
             streams.write(number, &Record::Control(Control::Configure(Box::new(configuration))));
         }

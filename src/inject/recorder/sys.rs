@@ -38,7 +38,10 @@ unsafe extern "C" {
     pub fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     pub fn dladdr(address: *const c_void, info: *mut DlInfo) -> c_int;
     pub safe fn dlerror() -> *const c_char;
-    pub fn dl_iterate_phdr(each: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
+    pub fn dl_iterate_phdr(
+        each: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
     pub fn backtrace(frames: *mut *const c_void, most: c_int) -> c_int;
     pub fn fopencookie(cookie: *mut c_void, mode: *const c_char, functions: CookieFunctions) -> *mut Stream;
     pub fn close(descriptor: c_int) -> c_int;
@@ -46,7 +49,14 @@ unsafe extern "C" {
     pub safe fn posix_fallocate(descriptor: c_int, offset: i64, length: i64) -> c_int;
     pub safe fn atexit(handler: extern "C" fn()) -> c_int;
     pub safe fn pthread_atfork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) -> c_int;
-    fn mmap(address: *mut u8, length: usize, protection: c_int, flags: c_int, descriptor: c_int, offset: i64) -> *mut u8;
+    fn mmap(
+        address: *mut u8,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        descriptor: c_int,
+        offset: i64,
+    ) -> *mut u8;
     safe fn getrlimit(resource: c_int, limits: &mut [u64; 2]) -> c_int;
     safe fn fstatvfs(descriptor: c_int, words: &mut [u64; 16]) -> c_int;
     safe fn __errno_location() -> *mut c_int;

@@ -39,7 +39,9 @@ pub struct Configuration {
 pub enum Control {
     /// What follows concerns the cache with this number.
     Switch(u32),
-    Open { path: Vec<u8> },
+    Open {
+        path: Vec<u8>,
+    },
     Configure(Box<Configuration>),
     /// The real cache's state, taken before a close.
     Checkpoint(CacheState),
@@ -48,7 +50,9 @@ pub enum Control {
     ResetHitRate,
     /// What came before was the work of the parent process.
     Forked,
-    Close { unix_nanos: u64 },
+    Close {
+        unix_nanos: u64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +60,10 @@ pub enum Record {
     Event(Event),
     Control(Control),
     /// The current cache was open at a fork: its history is in the first `length` bytes of another spool.
-    Inherit { spool: Vec<u8>, length: u64 },
+    Inherit {
+        spool: Vec<u8>,
+        length: u64,
+    },
 }
 
 /// Tags from here up are controls, in spools and in finished recordings alike.
@@ -79,7 +86,9 @@ impl Control {
                 put_config(out, &configuration.own);
                 put_config(out, &configuration.in_force);
             }
-            Control::Checkpoint(real) => numbers(3, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()]),
+            Control::Checkpoint(real) => {
+                numbers(3, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()])
+            }
             Control::StillOpen => numbers(4, &[]),
             Control::ResetHitRate => numbers(5, &[]),
             Control::Forked => numbers(6, &[]),

@@ -47,7 +47,11 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
 pub enum Note {
     Program(Vec<u8>),
     /// An HDF5 file is about to be opened for writing. `before` is `None` if it does not exist.
-    Writable { path: Vec<u8>, before: Option<Stamp>, truncating: bool },
+    Writable {
+        path: Vec<u8>,
+        before: Option<Stamp>,
+        truncating: bool,
+    },
 }
 
 impl Note {

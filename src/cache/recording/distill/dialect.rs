@@ -15,6 +15,8 @@ pub const NEW: Dialect = Dialect { deleted: 0x1, dirtied: 0x2, pin: 0x4, unpin: 
 /// The dialect that a protect's or insert's flags betray. Those carry only pin, read-only and flush-last, and the
 /// superblock, which comes first, always has the last of these.
 pub fn recognise(flags: u32) -> Option<Dialect> {
-    let betrays = |dialect: Dialect, flush_last: u32| (flags & (dialect.pin | dialect.read_only | flush_last) != 0).then_some(dialect);
+    let betrays = |dialect: Dialect, flush_last: u32| {
+        (flags & (dialect.pin | dialect.read_only | flush_last) != 0).then_some(dialect)
+    };
     betrays(OLD, 0x1000).or(betrays(NEW, 0x400))
 }

@@ -49,7 +49,9 @@ fn parent_kind(kind: Kind) -> Option<Kind> {
         Kind::BTREE2_INTERNAL | Kind::BTREE2_LEAF => Kind::BTREE2_HEADER,
         Kind::FRACTAL_DIRECT | Kind::FRACTAL_INDIRECT | Kind::FREE_SPACE_HEADER => Kind::FRACTAL_HEADER,
         Kind::FREE_SPACE_SECTIONS => Kind::FREE_SPACE_HEADER,
-        Kind::EXTENSIBLE_INDEX | Kind::EXTENSIBLE_SUPER | Kind::EXTENSIBLE_DATA | Kind::EXTENSIBLE_PAGE => Kind::EXTENSIBLE_HEADER,
+        Kind::EXTENSIBLE_INDEX | Kind::EXTENSIBLE_SUPER | Kind::EXTENSIBLE_DATA | Kind::EXTENSIBLE_PAGE => {
+            Kind::EXTENSIBLE_HEADER
+        }
         Kind::FIXED_DATA | Kind::FIXED_PAGE => Kind::FIXED_HEADER,
         _ => return None,
     })

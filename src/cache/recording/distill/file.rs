@@ -223,7 +223,8 @@ impl FileDistiller {
     /// For an entry about to enter the cache. HDF5 has its parent protected or pinned by then.
     fn find_parent(&mut self, id: Id, out: &mut Block) {
         let known = self.family[id];
-        let announced = self.announced.take().filter(|&(child, _)| child == known.address && depends_on_parent(known.kind));
+        let announced =
+            self.announced.take().filter(|&(child, _)| child == known.address && depends_on_parent(known.kind));
         let in_use = |id: Id| id != NO_ENTRY && (self.shadow.is_protected(id) || self.shadow.is_pinned(id));
         let parent = match announced {
             Some((_, parent)) => parent,
@@ -250,7 +251,9 @@ impl FileDistiller {
     fn link(&mut self, parent: Id, child: u64, out: &mut Block) {
         match self.family.at(child).filter(|&child| self.shadow.is_resident(child)) {
             // A heap's root block changes parent when the heap gains or loses a level.
-            Some(child) if is_heap_block(self.family[child].kind) && self.shadow.is_protected(child) => self.set_parent(child, parent, out),
+            Some(child) if is_heap_block(self.family[child].kind) && self.shadow.is_protected(child) => {
+                self.set_parent(child, parent, out)
+            }
             _ => self.announced = Some((child, parent)),
         }
     }
@@ -273,7 +276,14 @@ impl FileDistiller {
         let mut doomed = vec![id];
         while let Some(&id) = doomed.last() {
             match self.family.first_child(id) {
-                Some(child) if matches!(self.family[child].kind, Kind::FRACTAL_DIRECT | Kind::FREE_SPACE_SECTIONS | Kind::HEADER_CHUNK) => doomed.push(child),
+                Some(child)
+                    if matches!(
+                        self.family[child].kind,
+                        Kind::FRACTAL_DIRECT | Kind::FREE_SPACE_SECTIONS | Kind::HEADER_CHUNK
+                    ) =>
+                {
+                    doomed.push(child)
+                }
                 Some(child) => self.set_parent(child, NO_ENTRY, out),
                 None => {
                     self.both(Op::Remove(id), out);

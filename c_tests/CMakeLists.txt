@@ -1,0 +1,45 @@
+# Uses an installed proftune as a customer does: cmake -S c_tests -B build -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.18)
+project(proftune_c_tests C CXX)
+enable_testing()
+
+find_package(proftune 0.1 REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PC_PROFTUNE REQUIRED IMPORTED_TARGET proftune)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wpedantic -Werror -g)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+set(root "${CMAKE_CURRENT_SOURCE_DIR}/..")
+
+# The program under tuning, at an eighth of its size.
+add_executable(workload "${root}/workloads/vlen_strings.c")
+target_compile_definitions(workload PRIVATE EIGHTHS=1)
+target_link_libraries(workload PRIVATE HDF5::HDF5)
+
+function(customer_test name source library)
+  add_executable(${name} "${source}")
+  target_compile_options(${name} PRIVATE ${sanitizers})
+  target_link_options(${name} PRIVATE ${sanitizers})
+  target_link_libraries(${name} PRIVATE ${library} HDF5::HDF5 Threads::Threads)
+  add_test(NAME ${name} COMMAND ${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endfunction()
+
+foreach(test config misuse tuning)
+  configure_file(${test}.c ${test}.cpp COPYONLY)
+  set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording")
+  customer_test(${test}_c ${test}.c proftune::proftune ${arguments})
+  customer_test(${test}_cpp "${CMAKE_CURRENT_BINARY_DIR}/${test}.cpp" proftune::static ${arguments})
+  target_include_directories(${test}_cpp PRIVATE .)
+endforeach()
+
+customer_test(example "${root}/examples/tune_and_apply.c" PkgConfig::PC_PROFTUNE "${root}/examples/long_names.recording")
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "max_size is now 128 MiB" FAIL_REGULAR_EXPRESSION "Sanitizer")
+
+add_test(NAME exports COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:proftune::proftune> "${root}/include/proftune.h")

@@ -1,0 +1,67 @@
+// Configurations and settings, against the real library.
+#include "check.h"
+
+#include <proftune_hdf5.h>
+#include <unistd.h>
+
+static void defaults_are_hdf5s(void) {
+    proftune_cache_config ours, theirs;
+    hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
+    OK(proftune_cache_config_default(&ours));
+    CHECK(proftune_hdf5_get(fapl, &theirs) >= 0);
+    CHECK(ours.initial_size == theirs.initial_size && ours.max_size == theirs.max_size);
+    CHECK(ours.decr_mode == theirs.decr_mode && ours.decr_mode == PROFTUNE_DECR_AGE_OUT_WITH_THRESHOLD);
+    CHECK(proftune_hdf5_set(&ours, fapl) >= 0);
+    OK(proftune_cache_config_default_parallel(&ours));
+    CHECK(ours.min_clean_fraction == 0.3);
+    H5Pclose(fapl);
+}
+
+static void settings_reach_the_access_list(void) {
+    proftune_settings *settings, *again;
+    char path[] = "settings-XXXXXX", *text;
+    close(mkstemp(path));
+    OK(proftune_settings_parse("max_size = '64MiB'\ndecr_mode = 'off'", &settings));
+    OK(proftune_settings_write(settings, path));
+    OK(proftune_settings_read(path, &again));
+    unlink(path);
+    OK(proftune_settings_emit(again, PROFTUNE_LANGUAGE_C, &text));
+    check_text(text, "config.decr_mode = H5C_decr__off;");
+
+    H5AC_cache_config_t real;
+    real.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+    hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
+    CHECK(proftune_hdf5_apply(again, fapl) >= 0 && H5Pget_mdc_config(fapl, &real) >= 0);
+    CHECK(real.max_size == 64 << 20 && real.decr_mode == H5C_decr__off && real.min_size == 1 << 20);
+    H5Pclose(fapl);
+    proftune_settings_free(settings);
+    proftune_settings_free(again);
+}
+
+static void a_clash_changes_nothing(void) {
+    proftune_cache_config config;
+    proftune_settings *settings;
+    char *text;
+    OK(proftune_cache_config_default(&config));
+    config.min_size = config.initial_size = 16 << 20;
+    OK(proftune_settings_parse("max_size = '4M'", &settings));
+    FAILS(proftune_settings_apply(settings, &config), PROFTUNE_ERROR_CONFIG, "min_size is 16 MiB");
+    OK(proftune_cache_config_json(&config, &text));
+    check_text(text, "\"max_size\": 33554432");
+    proftune_settings_free(settings);
+
+    OK(proftune_settings_from_config(&config, &settings));
+    OK(proftune_settings_emit(settings, PROFTUNE_LANGUAGE_TOML, &text));
+    check_text(text, "min_size = 16777216");
+    proftune_settings_free(settings);
+}
+
+int main(void) {
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", PROFTUNE_VERSION_MAJOR, PROFTUNE_VERSION_MINOR, PROFTUNE_VERSION_PATCH);
+    CHECK(!strcmp(proftune_version(), version));
+    defaults_are_hdf5s();
+    settings_reach_the_access_list();
+    a_clash_changes_nothing();
+    return 0;
+}

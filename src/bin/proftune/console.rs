@@ -1,0 +1,57 @@
+//! Progress and notices on stderr.
+
+use crate::signals;
+use indicatif::{ProgressBar, ProgressStyle};
+use proftune::progress::{Progress, Stage};
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+pub fn say(text: &str) {
+    writeln!(io::stderr(), "proftune: {text}").ok();
+}
+
+/// Draws only on a terminal, and never while a program has the terminal to itself.
+pub struct Console {
+    bar: Option<ProgressBar>,
+    on_signal: signals::Response,
+}
+
+impl Console {
+    pub fn new(on_signal: signals::Response) -> Self {
+        signals::catch(on_signal);
+        Console { bar: None, on_signal }
+    }
+
+    pub fn show(&mut self, progress: &Progress) -> ControlFlow<()> {
+        if progress.notice.is_some() || progress.stage == Stage::Running {
+            self.clear();
+            progress.notice.inspect(|notice| say(notice));
+        } else {
+            let activity = match progress.stage {
+                Stage::Searching => "searching",
+                Stage::Proving => "rerunning",
+                _ => "reading the recording",
+            };
+            let steps = if progress.total > 0 {
+                format!(", {} of {}", progress.done + 1, progress.total)
+            } else {
+                String::new()
+            };
+            let bar =
+                self.bar.get_or_insert_with(|| ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner()));
+            bar.set_message(format!("{activity}{steps}"));
+            bar.tick();
+        }
+        signals::respond(self.on_signal, progress.process_id)
+    }
+
+    fn clear(&mut self) {
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

@@ -1,0 +1,61 @@
+//! `proftune record` and `proftune run`, which both run a program once and pass on its exit status.
+
+use crate::console::Console;
+use crate::signals::Response;
+use crate::{Failure, Output};
+use proftune::cache::config::Settings;
+use proftune::cache::{self, Program, RunOutcome};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  proftune record --out my-recording -- ./my-program data.h5")]
+pub struct RecordArguments {
+    /// The folder to make the recording in
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Record under these settings
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(last = true, required = true)]
+    program: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  proftune run --config cache.toml -- ./my-program data.h5")]
+pub struct RunArguments {
+    /// The settings to apply to every HDF5 file that the program opens
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// The program and its arguments
+    #[arg(last = true, required = true)]
+    program: Vec<OsString>,
+}
+
+pub fn program(words: Vec<OsString>, json: bool) -> Program {
+    let mut words = words.into_iter();
+    Program::new(words.next().unwrap_or_default(), words).stdout_to_stderr(json)
+}
+
+pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure> {
+    let settings = arguments.config.map(Settings::read).transpose()?.unwrap_or_default();
+    let mut console = Console::new(Response::PassOn);
+    let program = program(arguments.program, json);
+    let mut outcome = cache::record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
+    let status = outcome.exit_status;
+    let failed = (status != 0).then(|| format!("the program ended with status {status}; it is recorded up to there"));
+    outcome.unreached = outcome.unreached.or(failed);
+    Ok(output(outcome, json))
+}
+
+pub fn run(arguments: RunArguments, json: bool) -> Result<Output, Failure> {
+    let settings = Settings::read(arguments.config)?;
+    let mut console = Console::new(Response::PassOn);
+    Ok(output(cache::run(&program(arguments.program, json), &settings, &mut |progress| console.show(progress))?, json))
+}
+
+fn output(outcome: RunOutcome, json: bool) -> Output {
+    let stdout = if json { format!("{{\"exit_status\":{}}}\n", outcome.exit_status) } else { String::new() };
+    Output { stdout, complaint: outcome.unreached, status: outcome.exit_status as u8 }
+}

@@ -1,0 +1,75 @@
+//! `proftune tune`.
+
+use crate::console::Console;
+use crate::record::program;
+use crate::signals::Response;
+use crate::{Failure, Output};
+use proftune::cache::{self, Recording, TuneOptions};
+use proftune::{report, units};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "proftune tune [OPTIONS] (RECORDING | -- PROGRAM [ARGS]...)",
+    group = clap::ArgGroup::new("subject").required(true).args(["recording", "program"]),
+    after_help = "Examples:
+  proftune tune --out cache.toml -- ./reader data.h5
+  proftune tune --prepare 'cp start.h5 data.h5' -- ./updater data.h5
+  proftune tune --memory 64M --read-latency 1ms my-recording"
+)]
+pub struct Arguments {
+    /// A folder made by `proftune record`, or a cache trace written by HDF5
+    recording: Option<PathBuf>,
+    /// The program to record, tune and rerun
+    #[arg(last = true)]
+    program: Vec<OsString>,
+    /// The most memory for one process's caches, all files together, such as 64MiB
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    memory: Option<u64>,
+    /// Tune for storage that adds this to each read, such as 1ms
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    read_latency: Option<Duration>,
+    /// Write the recommended settings to this file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Trust the model, and run the program only once
+    #[arg(long)]
+    no_verify: bool,
+    /// A shell command that resets the program's files before each run
+    #[arg(long, value_name = "SHELL")]
+    prepare: Option<OsString>,
+    /// Reruns under each configuration [default: 5, or 3 for a program that takes over 30 s]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
+    runs: Option<u32>,
+}
+
+pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    arguments.out.as_deref().map(check_destination).transpose()?;
+    let mut options = TuneOptions::default();
+    options.memory = arguments.memory;
+    options.read_latency = arguments.read_latency.unwrap_or_default();
+    options.no_verify = arguments.no_verify;
+    options.prepare = arguments.prepare;
+    options.runs = arguments.runs;
+    let mut console = Console::new(Response::Cancel);
+    let tuning = match arguments.recording {
+        Some(path) => Recording::open(path)?.tune(&options, &mut |progress| console.show(progress))?,
+        None => cache::tune(&program(arguments.program, json), &options, &mut |progress| console.show(progress))?,
+    };
+    // The result took long to get, so it is printed even if it cannot be saved.
+    let unsaved = arguments.out.as_ref().and_then(|path| tuning.recommended.settings.write(path).err());
+    let saved_as = arguments.out.as_deref().filter(|_| unsaved.is_none());
+    let stdout = if json { report::tuning_json(&tuning) } else { report::tuning_text(&tuning, saved_as) };
+    Ok(Output { stdout, status: unsaved.is_some().into(), complaint: unsaved.map(|error| error.to_string()) })
+}
+
+fn check_destination(path: &Path) -> Result<(), String> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    match folder {
+        _ if path.is_dir() => Err(format!("--out {} is a folder; give the name of a file", path.display())),
+        Some(folder) if !folder.is_dir() => Err(format!("--out {}: its folder does not exist", path.display())),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,241 @@
+//! The proof: the program is rerun under its own configuration and the best few, and the measurement decides.
+
+use super::config::Settings;
+use super::search::frontier::{Point, leanest_nearly_fastest};
+use super::{Error, Program, TuneOptions};
+use crate::inject::{self, Launch, Streams, describe_status};
+use crate::progress::{Reporter, Stage};
+use std::fs::File;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::fd::AsFd;
+use std::process::Stdio;
+
+/// The median of several runs under one configuration.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// Calls of `pread`, for metadata and raw data together.
+    pub reads: u64,
+    /// User and system time, of all processes.
+    pub cpu_seconds: f64,
+    /// From start to exit.
+    pub wall_seconds: f64,
+    /// The peak resident memory of the largest process, in bytes.
+    pub peak_rss: u64,
+}
+
+/// What the reruns showed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The program as it is.
+    pub baseline: Measurement,
+    /// Under the recommendation; the same as `baseline` when that is to change nothing.
+    pub recommended: Measurement,
+    /// How often each configuration ran.
+    pub runs: u32,
+    /// A difference in wall time under this could be chance.
+    pub noise_seconds: f64,
+}
+
+pub(super) struct Proof {
+    pub verification: Verification,
+    /// Among the finalists.
+    pub winner: Option<usize>,
+    /// Finalists under which the program failed, and how.
+    pub failures: Vec<(usize, String)>,
+    /// The program prints the same every time as it is, and something else under the winner.
+    pub output_changed: bool,
+}
+
+#[derive(Default)]
+struct Contender {
+    runs: Vec<Measurement>,
+    outputs: Vec<u64>,
+    failure: Option<String>,
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    if values.is_empty() { 0.0 } else { (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0 }
+}
+
+impl Contender {
+    fn measurement(&self) -> Measurement {
+        let of = |figure: fn(&Measurement) -> f64| median(self.runs.iter().map(figure));
+        Measurement {
+            reads: of(|run| run.reads as f64) as u64,
+            cpu_seconds: of(|run| run.cpu_seconds),
+            wall_seconds: of(|run| run.wall_seconds),
+            peak_rss: of(|run| run.peak_rss as f64) as u64,
+        }
+    }
+
+    fn deviations(&self) -> impl Iterator<Item = f64> + '_ {
+        let typical = self.measurement().wall_seconds;
+        let mut deviations: Vec<_> = self.runs.iter().map(|run| (run.wall_seconds - typical).abs()).collect();
+        // One run is the median itself, or as near as makes no difference, and says nothing of the spread.
+        deviations.sort_by(f64::total_cmp);
+        deviations.into_iter().skip(1)
+    }
+}
+
+/// Where the program's input stood before the first run, if it is a file that can be read again.
+pub(super) struct Input(Option<(File, u64)>);
+
+impl Input {
+    pub fn capture() -> Self {
+        let file = io::stdin().as_fd().try_clone_to_owned().map(File::from).ok();
+        let file = file.filter(|file| file.metadata().is_ok_and(|metadata| metadata.is_file()));
+        Input(file.and_then(|mut file| file.stream_position().ok().map(|start| (file, start))))
+    }
+
+    fn rewound(&self) -> io::Result<Stdio> {
+        let Some((file, start)) = &self.0 else { return Ok(Stdio::null()) };
+        let mut file = file.try_clone()?;
+        file.seek(SeekFrom::Start(*start)).map(|_| file.into())
+    }
+}
+
+pub(super) struct Prover<'a> {
+    pub program: &'a Program,
+    pub options: &'a TuneOptions,
+    pub input: Input,
+}
+
+impl Prover<'_> {
+    pub fn prepare(&self, reporter: &mut Reporter) -> Result<(), Error> {
+        let Some(script) = &self.options.prepare else { return Ok(()) };
+        let status = inject::run_shell(script, reporter)?;
+        if status.success() {
+            Ok(())
+        } else {
+            Err(Error::Program(format!("the --prepare command {}", describe_status(status))))
+        }
+    }
+
+    /// With `must_change`, the program as it is cannot win unless every finalist fails.
+    pub fn prove(
+        &self,
+        finalists: &[&Settings],
+        runs: u32,
+        must_change: bool,
+        reporter: &mut Reporter,
+    ) -> Result<Proof, Error> {
+        let unchanged = Settings::default();
+        let settings: Vec<_> = [&unchanged].into_iter().chain(finalists.iter().copied()).collect();
+        let mut contenders: Vec<_> = settings.iter().map(|_| Contender::default()).collect();
+        let total = runs as usize * settings.len();
+        for turn in 0..total {
+            reporter.step(Stage::Proving, turn as u64, total as u64)?;
+            // Each round starts one further on, so that no configuration always follows the same other.
+            let index = (turn + turn / settings.len()) % settings.len();
+            if contenders[index].failure.is_none() {
+                self.rerun(settings[index], &mut contenders[index], reporter)?;
+            }
+            if let Some(failure) = &contenders[0].failure {
+                return Err(Error::Program(format!(
+                    "when run again with nothing changed, {} {failure}\nGive --prepare with a shell command that restores \
+                     what it needs, or --no-verify to skip the reruns.",
+                    self.program.name()
+                )));
+            }
+        }
+        Ok(self.decide(contenders, runs, must_change))
+    }
+
+    fn rerun(&self, settings: &Settings, contender: &mut Contender, reporter: &mut Reporter) -> Result<(), Error> {
+        self.prepare(reporter)?;
+        let capture = || {
+            let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+            let streams = Streams::Redirected {
+                stdin: self.input.rewound()?,
+                stdout: stdout.try_clone()?,
+                stderr: stderr.try_clone()?,
+            };
+            Ok((streams, stdout, stderr))
+        };
+        let (streams, stdout, stderr) = capture().map_err(Error::Scratch)?;
+        let finished =
+            Launch { program: self.program, settings, spool_folder: None, measure: true }.run(streams, reporter)?;
+        if !finished.status.success() {
+            contender.failure =
+                Some(format!("{}{}", describe_status(finished.status), last_line(stderr).unwrap_or_default()));
+            return Ok(());
+        }
+        if let Some(changed) =
+            finished.changed_files.iter().find(|changed| !changed.replaced && self.options.prepare.is_none())
+        {
+            return Err(Error::Program(format!(
+                "on its second run the program added to {}, which its first run made, so the reruns were stopped. Give \
+                 --prepare with a shell command that removes the file, or --no-verify.",
+                changed.path.display()
+            )));
+        }
+        contender.outputs.push(digest(stdout).map_err(Error::Scratch)?);
+        let (reads, cpu_seconds, wall_seconds) = (finished.reads, finished.cpu_seconds, finished.wall_seconds);
+        contender.runs.push(Measurement { reads, cpu_seconds, wall_seconds, peak_rss: finished.peak_resident });
+        Ok(())
+    }
+
+    fn decide(&self, contenders: Vec<Contender>, runs: u32, must_change: bool) -> Proof {
+        let measured: Vec<_> = contenders.iter().map(Contender::measurement).collect();
+        // Two standard errors of the difference between two medians, from the typical deviation of all the runs.
+        let noise = 5.0 * median(contenders.iter().flat_map(Contender::deviations)) / f64::from(runs).sqrt();
+        let mut working: Vec<_> = (0..contenders.len()).filter(|&index| contenders[index].failure.is_none()).collect();
+        // Only the reads that some configuration avoids are charged the latency, or raw data's would drown the rest.
+        let fewest_reads = working.iter().map(|&index| measured[index].reads).min().unwrap_or(0);
+        let point = |index: usize| Point {
+            seconds: measured[index].wall_seconds
+                + (measured[index].reads - fewest_reads) as f64 * self.options.read_latency.as_secs_f64(),
+            bytes: measured[index].peak_rss as f64,
+        };
+        working.retain(|&index| index != 0 && (must_change || point(index).improves_on(point(0), noise)));
+        // The search's order stands unless the measurement shows a real difference.
+        let best = leanest_nearly_fastest(&working, point, noise);
+        let winner =
+            best.and_then(|best| working.iter().copied().find(|&index| !point(best).improves_on(point(index), noise)));
+        let usual = &contenders[0].outputs;
+        let steady = usual.len() > 1 && usual.iter().all(|output| Some(output) == usual.first());
+        Proof {
+            verification: Verification {
+                baseline: measured[0],
+                recommended: measured[winner.unwrap_or(0)],
+                runs,
+                noise_seconds: noise,
+            },
+            winner: winner.map(|index| index - 1),
+            output_changed: steady && winner.is_some_and(|index| contenders[index].outputs != *usual),
+            failures: contenders
+                .into_iter()
+                .skip(1)
+                .enumerate()
+                .filter_map(|(index, contender)| Some((index, contender.failure?)))
+                .collect(),
+        }
+    }
+}
+
+fn digest(mut file: File) -> io::Result<u64> {
+    file.rewind()?;
+    let (mut input, mut hasher) = (BufReader::new(file), DefaultHasher::new());
+    while let chunk @ [_, ..] = input.fill_buf()? {
+        let length = chunk.len();
+        hasher.write(chunk);
+        input.consume(length);
+    }
+    Ok(hasher.finish())
+}
+
+/// The last thing that a failed run printed, in brackets.
+fn last_line(mut file: File) -> Option<String> {
+    let (length, mut tail) = (file.metadata().ok()?.len(), Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(200))).and_then(|_| file.read_to_end(&mut tail)).ok()?;
+    String::from_utf8_lossy(&tail)
+        .trim()
+        .lines()
+        .last()
+        .map(|line| format!(" ({})", line.trim().replace(char::is_control, " ")))
+}

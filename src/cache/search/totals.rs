@@ -1,0 +1,55 @@
+//! A whole recording's work under one policy, summed over its caches.
+
+use crate::cache::SelfCheck;
+use crate::cache::config::CacheConfig;
+use crate::cache::model::{ClosedCache, Ledger, cost};
+
+/// More than this many different configurations in one program are not told apart.
+const MOST_CONFIGS: usize = 16;
+
+#[derive(Default)]
+pub struct Totals {
+    pub ledger: Ledger,
+    pub caches: u64,
+    pub differing: u64,
+    pub unchecked: u64,
+    /// The cache whose misses cost most, which stands for the rest in explanations.
+    pub costliest: Option<Box<ClosedCache>>,
+    pub own_configs: Vec<CacheConfig>,
+    /// Of each process.
+    pub peak_footprints: Vec<u64>,
+    pub most_open: usize,
+}
+
+impl Totals {
+    pub fn add(&mut self, closed: ClosedCache) {
+        self.ledger.add(&closed.ledger);
+        self.caches += 1;
+        self.differing += u64::from(closed.self_check == SelfCheck::Differs);
+        self.unchecked += u64::from(closed.self_check == SelfCheck::Unchecked);
+        self.most_open = self.most_open.max(closed.open_with);
+        for config in &closed.own_configs {
+            if self.own_configs.len() < MOST_CONFIGS && !self.own_configs.contains(config) {
+                self.own_configs.push(config.clone());
+            }
+        }
+        let weight = |closed: &ClosedCache| (cost::io_seconds(&closed.ledger), closed.ledger.accesses);
+        if self.costliest.as_ref().is_none_or(|costliest| weight(&closed) > weight(costliest)) {
+            self.costliest = Some(Box::new(closed));
+        }
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.peak_footprints.iter().copied().max().unwrap_or(0)
+    }
+
+    pub fn reads(&self) -> u64 {
+        self.ledger.misses + self.ledger.total().second_reads
+    }
+
+    /// The time that depends on the configuration, with the file in the page cache.
+    pub fn cache_seconds(&self) -> f64 {
+        let touching: f64 = self.peak_footprints.iter().map(|&bytes| cost::memory_seconds(bytes)).sum();
+        cost::io_seconds(&self.ledger) + touching + cost::cold_memory_seconds(&self.ledger, self.resident_bytes())
+    }
+}

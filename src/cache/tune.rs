@@ -1,0 +1,148 @@
+//! From a program or a recording to a recommendation.
+
+use super::config::Settings;
+use super::proof::{Input, Proof, Prover};
+use super::record::record_into;
+use super::search::{Found, search};
+use super::{Error, Prediction, Program, Recording, SelfCheck, Verification, diagnosis};
+use crate::advice::Advice;
+use crate::inject::describe_status;
+use crate::progress::{OnProgress, Reporter};
+use crate::units::counted;
+use std::ffi::OsString;
+use std::time::Duration;
+
+const USUAL_RUNS: u32 = 5;
+/// A program that takes longer than this is measured more steadily, and its reruns cost more.
+const LONG_RUN_SECONDS: f64 = 30.0;
+const RUNS_WHEN_LONG: u32 = 3;
+/// The program as it is, and the finalists.
+const MOST_CONTENDERS: u32 = 4;
+
+/// What to tune for. The default suits the machine at hand.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TuneOptions {
+    /// A bound on the resident memory of one process's caches, all files together, in bytes.
+    pub memory: Option<u64>,
+    /// Added to each read, for storage slower than the page cache.
+    pub read_latency: Duration,
+    /// Trusts the model, and runs the program only to record it.
+    pub no_verify: bool,
+    /// A shell command that resets the program's files before each run.
+    pub prepare: Option<OsString>,
+    /// The reruns under each configuration, 2 to 100. By default 5, or 3 for a program that takes over 30 seconds.
+    pub runs: Option<u32>,
+}
+
+/// What the tuner found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The program as it is.
+    pub baseline: Prediction,
+    /// Its settings are empty when the advice is to change nothing.
+    pub recommended: Prediction,
+    /// From the leanest to the fastest, the configurations that no other beats in both time and memory.
+    pub frontier: Vec<Prediction>,
+    /// The reruns, if there were any.
+    pub verified: Option<Verification>,
+    /// What was wrong and what to know, the most important first.
+    pub advice: Vec<Advice>,
+    /// `Exact` if the model reproduced every recorded cache that could be checked, and at least one could.
+    pub self_check: SelfCheck,
+    /// The caches in the recording: one for each time that a file was opened afresh.
+    pub caches: u64,
+    /// The accesses to them.
+    pub accesses: u64,
+    /// The latency that the predicted times include.
+    pub read_latency: Duration,
+}
+
+impl TuneOptions {
+    fn check(&self) -> Result<(), Error> {
+        match self.runs {
+            Some(runs @ (0 | 1 | 101..)) => Err(Error::Options(format!("runs is {runs}, but it takes 2 to 100"))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Recording {
+    /// Searches for the best settings. With no program to rerun, the result is the model's prediction.
+    pub fn tune(&self, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
+        options.check()?;
+        let found = search(self, options, &mut Reporter::new(on_progress))?;
+        Ok(conclude(self, &found, None, options))
+    }
+}
+
+/// Records `program`, searches for the best settings, and proves them by running it again.
+///
+/// How many runs that takes is given as a notice beforehand. What the reruns print is not shown.
+pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
+    options.check()?;
+    let (reporter, name) = (&mut Reporter::new(on_progress), program.name());
+    let most_reruns = MOST_CONTENDERS * options.runs.unwrap_or(USUAL_RUNS);
+    reporter.notice(&match options.no_verify {
+        true => format!("{name} will run once, to be recorded"),
+        false => format!("{name} will run once to be recorded, then up to {most_reruns} times to check the result"),
+    })?;
+    let prover = Prover { program, options, input: Input::capture() };
+    prover.prepare(reporter)?;
+    let folder = tempfile::Builder::new().prefix("proftune-recording-").tempdir().map_err(Error::Scratch)?;
+    let recorded = record_into(program, folder.path(), &Settings::default(), reporter)?;
+    if !recorded.status.success() {
+        let failure = describe_status(recorded.status);
+        return Err(Error::Program(format!(
+            "{name} {failure}, so it was not tuned. Make it succeed first, or keep a failing run with `proftune record` and tune that."
+        )));
+    }
+    if let Some(reason) = recorded.unreached {
+        return Err(Error::Program(reason));
+    }
+    if let Some(changed) =
+        recorded.changed_files.into_iter().next().filter(|_| !options.no_verify && options.prepare.is_none())
+    {
+        return Err(Error::NeedsPrepare { file: changed.path, recording: folder.keep() });
+    }
+    let recording = Recording::open(folder.path()).map_err(|error| match recorded.warnings.last() {
+        Some(warning) => Error::Program(format!("nothing was recorded: {warning}")),
+        None => error.into(),
+    })?;
+    let found = search(&recording, options, reporter)?;
+    if options.no_verify {
+        return Ok(conclude(&recording, &found, None, options));
+    }
+
+    let finalists: Vec<_> = found.finalists.iter().map(|&index| &found.outcomes[index].prediction.settings).collect();
+    let runs =
+        options.runs.unwrap_or(if recorded.wall_seconds > LONG_RUN_SECONDS { RUNS_WHEN_LONG } else { USUAL_RUNS });
+    let contenders = finalists.len() as u64 + 1;
+    let total = u64::from(runs) * contenders;
+    reporter.notice(&format!("checking {} with {total} more runs", counted(contenders, "configuration")))?;
+    let proof = prover.prove(&finalists, runs, found.over_budget, reporter)?;
+    Ok(conclude(&recording, &found, Some(proof), options))
+}
+
+fn conclude(recording: &Recording, found: &Found, proof: Option<Proof>, options: &TuneOptions) -> Tuning {
+    let finalist = proof.as_ref().map_or(Some(0), |proof| proof.winner);
+    let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
+    let prediction = |index: usize| found.outcomes[index].prediction.clone();
+    let recorded = &found.as_recorded;
+    Tuning {
+        baseline: prediction(0),
+        recommended: prediction(chosen),
+        frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),
+        advice: diagnosis::advise(recording, found, chosen, proof.as_ref(), options),
+        verified: proof.map(|proof| proof.verification),
+        self_check: match recorded {
+            _ if recorded.differing > 0 => SelfCheck::Differs,
+            _ if recorded.unchecked == recorded.caches => SelfCheck::Unchecked,
+            _ => SelfCheck::Exact,
+        },
+        caches: recorded.caches,
+        accesses: recorded.ledger.accesses,
+        read_latency: options.read_latency,
+    }
+}

@@ -1,0 +1,122 @@
+//! The panic guard, and every conversion between a C pointer and a Rust value.
+
+use super::status::{Failure, proftune_status};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+pub(super) type Outcome<T = ()> = Result<T, Failure>;
+
+/// Wraps the body of every fallible export.
+pub(super) fn guard(body: impl FnOnce() -> Outcome) -> proftune_status {
+    silence_own_panics();
+    let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let message = format!("a fault in proftune: {}", text.unwrap_or("unknown"));
+        Err(Failure(proftune_status::PROFTUNE_ERROR_INTERNAL, message))
+    });
+    outcome.map_or_else(Failure::report, |()| proftune_status::PROFTUNE_OK)
+}
+
+/// Rust prints a panic before it can be caught. A caller that comes through C has no other Rust code sharing this hook.
+fn silence_own_panics() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+}
+
+fn null(name: &str) -> Failure {
+    Failure::argument(format!("{name} is NULL"))
+}
+
+pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
+    unsafe { pointer.as_ref() }.ok_or_else(|| null(name))
+}
+
+pub(super) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> Outcome<&'a OsStr> {
+    unsafe { borrow(text, name) }?;
+    Ok(OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
+}
+
+pub(super) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
+    unsafe { bytes(text, name) }?.to_str().ok_or_else(|| Failure::argument(format!("{name} is not UTF-8")))
+}
+
+pub(super) fn boolean(value: c_int, name: &str) -> Outcome<bool> {
+    match value {
+        0 | 1 => Ok(value == 1),
+        _ => Err(Failure::argument(format!("{name} is {value}, but it takes 0 or 1"))),
+    }
+}
+
+/// Checks where a result goes before the work that makes it. A failure leaves `cleared` there.
+pub(super) unsafe fn fill<T>(
+    output: *mut T,
+    name: &str,
+    cleared: T,
+    make: impl FnOnce() -> Outcome<T>,
+) -> proftune_status {
+    guard(|| {
+        if output.is_null() {
+            return Err(null(name));
+        }
+        unsafe { output.write(cleared) };
+        make().map(|value| unsafe { output.write(value) })
+    })
+}
+
+/// Gives the caller an object, which it returns to [`free`].
+pub(super) unsafe fn give<T>(output: *mut *mut T, name: &str, make: impl FnOnce() -> Outcome<T>) -> proftune_status {
+    unsafe { fill(output, name, std::ptr::null_mut(), || make().map(|object| Box::into_raw(Box::new(object)))) }
+}
+
+pub(super) unsafe fn free<T>(object: *mut T) {
+    if !object.is_null() {
+        drop(unsafe { Box::from_raw(object) });
+    }
+}
+
+pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
+    let mut bytes = bytes.into();
+    bytes.retain(|&byte| byte != 0);
+    CString::new(bytes).unwrap_or_default()
+}
+
+pub(super) unsafe fn give_text(output: *mut *mut c_char, make: impl FnOnce() -> Outcome<String>) -> proftune_status {
+    unsafe { fill(output, "text", std::ptr::null_mut(), || make().map(|text| c_string(text).into_raw())) }
+}
+
+/// Frees text that a call gave through a `char **`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_string_free(text: *mut c_char) {
+    if !text.is_null() {
+        drop(unsafe { CString::from_raw(text) });
+    }
+}
+
+/// Reads an option struct, which starts with its size and for which zeros are the defaults. NULL gives those.
+pub(super) unsafe fn options<T>(given: *const T) -> Outcome<T> {
+    let Some(&size) = (unsafe { given.cast::<usize>().as_ref() }) else { return Ok(unsafe { std::mem::zeroed() }) };
+    if !(size_of::<T>()..=4096).contains(&size) {
+        return Err(Failure::argument(format!("options->size is {size}; set it to the size of the struct")));
+    }
+    let newer_fields = unsafe { std::slice::from_raw_parts(given.add(1).cast::<u8>(), size - size_of::<T>()) };
+    if newer_fields.iter().any(|&byte| byte != 0) {
+        return Err(Failure::argument("options sets a field that only a newer proftune knows".into()));
+    }
+    Ok(unsafe { given.read() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        let status = guard(|| panic!("planted"));
+        drop(panic::take_hook());
+        assert_eq!(status as i32, proftune_status::PROFTUNE_ERROR_INTERNAL as i32);
+        let message = unsafe { CStr::from_ptr(super::super::status::proftune_last_error()) };
+        assert_eq!(message, c"a fault in proftune: planted");
+    }
+}

@@ -1,0 +1,120 @@
+//! Configurations and settings.
+
+use super::boundary::*;
+use super::status::{Failure, proftune_status};
+use crate::cache::config::{CacheConfig, Language, Settings};
+use crate::report;
+use std::ffi::{c_char, c_int};
+
+/// Values for some of a configuration's fields. A field left out keeps the value that the program would have had.
+pub struct proftune_settings(pub(super) Settings);
+
+/// For `proftune_settings_emit`: a configuration file.
+pub const PROFTUNE_LANGUAGE_TOML: c_int = 0;
+/// For `proftune_settings_emit`: a function that sets a file access list, as C and C++.
+pub const PROFTUNE_LANGUAGE_C: c_int = 1;
+/// For `proftune_settings_emit`: a function that opens a file with h5py.
+pub const PROFTUNE_LANGUAGE_PYTHON: c_int = 2;
+
+/// Fills `config` with the default of a serial build of HDF5.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_cache_config_default(config: *mut CacheConfig) -> proftune_status {
+    unsafe { fill(config, "config", CacheConfig::default(), || Ok(CacheConfig::default())) }
+}
+
+/// Fills `config` with the default of a build of HDF5 with MPI.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_cache_config_default_parallel(config: *mut CacheConfig) -> proftune_status {
+    unsafe { fill(config, "config", CacheConfig::default(), || Ok(CacheConfig::parallel_default())) }
+}
+
+/// Judges `config` as `H5Pset_mdc_config` does. The error names the field, its value and what is accepted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_cache_config_validate(config: *const CacheConfig) -> proftune_status {
+    guard(|| Ok(unsafe { borrow(config, "config") }?.validate()?))
+}
+
+/// The 30 fields as a JSON object.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_cache_config_json(
+    config: *const CacheConfig,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    unsafe { give_text(text, || Ok(report::config_json(borrow(config, "config")?))) }
+}
+
+/// Settings that give all 30 fields of `config`, which must be valid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_from_config(
+    config: *const CacheConfig,
+    settings: *mut *mut proftune_settings,
+) -> proftune_status {
+    unsafe {
+        give(settings, "settings", || {
+            let config = borrow(config, "config")?;
+            config.validate()?;
+            Ok(proftune_settings(Settings::whole(config)))
+        })
+    }
+}
+
+/// Reads a configuration file, and checks that HDF5 accepts it over its default configuration.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_read(
+    path: *const c_char,
+    settings: *mut *mut proftune_settings,
+) -> proftune_status {
+    unsafe { give(settings, "settings", || Ok(proftune_settings(Settings::read(bytes(path, "path")?)?))) }
+}
+
+/// As `proftune_settings_read`, from the text of a file, such as `max_size = "64MiB"`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_parse(
+    toml: *const c_char,
+    settings: *mut *mut proftune_settings,
+) -> proftune_status {
+    unsafe { give(settings, "settings", || Ok(proftune_settings(Settings::parse(text(toml, "toml")?)?))) }
+}
+
+/// Writes a configuration file, whole or not at all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_write(
+    settings: *const proftune_settings,
+    path: *const c_char,
+) -> proftune_status {
+    guard(|| unsafe { Ok(borrow(settings, "settings")?.0.write(bytes(path, "path")?)?) })
+}
+
+/// The settings as text, in one of the `PROFTUNE_LANGUAGE_` forms.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_emit(
+    settings: *const proftune_settings,
+    language: c_int,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    let language = match language {
+        PROFTUNE_LANGUAGE_TOML => Ok(Language::Toml),
+        PROFTUNE_LANGUAGE_C => Ok(Language::C),
+        PROFTUNE_LANGUAGE_PYTHON => Ok(Language::Python),
+        _ => Err(Failure::argument(format!("language is {language}, but it takes a PROFTUNE_LANGUAGE_ constant"))),
+    };
+    unsafe { give_text(text, || Ok(borrow(settings, "settings")?.0.emit(language?))) }
+}
+
+/// Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_apply(
+    settings: *const proftune_settings,
+    config: *mut CacheConfig,
+) -> proftune_status {
+    guard(|| {
+        let applied = unsafe { borrow(settings, "settings")?.0.applied_to(borrow(config, "config")?) }?;
+        unsafe { config.write(applied) };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_free(settings: *mut proftune_settings) {
+    unsafe { free(settings) }
+}

@@ -1,0 +1,94 @@
+//! Status codes, and the message that goes with each failure.
+
+use super::boundary::c_string;
+use crate::cache::{self, RecordingError, config};
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+
+/// How a call ended. Later releases may add kinds of failure.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum proftune_status {
+    PROFTUNE_OK = 0,
+    /// A NULL pointer, or a number out of range.
+    PROFTUNE_ERROR_ARGUMENT = 1,
+    /// A configuration that HDF5 would refuse.
+    PROFTUNE_ERROR_CONFIG = 2,
+    /// A file could not be read or written.
+    PROFTUNE_ERROR_IO = 3,
+    /// A file's contents are damaged, or not of the expected kind.
+    PROFTUNE_ERROR_FORMAT = 4,
+    /// The program could not be started, failed, or opened no HDF5 file within the recorder's reach.
+    PROFTUNE_ERROR_PROGRAM = 5,
+    /// The program changes an existing file, so the proof needs `prepare` or `no_verify`.
+    PROFTUNE_ERROR_NEEDS_PREPARE = 6,
+    /// The progress callback asked to stop.
+    PROFTUNE_ERROR_CANCELLED = 7,
+    /// A fault in proftune, or a lack of threads.
+    PROFTUNE_ERROR_INTERNAL = 8,
+}
+use proftune_status::*;
+
+pub(super) struct Failure(pub proftune_status, pub String);
+
+impl Failure {
+    pub fn argument(message: String) -> Self {
+        Failure(PROFTUNE_ERROR_ARGUMENT, message)
+    }
+
+    pub fn report(self) -> proftune_status {
+        // During a thread's own teardown there is nowhere to keep the message.
+        LAST_ERROR.try_with(|last| last.replace(c_string(self.1))).ok();
+        self.0
+    }
+}
+
+impl From<config::Violation> for Failure {
+    fn from(violation: config::Violation) -> Self {
+        Failure(PROFTUNE_ERROR_CONFIG, violation.to_string())
+    }
+}
+
+impl From<config::Error> for Failure {
+    fn from(error: config::Error) -> Self {
+        let status = match error {
+            config::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            config::Error::Syntax { .. } => PROFTUNE_ERROR_FORMAT,
+            config::Error::Refused { .. } => PROFTUNE_ERROR_CONFIG,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+impl From<cache::Error> for Failure {
+    fn from(error: cache::Error) -> Self {
+        use cache::Error::*;
+        let status = match error {
+            Recording(RecordingError::Io { .. }) | Install(_) | Scratch(_) => PROFTUNE_ERROR_IO,
+            Recording(_) => PROFTUNE_ERROR_FORMAT,
+            Settings(_) => PROFTUNE_ERROR_CONFIG,
+            Options(_) => PROFTUNE_ERROR_ARGUMENT,
+            Start { .. } | Program(_) => PROFTUNE_ERROR_PROGRAM,
+            NeedsPrepare { .. } => PROFTUNE_ERROR_NEEDS_PREPARE,
+            Cancelled => PROFTUNE_ERROR_CANCELLED,
+            Threads(_) => PROFTUNE_ERROR_INTERNAL,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// The reason for this thread's latest failure, or "". Never NULL. It lasts until the thread's next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn proftune_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// The version of the library in use, such as "1.2.3".
+#[unsafe(no_mangle)]
+pub extern "C" fn proftune_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}

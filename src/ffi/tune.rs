@@ -1,0 +1,235 @@
+//! Tuning.
+
+use super::boundary::{self, *};
+use super::config::proftune_settings;
+use super::lend::Lender;
+use super::progress::{forward, proftune_progress_callback};
+use super::record::{proftune_recording, program};
+use super::replay::proftune_self_check;
+use super::status::{Failure, proftune_status};
+use crate::advice::Advice;
+use crate::cache::config::CacheConfig;
+use crate::cache::{self, Measurement, Prediction, TuneOptions, Tuning};
+use crate::progress::OnProgress;
+use crate::report;
+use std::ffi::{c_char, c_int, c_void};
+use std::time::Duration;
+
+/// What the tuner found.
+pub struct proftune_tuning {
+    tuning: Tuning,
+    result: proftune_tuning_result,
+    _lent: Lender,
+}
+
+/// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last four.
+#[repr(C)]
+pub struct proftune_tune_options {
+    /// `sizeof(proftune_tune_options)`.
+    pub size: usize,
+    /// A bound on the resident memory of one process's caches, all files together, in bytes. 0 sets none.
+    pub memory: u64,
+    /// Added to each read, for storage slower than the page cache.
+    pub read_latency_seconds: f64,
+    pub on_progress: proftune_progress_callback,
+    pub progress_data: *mut c_void,
+    /// A shell command that resets the program's files before each run, or NULL.
+    pub prepare: *const c_char,
+    /// The reruns under each configuration, 2 to 100. 0 means 5, or 3 for a program that takes over 30 seconds.
+    pub runs: u64,
+    /// 1 trusts the model, and runs the program only to record it.
+    pub no_verify: c_int,
+    /// 1 sends what the recorded run prints to stderr. What the reruns print is never shown.
+    pub stdout_to_stderr: c_int,
+}
+
+/// What the model expects of the whole program under some settings.
+#[repr(C)]
+pub struct proftune_prediction {
+    /// Empty for the program as it is.
+    pub settings: *const proftune_settings,
+    /// The settings laid over the program's own configuration.
+    pub config: *const CacheConfig,
+    pub misses: u64,
+    pub writes: u64,
+    pub bytes_read: u64,
+    /// With those of raw data, if the recording counted them.
+    pub reads: u64,
+    pub seconds: f64,
+    /// The peak memory of one process's caches, all open files together.
+    pub resident_bytes: u64,
+}
+
+/// The median of several real runs under one configuration.
+#[repr(C)]
+pub struct proftune_measurement {
+    pub reads: u64,
+    pub cpu_seconds: f64,
+    pub wall_seconds: f64,
+    /// The peak resident memory of the largest process, in bytes.
+    pub peak_rss: u64,
+}
+
+/// One finding, with the figures behind it.
+#[repr(C)]
+pub struct proftune_advice {
+    /// The kind of finding, as a stable name such as "cache_entry_too_large".
+    pub rule: *const c_char,
+    pub subject: *const c_char,
+    pub message: *const c_char,
+    pub evidence_names: *const *const c_char,
+    pub evidence_values: *const f64,
+    pub evidence_count: usize,
+}
+
+#[repr(C)]
+pub struct proftune_tuning_result {
+    /// The program as it is.
+    pub baseline: *const proftune_prediction,
+    /// The same pointer as `baseline` when the advice is to change nothing.
+    pub recommended: *const proftune_prediction,
+    /// From the leanest to the fastest, the configurations that no other beats in both time and memory.
+    pub frontier: *const *const proftune_prediction,
+    pub frontier_count: usize,
+    /// This and the next are NULL if the program was not rerun.
+    pub measured_baseline: *const proftune_measurement,
+    pub measured_recommended: *const proftune_measurement,
+    /// How often each configuration was rerun.
+    pub runs: u64,
+    /// A difference in measured wall time under this could be chance.
+    pub noise_seconds: f64,
+    /// The most important first.
+    pub advice: *const *const proftune_advice,
+    pub advice_count: usize,
+    pub self_check: proftune_self_check,
+}
+
+fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_prediction {
+    let Prediction { misses, writes, bytes_read, reads, seconds, resident_bytes, .. } = *prediction;
+    let (settings, config) =
+        (lender.one(proftune_settings(prediction.settings.clone())), lender.one(prediction.config.clone()));
+    proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes }
+}
+
+fn lend_advice(lender: &mut Lender, advice: &Advice) -> proftune_advice {
+    let (names, values) = advice.evidence.iter().map(|(name, value)| (lender.text(name.as_str()), *value)).unzip();
+    proftune_advice {
+        rule: lender.text(advice.rule.as_str()),
+        subject: lender.text(advice.subject.as_str()),
+        message: lender.text(advice.message.as_str()),
+        evidence_names: lender.array(names),
+        evidence_values: lender.array(values),
+        evidence_count: advice.evidence.len(),
+    }
+}
+
+fn lend(tuning: Tuning) -> proftune_tuning {
+    let mut lender = Lender::default();
+    let [baseline, recommended] = [&tuning.baseline, &tuning.recommended].map(|prediction| {
+        let lent = lend_prediction(&mut lender, prediction);
+        lender.one(lent)
+    });
+    let verified = tuning.verified.as_ref();
+    let [measured_baseline, measured_recommended] = verified.map_or([std::ptr::null(); 2], |verified| {
+        [verified.baseline, verified.recommended].map(|Measurement { reads, cpu_seconds, wall_seconds, peak_rss }| {
+            lender.one(proftune_measurement { reads, cpu_seconds, wall_seconds, peak_rss })
+        })
+    });
+    let result = proftune_tuning_result {
+        baseline,
+        recommended: if tuning.recommended.settings.is_empty() { baseline } else { recommended },
+        frontier: lender.list(&tuning.frontier, lend_prediction),
+        frontier_count: tuning.frontier.len(),
+        measured_baseline,
+        measured_recommended,
+        runs: verified.map_or(0, |verified| verified.runs.into()),
+        noise_seconds: verified.map_or(0.0, |verified| verified.noise_seconds),
+        advice: lender.list(&tuning.advice, lend_advice),
+        advice_count: tuning.advice.len(),
+        self_check: tuning.self_check.into(),
+    };
+    proftune_tuning { tuning, result, _lent: lender }
+}
+
+unsafe fn tune_with(
+    options: *const proftune_tune_options,
+    tuning: *mut *mut proftune_tuning,
+    tune: impl FnOnce(&TuneOptions, c_int, OnProgress) -> Outcome<Tuning>,
+) -> proftune_status {
+    let make = || {
+        let given = unsafe { boundary::options(options) }?;
+        let latency = given.read_latency_seconds;
+        let options = TuneOptions {
+            memory: Some(given.memory).filter(|&bytes| bytes > 0),
+            read_latency: Duration::try_from_secs_f64(latency)
+                .map_err(|_| Failure::argument(format!("read_latency_seconds is {latency}, but it takes 0 or more")))?,
+            no_verify: boolean(given.no_verify, "no_verify")?,
+            prepare: unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into),
+            runs: (given.runs != 0).then(|| given.runs.try_into().unwrap_or(u32::MAX)),
+        };
+        tune(&options, given.stdout_to_stderr, &mut forward(given.on_progress, given.progress_data)).map(lend)
+    };
+    unsafe { give(tuning, "tuning", make) }
+}
+
+/// Records a program, searches for the best settings, and proves them by running it again.
+///
+/// `argv` ends with NULL, as for `execvp`. How many runs it takes comes as a notice to the callback beforehand.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_tune(
+    argv: *const *const c_char,
+    options: *const proftune_tune_options,
+    tuning: *mut *mut proftune_tuning,
+) -> proftune_status {
+    unsafe {
+        tune_with(options, tuning, |options, to_stderr, progress| {
+            Ok(cache::tune(&program(argv, to_stderr)?, options, progress)?)
+        })
+    }
+}
+
+/// Searches for the best settings for a recording. The result is the model's prediction.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_recording_tune(
+    recording: *const proftune_recording,
+    options: *const proftune_tune_options,
+    tuning: *mut *mut proftune_tuning,
+) -> proftune_status {
+    unsafe {
+        tune_with(options, tuning, |options, _, progress| {
+            Ok(borrow(recording, "recording")?.0.tune(options, progress)?)
+        })
+    }
+}
+
+/// The tuning's settings, figures and advice, borrowed from it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_tuning_get(
+    tuning: *const proftune_tuning,
+    result: *mut *const proftune_tuning_result,
+) -> proftune_status {
+    unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(tuning, "tuning")?.result)) }
+}
+
+/// What `proftune tune` prints.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_tuning_text(
+    tuning: *const proftune_tuning,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    unsafe { give_text(text, || Ok(report::tuning_text(&borrow(tuning, "tuning")?.tuning, None))) }
+}
+
+/// What `proftune tune --json` prints.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_tuning_json(
+    tuning: *const proftune_tuning,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    unsafe { give_text(text, || Ok(report::tuning_json(&borrow(tuning, "tuning")?.tuning))) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_tuning_free(tuning: *mut proftune_tuning) {
+    unsafe { free(tuning) }
+}

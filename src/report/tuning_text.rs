@@ -1,0 +1,110 @@
+//! A tuning on one screen: what was wrong, what to set, what it gains and costs, and how to apply it.
+
+use super::table::{paragraph, printable, table};
+use crate::cache::{Prediction, SelfCheck, Tuning};
+use crate::units::{count, counted, seconds, size};
+use std::path::Path;
+
+const FRONTIER_POINTS: usize = 4;
+
+/// What `proftune tune` prints. `saved_as` is where the recommended settings were written, if anywhere.
+pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
+    let check = match tuning.self_check {
+        SelfCheck::Exact => "the model matches the real library exactly",
+        SelfCheck::Differs => "the model differs from the real library",
+        SelfCheck::Unchecked => "the recording has no real state to check the model against",
+    };
+    let mut text =
+        format!("Replayed {} accesses to {}; {check}.\n\n", count(tuning.accesses), counted(tuning.caches, "cache"));
+    let findings: String = tuning.advice.iter().map(|advice| paragraph(&printable(&advice.message))).collect();
+    if tuning.recommended.settings.is_empty() {
+        return text + &format!("No change is recommended.\n{findings}\n{}", table(&figures(tuning, false)));
+    }
+    let settings: String = tuning.recommended.settings.toml_lines().map(|line| format!("  {line}\n")).collect();
+    text += &format!("What was wrong\n{findings}\nWhat to set\n{settings}\n");
+    text += &format!(
+        "What it gains and costs\n{}{}{}\n",
+        paragraph(&verdict(tuning)),
+        table(&figures(tuning, true)),
+        trade_offs(tuning)
+    );
+    text + &how_to_apply(saved_as)
+}
+
+fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
+    let (old, new) = (&tuning.baseline, &tuning.recommended);
+    let mut rows = vec![
+        ["", "as it is", "tuned"].map(String::from),
+        ["predicted time".into(), seconds(old.seconds), seconds(new.seconds)],
+        ["predicted cache memory".into(), size(old.resident_bytes), size(new.resident_bytes)],
+        ["predicted reads".into(), count(old.reads), count(new.reads)],
+    ];
+    if let Some(verified) = &tuning.verified {
+        let (old, new) = (&verified.baseline, &verified.recommended);
+        rows.extend([
+            ["measured reads".into(), count(old.reads), count(new.reads)],
+            ["measured CPU time".into(), seconds(old.cpu_seconds), seconds(new.cpu_seconds)],
+            ["measured wall time".into(), seconds(old.wall_seconds), seconds(new.wall_seconds)],
+            ["measured peak memory".into(), size(old.peak_rss), size(new.peak_rss)],
+        ]);
+    }
+    rows.iter().map(|row| row[..if changed { 3 } else { 2 }].to_vec()).collect()
+}
+
+fn verdict(tuning: &Tuning) -> String {
+    let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.read_latency.as_secs_f64());
+    let (source, times, noise, memory) = match &tuning.verified {
+        Some(verified) => (
+            format!("Measured over {} runs each", verified.runs),
+            [verified.baseline, verified.recommended].map(|run| run.wall_seconds + run.reads as f64 * latency),
+            verified.noise_seconds,
+            [verified.baseline.peak_rss, verified.recommended.peak_rss],
+        ),
+        None => (
+            "Predicted, not measured".into(),
+            [old.seconds, new.seconds],
+            0.0,
+            [old.resident_bytes, new.resident_bytes],
+        ),
+    };
+    let time = match times {
+        [old, new] if (old - new).abs() <= noise.max(old * 0.03) => "no change in time beyond the noise".into(),
+        [old, new] if new * 1.5 < old => format!("{:.1} times as fast", old / new),
+        [old, new] => {
+            format!("{:.0}% {} time", 100.0 * (old - new).abs() / old, if new < old { "less" } else { "more" })
+        }
+    };
+    let memory = match memory {
+        [old, new] if old.abs_diff(new) < (old / 50).max(1 << 20) => "the same memory".into(),
+        [old, new] => format!("{} {} memory", size(old.abs_diff(new)), if new < old { "less" } else { "more" }),
+    };
+    let storage = if latency > 0.0 { format!(", adding {} a read", seconds(latency)) } else { String::new() };
+    format!("{source}{storage}: {time}, with {memory}.")
+}
+
+/// A few points of the frontier, evenly picked, leaving out those that fall off a cliff.
+fn trade_offs(tuning: &Tuning) -> String {
+    let slowest = 3.0 * tuning.baseline.seconds.max(tuning.recommended.seconds);
+    let mut points: Vec<_> = tuning.frontier.iter().filter(|point| point.seconds <= slowest).collect();
+    points.dedup_by(|next, kept| next.seconds > kept.seconds * 0.98);
+    if points.len() < 2 {
+        return String::new();
+    }
+    let shown = points.len().min(FRONTIER_POINTS);
+    let describe = |point: &Prediction| format!("{} in {}", seconds(point.seconds), size(point.resident_bytes));
+    let picked: Vec<_> = (0..shown).map(|step| describe(points[step * (points.len() - 1) / (shown - 1)])).collect();
+    paragraph(&format!("Time against cache memory (see --memory): {}.", picked.join(", ")))
+}
+
+fn how_to_apply(saved_as: Option<&Path>) -> String {
+    let file = saved_as.map_or("cache.toml".into(), |path| {
+        let path = printable(&path.to_string_lossy());
+        shlex::try_quote(&path).map_or(path.clone(), Into::into)
+    });
+    let save = if saved_as.is_none() { "  Save the lines above as cache.toml (--out does it), then:\n" } else { "" };
+    format!(
+        "How to apply it, at every open: HDF5 does not store these settings in the file\n{save}  \
+         proftune run --config {file} -- PROGRAM ARGS   # with no change to the program\n  \
+         proftune config emit {file} --as c             # or python: code to add to it\n"
+    )
+}

@@ -1,0 +1,155 @@
+//! The tuner's decisions. Those on reruns rest on counted reads or memory, never on the clock.
+
+mod common;
+use common::*;
+use serde_json::Value;
+
+fn rules(tuning: &Value) -> Vec<&str> {
+    tuning["advice"].as_array().unwrap().iter().map(|advice| advice["rule"].as_str().unwrap()).collect()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn the_shipped_recording_is_explained_on_one_screen() {
+    let folder = Folder::new();
+    let command = format!("tune {ROOT}/examples/long_names.recording --out found.toml");
+    let text = succeed(&mut folder.proftune(&command, &[]));
+    assert_has(
+        &text,
+        &[
+            "local heap of 61 MiB",
+            "max_size is 32 MiB",
+            "max_size = 134217728",
+            "latest format",
+            "run --config found.toml",
+        ],
+    );
+    assert!(text.lines().count() <= 30 && text.lines().all(|line| line.chars().count() <= 100), "{text}");
+    let tuning = folder.json(&command, &[]);
+    assert_eq!(tuning["recommended"]["config"]["max_size"], folder.json("config show found.toml", &[])["max_size"]);
+    assert!(tuning["verified"].is_null());
+    let frontier = tuning["frontier"].as_array().unwrap();
+    assert!(frontier.is_sorted_by(|a, b| number(&a["resident_bytes"]) <= number(&b["resident_bytes"])
+        && number(&a["seconds"]) > number(&b["seconds"])));
+}
+
+#[test]
+fn slow_storage_gets_a_larger_cache_and_the_predicted_reads() {
+    for library in libraries() {
+        let (folder, workload) = (Folder::new(), library.workload("vlen_strings", 2));
+        let program = folder.prepare(&workload, None);
+        let tuning = folder.json("tune --read-latency 10ms --runs 2 --out found.toml", &program);
+        assert_eq!((rules(&tuning), &tuning["advice"][0]["subject"]), (vec!["cache_too_small"], &"global heap".into()));
+        for side in ["baseline", "recommended"] {
+            assert_eq!(tuning[side]["reads"], tuning["verified"][side]["reads"]);
+        }
+        let real = folder.judged("run --config found.toml", &program);
+        assert_eq!(tuning["recommended"]["misses"], real.misses);
+        assert!(real.misses * 10 < tuning["baseline"]["misses"].as_u64().unwrap());
+        let config = &tuning["recommended"]["config"];
+        assert!(number(&config["max_size"]) >= 2.0 * number(&config["initial_size"]));
+    }
+}
+
+#[test]
+fn a_single_pass_gets_a_smaller_cache_that_still_serves_twice_the_data() {
+    let (folder, library) = (Folder::new(), system_library());
+    let [workload, doubled] = [4, 8].map(|eighths| library.workload("attr_walk", eighths));
+    let program = folder.prepare(&workload, None);
+    let tuning = folder.json("tune --no-verify --out found.toml", &program);
+    assert_eq!((rules(&tuning), &tuning["advice"][0]["subject"]), (vec!["cache_too_large"], &"object header".into()));
+    assert!(peak_memory(&folder, "found.toml", &program) * 2 < peak_memory(&folder, "/dev/null", &program));
+
+    let program = folder.prepare(&doubled, None);
+    let [tuned, as_it_is] =
+        ["found.toml", "/dev/null"].map(|file| folder.judged(&format!("run --config {file}"), &program).misses);
+    assert!(tuned < 2 * as_it_is);
+}
+
+fn peak_memory(folder: &Folder, settings: &str, program: &[&str]) -> u64 {
+    succeed(
+        &mut folder
+            .proftune(&format!("run --config {settings}"), &[&["/usr/bin/time", "-f%M", "-opeak"], program].concat()),
+    );
+    folder.read("peak").trim().parse::<u64>().unwrap() << 10
+}
+
+#[test]
+fn a_memory_limit_is_kept_or_said_to_be_out_of_reach() {
+    let (folder, workload) = (Folder::new(), system_library().workload("many_chunks", 2));
+    let program = folder.prepare(&workload, None);
+    folder.json("record --out recording", &program);
+    folder.write("least.toml", fixed_size(1024));
+    let without_cache = peak_memory(&folder, "least.toml", &program);
+    for mebibytes in [6, 24] {
+        let tuning =
+            folder.json(&format!("tune recording --read-latency 1ms --memory {mebibytes}M --out found.toml"), &[]);
+        let taken = peak_memory(&folder, "found.toml", &program) - without_cache;
+        assert!((mebibytes << 19..=mebibytes << 20).contains(&taken), "{taken} {tuning}");
+    }
+    let tuning = folder.json("tune recording --memory 100K", &[]);
+    assert!(rules(&tuning).contains(&"memory_limit_not_met"));
+    assert!(number(&tuning["recommended"]["resident_bytes"]) < 2e6);
+}
+
+#[test]
+fn a_cache_that_is_right_is_left_alone() {
+    let (folder, workload) = (Folder::new(), system_library().workload("compressed_rows", 1));
+    let program = folder.prepare(&workload, None);
+    let tuning = folder.json("tune --runs 2 --out found.toml", &program);
+    assert_eq!(rules(&tuning), ["cache_already_right"]);
+    assert_eq!(tuning["recommended"], tuning["baseline"]);
+    assert_eq!(tuning["verified"]["recommended"], tuning["verified"]["baseline"]);
+    assert_eq!(folder.json("config show found.toml", &[]), folder.json("config show", &[]));
+}
+
+#[test]
+fn the_runs_are_announced_and_each_is_prepared() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    let counted = ["sh", "-c", "echo run >> tally && read word && [ $word = in ] && \"$0\" telling", &program];
+    folder.write("input", "in\n");
+    let mut command = folder.proftune("tune --json --read-latency 10ms --runs 3 --prepare", &[]);
+    let output = command
+        .args(["echo prepare >> tally", "--"])
+        .args(counted)
+        .stdin(std::fs::File::open(folder.path("input")).unwrap())
+        .output()
+        .unwrap();
+    let runs = folder.read("tally").matches("prepare\nrun\n").count();
+    assert_eq!(folder.read("tally").lines().count(), 2 * runs);
+    assert_has(&stderr(&output), &["up to 12 times", &format!("with {} more runs", runs - 1)]);
+    assert_eq!(rules(&serde_json::from_slice(&output.stdout).unwrap()), ["cache_too_small", "output_changed"]);
+}
+
+#[test]
+fn settings_that_break_the_program_are_never_recommended() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    let tuning = folder.json("tune --read-latency 10ms --runs 2 --out found.toml", &[&program, "fragile"]);
+    assert_eq!(rules(&tuning), ["settings_break_program"]);
+    assert_eq!(tuning["recommended"], tuning["baseline"]);
+    succeed(&mut folder.proftune("run --config found.toml", &[&program, "fragile"]));
+}
+
+#[test]
+fn a_program_that_changes_a_file_is_not_rerun_unprepared() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    let program = [&program, "appending"];
+    let entries = || folder.run(&["h5ls", "log.h5"]).lines().count();
+    assert_has(&folder.refusal("tune", &program), &["second run", "log.h5", "--prepare"]);
+    assert_eq!(entries(), 2);
+    let refusal = folder.refusal("tune", &program);
+    assert_has(&refusal, &["log.h5", "--prepare", "--no-verify"]);
+    assert_eq!(entries(), 3);
+    assert_eq!(
+        folder.json(&format!("tune {}", refusal.split_whitespace().last().unwrap()), &[])["self_check"],
+        "exact"
+    );
+    folder.json("tune --no-verify", &program);
+    assert_eq!(entries(), 4);
+    succeed(folder.proftune("tune --runs 2 --prepare", &[]).args(["rm log.h5", "--"]).args(program));
+    assert_eq!(entries(), 1);
+    assert_has(&folder.refusal("tune --prepare false", &program), &["--prepare command exited with status 1"]);
+}
