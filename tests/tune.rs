@@ -121,7 +121,7 @@ fn the_runs_are_announced_and_each_is_prepared() {
     let runs = folder.read("tally").matches("prepare\nrun\n").count();
     assert_eq!(folder.read("tally").lines().count(), 2 * runs);
     assert_has(&stderr(&output), &["up to 12 times", &format!("with {} more runs", runs - 1)]);
-    assert_eq!(rules(&serde_json::from_slice(&output.stdout).unwrap()), ["cache_too_small", "output_changed"]);
+    assert_eq!(rules(&serde_json::from_slice(&output.stdout).unwrap()), ["cache_entry_too_large", "output_changed"]);
 }
 
 #[test]

@@ -87,6 +87,9 @@ fn trade_offs(tuning: &Tuning) -> String {
     let slowest = 3.0 * tuning.baseline.seconds.max(tuning.recommended.seconds);
     let mut points: Vec<_> = tuning.frontier.iter().filter(|point| point.seconds <= slowest).collect();
     points.dedup_by(|next, kept| next.seconds > kept.seconds * 0.98);
+    points.reverse();
+    points.dedup_by(|leaner, kept| leaner.resident_bytes * 10 > kept.resident_bytes * 9);
+    points.reverse();
     if points.len() < 2 {
         return String::new();
     }

@@ -13,7 +13,7 @@ const CACHE: &str = "metadata cache";
 fn plural(kind: EntryKind) -> String {
     let purpose = match kind.number() {
         0 => " (the index of a group or of a dataset's chunks)",
-        1 | 2 | 3 => " (the members of groups)",
+        1..=3 => " (the members of groups)",
         4 => " (variable-length data)",
         5 | 6 => " (of datasets and groups, with their attributes)",
         7..=12 => " (links, attributes or chunk indexes)",

@@ -18,6 +18,14 @@ pub fn not_confirmed(found: &Found, proof: &Proof) -> Option<Advice> {
     Some(Advice::new("gain_not_confirmed", "reruns", message, &[("noise_seconds", noise)]))
 }
 
+pub fn more_reads(before: &Outcome, after: &Outcome) -> Option<Advice> {
+    let (old, new) = (before.prediction.reads, after.prediction.reads);
+    let message = "These settings read more often, which is cheap on a local disk. For a network or parallel file \
+                   system, tune with --read-latency.";
+    let evidence = [("reads_before", old as f64), ("reads_after", new as f64)];
+    (new > old + old / 10).then(|| Advice::new("more_reads", "storage", message.into(), &evidence))
+}
+
 pub fn budget_missed(chosen: &Outcome, budget: u64) -> Option<Advice> {
     let needed = chosen.prediction.resident_bytes;
     let message = format!(

@@ -24,6 +24,7 @@ pub(super) fn advise(
         None => advice.push(causes::main_cause(before, after, found.over_budget)),
     }
     advice.extend(causes::beyond_any_setting(before));
+    advice.extend(caveats::more_reads(before, after).filter(|_| options.read_latency.is_zero()));
     advice.extend(options.memory.and_then(|budget| caveats::budget_missed(after, budget)));
     advice.extend(proof.into_iter().flat_map(|proof| caveats::from_reruns(found, proof)));
     advice.extend(caveats::from_recording(recording, &found.as_recorded));

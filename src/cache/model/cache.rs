@@ -111,16 +111,12 @@ impl Cache {
     fn apply_rare(&mut self, op: Op) {
         match op {
             Op::ProtectHeader(id) => self.header_just_loaded = if self.protect(id) { id } else { NO_ENTRY },
-            Op::LoadChunk(id) => {
-                if self.entries[id].parent == self.header_just_loaded && !self.is_resident(id) {
-                    self.protect(id);
-                    self.unprotect(id, false);
-                }
+            Op::LoadChunk(id) if self.entries[id].parent == self.header_just_loaded && !self.is_resident(id) => {
+                self.protect(id);
+                self.unprotect(id, false);
             }
-            Op::ProtectUnlessPinned(id) => {
-                if self.is_protected(id) || !(self.is_pinned(id) || self.is_held(id)) {
-                    self.protect(id);
-                }
+            Op::ProtectUnlessPinned(id) if self.is_protected(id) || !(self.is_pinned(id) || self.is_held(id)) => {
+                self.protect(id);
             }
             Op::ProtectUnlessRemembered(id) if !self.has_had_child(self.entries[id].parent) => _ = self.protect(id),
             Op::Insert(id) => self.insert(id, false),

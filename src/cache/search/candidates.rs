@@ -13,6 +13,8 @@ const LEANEST: u64 = 32 * KIB;
 pub enum Temper {
     /// As the program's own configuration does.
     Unchanged,
+    /// The same, from the program's own starting size, but up to the most that HDF5 allows.
+    Unbounded,
     /// Grows for large entries and for outright thrashing, but not for the first reads of a single pass.
     Reluctant,
     /// Grows early and fast, over short epochs.
@@ -56,6 +58,9 @@ pub fn starting_sizes(curve: &MissCurve) -> Vec<u64> {
 impl Candidate {
     /// Starts from `base`, one of the program's own configurations.
     fn config(&self, base: &CacheConfig) -> CacheConfig {
+        if self.temper == Temper::Unbounded {
+            return CacheConfig { max_size: self.ceiling.unwrap_or(LARGEST) as usize, ..base.clone() };
+        }
         // Room to grow costs nothing until the program needs it, and then it is what keeps a large entry cached.
         let ceiling =
             self.ceiling.unwrap_or((self.size * 4).next_power_of_two().max(base.max_size as u64)).min(LARGEST);
@@ -79,7 +84,7 @@ impl Candidate {
                 (default.lower_hr_threshold, default.upper_hr_threshold);
         }
         match self.temper {
-            Temper::Unchanged => {}
+            Temper::Unchanged | Temper::Unbounded => {}
             Temper::Reluctant => config.lower_hr_threshold = 0.6,
             Temper::Eager { epoch_length } | Temper::Shedding { epoch_length } => {
                 (config.epoch_length, config.lower_hr_threshold) = (epoch_length, 0.99);

@@ -2,6 +2,8 @@
 
 /// A point is nearly the fastest within this share of the fastest time.
 const NEARLY: f64 = 0.03;
+/// Memory is saved only at a cost in time under this share.
+const AS_FAST: f64 = 0.01;
 /// Differences under these are not worth a user's trouble.
 const LEAST_TIME_SHARE: f64 = 0.05;
 const LEAST_SECONDS: f64 = 0.005;
@@ -30,7 +32,8 @@ impl Point {
 
     /// Faster, or leaner at no cost in time.
     pub fn improves_on(self, other: Point, noise: f64) -> bool {
-        self.is_faster_than(other, noise) || (self.is_leaner_than(other) && self.is_nearly_as_fast_as(other, noise))
+        let as_fast = self.seconds - other.seconds <= (other.seconds * AS_FAST).max(LEAST_SECONDS).max(noise);
+        self.is_faster_than(other, noise) || (self.is_leaner_than(other) && as_fast)
     }
 
     /// Too close in both for the difference to matter.

@@ -113,13 +113,14 @@ impl Search<'_> {
             let lean = if capped { (Temper::Unchanged, Some(size)) } else { (Temper::Reluctant, None) };
             [(Temper::Unchanged, None), lean].map(|(temper, ceiling)| Some(Candidate { size, temper, ceiling }))
         });
-        self.try_out([None].into_iter().chain(candidates), reporter)
+        let unbounded = Candidate { size: 0, temper: Temper::Unbounded, ceiling: None };
+        self.try_out([None, Some(unbounded)].into_iter().chain(candidates), reporter)
     }
 
     /// Around the best so far: nearby sizes, and other ways of growing and shrinking.
     fn refine(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
         let mut eligible = self.within_budget();
-        eligible.retain(|&index| self.outcomes[index].candidate.is_some());
+        eligible.retain(|&index| self.outcomes[index].candidate.is_some_and(|candidate| candidate.size > 0));
         let centres = [
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0),
             fastest(&eligible, |index| self.point(index)),

@@ -1,0 +1,45 @@
+//! Measuring whole processes, with no help from proftune.
+
+use crate::common::{Folder, succeed};
+
+pub const MIB: f64 = 1048576.0;
+
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub cpu_seconds: f64,
+    pub peak_bytes: f64,
+}
+
+fn children_cpu_seconds() -> f64 {
+    // SAFETY: zeros are a valid `rusage`, which outlives the call.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) };
+    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+}
+
+/// The peak comes from GNU time, whose children do not start from this process's own peak.
+pub fn run(folder: &Folder, words: &[&str]) -> Run {
+    let before = children_cpu_seconds();
+    succeed(&mut folder.command(&[&["/usr/bin/time", "-f%M", "-opeak"], words].concat()));
+    Run {
+        cpu_seconds: children_cpu_seconds() - before,
+        peak_bytes: folder.read("peak").trim().parse::<f64>().unwrap() * 1024.0,
+    }
+}
+
+/// Runs the commands in turn, and keeps each one's fastest run: on a shared machine, noise only adds time.
+pub fn fastest<const N: usize>(folder: &Folder, commands: [&[&str]; N], rounds: usize) -> [Run; N] {
+    let mut best = [Run { cpu_seconds: f64::MAX, peak_bytes: 0.0 }; N];
+    for _ in 0..rounds {
+        for (best, command) in best.iter_mut().zip(commands) {
+            std::fs::remove_dir_all(folder.path("scratch")).ok();
+            let run = run(folder, command);
+            *best = if run.cpu_seconds < best.cpu_seconds { run } else { *best };
+        }
+    }
+    best
+}
+
+pub fn heading(columns: &[&str]) {
+    println!("| {} |\n|---|{}", columns.join(" | "), "--:|".repeat(columns.len() - 1));
+}
