@@ -79,8 +79,9 @@ pub fn by_workload(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         "record",
         "bytes an event",
         "search",
-        "model, million events/s",
-        "against bare LRU",
+        "replay, million events/s",
+        "model against bare LRU",
+        "with unpacking",
     ]);
     // The other two make a few hundred accesses. The files of `many_files` would all trace to one name.
     for &case in cases.iter().filter(|case| !["long_names", "compressed_rows"].contains(&case.workload)) {
@@ -94,7 +95,8 @@ pub fn by_workload(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
 
         let opened = Recording::open(folder.path("recording")).unwrap();
         let replay = || opened.replay(None, &mut proftune::progress::ignore).unwrap();
-        let (events, model_seconds) = (replay().events as f64, least_seconds(replay));
+        let (events, replay_seconds) = (replay().events as f64, least_seconds(replay));
+        let model_seconds = (0..9).map(|_| opened.model_time().unwrap()).min().unwrap().as_secs_f64();
         let all_accesses = replay().files.iter().map(|file| file.accesses as f64).sum::<f64>();
         let against_peer = (case.workload != "many_files").then(|| {
             let accesses = traced_accesses(&folder, &program);
@@ -104,8 +106,10 @@ pub fn by_workload(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         println!(
             "| {name} | {:.2} | {applying:.2} | {recording:.2} | {stored:.2} | {search:.2} | {:.0} | {} |",
             events / 1e6,
-            events / model_seconds / 1e6,
-            against_peer.map(|ratio| format!("{ratio:.2}")).unwrap_or_default()
+            events / replay_seconds / 1e6,
+            against_peer
+                .map(|ratio| format!("{ratio:.2} | {:.2}", ratio * model_seconds / replay_seconds))
+                .unwrap_or("|".into())
         );
         verdict.require(recording <= 2.8, &name, "recording within 2.8 times");
         verdict.require(stored <= 2.0, &name, "2 bytes an event");

@@ -87,6 +87,24 @@ impl<F: FnMut(ClosedCache) + Send> Listener for Replayer<'_, F> {
 }
 
 impl Recording {
+    /// For the benchmark, and no part of the API: the time that the model takes on operations already in memory.
+    #[doc(hidden)]
+    pub fn model_time(&self) -> Result<std::time::Duration, Error> {
+        let (mut replayer, mut block) = (Replayer::new(&Policy::Recorded, drop), Block::default());
+        let mut spent = std::time::Duration::ZERO;
+        for part in &self.parts {
+            let (mut source, mut more) = (part.read()?, true);
+            while more {
+                more = source.refill(&mut block)?;
+                let start = std::time::Instant::now();
+                replayer.take(&block);
+                spent += start.elapsed();
+            }
+            replayer.end_process();
+        }
+        Ok(spent)
+    }
+
     /// Replays the recording with `settings` laid over the program's own configuration, or with `None` as recorded.
     pub fn replay(&self, settings: Option<&Settings>, on_progress: OnProgress) -> Result<Replay, Error> {
         let mut reporter = Reporter::new(on_progress);

@@ -170,7 +170,12 @@ impl Cache {
     pub(super) fn flush(&mut self) {
         while !self.flush_queue.is_empty() {
             let mut queue = std::mem::take(&mut self.flush_queue);
-            queue.sort_unstable_by_key(|&id| self.flush_rank(id));
+            queue.retain(|&id| {
+                let entry = &mut self.entries[id];
+                entry.set(QUEUED, entry.is(DIRTY));
+                entry.is(DIRTY)
+            });
+            queue.sort_by_cached_key(|&id| self.flush_rank(id));
             for id in queue {
                 self.entries[id].set(QUEUED, false);
                 if self.entries[id].is(DIRTY) {

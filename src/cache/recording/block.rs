@@ -6,8 +6,8 @@ use crate::inject::wire::codec::{Cursor, put, put_near};
 use crate::inject::wire::record::{Control, FIRST_CONTROL_TAG};
 use rustc_hash::FxHashMap;
 
-/// Large enough that models sharing a block rarely swap places in the processor's caches.
-const OPS_PER_BLOCK: usize = 1 << 17;
+/// Small enough to stay in the processor's cache between being decoded and being replayed.
+const OPS_PER_BLOCK: usize = 1 << 15;
 const HEAVY_CONTROLS_PER_BLOCK: usize = 1024;
 
 #[derive(Default)]
@@ -54,6 +54,10 @@ impl Block {
     #[inline]
     pub fn push(&mut self, op: Op) {
         let start = self.controls.last().map_or(0, |control| control.0);
+        // Marking an entry dirty twice running is the same as once, and writers do it by the dozen.
+        if matches!(op, Op::MarkDirty(_)) && self.ops[start..].last() == Some(&op) {
+            return;
+        }
         let Op::Unprotect(unprotected) = op else { return self.ops.push(op) };
         match self.ops[start..] {
             [.., Op::Touch { id, ref mut times }, Op::Protect(next)]
@@ -145,12 +149,26 @@ impl BlockDecoder {
         block.events = input.narrow::<u32>()?.into();
         let (mut last_defined, mut last_address) = (0, 0);
         while let Some(tag) = input.byte() {
-            if tag >= FIRST_CONTROL_TAG {
-                let control = Control::decode(tag, &mut input)?;
-                self.follow(&control);
-                block.push_control(control);
-            } else {
-                block.ops.push(self.decode_op(tag, &mut input, &mut last_defined, &mut last_address)?);
+            match tag {
+                0 => block.ops.push(Op::Flush),
+                1 => block.ops.push(self.decode_definition(&mut input, &mut last_defined)?),
+                FIRST_CONTROL_TAG.. => {
+                    // On a copy, so that the cursor of this loop can stay in registers.
+                    let mut rest = Cursor(input.0);
+                    let control = Control::decode(tag, &mut rest)?;
+                    input.0 = rest.0;
+                    self.follow(&control);
+                    block.push_control(control);
+                }
+                _ => {
+                    let id = self.known(if tag & NEWEST != 0 { last_defined } else { input.number()? })?;
+                    match tag & !NEWEST {
+                        3 => block.ops.push(Op::Touch { id, times: input.narrow()? }),
+                        22 => block.ops.push(Op::SetAddress { id, address: input.near(&mut last_address)? }),
+                        tag @ 18..=21 => block.ops.push(self.op_with_number(tag, id, input.narrow()?)?),
+                        tag => block.ops.push(plain_op(tag, id)?),
+                    }
+                }
             }
         }
         Some(())
@@ -171,47 +189,50 @@ impl BlockDecoder {
     }
 
     #[inline(always)]
-    fn decode_op(&mut self, tag: u8, input: &mut Cursor, last_defined: &mut u64, last_address: &mut u64) -> Option<Op> {
-        let defined = self.defined;
-        let known = |id: u64| (u64::from(FIRST_ENTRY)..defined.into()).contains(&id).then_some(id as Id);
-        match tag {
-            0 => return Some(Op::Flush),
-            1 => {
-                let kind = EntryKind::from_number(input.byte()?)?;
-                let id = input.near(last_defined)?.try_into().ok().filter(|id| (FIRST_ENTRY..=defined).contains(id))?;
-                self.defined = defined.max(Id::checked_add(id, 1)?);
-                return Some(Op::Define { id, kind, size: input.narrow()? });
-            }
-            _ => {}
-        }
-        let id = known(if tag & NEWEST != 0 { *last_defined } else { input.number()? })?;
-        Some(match tag & !NEWEST {
-            2 => Op::Touch { id, times: 1 },
-            3 => Op::Touch { id, times: input.narrow()? },
-            4 => Op::Protect(id),
-            5 => Op::ProtectHeader(id),
-            6 => Op::LoadChunk(id),
-            7 => Op::ProtectUnlessPinned(id),
-            8 => Op::Unprotect(id),
-            9 => Op::UnprotectDirty(id),
-            10 => Op::Insert(id),
-            11 => Op::InsertPinned(id),
-            12 => Op::Pin(id),
-            13 => Op::Unpin(id),
-            14 => Op::MarkDirty(id),
-            15 => Op::MarkClean(id),
-            16 => Op::Move(id),
-            17 => Op::Remove(id),
-            18 => Op::Resize { id, size: input.narrow()? },
-            19 => Op::SetSize { id, size: input.narrow()? },
-            20 => {
-                let parent = input.number()?;
-                Op::SetParent { id, parent: if parent == 0 { NO_ENTRY } else { known(parent)? } }
-            }
-            21 => Op::Hold { id, holder: known(input.number()?)? },
-            22 => Op::SetAddress { id, address: input.near(last_address)? },
-            23 => Op::ProtectUnlessRemembered(id),
-            _ => return None,
+    fn known(&self, id: u64) -> Option<Id> {
+        (u64::from(FIRST_ENTRY)..self.defined.into()).contains(&id).then_some(id as Id)
+    }
+
+    #[inline(always)]
+    fn decode_definition(&mut self, input: &mut Cursor, last_defined: &mut u64) -> Option<Op> {
+        let kind = EntryKind::from_number(input.byte()?)?;
+        let id = input.near(last_defined)?.try_into().ok().filter(|id| (FIRST_ENTRY..=self.defined).contains(id))?;
+        self.defined = self.defined.max(Id::checked_add(id, 1)?);
+        Some(Op::Define { id, kind, size: input.narrow()? })
+    }
+
+    #[inline(always)]
+    fn op_with_number(&self, tag: u8, id: Id, number: u32) -> Option<Op> {
+        Some(match tag {
+            18 => Op::Resize { id, size: number },
+            19 => Op::SetSize { id, size: number },
+            20 if number == NO_ENTRY => Op::SetParent { id, parent: NO_ENTRY },
+            20 => Op::SetParent { id, parent: self.known(number.into())? },
+            _ => Op::Hold { id, holder: self.known(number.into())? },
         })
     }
+}
+
+/// The operations that carry only an entry.
+#[inline(always)]
+fn plain_op(tag: u8, id: Id) -> Option<Op> {
+    Some(match tag {
+        2 => Op::Touch { id, times: 1 },
+        4 => Op::Protect(id),
+        5 => Op::ProtectHeader(id),
+        6 => Op::LoadChunk(id),
+        7 => Op::ProtectUnlessPinned(id),
+        8 => Op::Unprotect(id),
+        9 => Op::UnprotectDirty(id),
+        10 => Op::Insert(id),
+        11 => Op::InsertPinned(id),
+        12 => Op::Pin(id),
+        13 => Op::Unpin(id),
+        14 => Op::MarkDirty(id),
+        15 => Op::MarkClean(id),
+        16 => Op::Move(id),
+        17 => Op::Remove(id),
+        23 => Op::ProtectUnlessRemembered(id),
+        _ => return None,
+    })
 }

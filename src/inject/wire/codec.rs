@@ -48,8 +48,16 @@ impl<'a> Cursor<'a> {
         Some(first)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
+        // One byte or two, as most are, without a branch that depends on which.
+        if let [low, high, ..] = *self.0
+            && low & high < 0x80
+        {
+            let long = low >> 7;
+            self.0 = self.0.get(1 + usize::from(long)..)?;
+            return Some(u64::from(low & 0x7f) | u64::from(high * long) << 7);
+        }
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
