@@ -53,6 +53,8 @@ impl Policy {
                 for size in [&mut config.initial_size, &mut config.min_size, &mut config.max_size] {
                     *size = (*size / 2).max(SMALLEST_SIZE);
                 }
+                // More data mostly means more entries, not larger ones, so no more of them count as large.
+                config.flash_threshold = (config.flash_threshold * 2.0).min(1.0);
                 config.max_increment /= 2;
                 config.max_decrement /= 2;
                 config.epoch_length = (config.epoch_length / 2).max(100);

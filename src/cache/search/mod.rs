@@ -21,16 +21,28 @@ use judge::Judge;
 const ROUNDS: u64 = 4;
 /// The estimate of memory has an error, so a budget is filled only this far.
 const BUDGET_FILL: f64 = 0.9;
-/// With twice the data, settings may be this much slower than the program as it is, which is within the model's error.
-const GROWTH_TOLERANCE: f64 = 1.05;
 const MOST_FINALISTS: usize = 3;
 
 pub(super) struct Outcome {
     pub prediction: Prediction,
     pub totals: Totals,
     candidate: Option<Candidate>,
-    /// The time for the same work with every size halved, if that was tried.
-    seconds_when_grown: Option<f64>,
+    /// The same work with every size halved, if that was tried.
+    grown: Option<Effort>,
+}
+
+#[derive(Clone, Copy)]
+struct Effort {
+    seconds: f64,
+    reads: u64,
+}
+
+impl Effort {
+    /// Reads are exact and times are estimates, so extra reads must be paid for by a clear gain in time.
+    fn is_no_worse_than(self, other: Effort) -> bool {
+        let reads_more = self.reads > other.reads + other.reads / 100;
+        self.seconds <= other.seconds * if reads_more { 0.96 } else { 1.02 }
+    }
 }
 
 pub(super) struct Found {
@@ -100,7 +112,7 @@ impl Search<'_> {
         let policies: Vec<_> = fresh.iter().map(|(_, settings)| Policy::Settings(settings.clone())).collect();
         for ((candidate, settings), totals) in fresh.into_iter().zip(self.judge.replay(&policies, reporter)?) {
             let prediction = self.judge.predict(settings, &totals);
-            self.outcomes.push(Outcome { prediction, totals, candidate, seconds_when_grown: None });
+            self.outcomes.push(Outcome { prediction, totals, candidate, grown: None });
         }
         Ok(())
     }
@@ -177,14 +189,25 @@ impl Search<'_> {
         let policies: Vec<_> =
             contenders.iter().map(|&index| Policy::Halved(self.outcomes[index].prediction.settings.clone())).collect();
         for (index, totals) in contenders.into_iter().zip(self.judge.replay(&policies, reporter)?) {
-            self.outcomes[index].seconds_when_grown = Some(self.judge.seconds(&totals));
+            self.outcomes[index].grown = Some(self.effort(&totals));
         }
         Ok(())
     }
 
+    fn effort(&self, totals: &Totals) -> Effort {
+        Effort { seconds: self.judge.seconds(totals), reads: totals.reads() }
+    }
+
+    /// No worse than the program as it is, today or with twice the data.
+    fn is_safe(&self, outcome: &Outcome) -> bool {
+        let as_it_is = &self.outcomes[0];
+        self.effort(&outcome.totals).is_no_worse_than(self.effort(&as_it_is.totals))
+            && outcome.grown.zip(as_it_is.grown).is_some_and(|(tuned, untuned)| tuned.is_no_worse_than(untuned))
+    }
+
     /// Of the outcomes that are alike today, the one that does best with more data, and then the simplest.
     fn sturdiest_like(&self, chosen: usize, eligible: &[usize]) -> usize {
-        let grown = |index: usize| self.outcomes[index].seconds_when_grown.unwrap_or(f64::MAX);
+        let grown = |index: usize| self.outcomes[index].grown.map_or(f64::MAX, |grown| grown.seconds);
         let mut alike = eligible.to_vec();
         alike.retain(|&index| self.point(index).resembles(self.point(chosen)));
         let best = alike.iter().map(|&index| grown(index)).fold(f64::MAX, f64::min);
@@ -200,10 +223,7 @@ impl Search<'_> {
         let mut eligible = self.within_budget();
         let over_budget = !eligible.contains(&0);
         if !over_budget {
-            let allowed = self.outcomes[0].seconds_when_grown.map(|seconds| seconds * GROWTH_TOLERANCE);
-            eligible.retain(|&index| {
-                index != 0 && self.outcomes[index].seconds_when_grown.is_some_and(|grown| Some(grown) <= allowed)
-            });
+            eligible.retain(|&index| index != 0 && self.is_safe(&self.outcomes[index]));
         }
         // The model's times are estimates, so the fastest point and a leaner one get their chance in the proof.
         let best = leanest_nearly_fastest(&eligible, point, 0.0);
