@@ -144,6 +144,14 @@ fn running_out_of_space_costs_only_the_rest_of_the_recording() {
 }
 
 #[test]
+fn settings_apply_even_with_no_temporary_folder() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    folder.write("small.toml", fixed_size(50_000));
+    let mut command = folder.proftune("run --config small.toml", &[&program, "plain"]);
+    assert_eq!(states(&succeed(command.env("TMPDIR", "/no/such/folder")))[0]["max_size"], 50_000);
+}
+
+#[test]
 fn files_written_under_the_recorder_hold_the_same() {
     let (folder, workload) = (Folder::new(), system_library().workload("annotations", 1));
     folder.run(&[&workload, "run", "alone.h5", "latest"]);

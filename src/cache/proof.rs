@@ -165,6 +165,9 @@ impl Prover<'_> {
                 Some(format!("{}{}", describe_status(finished.status), last_line(stderr).unwrap_or_default()));
             return Ok(());
         }
+        if let Some(reason) = finished.unreached {
+            return Err(Error::Program(format!("on a rerun, {reason}")));
+        }
         if let Some(changed) =
             finished.changed_files.iter().find(|changed| !changed.replaced && self.options.prepare.is_none())
         {

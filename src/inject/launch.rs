@@ -86,13 +86,14 @@ impl Finished {
 
 impl Launch<'_> {
     pub fn run(&self, streams: Streams, reporter: &mut Reporter) -> Result<Finished, Error> {
-        let session = new_session().map_err(Error::Scratch)?;
+        // A full temporary folder is no reason not to run the program.
+        let session = new_session();
         let mut command = Command::new(&self.program.name);
         command.args(&self.program.arguments);
         install::preload_into(&mut command)?;
         let settings = OsString::from(settings_to_text(self.settings));
         for (name, value) in [
-            (SESSION_VARIABLE, Some(session.path().as_os_str())),
+            (SESSION_VARIABLE, session.as_ref().ok().map(|session| session.path().as_os_str())),
             (RECORD_VARIABLE, self.spool_folder.map(Path::as_os_str)),
             (SETTINGS_VARIABLE, Some(settings.as_os_str())),
             (MEASURE_VARIABLE, self.measure.then_some(OsStr::new("1"))),
@@ -108,9 +109,18 @@ impl Launch<'_> {
             Streams::Inherited => &mut command,
         };
         let usage = child::run(&mut command, reporter)?;
-        // The program may have emptied the temporary folder; its run still counts.
-        let read = |name| fs::read(session.path().join(name)).unwrap_or_default();
-        Ok(self.conclude(usage, &read(TALLY_FILE), &read(NOTES_FILE)))
+        let reports = session.and_then(|session| {
+            Ok((fs::read(session.path().join(TALLY_FILE))?, fs::read(session.path().join(NOTES_FILE))?))
+        });
+        Ok(match reports {
+            Ok((tally, notes)) => self.conclude(usage, &tally, &notes),
+            Err(error) => {
+                let reason = format!(
+                    "the program ran, but the recorder could not report on it ({error}); set TMPDIR to a folder with room"
+                );
+                Finished { unreached: Some(reason), ..self.conclude(usage, &[], &[]) }
+            }
+        })
     }
 
     fn conclude(&self, usage: Usage, tally: &[u8], notes: &[u8]) -> Finished {
