@@ -30,8 +30,9 @@ pub fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A device or pipe such as /dev/stdout must be written to, not replaced; a link must stay a link.
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
+    if is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return File::options().append(true).open(path)?.write_all(bytes);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let mut draft = draft_of(&path)?;

@@ -210,11 +210,12 @@ fn emitted_c_compiles_and_sets_what_the_file_says() {
 #[test]
 fn emitted_python_runs_and_sets_what_the_file_says() {
     let folder = Folder::new();
-    folder.write("some.toml", AWKWARD);
-    let check = "got = open_tuned('new.h5', 'w').id.get_mdc_config()\nprint(got.max_size, got.min_size, got.decr_mode, got.increment)";
+    folder.write("some.toml", format!("initial_size = 3000000\n{AWKWARD}"));
+    let check = "file = open_tuned('new.h5', 'w')\ngot = file.id.get_mdc_config()
+print(file.id.get_mdc_size()[0], got.max_size, got.min_size, got.decr_mode, got.increment)";
     for form in ["emit", "show"] {
         let code = succeed(&mut folder.proftune(&format!("config {form} some.toml --as python"), &[]));
-        assert_eq!(folder.run(&[&python(), "-c", &(code + check)]), "50331648 1048576 1 inf\n");
+        assert_eq!(folder.run(&[&python(), "-c", &(code + check)]), "3000000 50331648 1048576 1 inf\n");
     }
 }
 

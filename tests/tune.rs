@@ -134,6 +134,39 @@ fn settings_that_break_the_program_are_never_recommended() {
 }
 
 #[test]
+fn replacing_a_file_that_was_read_counts_as_changing_it() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    assert_has(&folder.refusal("tune", &[&program, "replacing"]), &["changed", "data.h5", "--prepare"]);
+}
+
+#[test]
+fn runs_that_do_not_repeat_the_work_or_outlive_their_launcher_are_refused() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    for (script, words) in [
+        ("[ -e one ] || { touch one && \"$0\" plain; }", "on a rerun"),
+        ("[ -e two ] && exec \"$0\" plain 1; touch two && \"$0\" plain", "did less work"),
+        ("mkfifo ready; \"$0\" waiting > ready 2>&1 & echo $! > pid; read word < ready", "still runs"),
+    ] {
+        assert_has(&folder.refusal("tune", &["sh", "-c", script, &program]), &[words]);
+    }
+    folder.run(&["sh", "-c", "kill $(cat pid)"]);
+}
+
+#[test]
+fn a_memory_limit_holds_on_each_library_and_says_what_it_costs() {
+    for library in libraries() {
+        let (folder, workload) = (Folder::new(), library.workload("vlen_strings", 4));
+        let program = folder.prepare(&workload, None);
+        folder.write("least.toml", fixed_size(1024));
+        let tuning = folder.json("tune --no-verify --memory 16M --out found.toml", &program);
+        assert!(
+            peak_memory(&folder, "found.toml", &program) - peak_memory(&folder, "least.toml", &program) <= 16 << 20
+        );
+        assert!(rules(&tuning).contains(&"memory_limit_costs_time"), "{tuning}");
+    }
+}
+
+#[test]
 fn a_program_that_changes_a_file_is_not_rerun_unprepared() {
     let (folder, program) = Folder::with_scenarios(&system_library());
     let program = [&program, "appending"];

@@ -83,7 +83,8 @@ pub fn slow_storage(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         folder.write("largest.toml", fixed_size(128 << 20));
         let misses = |file| folder.judged(&format!("run --config {file}"), &program).misses as f64;
         let [before, after, fewest] = ["/dev/null", "found.toml", "largest.toml"].map(misses);
-        let share = if before > fewest * 1.01 { (before - after) / (before - fewest) } else { 1.0 };
+        // The tuner recommends no change for a gain under 5%.
+        let share = if before > fewest * 1.05 { (before - after) / (before - fewest) } else { 1.0 };
         let [old, new] = fastest(&folder, [&program, &tuned(&program)], 1);
         let resident = |side: &str| tuning[side]["resident_bytes"].as_f64().unwrap() / MIB;
         let (predicted, measured) =

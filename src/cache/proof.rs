@@ -1,7 +1,8 @@
 //! The proof: the program is rerun under its own configuration and the best few, and the measurement decides.
 
 use super::config::Settings;
-use super::search::frontier::{Point, leanest_nearly_fastest};
+use super::search::Found;
+use super::search::frontier::{Point, leanest, leanest_nearly_fastest};
 use super::{Error, Program, TuneOptions};
 use crate::inject::{self, Launch, Streams, describe_status};
 use crate::progress::{Reporter, Stage};
@@ -43,6 +44,8 @@ pub(super) struct Proof {
     pub verification: Verification,
     /// Among the finalists.
     pub winner: Option<usize>,
+    /// The memory that the caches took under the recommendation.
+    pub cache_bytes: u64,
     /// Finalists under which the program failed, and how.
     pub failures: Vec<(usize, String)>,
     /// The program prints the same every time as it is, and something else under the winner.
@@ -116,14 +119,15 @@ impl Prover<'_> {
         }
     }
 
-    /// With `must_change`, the program as it is cannot win unless every finalist fails.
     pub fn prove(
         &self,
-        finalists: &[&Settings],
+        found: &Found,
+        recorded_reads: u64,
         runs: u32,
-        must_change: bool,
         reporter: &mut Reporter,
     ) -> Result<Proof, Error> {
+        let finalists: Vec<_> =
+            found.finalists.iter().map(|&index| &found.outcomes[index].prediction.settings).collect();
         let unchanged = Settings::default();
         let settings: Vec<_> = [&unchanged].into_iter().chain(finalists.iter().copied()).collect();
         let mut contenders: Vec<_> = settings.iter().map(|_| Contender::default()).collect();
@@ -135,7 +139,12 @@ impl Prover<'_> {
             if contenders[index].failure.is_none() {
                 self.rerun(settings[index], &mut contenders[index], reporter)?;
             }
-            if let Some(failure) = &contenders[0].failure {
+            let as_it_is = &mut contenders[0];
+            if let Some(run) = as_it_is.runs.last().filter(|run| run.reads * 2 + 100 < recorded_reads) {
+                as_it_is.failure =
+                    Some(format!("did less work: {} reads, against {recorded_reads} the first time.", run.reads));
+            }
+            if let Some(failure) = &as_it_is.failure {
                 return Err(Error::Program(format!(
                     "when run again with nothing changed, {} {failure}\nGive --prepare with a shell command that restores \
                      what it needs, or --no-verify to skip the reruns.",
@@ -143,7 +152,7 @@ impl Prover<'_> {
                 )));
             }
         }
-        Ok(self.decide(contenders, runs, must_change))
+        Ok(self.decide(found, contenders, runs))
     }
 
     fn rerun(&self, settings: &Settings, contender: &mut Contender, reporter: &mut Reporter) -> Result<(), Error> {
@@ -166,7 +175,7 @@ impl Prover<'_> {
             return Ok(());
         }
         if let Some(reason) = finished.unreached {
-            return Err(Error::Program(format!("on a rerun, {reason}")));
+            return Err(Error::Program(format!("on a rerun, {reason} A rerun's stdin is empty unless it is a file.")));
         }
         if let Some(changed) =
             finished.changed_files.iter().find(|changed| !changed.replaced && self.options.prepare.is_none())
@@ -183,7 +192,7 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn decide(&self, contenders: Vec<Contender>, runs: u32, must_change: bool) -> Proof {
+    fn decide(&self, found: &Found, contenders: Vec<Contender>, runs: u32) -> Proof {
         let measured: Vec<_> = contenders.iter().map(Contender::measurement).collect();
         // Two standard errors of the difference between two medians, from the typical deviation of all the runs.
         let noise = 5.0 * median(contenders.iter().flat_map(Contender::deviations)) / f64::from(runs).sqrt();
@@ -195,7 +204,16 @@ impl Prover<'_> {
                 + (measured[index].reads - fewest_reads) as f64 * self.options.read_latency.as_secs_f64(),
             bytes: measured[index].peak_rss as f64,
         };
-        working.retain(|&index| index != 0 && (must_change || point(index).improves_on(point(0), noise)));
+        working.retain(|&index| index != 0 && (found.over_budget || point(index).improves_on(point(0), noise)));
+        // A run shows only the whole process's memory, so the caches' share is counted from the baseline's estimate.
+        let cache_bytes = |index: usize| {
+            (found.outcomes[0].prediction.resident_bytes + measured[index].peak_rss)
+                .saturating_sub(measured[0].peak_rss)
+        };
+        let nearest = leanest(working.iter().copied(), point).filter(|_| found.over_budget);
+        working.retain(|&index| {
+            Some(index) == nearest || self.options.memory.is_none_or(|limit| cache_bytes(index) <= limit)
+        });
         // The search's order stands unless the measurement shows a real difference.
         let best = leanest_nearly_fastest(&working, point, noise);
         let winner =
@@ -210,6 +228,7 @@ impl Prover<'_> {
                 noise_seconds: noise,
             },
             winner: winner.map(|index| index - 1),
+            cache_bytes: cache_bytes(winner.unwrap_or(0)),
             output_changed: steady && winner.is_some_and(|index| contenders[index].outputs != *usual),
             failures: contenders
                 .into_iter()

@@ -14,7 +14,7 @@ use std::{fs, io};
 pub struct RunOutcome {
     /// As a shell gives it: 128 and the signal's number if the program was killed.
     pub exit_status: i32,
-    /// If the recorder saw no HDF5 file, the reason and the remedy.
+    /// If the recorder saw no HDF5 file, or could not see the run to its end, the reason and the remedy.
     pub unreached: Option<String>,
 }
 
@@ -59,6 +59,13 @@ pub(super) fn record_into(
     let finished = launch_once(&Launch { program, settings, spool_folder: Some(&folder), measure: true }, reporter)?;
     if !recording::exists_in(&folder) {
         return Ok(finished);
+    }
+    if recording::is_being_written(&folder) {
+        let reason = format!(
+            "{} ended, but a process that it started still runs, so the recording is not finished. Make it wait for its children.",
+            program.name()
+        );
+        return Ok(Finished { unreached: Some(reason), ..finished });
     }
     let Finished { cpu_seconds, wall_seconds, reads, cut_short, .. } = finished;
     let summary = RunSummary { exit_status: finished.shell_status(), cpu_seconds, wall_seconds, reads, cut_short };

@@ -115,13 +115,12 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
         return Ok(conclude(&recording, &found, None, options));
     }
 
-    let finalists: Vec<_> = found.finalists.iter().map(|&index| &found.outcomes[index].prediction.settings).collect();
     let runs =
         options.runs.unwrap_or(if recorded.wall_seconds > LONG_RUN_SECONDS { RUNS_WHEN_LONG } else { USUAL_RUNS });
-    let contenders = finalists.len() as u64 + 1;
+    let contenders = found.finalists.len() as u64 + 1;
     let total = u64::from(runs) * contenders;
     reporter.notice(&format!("checking {} with {total} more runs", counted(contenders, "configuration")))?;
-    let proof = prover.prove(&finalists, runs, found.over_budget, reporter)?;
+    let proof = prover.prove(&found, recorded.reads, runs, reporter)?;
     Ok(conclude(&recording, &found, Some(proof), options))
 }
 

@@ -96,15 +96,20 @@ pub unsafe extern "C" fn proftune_string_free(text: *mut c_char) {
 
 /// Reads an option struct, which starts with its size and for which zeros are the defaults. NULL gives those.
 pub(super) unsafe fn options<T>(given: *const T) -> Outcome<T> {
-    let Some(&size) = (unsafe { given.cast::<usize>().as_ref() }) else { return Ok(unsafe { std::mem::zeroed() }) };
-    if !(size_of::<T>()..=4096).contains(&size) {
+    /// The smallest that any of them has been. This catches a size left at 0, or taken of a pointer.
+    const SMALLEST: usize = 32;
+    let mut options: T = unsafe { std::mem::zeroed() };
+    let Some(&size) = (unsafe { given.cast::<usize>().as_ref() }) else { return Ok(options) };
+    if !(SMALLEST..=4096).contains(&size) || size % size_of::<usize>() != 0 {
         return Err(Failure::argument(format!("options->size is {size}; set it to the size of the struct")));
     }
-    let newer_fields = unsafe { std::slice::from_raw_parts(given.add(1).cast::<u8>(), size - size_of::<T>()) };
-    if newer_fields.iter().any(|&byte| byte != 0) {
+    let bytes = unsafe { std::slice::from_raw_parts(given.cast::<u8>(), size) };
+    let (known, newer) = bytes.split_at(size.min(size_of::<T>()));
+    if newer.iter().any(|&byte| byte != 0) {
         return Err(Failure::argument("options sets a field that only a newer proftune knows".into()));
     }
-    Ok(unsafe { given.read() })
+    unsafe { (&raw mut options).cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len()) };
+    Ok(options)
 }
 
 #[cfg(test)]

@@ -55,12 +55,23 @@ fn wait_or_stop(id: u32, ended: &Receiver<Instant>, reporter: &mut Reporter) -> 
             end => return Ok(end.unwrap_or_else(|_| Instant::now())),
         }
     }
-    signal(id, libc::SIGTERM);
+    // A wrapper script would not pass the signal on.
+    family(id).into_iter().for_each(|member| signal(member, libc::SIGTERM));
     if ended.recv_timeout(GRACE).is_err() {
-        signal(id, libc::SIGKILL);
+        family(id).into_iter().for_each(|member| signal(member, libc::SIGKILL));
         ended.recv().ok();
     }
     Err(Error::Cancelled)
+}
+
+/// A process and its descendants.
+fn family(id: u32) -> Vec<u32> {
+    let threads = std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let children: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    [id].into_iter()
+        .chain(children.split_whitespace().filter_map(|child| child.parse().ok()).flat_map(family))
+        .collect()
 }
 
 fn signal(id: u32, signal: libc::c_int) {

@@ -139,7 +139,11 @@ impl Launch<'_> {
                 "file",
                 "the program writes its own cache trace or log, so recording stopped; a trace can be given to proftune as the recording",
             ),
-            (Counter::CutShort, "process", "recording stopped early for lack of space; it is usable up to that point"),
+            (
+                Counter::CutShort,
+                "process",
+                "recording stopped early for lack of space or of file descriptors; it is usable up to that point",
+            ),
         ];
         let warn =
             |(counter, noun, text)| (count(counter) > 0).then(|| format!("{text} ({})", counted(count(counter), noun)));
@@ -174,7 +178,7 @@ fn read_notes(notes: &[u8]) -> (BTreeSet<PathBuf>, Vec<ChangedFile>) {
     while let Some(note) = Note::decode(&mut input) {
         match note {
             Note::Program(path) => _ = programs.insert(PathBuf::from(OsString::from_vec(path))),
-            Note::Writable { path, before, truncating } => {
+            Note::Opened { path, before, truncating } => {
                 let path = PathBuf::from(OsString::from_vec(path));
                 first_opens.entry(fs::canonicalize(&path).unwrap_or(path)).or_insert((before, truncating));
             }

@@ -47,6 +47,9 @@ pub struct Arguments {
 
 pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.out.as_deref().map(check_destination).transpose()?;
+    if arguments.recording.is_some() && (arguments.prepare.is_some() || arguments.runs.is_some()) {
+        crate::console::say("a recording is not rerun, so --prepare and --runs do nothing");
+    }
     let mut options = TuneOptions::default();
     options.memory = arguments.memory;
     options.read_latency = arguments.read_latency.unwrap_or_default();

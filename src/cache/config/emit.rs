@@ -30,7 +30,10 @@ impl Settings {
                 include_str!("templates/tuned_cache.c.in").replace("@SETTINGS@\n", &lines)
             }
             Language::Python => {
-                let lines: String = self.entries().map(|(field, value)| python_line(field, &value)).collect();
+                // An open file reports `set_initial_size` as false, which would leave `initial_size` unused.
+                let sized = self.entries().any(|(field, _)| field.name == "initial_size");
+                let mut lines = String::from(if sized { "    config.set_initial_size = True\n" } else { "" });
+                lines.extend(self.entries().map(|(field, value)| python_line(field, &value)));
                 include_str!("templates/tuned_cache.py.in").replace("@SETTINGS@\n", &lines)
             }
         }

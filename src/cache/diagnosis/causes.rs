@@ -109,7 +109,7 @@ fn holds_too_much(before: &Outcome, after: &Outcome, over_budget: bool) -> Advic
         false => "Keeping them costs more than reading some of them again.",
     };
     let message = format!(
-        "{holder} about {} of memory, mostly {}, which are far larger in memory than in the file. {verdict}",
+        "{holder} about {} of memory, mostly {}, which are larger in memory than in the file. {verdict}",
         size(memory),
         plural(kind)
     );

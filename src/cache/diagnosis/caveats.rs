@@ -3,6 +3,7 @@
 use crate::advice::Advice;
 use crate::cache::Recording;
 use crate::cache::proof::Proof;
+use crate::cache::search::frontier::leanest_nearly_fastest;
 use crate::cache::search::{Found, Outcome, Totals};
 use crate::units::{counted, seconds, size};
 
@@ -12,7 +13,7 @@ pub fn not_confirmed(found: &Found, proof: &Proof) -> Option<Advice> {
     }
     let noise = proof.verification.noise_seconds;
     let message = format!(
-        "The model expected a gain, but on the real library no setting made one beyond the noise ({}).",
+        "The model expected a gain, but on the real library no setting made one beyond the noise ({}) and within any memory limit.",
         seconds(noise)
     );
     Some(Advice::new("gain_not_confirmed", "reruns", message, &[("noise_seconds", noise)]))
@@ -26,8 +27,22 @@ pub fn more_reads(before: &Outcome, after: &Outcome) -> Option<Advice> {
     (new > old + old / 10).then(|| Advice::new("more_reads", "storage", message.into(), &evidence))
 }
 
-pub fn budget_missed(chosen: &Outcome, budget: u64) -> Option<Advice> {
-    let needed = chosen.prediction.resident_bytes;
+pub fn budget_costs_time(found: &Found, chosen: &Outcome, budget: u64) -> Option<Advice> {
+    let all: Vec<_> = found.outcomes.iter().map(|outcome| &outcome.prediction).collect();
+    let (best, chosen) = (leanest_nearly_fastest(&all, |prediction| prediction.point(), 0.0)?, &chosen.prediction);
+    let message = format!(
+        "The memory limit of {} costs time: with {}, the predicted {} would be {}.",
+        size(budget),
+        size(best.resident_bytes),
+        seconds(chosen.seconds),
+        seconds(best.seconds)
+    );
+    let evidence = [("resident_bytes", best.resident_bytes as f64), ("seconds", best.seconds)];
+    let forgone = best.resident_bytes > budget && best.point().is_faster_than(chosen.point(), 0.0);
+    forgone.then(|| Advice::new("memory_limit_costs_time", "memory", message, &evidence))
+}
+
+pub fn budget_missed(needed: u64, budget: u64) -> Option<Advice> {
     let message = format!(
         "The memory limit of {} cannot be met: the nearest is {}. HDF5 takes about half a MiB for each open file, and \
          keeps the entries in use whatever their size.",
@@ -62,7 +77,7 @@ pub fn from_recording(recording: &Recording, totals: &Totals) -> Vec<Advice> {
     let differs = (totals.differing > 0).then(|| {
         let message = format!(
             "The model did not reproduce {} of {}, so its predictions are less sure. HDF5's trace leaves out \
-             evict-on-close, single-writer access, corking and cache images.",
+             flushes of single objects, evict-on-close, single-writer access and more.",
             totals.differing,
             counted(totals.caches, "recorded cache")
         );
@@ -71,7 +86,7 @@ pub fn from_recording(recording: &Recording, totals: &Totals) -> Vec<Advice> {
     let partial =
         recording.summary.as_ref().filter(|summary| summary.cut_short || summary.exit_status != 0).map(|summary| {
             let cause = match summary.cut_short {
-                true => "The recording stopped early for lack of space".into(),
+                true => "The recording stopped before the program did".into(),
                 false => format!("The recorded run ended with status {}", summary.exit_status),
             };
             let message = format!("{cause}, so this may cover only part of the program's work.");

@@ -37,6 +37,7 @@ pub struct Cache {
     pub(super) holds: Vec<(Id, Id)>,
     /// The access count at which something beyond the access itself is due.
     pub(super) next_stop: u64,
+    pub(super) old_library: bool,
     header_just_loaded: Id,
     pub(super) notices: Option<Vec<Notice>>,
 }
@@ -130,9 +131,11 @@ impl Cache {
             }
             Op::Remove(id) => {
                 self.evict(id);
+                self.set_in_memory(id, false);
                 self.entries.set_parent(id, NO_ENTRY);
             }
             Op::Flush => self.flush(),
+            Op::OldLibrary if self.footprint == 0 => self.old_library = true,
             Op::Define { id, kind, size } => self.define(id, kind, size),
             Op::SetSize { id, size } => self.set_size(id, size),
             Op::SetAddress { id, address } => self.addresses[id as usize] = address,

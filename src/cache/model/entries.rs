@@ -33,6 +33,8 @@ pub const WAS_RESIDENT: u16 = 64;
 pub const QUEUED: u16 = 128;
 /// Has been held by a child since it entered the cache.
 pub const HAD_CHILD: u16 = 256;
+/// Counted in the cache's footprint.
+pub const IN_MEMORY: u16 = 512;
 
 impl Entry {
     /// Whether any of `flags` is set.

@@ -30,6 +30,27 @@ impl Cache {
         self.entries[id].set(RESIDENT | WAS_RESIDENT, true);
         self.resident_entries += 1;
         self.add_size(id);
+        self.set_in_memory(id, true);
+    }
+
+    #[inline]
+    pub(super) fn set_in_memory(&mut self, id: Id, in_memory: bool) {
+        let entry = &mut self.entries[id];
+        if entry.is(IN_MEMORY) != in_memory {
+            entry.set(IN_MEMORY, in_memory);
+            let bytes = cost::footprint(entry.kind, entry.size, self.old_library);
+            self.footprint = if in_memory { self.footprint + bytes } else { self.footprint - bytes };
+            self.peak_footprint = self.peak_footprint.max(self.footprint);
+        }
+    }
+
+    /// A chunk's entry is only a handle: its contents belong to its header, and go when that does.
+    #[inline]
+    fn free_memory(&mut self, mut id: Id) {
+        while id != NO_ENTRY {
+            self.set_in_memory(id, false);
+            id = self.entries[id].chunk;
+        }
     }
 
     #[inline]
@@ -37,8 +58,6 @@ impl Cache {
         let Entry { kind, size, .. } = self.entries[id];
         self.held += u64::from(size);
         self.held_by_kind[kind.index()] += u64::from(size);
-        self.footprint += cost::footprint(kind, size);
-        self.peak_footprint = self.peak_footprint.max(self.footprint);
         self.ledger.peak_size = self.ledger.peak_size.max(self.held);
         let peak = &mut self.ledger.by_kind[kind.index()].peak_size;
         *peak = self.held_by_kind[kind.index()].max(*peak);
@@ -49,20 +68,21 @@ impl Cache {
         let Entry { kind, size, .. } = self.entries[id];
         self.held -= u64::from(size);
         self.held_by_kind[kind.index()] -= u64::from(size);
-        self.footprint -= cost::footprint(kind, size);
     }
 
     pub(super) fn set_size(&mut self, id: Id, size: u32) {
-        if !self.is_resident(id) {
-            self.entries[id].size = size;
-            return;
-        }
-        let dirty = self.entries[id].is(DIRTY);
+        let before = self.entries[id];
+        self.set_in_memory(id, false);
         self.set_dirty(id, false);
-        self.subtract_size(id);
+        if before.is(RESIDENT) {
+            self.subtract_size(id);
+        }
         self.entries[id].size = size;
-        self.add_size(id);
-        self.set_dirty(id, dirty);
+        if before.is(RESIDENT) {
+            self.add_size(id);
+        }
+        self.set_dirty(id, before.is(DIRTY));
+        self.set_in_memory(id, before.is(IN_MEMORY));
     }
 
     #[inline]
@@ -93,6 +113,9 @@ impl Cache {
         self.entries.unlist(id);
         self.subtract_size(id);
         self.resident_entries -= 1;
+        if self.entries[id].kind != EntryKind::HEADER_CHUNK || self.entries[id].parent == NO_ENTRY {
+            self.free_memory(id);
+        }
         let entry = &mut self.entries[id];
         entry.set(RESIDENT | PINNED | DIRTIED | TEMPORARY | HAD_CHILD, false);
         (entry.protects, entry.holders) = (0, 0);

@@ -126,7 +126,10 @@ impl<'a> Process<'a> {
                 Step::Control(Control::Close { unix_nanos }) => {
                     if let Some(open) = self.open.remove(&self.current) {
                         self.footprint -= open.counted_footprint;
-                        closed(open.close(Some(*unix_nanos)));
+                        // An open that fails may have made a cache, and never used it.
+                        if open.cache.ledger.peak_size > 0 {
+                            closed(open.close(Some(*unix_nanos)));
+                        }
                     }
                 }
                 Step::Control(control) => {

@@ -159,6 +159,16 @@ pub(crate) fn exists_in(folder: &Path) -> bool {
     fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
 }
 
+/// Whether a process on this machine still has one of the folder's spools mapped. A spool's name ends in its process's id.
+pub(crate) fn is_being_written(folder: &Path) -> bool {
+    let is_mapped = |name: String| {
+        let id = name.strip_suffix(SPOOL_EXTENSION)?.trim_end_matches('.').rsplit('-').next()?;
+        memchr::memmem::find(&fs::read(format!("/proc/{id}/maps")).ok()?, name.as_bytes())
+    };
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().into_string().ok().and_then(is_mapped).is_some())
+}
+
 /// Replaces a folder's spools by their packed form. After a failure the folder still opens, with nothing lost.
 pub(crate) fn pack_spools(folder: &Path, reporter: &mut Reporter) -> Result<(), super::Error> {
     let mut spools = parts_in(folder)?;

@@ -35,11 +35,13 @@ pub struct Prediction {
     pub seconds: f64,
     /// The peak memory of one process's caches, all open files together.
     pub resident_bytes: u64,
+    /// `seconds` without the latency of raw data: no setting changes that, and it would drown the differences.
+    deciding_seconds: f64,
 }
 
 impl Prediction {
     pub(crate) fn point(&self) -> Point {
-        Point { seconds: self.seconds, bytes: self.resident_bytes as f64 }
+        Point { seconds: self.deciding_seconds, bytes: self.resident_bytes as f64 }
     }
 }
 
@@ -89,7 +91,7 @@ impl<'a> Judge<'a> {
         Ok(results)
     }
 
-    /// The latency of raw data is left out: no setting changes it, and it would drown the differences.
+    /// Without the latency of raw data.
     pub fn seconds(&self, totals: &Totals) -> f64 {
         self.other_seconds + totals.cache_seconds() + totals.reads() as f64 * self.read_latency
     }
@@ -109,7 +111,8 @@ impl<'a> Judge<'a> {
             writes: total.writes,
             bytes_read: total.bytes_read,
             reads: self.other_reads + totals.reads(),
-            seconds: self.seconds(totals),
+            seconds: self.seconds(totals) + self.other_reads as f64 * self.read_latency,
+            deciding_seconds: self.seconds(totals),
             resident_bytes: totals.resident_bytes(),
         }
     }

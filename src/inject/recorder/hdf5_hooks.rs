@@ -74,9 +74,7 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
         return real(library, access);
     };
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
-    if flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) != 0 {
-        sys::keeping_errno(|| session.note_writable(OsStr::from_bytes(path).as_ref(), flags & TRUNCATE != 0));
-    }
+    let watched = sys::keeping_errno(|| session.look_at(OsStr::from_bytes(path).as_ref()));
     let configuration = settle(library.config_of(list));
     let mut config = configuration.in_force.clone();
     let has_own_log = config.open_trace_file.get() || library.logs_as_json(list);
@@ -99,6 +97,14 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
         false => real(library, list),
     };
     sys::keeping_errno(|| library.close_list_keeping_errors(list));
+    if let Some((path, before)) = watched.filter(|_| file >= 0) {
+        // The family and split drivers keep a file under other names, so an update there is taken to change it.
+        let hidden_update = before.is_none() && flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) == READ_WRITE;
+        let before = if hidden_update { Some([0; 4]) } else { before };
+        if before.is_some() || flags & (TRUNCATE | EXCLUSIVE) != 0 {
+            sys::keeping_errno(|| session.note_opened(path, before, flags & TRUNCATE != 0));
+        }
+    }
     if file >= 0 {
         session.count(Counter::Opens);
         // Registered after the library's own handler, this one runs before it, while the files are still open.

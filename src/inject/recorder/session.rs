@@ -79,13 +79,15 @@ impl Session {
         fits.then(|| file.write_all(&bytes).ok())?
     }
 
-    pub fn note_writable(&self, path: &Path, truncating: bool) {
-        if self.measuring
-            && let Ok(path) = std::path::absolute(path)
-        {
-            let before = fs::metadata(&path).ok().as_ref().map(stamp);
-            self.note(&Note::Writable { path: path.into_os_string().into_vec(), before, truncating });
-        }
+    /// `None` unless files are being watched.
+    pub fn look_at(&self, path: &Path) -> Option<(PathBuf, Option<Stamp>)> {
+        let path = self.measuring.then(|| std::path::absolute(path).ok())??;
+        let before = fs::metadata(&path).ok().as_ref().map(stamp);
+        Some((path, before))
+    }
+
+    pub fn note_opened(&self, path: PathBuf, before: Option<Stamp>, truncating: bool) {
+        self.note(&Note::Opened { path: path.into_os_string().into_vec(), before, truncating });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes the process's spool through a mapped window.
 //!
-//! A mapping loses nothing to `_exit` or a signal, and needs no descriptor: the program may use up or close them all.
+//! A mapping loses nothing to `_exit` or a signal, and holds no descriptor that the program could close or miss.
 
 use crate::session;
 use crate::sys;

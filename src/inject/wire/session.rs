@@ -46,8 +46,8 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
 /// A fact that does not fit a counter. Each is appended to `NOTES_FILE` in one write.
 pub enum Note {
     Program(Vec<u8>),
-    /// An HDF5 file is about to be opened for writing. `before` is `None` if it does not exist.
-    Writable {
+    /// An HDF5 file was opened; even one that is only read may then be replaced. `before` is `None` if it did not exist.
+    Opened {
         path: Vec<u8>,
         before: Option<Stamp>,
         truncating: bool,
@@ -62,7 +62,7 @@ impl Note {
                 out.push(0);
                 put_bytes(&mut out, path);
             }
-            Note::Writable { path, before, truncating } => {
+            Note::Opened { path, before, truncating } => {
                 out.push(1);
                 put_bytes(&mut out, path);
                 out.extend([u8::from(*truncating), before.is_some().into()]);
@@ -82,7 +82,7 @@ impl Note {
             0 => None,
             _ => Some([input.number()?, input.number()?, input.number()?, input.number()?]),
         };
-        Some(Note::Writable { path, before, truncating })
+        Some(Note::Opened { path, before, truncating })
     }
 }
 
