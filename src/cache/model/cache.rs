@@ -37,7 +37,8 @@ pub struct Cache {
     pub(super) holds: Vec<(Id, Id)>,
     /// The access count at which something beyond the access itself is due.
     pub(super) next_stop: u64,
-    pub(super) old_library: bool,
+    /// The library was built without free lists, and no global heap's memory has been used twice yet.
+    pub(super) heaps_on_fresh_pages: bool,
     header_just_loaded: Id,
     pub(super) notices: Option<Vec<Notice>>,
 }
@@ -135,7 +136,6 @@ impl Cache {
                 self.entries.set_parent(id, NO_ENTRY);
             }
             Op::Flush => self.flush(),
-            Op::OldLibrary if self.footprint == 0 => self.old_library = true,
             Op::Define { id, kind, size } => self.define(id, kind, size),
             Op::SetSize { id, size } => self.set_size(id, size),
             Op::SetAddress { id, address } => self.addresses[id as usize] = address,

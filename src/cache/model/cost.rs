@@ -26,7 +26,7 @@ pub fn takes_second_read(kind: Kind, size: u32) -> bool {
 
 /// The memory behind an entry of `size` bytes in the file: its image, and the structures decoded from it.
 #[inline]
-pub fn footprint(kind: Kind, size: u32, old_library: bool) -> u64 {
+pub fn footprint(kind: Kind, size: u32) -> u64 {
     let size = u64::from(size);
     let between = |least: u64, most: u64| size.clamp(least, most) - least;
     let decoded = match kind {
@@ -37,19 +37,24 @@ pub fn footprint(kind: Kind, size: u32, old_library: bool) -> u64 {
         Kind::BTREE_NODE if size > 1024 => 16_500,
         Kind::BTREE_NODE | Kind::BTREE2_HEADER => 1200,
         Kind::FRACTAL_HEADER | Kind::FREE_SPACE_SECTIONS | Kind::EXTENSIBLE_HEADER => 1800,
-        // A table with room for the smallest objects, of which newer libraries touch only the part in use.
-        Kind::GLOBAL_HEAP if old_library => 300 + size * 3 / 2,
-        Kind::GLOBAL_HEAP => 300 + size / 3,
+        // A table with room for the smallest objects that the heap could hold.
+        Kind::GLOBAL_HEAP => 300 + size * 3 / 2,
         Kind::SYMBOL_NODE | Kind::BTREE2_INTERNAL | Kind::BTREE2_LEAF | Kind::FREE_SPACE_HEADER => 450,
         _ => 300,
     };
     2 * size + decoded
 }
 
+/// Without free lists, a global heap's table comes from `calloc`, and on fresh pages only the part in use is resident.
+#[inline]
+pub fn untouched_on_fresh_pages(global_heap_bytes: u64) -> u64 {
+    global_heap_bytes * 9 / 8
+}
+
 /// The footprint of a type at its peak, from the mean size of its entries.
 pub fn typical_footprint(kind: Kind, counts: &KindCounts) -> f64 {
     let mean = ((counts.bytes_read + counts.bytes_written) / (counts.misses + counts.writes).max(1)).max(1);
-    counts.peak_size as f64 / mean as f64 * footprint(kind, mean as u32, false) as f64
+    counts.peak_size as f64 / mean as f64 * footprint(kind, mean as u32) as f64
 }
 
 /// Reading, checking, decoding, and freeing again.

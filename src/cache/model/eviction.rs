@@ -38,10 +38,16 @@ impl Cache {
         let entry = &mut self.entries[id];
         if entry.is(IN_MEMORY) != in_memory {
             entry.set(IN_MEMORY, in_memory);
-            let bytes = cost::footprint(entry.kind, entry.size, self.old_library);
+            let bytes = cost::footprint(entry.kind, entry.size);
             self.footprint = if in_memory { self.footprint + bytes } else { self.footprint - bytes };
-            self.peak_footprint = self.peak_footprint.max(self.footprint);
+            self.peak_footprint = self.peak_footprint.max(self.resident_bytes());
         }
+    }
+
+    #[inline]
+    pub(super) fn resident_bytes(&self) -> u64 {
+        let fresh = if self.heaps_on_fresh_pages { self.held_by_kind[EntryKind::GLOBAL_HEAP.index()] } else { 0 };
+        self.footprint.saturating_sub(cost::untouched_on_fresh_pages(fresh))
     }
 
     /// A chunk's entry is only a handle: its contents belong to its header, and go when that does.
@@ -113,6 +119,7 @@ impl Cache {
         self.entries.unlist(id);
         self.subtract_size(id);
         self.resident_entries -= 1;
+        self.heaps_on_fresh_pages &= self.entries[id].kind != EntryKind::GLOBAL_HEAP;
         if self.entries[id].kind != EntryKind::HEADER_CHUNK || self.entries[id].parent == NO_ENTRY {
             self.free_memory(id);
         }

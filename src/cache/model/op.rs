@@ -49,8 +49,6 @@ pub enum Op {
     Move(Id),
     Remove(Id),
     Flush,
-    /// The library is HDF5 1.10 or thereabouts, whose entries take more memory. It comes first, if at all.
-    OldLibrary,
     /// Introduces an entry that is not yet in the cache.
     Define {
         id: Id,

@@ -113,9 +113,10 @@ impl<'a> Process<'a> {
                     let Some(open) = self.open.get_mut(&self.current) else { continue };
                     open.cache.run(ops);
                     let others = self.footprint - open.counted_footprint;
-                    let peak = std::mem::replace(&mut open.cache.peak_footprint, open.cache.footprint);
+                    let resident = open.cache.resident_bytes();
+                    let peak = std::mem::replace(&mut open.cache.peak_footprint, resident);
                     self.peak_footprint = self.peak_footprint.max(others + cost::OPEN_FILE_FOOTPRINT + peak);
-                    open.counted_footprint = cost::OPEN_FILE_FOOTPRINT + open.cache.footprint;
+                    open.counted_footprint = cost::OPEN_FILE_FOOTPRINT + resident;
                     self.footprint = others + open.counted_footprint;
                 }
                 Step::Control(Control::Switch(number)) => self.current = *number,
@@ -164,6 +165,7 @@ impl OpenCache {
                 self.state_before_close = Some(self.cache.state());
                 self.matches_real = Some(self.matches_real != Some(false) && self.cache.state() == *real);
             }
+            Control::NoFreeLists => self.cache.heaps_on_fresh_pages = true,
             Control::StillOpen => self.state_before_close = None,
             Control::ResetHitRate => self.cache.reset_hit_rate(),
             Control::Forked => {

@@ -93,7 +93,6 @@ const NEWEST: u8 = 32;
 fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut Vec<u8>) {
     let (tag, id, extra) = match op {
         Op::Flush => return out.push(0),
-        Op::OldLibrary => return out.push(24),
         Op::Define { id, kind, size } => {
             out.extend([1, kind.number()]);
             put_near(out, last_defined, id.into());
@@ -152,7 +151,6 @@ impl BlockDecoder {
         while let Some(tag) = input.byte() {
             match tag {
                 0 => block.ops.push(Op::Flush),
-                24 => block.ops.push(Op::OldLibrary),
                 1 => block.ops.push(self.decode_definition(&mut input, &mut last_defined)?),
                 FIRST_CONTROL_TAG.. => {
                     // On a copy, so that the cursor of this loop can stay in registers.

@@ -68,6 +68,7 @@ library! {
         H5Pset_mdc_config: unsafe extern "C" fn(Id, &CacheConfig) -> Status,
     }
     optional {
+        H5get_free_list_sizes: unsafe extern "C" fn(&mut usize, &mut usize, &mut usize, &mut usize) -> Status,
         H5Pdecode: unsafe extern "C" fn(*const u8) -> Id,
         H5Pget_mdc_log_options: unsafe extern "C" fn(Id, &mut c_uint, *mut c_char, *mut usize, *mut c_uint) -> Status,
         H5Fopen_async: unsafe extern "C" fn(Text, Text, c_uint, Text, c_uint, Id, Id) -> Id,
@@ -143,6 +144,14 @@ impl Library {
             unsafe { get(list, &mut enabled, null_mut(), null_mut(), null_mut()) };
         }
         enabled != 0
+    }
+
+    pub fn has_free_lists(&self) -> bool {
+        let [mut regular, mut arrays, mut blocks, mut factories] = [1; 4];
+        if let Some(get) = self.H5get_free_list_sizes {
+            unsafe { get(&mut regular, &mut arrays, &mut blocks, &mut factories) };
+        }
+        regular > 0
     }
 
     pub fn file_name(&self, file: Id) -> Option<Vec<u8>> {

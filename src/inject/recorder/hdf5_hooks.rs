@@ -93,7 +93,10 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
     }
     CACHE_OWNERS.with(Vec::clear);
     let file = match recording {
-        true => streams::watch_open(&Opening { library, path: path.into(), configuration }, || real(library, list)),
+        true => streams::watch_open(
+            &Opening { library, path: path.into(), configuration, free_lists: library.has_free_lists() },
+            || real(library, list),
+        ),
         false => real(library, list),
     };
     sys::keeping_errno(|| library.close_list_keeping_errors(list));

@@ -21,6 +21,7 @@ pub struct Opening {
     pub library: &'static Library,
     pub path: Vec<u8>,
     pub configuration: Configuration,
+    pub free_lists: bool,
 }
 
 struct Stream {
@@ -158,7 +159,7 @@ pub fn start() -> *mut sys::Stream {
             streams.latest_opening = announced.cloned();
             STARTED.set(Some(number));
         }
-        if let Some(Opening { library, mut path, configuration }) = streams.latest_opening.clone() {
+        if let Some(Opening { library, mut path, configuration, free_lists }) = streams.latest_opening.clone() {
             if announced.is_none() {
                 path = b"(a file reached by a link)".into();
             }
@@ -167,6 +168,9 @@ pub fn start() -> *mut sys::Stream {
                 .insert(number, Stream { library, paths: vec![], inode: None, latest_id: None, inherited: None });
             streams.write(number, &Record::Control(Control::Open { path }));
             streams.write(number, &Record::Control(Control::Configure(Box::new(configuration))));
+            if !free_lists {
+                streams.write(number, &Record::Control(Control::NoFreeLists));
+            }
         }
         number
     });

@@ -48,6 +48,8 @@ pub enum Control {
     /// The close left the cache alive, for another handle or an open object.
     StillOpen,
     ResetHitRate,
+    /// The library was built to take all its memory straight from `malloc`.
+    NoFreeLists,
     /// What came before was the work of the parent process.
     Forked,
     Close {
@@ -91,6 +93,7 @@ impl Control {
             }
             Control::StillOpen => numbers(4, &[]),
             Control::ResetHitRate => numbers(5, &[]),
+            Control::NoFreeLists => numbers(8, &[]),
             Control::Forked => numbers(6, &[]),
             Control::Close { unix_nanos } => numbers(7, &[*unix_nanos]),
         }
@@ -113,6 +116,7 @@ impl Control {
             4 => Control::StillOpen,
             5 => Control::ResetHitRate,
             6 => Control::Forked,
+            8 => Control::NoFreeLists,
             7 => Control::Close { unix_nanos: input.number()? },
             _ => return None,
         })

@@ -1,6 +1,6 @@
 //! The flag bits of a trace, which HDF5 renumbered between 1.10 and 1.14 without changing the header.
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Dialect {
     pub deleted: u32,
     pub dirtied: u32,
@@ -9,7 +9,7 @@ pub struct Dialect {
     pub read_only: u32,
 }
 
-pub const OLD: Dialect = Dialect { deleted: 0x2, dirtied: 0x4, pin: 0x8, unpin: 0x10, read_only: 0x200 };
+const OLD: Dialect = Dialect { deleted: 0x2, dirtied: 0x4, pin: 0x8, unpin: 0x10, read_only: 0x200 };
 pub const NEW: Dialect = Dialect { deleted: 0x1, dirtied: 0x2, pin: 0x4, unpin: 0x8, read_only: 0x80 };
 
 /// The dialect that a protect's or insert's flags betray. Those carry only pin, read-only and flush-last, and the

@@ -121,20 +121,15 @@ impl FileDistiller {
     }
 
     #[inline]
-    fn dialect_after(&mut self, flags: u32, out: &mut Block) -> Dialect {
-        if self.dialect.is_none() {
-            self.dialect = dialect::recognise(flags);
-            if self.dialect == Some(dialect::OLD) {
-                out.push(Op::OldLibrary);
-            }
-        }
+    fn dialect_after(&mut self, flags: u32) -> Dialect {
+        self.dialect = self.dialect.or_else(|| dialect::recognise(flags));
         self.dialect.unwrap_or(dialect::NEW)
     }
 
     #[inline]
     fn protect(&mut self, entry: Admission, out: &mut Block) {
         let Some(kind) = Kind::from_number(entry.kind) else { return };
-        let read_only = entry.flags & self.dialect_after(entry.flags, out).read_only != 0;
+        let read_only = entry.flags & self.dialect_after(entry.flags).read_only != 0;
         let id = match self.family.at(entry.address).filter(|&id| self.family[id].kind == kind) {
             Some(id) => id,
             None => self.identify_hit(entry, out).unwrap_or_else(|| self.define(entry, kind, out)),
@@ -202,7 +197,7 @@ impl FileDistiller {
 
     fn insert(&mut self, entry: Admission, out: &mut Block) {
         let Some(kind) = Kind::from_number(entry.kind) else { return };
-        let pinned = entry.flags & self.dialect_after(entry.flags, out).pin != 0;
+        let pinned = entry.flags & self.dialect_after(entry.flags).pin != 0;
         let id = self.define(entry, kind, out);
         self.find_parent(id, out);
         self.both(if pinned { Op::InsertPinned(id) } else { Op::Insert(id) }, out);
