@@ -122,7 +122,7 @@ pub fn by_workload(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
 pub fn at_scale(library: &Hdf5, _: &[Case], verdict: &mut Verdict) {
     heading(&["million events", "peak MiB: record", "replay", "tune", "MiB stored"]);
     let (folder, program) = Folder::with_scenarios(library);
-    let [small, large] = ["380000", "3800000"].map(|lookups| {
+    let [small, large] = ["530000", "5300000"].map(|lookups| {
         let commands = [
             &["record", "--out", lookups, "--", &program, "plain", lookups][..],
             &["replay", lookups],
