@@ -22,6 +22,7 @@ pub mod cache;
 mod ffi;
 mod files;
 mod inject;
+mod parallel;
 pub mod progress;
 pub mod report;
 pub mod units;

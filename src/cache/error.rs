@@ -45,3 +45,9 @@ impl From<Cancelled> for Error {
         Error::Cancelled
     }
 }
+
+impl From<rayon::ThreadPoolBuildError> for Error {
+    fn from(error: rayon::ThreadPoolBuildError) -> Self {
+        Error::Threads(error.to_string())
+    }
+}

@@ -126,10 +126,9 @@ impl Prover<'_> {
         runs: u32,
         reporter: &mut Reporter,
     ) -> Result<Proof, Error> {
-        let finalists: Vec<_> =
-            found.finalists.iter().map(|&index| &found.outcomes[index].prediction.settings).collect();
+        let finalists = found.finalists.iter().map(|&index| &found.outcomes[index].prediction.settings);
         let unchanged = Settings::default();
-        let settings: Vec<_> = [&unchanged].into_iter().chain(finalists.iter().copied()).collect();
+        let settings: Vec<_> = [&unchanged].into_iter().chain(finalists).collect();
         let mut contenders: Vec<_> = settings.iter().map(|_| Contender::default()).collect();
         let total = runs as usize * settings.len();
         for turn in 0..total {

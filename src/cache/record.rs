@@ -15,12 +15,12 @@ pub struct RunOutcome {
     /// As a shell gives it: 128 and the signal's number if the program was killed.
     pub exit_status: i32,
     /// If the recorder saw no HDF5 file, or could not see the run to its end, the reason and the remedy.
-    pub unreached: Option<String>,
+    pub problem: Option<String>,
 }
 
 impl From<Finished> for RunOutcome {
     fn from(finished: Finished) -> Self {
-        RunOutcome { exit_status: finished.shell_status(), unreached: finished.unreached }
+        RunOutcome { exit_status: finished.shell_status(), problem: finished.unreached }
     }
 }
 

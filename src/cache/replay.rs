@@ -9,6 +9,7 @@ use crate::progress::{OnProgress, Reporter, Stage};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 /// What the model says of a whole recording.
 #[derive(Clone, Debug)]
@@ -86,23 +87,27 @@ impl<F: FnMut(ClosedCache) + Send> Listener for Replayer<'_, F> {
     }
 }
 
+struct Timed<L>(L, Duration);
+
+impl<L: Listener> Listener for Timed<L> {
+    fn take(&mut self, block: &Block) {
+        let start = Instant::now();
+        self.0.take(block);
+        self.1 += start.elapsed();
+    }
+
+    fn end_process(&mut self) {
+        self.0.end_process();
+    }
+}
+
 impl Recording {
     /// For the benchmark, and no part of the API: the time that the model takes on operations already in memory.
     #[doc(hidden)]
-    pub fn model_time(&self) -> Result<std::time::Duration, Error> {
-        let (mut replayer, mut block) = (Replayer::new(&Policy::Recorded, drop), Block::default());
-        let mut spent = std::time::Duration::ZERO;
-        for part in &self.parts {
-            let (mut source, mut more) = (part.read()?, true);
-            while more {
-                more = source.refill(&mut block)?;
-                let start = std::time::Instant::now();
-                replayer.take(&block);
-                spent += start.elapsed();
-            }
-            replayer.end_process();
-        }
-        Ok(spent)
+    pub fn model_time(&self) -> Result<Duration, Error> {
+        let mut timed = Timed(Replayer::new(&Policy::Recorded, drop), Duration::ZERO);
+        sweep(self, &mut [&mut timed], None, &mut Reporter::new(&mut crate::progress::ignore))?;
+        Ok(timed.1)
     }
 
     /// Replays the recording with `settings` laid over the program's own configuration, or with `None` as recorded.

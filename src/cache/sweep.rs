@@ -3,20 +3,13 @@
 use super::recording::Block;
 use super::{Error, Recording};
 use crate::progress::Reporter;
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub trait Listener: Send {
     fn take(&mut self, block: &Block);
     /// The blocks that follow are another process's.
     fn end_process(&mut self);
-}
-
-/// A private pool, since the global one belongs to the host. Its threads end with the closure.
-pub fn with_pool<T>(work: impl FnOnce(&ThreadPool) -> Result<T, Error>) -> Result<T, Error> {
-    ThreadPoolBuilder::new()
-        .build_scoped(|thread| thread.run(), work)
-        .map_err(|error| Error::Threads(error.to_string()))?
 }
 
 /// Gives the number of trace lines that the recording stands for. Without a pool, all runs on this thread.

@@ -3,7 +3,7 @@
 use super::config::Settings;
 use super::proof::{Input, Proof, Prover};
 use super::record::record_into;
-use super::search::{Found, search};
+use super::search::{Found, MOST_FINALISTS, search};
 use super::{Error, Prediction, Program, Recording, SelfCheck, Verification, diagnosis};
 use crate::advice::Advice;
 use crate::inject::describe_status;
@@ -17,7 +17,7 @@ const USUAL_RUNS: u32 = 5;
 const LONG_RUN_SECONDS: f64 = 30.0;
 const RUNS_WHEN_LONG: u32 = 3;
 /// The program as it is, and the finalists.
-const MOST_CONTENDERS: u32 = 4;
+const MOST_CONTENDERS: u32 = MOST_FINALISTS as u32 + 1;
 
 /// What to tune for. The default suits the machine at hand.
 #[derive(Clone, Debug, Default)]

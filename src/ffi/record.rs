@@ -49,7 +49,7 @@ unsafe fn launch(
             let program = program(argv, options.stdout_to_stderr)?;
             let outcome = start(&program, &settings, &mut forward(options.on_progress, options.progress_data))?;
             exit_status.write(outcome.exit_status);
-            outcome.unreached.map_or(Ok(outcome.exit_status), |reason| Err(cache::Error::Program(reason).into()))
+            outcome.problem.map_or(Ok(outcome.exit_status), |reason| Err(cache::Error::Program(reason).into()))
         })
     }
 }

@@ -45,7 +45,7 @@ pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure>
     let mut outcome = cache::record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
     let status = outcome.exit_status;
     let failed = (status != 0).then(|| format!("the program ended with status {status}; it is recorded up to there"));
-    outcome.unreached = outcome.unreached.or(failed);
+    outcome.problem = outcome.problem.or(failed);
     Ok(output(outcome, json))
 }
 
@@ -57,5 +57,5 @@ pub fn run(arguments: RunArguments, json: bool) -> Result<Output, Failure> {
 
 fn output(outcome: RunOutcome, json: bool) -> Output {
     let stdout = if json { format!("{{\"exit_status\":{}}}\n", outcome.exit_status) } else { String::new() };
-    Output { stdout, complaint: outcome.unreached, status: outcome.exit_status as u8 }
+    Output { stdout, complaint: outcome.problem, status: outcome.exit_status as u8 }
 }

@@ -4,9 +4,9 @@ use super::curve::MissCurve;
 use crate::cache::config::*;
 
 const KIB: u64 = 1 << 10;
-const LARGEST: u64 = LARGEST_SIZE as u64;
+pub const LARGEST: u64 = LARGEST_SIZE as u64;
 /// Below this a cache saves little beside what HDF5 spends on any open file.
-const LEANEST: u64 = 32 * KIB;
+pub const LEANEST: u64 = 32 * KIB;
 
 /// How a cache of some starting size reacts as the program runs.
 #[derive(Clone, Copy, Debug, PartialEq)]

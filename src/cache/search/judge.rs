@@ -103,7 +103,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn predict(&self, settings: Settings, totals: &Totals) -> Prediction {
-        let total = totals.ledger.total();
+        let (total, seconds) = (totals.ledger.total(), self.seconds(totals));
         Prediction {
             config: settings.laid_over(&self.bases().first().cloned().unwrap_or_default()),
             settings,
@@ -111,8 +111,8 @@ impl<'a> Judge<'a> {
             writes: total.writes,
             bytes_read: total.bytes_read,
             reads: self.other_reads + totals.reads(),
-            seconds: self.seconds(totals) + self.other_reads as f64 * self.read_latency,
-            deciding_seconds: self.seconds(totals),
+            seconds: seconds + self.other_reads as f64 * self.read_latency,
+            deciding_seconds: seconds,
             resident_bytes: totals.resident_bytes(),
         }
     }

@@ -11,17 +11,17 @@ pub(super) use totals::Totals;
 
 use super::config::Settings;
 use super::model::Policy;
-use super::sweep::with_pool;
 use super::{Error, Recording, TuneOptions};
+use crate::parallel::with_pool;
 use crate::progress::{Reporter, Stage};
-use candidates::{Candidate, OTHER_TEMPERS, Temper, rounded, starting_sizes};
+use candidates::{Candidate, LARGEST, LEANEST, OTHER_TEMPERS, Temper, rounded, starting_sizes};
 use frontier::{Point, fastest, frontier, leanest, leanest_nearly_fastest};
 use judge::Judge;
 
 const ROUNDS: u64 = 4;
 /// The estimate of memory has an error, so a budget is filled only this far.
 const BUDGET_FILL: f64 = 0.9;
-const MOST_FINALISTS: usize = 3;
+pub(super) const MOST_FINALISTS: usize = 3;
 
 pub(super) struct Outcome {
     pub prediction: Prediction,
@@ -132,7 +132,9 @@ impl Search<'_> {
     /// Around the best so far: nearby sizes, and other ways of growing and shrinking.
     fn refine(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
         let mut eligible = self.within_budget();
-        eligible.retain(|&index| self.outcomes[index].candidate.is_some_and(|candidate| candidate.size > 0));
+        eligible.retain(|&index| {
+            self.outcomes[index].candidate.is_some_and(|candidate| !matches!(candidate.temper, Temper::Unbounded))
+        });
         let centres = [
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0),
             fastest(&eligible, |index| self.point(index)),
@@ -144,7 +146,7 @@ impl Search<'_> {
             let ceiling = self.ceiling_in_budget(index);
             let sizes = [0.25, 0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 2.5]
                 .map(|factor| rounded((centre.size as f64 * factor) as u64));
-            for size in sizes.into_iter().chain(ceiling).filter(|&size| self.budget.is_some() || size >= 32 << 10) {
+            for size in sizes.into_iter().chain(ceiling).filter(|&size| self.budget.is_some() || size >= LEANEST) {
                 candidates.push(Candidate { size, ceiling, ..centre });
                 candidates.extend(ceiling.map(|ceiling| Candidate {
                     size,
@@ -162,7 +164,7 @@ impl Search<'_> {
         let totals = &self.outcomes[index].totals;
         let fixed = totals.most_open as f64 * super::model::cost::OPEN_FILE_FOOTPRINT as f64;
         let per_byte = (totals.resident_bytes() as f64 - fixed).max(1.0) / totals.ledger.peak_size.max(1) as f64;
-        let size = (((self.budget? * BUDGET_FILL - fixed) / per_byte) as u64).clamp(4 << 10, 128 << 20);
+        let size = (((self.budget? * BUDGET_FILL - fixed) / per_byte) as u64).clamp(4 << 10, LARGEST);
         Some(size >> (size.ilog2() - 3) << (size.ilog2() - 3))
     }
 
@@ -229,7 +231,8 @@ impl Search<'_> {
         let best = leanest_nearly_fastest(&eligible, point, 0.0);
         let leaner = best.and_then(|best| leanest_nearly_fastest(&eligible, point, point(best).seconds * 0.12));
         let mut finalists: Vec<usize> = Vec::new();
-        for index in [best, fastest(&eligible, point), leaner].into_iter().flatten().take(MOST_FINALISTS) {
+        let picks: [_; MOST_FINALISTS] = [best, fastest(&eligible, point), leaner];
+        for index in picks.into_iter().flatten() {
             if !finalists.iter().any(|&other| point(other).resembles(point(index))) {
                 finalists.push(self.sturdiest_like(index, &eligible));
             }
