@@ -26,14 +26,14 @@ function(customer_test name source library)
   add_executable(${name} "${source}")
   target_compile_options(${name} PRIVATE ${sanitizers})
   target_link_options(${name} PRIVATE ${sanitizers})
-  target_link_libraries(${name} PRIVATE ${library} HDF5::HDF5 Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${library} HDF5::HDF5 Threads::Threads m)
   add_test(NAME ${name} COMMAND ${name} ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
-foreach(test config misuse tuning)
+foreach(test config misuse tuning trial)
   configure_file(${test}.c ${test}.cpp COPYONLY)
-  set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording")
+  set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording" "${root}/examples/heat.profile")
   customer_test(${test}_c ${test}.c proftune::proftune ${arguments})
   customer_test(${test}_cpp "${CMAKE_CURRENT_BINARY_DIR}/${test}.cpp" proftune::static ${arguments})
   target_include_directories(${test}_cpp PRIVATE .)
@@ -41,5 +41,9 @@ endforeach()
 
 customer_test(example "${root}/examples/tune_and_apply.c" PkgConfig::PC_PROFTUNE "${root}/examples/long_names.recording")
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "max_size is now 128 MiB" FAIL_REGULAR_EXPRESSION "Sanitizer")
+
+customer_test(profile_example "${root}/examples/find_imbalance.c" proftune::proftune "${root}/examples/heat.profile")
+set_tests_properties(profile_example PROPERTIES PASS_REGULAR_EXPRESSION "2.93 s on rank 3 +void stencil.*cells"
+                                                FAIL_REGULAR_EXPRESSION "Sanitizer")
 
 add_test(NAME exports COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:proftune::proftune> "${root}/include/proftune.h")

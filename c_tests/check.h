@@ -1,4 +1,4 @@
-// Shared by the tests, each of which is compiled as C11 and as C++17, and run as: TEST WORKLOAD RECORDING
+// Shared by the tests, each of which is compiled as C11 and as C++17, and run as: TEST WORKLOAD RECORDING PROFILE
 #define _POSIX_C_SOURCE 200809L
 #include <proftune.h>
 #include <stdio.h>

@@ -127,7 +127,7 @@ int main(int argc, char **argv) {
     proftune_recording *recording;
     proftune_settings *settings;
     pthread_t threads[4];
-    CHECK(argc == 3);
+    CHECK(argc == 4);
     OK(proftune_recording_open(argv[2], &recording));
     OK(proftune_settings_parse("", &settings));
     null_pointers(recording, settings);

@@ -98,7 +98,7 @@ static void tune(const char *const *argv) {
 
 int main(int argc, char **argv) {
     char folder[] = "tuning-XXXXXX";
-    CHECK(argc == 3 && mkdtemp(folder) && !chdir(folder));
+    CHECK(argc == 4 && mkdtemp(folder) && !chdir(folder));
     const char *make[] = {argv[1], "make", "text.h5", NULL}, *run[] = {argv[1], "run", "text.h5", NULL};
     int status;
     OK(proftune_run(make, NULL, &status));

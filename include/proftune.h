@@ -64,10 +64,13 @@
 // For `proftune_settings_emit`: a function that opens a file with h5py.
 #define PROFTUNE_LANGUAGE_PYTHON 2
 
+// In place of a thread's index: the sum over them all.
+#define PROFTUNE_ALL_THREADS -1
+
 // How a call ended. Later releases may add kinds of failure.
 typedef enum proftune_status {
   PROFTUNE_OK = 0,
-  // A NULL pointer, or a number out of range.
+  // A NULL pointer, a number out of range, or an unknown name.
   PROFTUNE_ERROR_ARGUMENT = 1,
   // A configuration that HDF5 would refuse.
   PROFTUNE_ERROR_CONFIG = 2,
@@ -95,6 +98,10 @@ typedef enum proftune_stage {
   PROFTUNE_STAGE_SEARCHING = 2,
   // Rerunning the program under the best of them.
   PROFTUNE_STAGE_PROVING = 3,
+  // Reading a profile's files.
+  PROFTUNE_STAGE_READING = 4,
+  // Working through a trial's values.
+  PROFTUNE_STAGE_ANALYSING = 5,
 } proftune_stage;
 
 // How a replay compares with the real cache.
@@ -106,6 +113,85 @@ typedef enum proftune_self_check {
   PROFTUNE_SELF_CHECK_DIFFERS = 2,
 } proftune_self_check;
 
+// What an event measures. Only timers and phases hold time that no other event holds.
+typedef enum proftune_event_kind {
+  PROFTUNE_EVENT_TIMER = 0,
+  PROFTUNE_EVENT_PHASE = 1,
+  // "a => b": the part of b that ran under a.
+  PROFTUNE_EVENT_CALL_PATH = 2,
+  PROFTUNE_EVENT_SAMPLE = 3,
+  PROFTUNE_EVENT_SAMPLE_CONTEXT = 4,
+  PROFTUNE_EVENT_UNWIND = 5,
+  PROFTUNE_EVENT_PARAMETER = 6,
+  // A summary or shortened path that TAU's reader made from other events.
+  PROFTUNE_EVENT_DERIVED = 7,
+  PROFTUNE_EVENT_USER_EVENT = 8,
+} proftune_event_kind;
+
+// Which of an event's values is meant. The numbers are PerfExplorer's.
+typedef enum proftune_value_type {
+  PROFTUNE_INCLUSIVE = 0,
+  PROFTUNE_EXCLUSIVE = 1,
+  PROFTUNE_CALLS = 2,
+  PROFTUNE_SUBROUTINES = 3,
+  PROFTUNE_USEREVENT_NUMEVENTS = 4,
+  PROFTUNE_USEREVENT_MAX = 5,
+  PROFTUNE_USEREVENT_MIN = 6,
+  PROFTUNE_USEREVENT_MEAN = 7,
+  PROFTUNE_USEREVENT_SUMSQR = 8,
+  // The next three name the figures of a `proftune_pair`. A trial does not hold them.
+  PROFTUNE_CORRELATION = 9,
+  PROFTUNE_SLOPE = 10,
+  PROFTUNE_INTERCEPT = 11,
+  // A metadata field, named in the event's place.
+  PROFTUNE_METADATA = 12,
+} proftune_value_type;
+
+// What a metric measures, whichever counter the machine had for it.
+typedef enum proftune_metric_role {
+  // A clock, or failing that a count of cycles.
+  PROFTUNE_METRIC_TIME = 0,
+  PROFTUNE_METRIC_FLOATING_POINT = 1,
+  PROFTUNE_METRIC_INSTRUCTIONS = 2,
+  PROFTUNE_METRIC_L1_ACCESS = 3,
+  PROFTUNE_METRIC_L1_MISS = 4,
+  PROFTUNE_METRIC_L2_ACCESS = 5,
+  PROFTUNE_METRIC_L2_MISS = 6,
+  PROFTUNE_METRIC_L3_ACCESS = 7,
+  PROFTUNE_METRIC_L3_MISS = 8,
+  PROFTUNE_METRIC_TLB_MISS = 9,
+} proftune_metric_role;
+
+// What to write a trial as.
+typedef enum proftune_trial_format {
+  // A new folder of profile.N.C.T files, within MULTI__ folders if there are several metrics.
+  PROFTUNE_TRIAL_TAU = 0,
+  PROFTUNE_TRIAL_PPK = 1,
+  PROFTUNE_TRIAL_CSV = 2,
+  PROFTUNE_TRIAL_JSON = 3,
+  // Stacks for a flame graph, summed over threads.
+  PROFTUNE_TRIAL_FOLDED = 4,
+} proftune_trial_format;
+
+// How a `_render` call prints a result: as the command does, or as it does with --json or --csv.
+typedef enum proftune_form {
+  // Fitted to `width` columns. With 0, names are never shortened.
+  PROFTUNE_FORM_TEXT = 0,
+  PROFTUNE_FORM_JSON = 1,
+  PROFTUNE_FORM_CSV = 2,
+} proftune_form;
+
+// How to sort the events.
+typedef enum proftune_order {
+  // The greatest total first; for values that do not add up, such as ratios, the greatest mean.
+  PROFTUNE_ORDER_TOTAL = 0,
+  PROFTUNE_ORDER_IMBALANCE = 1,
+  PROFTUNE_ORDER_NAME = 2,
+} proftune_order;
+
+// The strongest correlations.
+typedef struct proftune_correlations proftune_correlations;
+
 // What a program asked of its metadata caches.
 typedef struct proftune_recording proftune_recording;
 
@@ -114,6 +200,18 @@ typedef struct proftune_replay proftune_replay;
 
 // Values for some of a configuration's fields. A field left out keeps the value that the program would have had.
 typedef struct proftune_settings proftune_settings;
+
+// How each event's value is spread across the threads.
+typedef struct proftune_statistics proftune_statistics;
+
+// A trial's costliest events.
+typedef struct proftune_summary proftune_summary;
+
+// One run's measurements: threads by events by metrics. It never changes. Times are in microseconds.
+typedef struct proftune_trial proftune_trial;
+
+// Takes values in any order. Threads, events and metrics come into being when first named.
+typedef struct proftune_trial_builder proftune_trial_builder;
 
 // What the tuner found.
 typedef struct proftune_tuning proftune_tuning;
@@ -185,6 +283,15 @@ typedef struct proftune_cache_config {
   int metadata_write_strategy;
 } proftune_cache_config;
 
+// One value of one event, or one metadata field, across threads.
+typedef struct proftune_series {
+  const char *event;
+  // In options, NULL means time. In results it is "" for the types without one, and "METADATA" for a field.
+  const char *metric;
+  // A `proftune_value_type`.
+  int value_type;
+} proftune_series;
+
 // One report from a long call, valid during the callback.
 typedef struct proftune_progress {
   enum proftune_stage stage;
@@ -200,6 +307,59 @@ typedef struct proftune_progress {
 
 // Called on the calling thread, several times a second. Anything but 0 cancels the call. It must not throw or jump.
 typedef int (*proftune_progress_callback)(const struct proftune_progress *progress, void *data);
+
+// Options for `proftune_trial_correlate`.
+typedef struct proftune_correlation_options {
+  // `sizeof(proftune_correlation_options)`.
+  size_t size;
+  // A list that ends with NULL. None means time, or else the first metric.
+  const char *const *metrics;
+  // Each a `proftune_value_type`. None means exclusive values and numeric metadata.
+  const int *value_types;
+  size_t value_type_count;
+  // With one of these, that series is paired with each of the others. With both, the result is their one pair.
+  const struct proftune_series *baseline;
+  const struct proftune_series *comparison;
+  // Leaves out the events with less than this fraction of the run's time.
+  double min_share;
+  // How many pairs to list; 0 means 20, and SIZE_MAX all.
+  size_t top;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // 1 correlates ranks. The line is still fitted to the values.
+  int spearman;
+  // 1 keeps the pairs within one event, and the call paths that only repeat an event.
+  int trivial;
+} proftune_correlation_options;
+
+// Two series across threads. A figure that is undefined, as for a constant series, is NaN.
+//
+// The line gives the comparison from the baseline. But a metadata field, which is the comparison, is the line's x.
+typedef struct proftune_pair {
+  const struct proftune_series *baseline;
+  const struct proftune_series *comparison;
+  // The threads on which both are known.
+  size_t threads;
+  double correlation;
+  double slope;
+  double intercept;
+  // Two-sided, and multiplied by the number of pairs tested (Bonferroni).
+  double p_value;
+  double p_uncorrected;
+} proftune_pair;
+
+typedef struct proftune_correlations_result {
+  // By absolute correlation.
+  const struct proftune_pair *const *pairs;
+  size_t pair_count;
+  uint64_t pairs_tested;
+  // The series that have no correlation, being the same on every thread.
+  const struct proftune_series *const *constant;
+  size_t constant_count;
+  // The series left out of a search of all pairs because some thread's value is unknown or not finite.
+  const struct proftune_series *const *incomplete;
+  size_t incomplete_count;
+} proftune_correlations_result;
 
 // Options for `proftune_run` and `proftune_record`.
 typedef struct proftune_run_options {
@@ -278,6 +438,187 @@ typedef struct proftune_replay_result {
   // The estimated peak memory of one process's caches.
   uint64_t resident_bytes;
 } proftune_replay_result;
+
+// Options for `proftune_trial_statistics`.
+typedef struct proftune_statistics_options {
+  // `sizeof(proftune_statistics_options)`.
+  size_t size;
+  // Fractions from 0 to 1. None means the quartiles.
+  const double *quantiles;
+  size_t quantile_count;
+  // How many events to list; 0 means all.
+  size_t top;
+  // A `proftune_order`.
+  int order;
+  // 1 leaves out the threads that never called an event. By default they count as 0, where values add up.
+  int called_only;
+  // 1 divides the variance by n, and not by n - 1.
+  int population;
+  // 1 lists call paths too. They repeat the values of the events that they end in.
+  int call_paths;
+} proftune_statistics_options;
+
+// A timer, call path, sample or user event.
+typedef struct proftune_event {
+  const char *name;
+  // Its place, from 0, in the order that the events were first seen.
+  size_t id;
+  enum proftune_event_kind kind;
+  // TAU stopped measuring it, so its values are lower bounds.
+  bool throttled;
+  const char *const *groups;
+  size_t group_count;
+  // Its source file, or NULL if the name gives no location. A number that the name lacks is 0.
+  const char *file;
+  uint32_t line;
+  uint32_t column;
+  uint32_t end_line;
+  uint32_t end_column;
+} proftune_event;
+
+// One event's value across threads. Values that are not finite are left out.
+typedef struct proftune_event_statistics {
+  const struct proftune_event *event;
+  // The threads that the figures cover, and those of them that called the event.
+  size_t threads;
+  size_t threads_called;
+  double total;
+  double mean;
+  double variance;
+  double standard_deviation;
+  double min;
+  // The index of the first thread with that value.
+  size_t min_thread;
+  double max;
+  size_t max_thread;
+  // The maximum less the mean: what the slowest thread would save if all had the same share.
+  double imbalance;
+  // One for each of the result's fractions.
+  const double *quantiles;
+} proftune_event_statistics;
+
+typedef struct proftune_statistics_result {
+  // NULL for the types that have none.
+  const char *metric;
+  const double *fractions;
+  size_t quantile_count;
+  const struct proftune_event_statistics *const *events;
+  size_t event_count;
+} proftune_statistics_result;
+
+// Options for `proftune_trial_summarize`.
+typedef struct proftune_summary_options {
+  // `sizeof(proftune_summary_options)`.
+  size_t size;
+  // NULL means time, or else the first metric.
+  const char *metric;
+  // How many events to list; 0 means all.
+  size_t top;
+} proftune_summary_options;
+
+// One event's sums over all threads.
+typedef struct proftune_top_event {
+  const struct proftune_event *event;
+  double exclusive_sum;
+  double inclusive_sum;
+  double calls_sum;
+} proftune_top_event;
+
+typedef struct proftune_summary_result {
+  const char *metric;
+  // The exclusive values of all timers and phases on all threads: each unit once.
+  double total;
+  // The events that are not call paths, by their summed exclusive value.
+  const struct proftune_top_event *const *top;
+  size_t top_count;
+} proftune_summary_result;
+
+// Options for `proftune_trial_open`.
+typedef struct proftune_open_options {
+  // `sizeof(proftune_open_options)`.
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest.
+  int salvage;
+  // Keeps the struct free of padding; leave it 0.
+  int reserved;
+} proftune_open_options;
+
+// Which part of a trial to keep. Each list ends with NULL; no list sets no condition.
+//
+// A pattern is a whole name or just the routine's, in any letter case, with * for any text and ? for one character.
+typedef struct proftune_filter {
+  // `sizeof(proftune_filter)`.
+  size_t size;
+  // Keeps the events and user events that match one of these patterns.
+  const char *const *events;
+  // Drops those that match one of these.
+  const char *const *exclude;
+  // Keeps the events in one of these groups, and no user events.
+  const char *const *groups;
+  // Ranks, as in "0-3,7", or NODE.CONTEXT.THREAD with ranges or a star for each; or NULL.
+  const char *threads;
+} proftune_filter;
+
+// A thread, as TAU numbers it. The node is usually the MPI rank.
+typedef struct proftune_thread {
+  uint32_t node;
+  uint32_t context;
+  uint32_t thread;
+} proftune_thread;
+
+// The fields of a run or a thread, sorted by key.
+typedef struct proftune_metadata {
+  const char *const *keys;
+  const char *const *values;
+  size_t count;
+} proftune_metadata;
+
+typedef struct proftune_trial_info {
+  // That of its file or folder, unless a builder set one.
+  const char *name;
+  // A number for your own use; 0 unless a builder set it.
+  int64_t id;
+  // The path that it was read from, or NULL.
+  const char *source;
+  // Sorted. Other calls name a thread by its index here.
+  const struct proftune_thread *threads;
+  size_t thread_count;
+  // The number of threads before any filter.
+  size_t original_threads;
+  // Sorted.
+  const char *const *metrics;
+  size_t metric_count;
+  // Timers, call paths and samples, sorted by name.
+  const struct proftune_event *const *events;
+  // The same events, by id.
+  const struct proftune_event *const *event_map;
+  size_t event_count;
+  // Sorted by name.
+  const struct proftune_event *const *user_events;
+  size_t user_event_count;
+  // The event with the greatest inclusive time on any thread, or NULL; and that time.
+  const struct proftune_event *main_event;
+  double main_inclusive;
+  // The fields that are the same on all threads.
+  const struct proftune_metadata *metadata;
+  // The other fields, for each thread.
+  const struct proftune_metadata *thread_metadata;
+  // What was odd about the files, though they loaded.
+  const char *const *warnings;
+  size_t warning_count;
+  // What salvaging could not load, and why.
+  const char *const *left_out;
+  size_t left_out_count;
+} proftune_trial_info;
+
+// The threads that have a value, as ascending indexes, and their values. Both are borrowed from the trial.
+typedef struct proftune_column {
+  const uint32_t *threads;
+  const double *values;
+  size_t count;
+} proftune_column;
 
 // Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last four.
 typedef struct proftune_tune_options {
@@ -397,6 +738,23 @@ enum proftune_status proftune_settings_apply(const struct proftune_settings *set
 
 void proftune_settings_free(struct proftune_settings *settings);
 
+// Correlates series across threads. A thread that never called an event counts as 0, where values add up.
+enum proftune_status proftune_trial_correlate(const struct proftune_trial *trial,
+                                              const struct proftune_correlation_options *options,
+                                              struct proftune_correlations **correlations);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_correlations_get(const struct proftune_correlations *correlations,
+                                               const struct proftune_correlations_result **result);
+
+// What `proftune profile correlate` prints, in a `proftune_form`.
+enum proftune_status proftune_correlations_render(const struct proftune_correlations *correlations,
+                                                  int form,
+                                                  size_t width,
+                                                  char **text);
+
+void proftune_correlations_free(struct proftune_correlations *correlations);
+
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 //
 // `exit_status` is the program's, as a shell gives it, or -1 if it did not run to its end. A program that fails is
@@ -433,11 +791,151 @@ enum proftune_status proftune_replay_json(const struct proftune_replay *replay, 
 
 void proftune_replay_free(struct proftune_replay *replay);
 
+// Takes statistics across threads of every event, or for their types of every user event.
+enum proftune_status proftune_trial_statistics(const struct proftune_trial *trial,
+                                               const char *metric,
+                                               int value_type,
+                                               const struct proftune_statistics_options *options,
+                                               struct proftune_statistics **statistics);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_statistics_get(const struct proftune_statistics *statistics,
+                                             const struct proftune_statistics_result **result);
+
+// What `proftune profile stats` prints, in a `proftune_form`.
+enum proftune_status proftune_statistics_render(const struct proftune_statistics *statistics,
+                                                int form,
+                                                size_t width,
+                                                char **text);
+
+void proftune_statistics_free(struct proftune_statistics *statistics);
+
 // The reason for this thread's latest failure, or "". Never NULL. It lasts until the thread's next failure.
 const char *proftune_last_error(void);
 
 // The version of the library in use, such as "1.2.3".
 const char *proftune_version(void);
+
+// Sums each event over the threads.
+enum proftune_status proftune_trial_summarize(const struct proftune_trial *trial,
+                                              const struct proftune_summary_options *options,
+                                              struct proftune_summary **summary);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_summary_get(const struct proftune_summary *summary,
+                                          const struct proftune_summary_result **result);
+
+// What `proftune profile summary` prints, in a `proftune_form`.
+enum proftune_status proftune_summary_render(const struct proftune_summary *summary,
+                                             int form,
+                                             size_t width,
+                                             char **text);
+
+void proftune_summary_free(struct proftune_summary *summary);
+
+// Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
+enum proftune_status proftune_trial_open(const char *path,
+                                         const struct proftune_open_options *options,
+                                         struct proftune_trial **trial);
+
+// The part of a trial that the filter keeps. It is an error if that is no thread or no event.
+enum proftune_status proftune_trial_select(const struct proftune_trial *trial,
+                                           const struct proftune_filter *filter,
+                                           struct proftune_trial **part);
+
+// A trial with one more metric, such as "PAPI_L1_DCM / PAPI_L1_DCA". Its name is the expression in parentheses.
+//
+// It takes numbers, `+ - * / ^`, parentheses, metrics, `calls` and `subroutines`. Put unusual names in braces.
+enum proftune_status proftune_trial_derive(const struct proftune_trial *trial,
+                                           const char *expression,
+                                           struct proftune_trial **derived);
+
+// Writes a trial, whole or not at all. `format` is a `proftune_trial_format`.
+//
+// `metric` is that of folded stacks, where NULL means time; for the other formats it must be NULL.
+enum proftune_status proftune_trial_write(const struct proftune_trial *trial,
+                                          int format,
+                                          const char *metric,
+                                          const char *path);
+
+// Results made from the trial stay valid.
+void proftune_trial_free(struct proftune_trial *trial);
+
+// Starts from a copy of `from`, or with NULL from nothing.
+enum proftune_status proftune_trial_builder_new(const struct proftune_trial *from,
+                                                struct proftune_trial_builder **builder);
+
+// Sets one value, in place of any earlier one. `metric` is needed only for inclusive and exclusive values.
+//
+// A metric with TIME in its name is in microseconds.
+enum proftune_status proftune_trial_builder_put(struct proftune_trial_builder *builder,
+                                                struct proftune_thread thread,
+                                                const char *event,
+                                                const char *metric,
+                                                int value_type,
+                                                double value);
+
+// Sets a field of one thread, or with NULL of the run.
+enum proftune_status proftune_trial_builder_put_metadata(struct proftune_trial_builder *builder,
+                                                         const struct proftune_thread *thread,
+                                                         const char *key,
+                                                         const char *value);
+
+// Adds a timer if it is new, which gives it the next id, and puts it in `groups`, written as "A | B" or "".
+enum proftune_status proftune_trial_builder_add_event(struct proftune_trial_builder *builder,
+                                                      const char *event,
+                                                      const char *groups);
+
+// Sets the trial's name, id and number of threads before any filter, which is at least the number that it has.
+enum proftune_status proftune_trial_builder_describe(struct proftune_trial_builder *builder,
+                                                     const char *name,
+                                                     int64_t id,
+                                                     size_t original_threads);
+
+// Gives the trial, and leaves the builder empty. The builder must still be freed.
+enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder *builder,
+                                                   struct proftune_trial **trial);
+
+void proftune_trial_builder_free(struct proftune_trial_builder *builder);
+
+// What the trial holds, borrowed from it.
+enum proftune_status proftune_trial_get(const struct proftune_trial *trial, const struct proftune_trial_info **info);
+
+// A type's word, such as "EXCLUSIVE", or "" for an unknown code. Never NULL.
+const char *proftune_value_type_name(int value_type);
+
+// The name of the metric that plays a `proftune_metric_role`, borrowed from the trial; NULL if none does.
+enum proftune_status proftune_trial_metric(const struct proftune_trial *trial, int role, const char **metric);
+
+// One value across threads, without a copy. A thread that never called the event is not listed, or has 0 calls.
+//
+// Here and below, `value_type` is a `proftune_value_type`. `metric` matters only for inclusive and exclusive values,
+// and NULL means time, or else the first metric. "f" also finds "f [THROTTLED]". An unknown name is an error.
+enum proftune_status proftune_trial_column(const struct proftune_trial *trial,
+                                           const char *event,
+                                           const char *metric,
+                                           int value_type,
+                                           struct proftune_column *column);
+
+// One thread's value, which is 0 if it has none. With `PROFTUNE_METADATA`, a field of the thread or run as a number.
+enum proftune_status proftune_trial_value(const struct proftune_trial *trial,
+                                          int64_t thread,
+                                          const char *event,
+                                          const char *metric,
+                                          int value_type,
+                                          double *value);
+
+// Sorts the events, or for their types the user events, by one thread's value or `PROFTUNE_ALL_THREADS`.
+//
+// The greatest is first. `indexes` gets the first `count` places in the trial's list, and `values`, unless it is NULL,
+// their values. `count` must be no more than there are.
+enum proftune_status proftune_trial_sort_events(const struct proftune_trial *trial,
+                                                int64_t thread,
+                                                const char *metric,
+                                                int value_type,
+                                                size_t count,
+                                                size_t *indexes,
+                                                double *values);
 
 // Records a program, searches for the best settings, and proves them by running it again.
 //

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Measures the figures in docs/figures.md. Name sections or workloads to run only those.
+# Measures the figures in docs/figures.md. Usage: bench.sh [tuner|profiles [SECTION] [WORKLOAD]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
-cargo bench --locked --bench tuner -- "$@"
+cargo bench --locked --no-fail-fast --bench "${1:-*}" -- "${@:2}"

@@ -13,6 +13,9 @@ cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --no-default-features -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --quiet
 shellcheck -x .ci/run scripts/*.sh c_tests/*.sh
+"$python_tools/ruff" check --quiet --no-cache .
+rustfmt --check --edition 2024 fuzz/targets/*.rs
+RUSTFLAGS='--cfg fuzzing' cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
 
 step "Rust tests, on the real libraries"
 cargo test --locked

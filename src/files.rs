@@ -1,7 +1,7 @@
 //! Reading within a limit, and writing whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use tempfile::NamedTempFile;
@@ -17,10 +17,19 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
 
 /// A hidden file beside `path`, to be filled and then handed to [`commit`].
 pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    hidden(0o666).tempfile_in(folder_of(path)?)
+}
+
+fn hidden(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".proftune-").permissions(Permissions::from_mode(mode));
+    builder
+}
+
+fn folder_of(path: &Path) -> io::Result<&Path> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Checked first because the error of the next call would name the draft.
-    fs::metadata(folder)?;
-    tempfile::Builder::new().prefix(".proftune-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+    // Checked here because the error from making a draft would name the draft.
+    fs::metadata(folder).map(|_| folder)
 }
 
 pub fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
@@ -29,13 +38,36 @@ pub fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
 }
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_whole_with(path, |file| file.write_all(bytes))
+}
+
+pub fn write_whole_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // A device or pipe such as /dev/stdout must be written to, not replaced; a link must stay a link.
     let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
     if is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return File::options().append(true).open(path)?.write_all(bytes);
+        return buffered(&File::options().append(true).open(path)?, write);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let mut draft = draft_of(&path)?;
-    draft.as_file_mut().write_all(bytes)?;
+    let draft = draft_of(&path)?;
+    buffered(draft.as_file(), write)?;
     commit(draft, &path)
+}
+
+pub fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, file);
+    write(&mut writer)?;
+    writer.flush()
+}
+
+/// Makes a folder, or takes the place of an empty one, once `fill` has filled a hidden one beside it.
+pub fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    if fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(io::Error::other("the folder is not empty; name a new one"));
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let draft = hidden(0o777).tempdir_in(folder_of(&path)?)?;
+    fill(draft.path())?;
+    fs::rename(draft.path(), path)?;
+    drop(draft.keep());
+    Ok(())
 }

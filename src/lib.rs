@@ -18,11 +18,14 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)]
 
 pub mod advice;
+pub mod analysis;
 pub mod cache;
 mod ffi;
 mod files;
 mod inject;
+mod numeric;
 mod parallel;
+pub mod profile;
 pub mod progress;
 pub mod report;
 pub mod units;

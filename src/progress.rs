@@ -14,6 +14,10 @@ pub enum Stage {
     Searching,
     /// Rerunning the program under the best of them.
     Proving,
+    /// Reading a profile's files.
+    Reading,
+    /// Working through a trial's values.
+    Analysing,
 }
 
 /// One report from a long call. They come on the calling thread, several times a second.

@@ -5,8 +5,10 @@
 mod common;
 mod costs;
 mod gains;
+#[path = "../common/measure.rs"]
 mod measure;
 
+use measure::Verdict;
 use std::process::ExitCode;
 
 /// One workload in one file format.
@@ -19,18 +21,6 @@ struct Case {
 impl Case {
     fn name(self) -> String {
         [self.workload].into_iter().chain(self.format).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// The targets that were missed.
-#[derive(Default)]
-struct Verdict(Vec<String>);
-
-impl Verdict {
-    fn require(&mut self, met: bool, subject: &str, target: &str) {
-        if !met {
-            self.0.push(format!("{subject}: {target}"));
-        }
     }
 }
 
@@ -58,6 +48,5 @@ fn main() -> ExitCode {
         println!("\n## {name}, on {}\n", library.name);
         section(library, &cases, &mut verdict);
     }
-    verdict.0.iter().for_each(|missed| println!("MISSED {missed}"));
-    if verdict.0.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    verdict.conclude()
 }

@@ -25,12 +25,24 @@ fn silence_own_panics() {
     ONCE.call_once(|| panic::set_hook(Box::new(|_| {})));
 }
 
-fn null(name: &str) -> Failure {
+pub(super) fn null(name: &str) -> Failure {
     Failure::argument(format!("{name} is NULL"))
 }
 
 pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
     unsafe { pointer.as_ref() }.ok_or_else(|| null(name))
+}
+
+pub(super) unsafe fn borrow_mut<'a, T>(pointer: *mut T, name: &str) -> Outcome<&'a mut T> {
+    unsafe { pointer.as_mut() }.ok_or_else(|| null(name))
+}
+
+pub(super) unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {
+    match count {
+        0 => Ok(&[]),
+        _ if count > isize::MAX as usize / size_of::<T>() => Err(Failure::argument(format!("{name} is too long"))),
+        _ => unsafe { borrow(pointer, name).map(|_| std::slice::from_raw_parts(pointer, count)) },
+    }
 }
 
 pub(super) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> Outcome<&'a OsStr> {
@@ -40,6 +52,22 @@ pub(super) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> Outcome<&'a O
 
 pub(super) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
     unsafe { bytes(text, name) }?.to_str().ok_or_else(|| Failure::argument(format!("{name} is not UTF-8")))
+}
+
+pub(super) unsafe fn optional_text(given: *const c_char, name: &str) -> Outcome<Option<String>> {
+    (!given.is_null()).then(|| unsafe { text(given, name) }.map(Into::into)).transpose()
+}
+
+/// A list that ends with NULL, or is NULL.
+pub(super) unsafe fn texts(list: *const *const c_char, name: &str) -> Outcome<Vec<String>> {
+    let items = (0..).take_while(|_| !list.is_null()).map(|index| unsafe { *list.add(index) });
+    items.take_while(|item| !item.is_null()).map(|item| unsafe { text(item, name) }.map(Into::into)).collect()
+}
+
+/// An enumeration that is numbered from 0.
+pub(super) fn choice<T, const N: usize>(value: c_int, name: &str, choices: [T; N]) -> Outcome<T> {
+    let chosen = usize::try_from(value).ok().and_then(|index| choices.into_iter().nth(index));
+    chosen.ok_or_else(|| Failure::argument(format!("{name} is {value}, but it takes 0 to {}", N - 1)))
 }
 
 pub(super) fn boolean(value: c_int, name: &str) -> Outcome<bool> {
@@ -96,8 +124,8 @@ pub unsafe extern "C" fn proftune_string_free(text: *mut c_char) {
 
 /// Reads an option struct, which starts with its size and for which zeros are the defaults. NULL gives those.
 pub(super) unsafe fn options<T>(given: *const T) -> Outcome<T> {
-    /// The smallest that any of them has been. This catches a size left at 0, or taken of a pointer.
-    const SMALLEST: usize = 32;
+    /// The size of the smallest. This catches a size left at 0, or taken of a pointer.
+    const SMALLEST: usize = 24;
     let mut options: T = unsafe { std::mem::zeroed() };
     let Some(&size) = (unsafe { given.cast::<usize>().as_ref() }) else { return Ok(options) };
     if !(SMALLEST..=4096).contains(&size) || size % size_of::<usize>() != 0 {

@@ -21,15 +21,21 @@ impl Lender {
 
     /// An array of pointers, so that the items' struct can grow in a later release.
     pub fn list<S, T: 'static>(&mut self, sources: &[S], convert: impl Fn(&mut Self, &S) -> T) -> *const *const T {
-        let lend = |source| {
-            let item = convert(self, source);
-            self.one(item)
-        };
-        let pointers = sources.iter().map(lend).collect();
-        self.array(pointers)
+        let items = sources.iter().map(|source| convert(self, source)).collect();
+        let first = self.array(items);
+        self.array((0..sources.len()).map(|index| first.wrapping_add(index)).collect())
     }
 
     pub fn text(&mut self, text: impl Into<Vec<u8>>) -> *const c_char {
         self.array(c_string(text).into_bytes_with_nul()).cast()
+    }
+
+    pub fn optional_text(&mut self, text: Option<impl Into<Vec<u8>>>) -> *const c_char {
+        text.map_or(std::ptr::null(), |text| self.text(text))
+    }
+
+    pub fn texts(&mut self, texts: &[impl AsRef<str>]) -> *const *const c_char {
+        let pointers = texts.iter().map(|text| self.text(text.as_ref())).collect();
+        self.array(pointers)
     }
 }

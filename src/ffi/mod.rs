@@ -6,9 +6,17 @@
 
 mod boundary;
 mod config;
+mod correlation;
 mod lend;
 mod progress;
 mod record;
 mod replay;
+mod report;
+mod statistics;
 mod status;
+mod summary;
+mod trial;
+mod trial_builder;
+mod trial_info;
+mod trial_values;
 mod tune;

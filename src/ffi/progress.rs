@@ -16,6 +16,10 @@ pub enum proftune_stage {
     PROFTUNE_STAGE_SEARCHING = 2,
     /// Rerunning the program under the best of them.
     PROFTUNE_STAGE_PROVING = 3,
+    /// Reading a profile's files.
+    PROFTUNE_STAGE_READING = 4,
+    /// Working through a trial's values.
+    PROFTUNE_STAGE_ANALYSING = 5,
 }
 
 /// One report from a long call, valid during the callback.
@@ -48,6 +52,8 @@ pub(super) fn forward(
                 Stage::Replaying => proftune_stage::PROFTUNE_STAGE_REPLAYING,
                 Stage::Searching => proftune_stage::PROFTUNE_STAGE_SEARCHING,
                 Stage::Proving => proftune_stage::PROFTUNE_STAGE_PROVING,
+                Stage::Reading => proftune_stage::PROFTUNE_STAGE_READING,
+                Stage::Analysing => proftune_stage::PROFTUNE_STAGE_ANALYSING,
             },
             process_id: progress.process_id.unwrap_or(0) as c_int,
             done: progress.done,

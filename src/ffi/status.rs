@@ -2,6 +2,7 @@
 
 use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
+use crate::{analysis, profile};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
@@ -10,7 +11,7 @@ use std::ffi::{CString, c_char};
 #[derive(Clone, Copy)]
 pub enum proftune_status {
     PROFTUNE_OK = 0,
-    /// A NULL pointer, or a number out of range.
+    /// A NULL pointer, a number out of range, or an unknown name.
     PROFTUNE_ERROR_ARGUMENT = 1,
     /// A configuration that HDF5 would refuse.
     PROFTUNE_ERROR_CONFIG = 2,
@@ -72,6 +73,30 @@ impl From<cache::Error> for Failure {
             NeedsPrepare { .. } => PROFTUNE_ERROR_NEEDS_PREPARE,
             Cancelled => PROFTUNE_ERROR_CANCELLED,
             Threads(_) => PROFTUNE_ERROR_INTERNAL,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+impl From<profile::Error> for Failure {
+    fn from(error: profile::Error) -> Self {
+        let status = match error {
+            profile::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            profile::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
+            profile::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            profile::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
+            profile::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+impl From<analysis::Error> for Failure {
+    fn from(error: analysis::Error) -> Self {
+        let status = match error {
+            analysis::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            analysis::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
+            analysis::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
         };
         Failure(status, error.to_string())
     }

@@ -1,10 +1,33 @@
-//! Results as text for people and as JSON for scripts. The command and the C ABI both print through these.
+//! Results as text for people, and as JSON and CSV for scripts. The command and the C ABI both print through these.
 
+mod correlations;
 mod json;
+mod listing;
+mod records;
 mod replay_text;
+mod statistics;
+mod summary;
 mod table;
 mod tuning_text;
 
 pub use json::{config_json, replay_json, tuning_json};
 pub use replay_text::replay_text;
 pub use tuning_text::tuning_text;
+
+/// How to print the result of an analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// Tables with units, fitted to this many columns. With 0, names are never shortened.
+    Text(usize),
+    /// One JSON object. Keys may be added, but never renamed or removed.
+    Json,
+    /// The result's main table.
+    Csv,
+}
+
+/// A result that `proftune profile` prints.
+pub trait Render {
+    /// What the command prints.
+    fn render(&self, form: Form) -> String;
+}

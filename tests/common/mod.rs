@@ -235,3 +235,8 @@ pub fn random_settings(random: &mut fastrand::Rng) -> String {
 pub fn python() -> String {
     std::env::var("PROFTUNE_TEST_PYTHON").unwrap_or("python3".into())
 }
+
+/// One that has NumPy and SciPy.
+pub fn scipy_python() -> String {
+    std::env::var("PROFTUNE_TEST_SCIPY").unwrap_or("python3".into())
+}

@@ -7,7 +7,8 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 pub fn say(text: &str) {
-    writeln!(io::stderr(), "proftune: {text}").ok();
+    // A file's name or contents must not steer the terminal.
+    writeln!(io::stderr(), "proftune: {}", text.replace(|c: char| c.is_control() && c != '\n', "?")).ok();
 }
 
 /// Draws only on a terminal, and never while a program has the terminal to itself.
@@ -30,10 +31,12 @@ impl Console {
             let activity = match progress.stage {
                 Stage::Searching => "searching",
                 Stage::Proving => "rerunning",
+                Stage::Reading => "reading the profile",
+                Stage::Analysing => "analysing",
                 _ => "reading the recording",
             };
             let steps = if progress.total > 0 {
-                format!(", {} of {}", progress.done + 1, progress.total)
+                format!(", {} of {}", progress.total.min(progress.done + 1), progress.total)
             } else {
                 String::new()
             };

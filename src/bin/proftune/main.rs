@@ -2,6 +2,7 @@
 
 mod config;
 mod console;
+mod profile;
 mod record;
 mod replay;
 mod signals;
@@ -14,7 +15,8 @@ use std::process::ExitCode;
 const EXAMPLES: &str = "Examples:
   proftune tune --out cache.toml -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5
-  proftune config emit cache.toml --as c";
+  proftune config emit cache.toml --as c
+  proftune profile summary tau-run/";
 
 /// Makes scientific programs faster from their own measurements.
 #[derive(Parser)]
@@ -39,6 +41,8 @@ enum Command {
     Run(record::RunArguments),
     /// Show or check a configuration file, or turn it into code
     Config(config::Arguments),
+    /// Read TAU profiles and tables of measurements, and say where the time goes
+    Profile(profile::Arguments),
 }
 
 type Failure = Box<dyn std::error::Error>;
@@ -66,6 +70,7 @@ fn main() -> ExitCode {
         Command::Replay(arguments) => replay::replay(arguments, json),
         Command::Run(arguments) => record::run(arguments, json),
         Command::Config(arguments) => config::config(arguments, json),
+        Command::Profile(arguments) => profile::profile(arguments, json),
     };
     let mut output = result.unwrap_or_else(|failure| {
         let stdout =

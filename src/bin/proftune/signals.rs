@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Response {
+    /// As with no handler, for work that leaves nothing to clear up.
+    Die,
     Cancel,
     PassOn,
 }
@@ -41,7 +43,7 @@ fn handle(signal: c_int, handler: extern "C" fn(c_int, &libc::siginfo_t, *mut li
 
 pub fn catch(response: Response) {
     let warnings = WARNING.into_iter().filter(|_| response == Response::PassOn);
-    ENDING.into_iter().chain(warnings).for_each(|signal| handle(signal, note));
+    ENDING.into_iter().filter(|_| response != Response::Die).chain(warnings).for_each(|signal| handle(signal, note));
     // A file that reaches `ulimit -f` is then an error like a full disk, and not the end of this process.
     handle(libc::SIGXFSZ, overlook);
 }

@@ -1,6 +1,9 @@
 //! Measuring whole processes, with no help from proftune.
 
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
 use crate::common::{Folder, succeed};
+use std::process::ExitCode;
 
 pub const MIB: f64 = 1048576.0;
 
@@ -42,4 +45,33 @@ pub fn fastest<const N: usize>(folder: &Folder, commands: [&[&str]; N], rounds: 
 
 pub fn heading(columns: &[&str]) {
     println!("| {} |\n|---|{}", columns.join(" | "), "--:|".repeat(columns.len() - 1));
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The median times of two things run in turn, and the median of the rounds' ratios, in which drift cancels out.
+pub fn paired(rounds: usize, mut first: impl FnMut() -> f64, mut second: impl FnMut() -> f64) -> [f64; 3] {
+    let times: Vec<_> = (0..rounds).map(|_| [first(), second()]).map(|[a, b]| [a, b, a / b]).collect();
+    [0, 1, 2].map(|column| median(times.iter().map(|round| round[column])))
+}
+
+/// The targets that were missed.
+#[derive(Default)]
+pub struct Verdict(Vec<String>);
+
+impl Verdict {
+    pub fn require(&mut self, met: bool, subject: &str, target: &str) {
+        if !met {
+            self.0.push(format!("{subject}: {target}"));
+        }
+    }
+
+    pub fn conclude(self) -> ExitCode {
+        self.0.iter().for_each(|missed| println!("MISSED {missed}"));
+        if self.0.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    }
 }

@@ -1,0 +1,21 @@
+//! Every profile reader, chosen by the bytes as for a file, and then the analyses and reports of whatever loaded.
+
+#![no_main]
+
+use proftune::analysis::{correlate, statistics, summarize};
+use proftune::profile::Format;
+use proftune::report::{Form, Render};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let trial = proftune::profile::fuzz(bytes);
+    let print = |result: &dyn Render| drop([Form::Text(40), Form::Json].map(|form| result.render(form)));
+    summarize(&trial, &Default::default()).iter().for_each(|result| print(result));
+    statistics(&trial, &Default::default()).iter().for_each(|result| print(result));
+    // These start threads or open a file, which is slow.
+    if bytes.len().is_multiple_of(16) && !trial.events().is_empty() {
+        correlate(&trial, &Default::default(), &mut proftune::progress::ignore).iter().for_each(|result| print(result));
+        for format in [Format::Ppk, Format::Csv, Format::Json, Format::Folded(None)] {
+            trial.write(&format, "/dev/null").ok();
+        }
+    }
+});

@@ -1,0 +1,183 @@
+//! The series that a trial offers for correlation.
+
+use super::CorrelationOptions;
+use crate::analysis::Error;
+use crate::analysis::summary::flat_total;
+use crate::profile::{Event, EventKind, Trial, ValueType, is_derived, name};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// One value of one event, or one metadata field, across threads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Series {
+    /// The event, user event or field.
+    pub event: String,
+    /// Empty for the types without one, and `METADATA` for a field. In options, empty means time.
+    pub metric: String,
+    /// Which value.
+    pub value_type: ValueType,
+}
+
+impl Series {
+    /// Reads `EVENT[:METRIC][:TYPE]` or the name of a metadata field. The event can be given by its routine's name.
+    pub fn parse(trial: &Trial, text: &str) -> Result<Self, Error> {
+        let typed = text.rsplit_once(':').and_then(|(rest, word)| Some((rest, word.trim().parse::<ValueType>().ok()?)));
+        let rest = typed.map_or(text, |(rest, _)| rest);
+        let mut colons = rest.match_indices(':').map(|(at, _)| (&rest[..at], rest[at + 1..].trim()));
+        let (event, metric) = colons.find(|(_, metric)| trial.metric_index(metric).is_some()).unwrap_or((rest, ""));
+        let is_field = || trial.event(event).is_none() && fields(trial).contains(event);
+        let value_type =
+            typed.map_or_else(|| if is_field() { ValueType::Metadata } else { ValueType::Exclusive }, |typed| typed.1);
+        Ok(Source::of(trial, &Series { event: event.into(), metric: metric.into(), value_type })?.series)
+    }
+}
+
+/// A series, and where its values are.
+pub struct Source<'a> {
+    pub series: Series,
+    /// `None` for metadata.
+    event: Option<&'a Event>,
+    metric: usize,
+    /// Series that are tied by definition share this.
+    pub family: usize,
+    /// The event's share of the run, which breaks ties.
+    pub weight: f32,
+}
+
+/// Two fields say nothing about performance, so they are one family.
+const FIELDS: usize = usize::MAX;
+
+impl<'a> Source<'a> {
+    pub fn of(trial: &'a Trial, series: &Series) -> Result<Self, Error> {
+        if series.value_type == ValueType::Metadata {
+            let missing = || Error::Argument(format!("there is no metadata field {:?}", series.event));
+            let is_known =
+                fields(trial).contains(&*series.event) || trial.metadata_value(None, &series.event).is_some();
+            return is_known.then(|| Self::field(&series.event)).ok_or_else(missing);
+        }
+        let metric = trial.metric_with(series.value_type, Some(&*series.metric).filter(|metric| !metric.is_empty()))?;
+        let event = trial.event_meant(series.value_type, &series.event)?;
+        let family = family(trial, event, &path_counts(trial));
+        Ok(Source { family, ..Self::measured(trial, event, metric, series.value_type) })
+    }
+
+    pub fn measured(trial: &Trial, event: &'a Event, metric: usize, value_type: ValueType) -> Self {
+        let name = if value_type.has_metric() { trial.metrics()[metric].clone() } else { String::new() };
+        let series = Series { event: event.name().into(), metric: name, value_type };
+        Source { series, event: Some(event), metric, family: event.id(), weight: 0.0 }
+    }
+
+    fn field(key: &str) -> Self {
+        let series =
+            Series { event: key.into(), metric: ValueType::Metadata.name().into(), value_type: ValueType::Metadata };
+        Source { series, event: None, metric: 0, family: FIELDS, weight: 1.0 }
+    }
+
+    pub fn is_metadata(&self) -> bool {
+        self.event.is_none()
+    }
+
+    /// One for each thread; NaN where it is unknown.
+    pub fn values(&self, trial: &Trial) -> Vec<f64> {
+        let (threads, value_type) = (trial.threads().len(), self.series.value_type);
+        let Some(event) = self.event else { return field_values(trial, &self.series.event) };
+        let adds_up = value_type.adds_up() && !is_derived(&self.series.metric);
+        if let Some(column) =
+            event.column(self.metric, value_type).filter(|column| adds_up && column.values().len() == threads)
+        {
+            return column.values().into();
+        }
+        let mut values = vec![if adds_up { 0.0 } else { f64::NAN }; threads];
+        event.callers(self.metric, value_type).into_iter().for_each(|thread| values[thread] = f64::NAN);
+        event.called(self.metric, value_type).for_each(|(thread, value)| values[thread] = value);
+        values
+    }
+
+    /// The fields that are numbers, and not just labels of processes or moments.
+    pub fn numeric_fields(trial: &Trial) -> impl Iterator<Item = Self> {
+        let is_label = |key: &str| {
+            let key = key.to_lowercase();
+            key.contains("timestamp")
+                || key.split(|c: char| !c.is_alphanumeric()).any(|word| ["pid", "ppid", "tid"].contains(&word))
+        };
+        let is_numeric = |key: &str| {
+            let mut texts = (0..trial.threads().len()).filter_map(|thread| trial.metadata_value(Some(thread), key));
+            texts.all(|text| text.parse::<f64>().is_ok())
+        };
+        fields(trial).into_iter().filter(move |key| !is_label(key) && is_numeric(key)).map(Self::field)
+    }
+}
+
+/// A process's fields are often recorded on its first thread alone.
+fn field_values(trial: &Trial, key: &str) -> Vec<f64> {
+    let mut earlier = None;
+    let value = |(thread, id): (usize, &crate::profile::ThreadId)| {
+        let process = (id.node, id.context);
+        let own = trial.value(thread, key, "", ValueType::Metadata);
+        earlier = earlier.filter(|&(of, _)| of == process).or(own.map(|value| (process, value)));
+        own.or(earlier.map(|(_, value)| value)).unwrap_or(f64::NAN)
+    };
+    trial.threads().iter().enumerate().map(value).collect()
+}
+
+/// Those that differ between threads.
+fn fields(trial: &Trial) -> BTreeSet<&str> {
+    (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))).map(|(key, _)| key).collect()
+}
+
+/// How many call paths end in each event.
+fn path_counts(trial: &Trial) -> FxHashMap<&str, usize> {
+    let mut counts = FxHashMap::default();
+    for path in trial.events().iter().filter(|event| event.kind() == EventKind::CallPath) {
+        *counts.entry(trial.full_name(name::leaf(path.name()))).or_default() += 1;
+    }
+    counts
+}
+
+/// An event's only call path is that event over again.
+fn family(trial: &Trial, event: &Event, path_counts: &FxHashMap<&str, usize>) -> usize {
+    let leaf = trial.full_name(name::leaf(event.name()));
+    match event.kind() {
+        EventKind::UserEvent => trial.events().len() + event.id(),
+        EventKind::CallPath if path_counts.get(leaf) == Some(&1) => trial.event(leaf).unwrap_or(event).id(),
+        _ => event.id(),
+    }
+}
+
+/// In order of name, with metadata last.
+pub fn all<'a>(trial: &'a Trial, options: &CorrelationOptions) -> Result<Vec<Source<'a>>, Error> {
+    let usual = [ValueType::Exclusive, ValueType::Metadata];
+    let value_types =
+        BTreeSet::from_iter(if options.value_types.is_empty() { &usual } else { &options.value_types[..] });
+    let mut slots = BTreeSet::new();
+    for &value_type in value_types.iter().copied().filter(|&&value_type| value_type != ValueType::Metadata) {
+        let names = options.metrics.iter().map(|name| Some(name.as_str()));
+        for name in names.chain(options.metrics.is_empty().then_some(None)) {
+            slots.insert((trial.metric_with(value_type, name)?, value_type));
+        }
+    }
+    let time = trial.choose_metric(None).unwrap_or(0);
+    let (total, path_counts, mut sources) =
+        (flat_total(trial, time, ValueType::Exclusive), path_counts(trial), Vec::new());
+    for event in trial.events().iter().chain(trial.user_events()) {
+        let (family, is_user_event) = (family(trial, event, &path_counts), event.kind() == EventKind::UserEvent);
+        let is_repeat = !is_user_event && family != event.id() || event.kind() == EventKind::Derived;
+        for &(metric, value_type) in
+            slots.iter().filter(|&&(metric, value_type)| event.column(metric, value_type).is_some())
+        {
+            let cost = if value_type == ValueType::Inclusive { value_type } else { ValueType::Exclusive };
+            let share = if total > 0.0 { (event.sum(time, cost) / total).max(0.0) } else { 0.0 };
+            if (options.trivial || !is_repeat) && (is_user_event || share >= options.min_share) {
+                sources.push(Source {
+                    family,
+                    weight: share as f32,
+                    ..Source::measured(trial, event, metric, value_type)
+                });
+            }
+        }
+    }
+    if value_types.contains(&ValueType::Metadata) {
+        sources.extend(Source::numeric_fields(trial));
+    }
+    Ok(sources)
+}

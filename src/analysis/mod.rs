@@ -1,0 +1,43 @@
+//! Summaries, statistics and correlation of a [`Trial`](crate::profile::Trial). Nothing here reads or writes a file.
+
+mod correlation;
+mod statistics;
+mod summary;
+
+pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate};
+pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
+pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
+
+use crate::progress::Cancelled;
+
+/// Why an analysis could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// The options do not suit the trial, or ask for more than a limit.
+    #[error("{0}")]
+    Argument(String),
+    #[error("cannot start threads: {0}")]
+    Threads(String),
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl From<crate::profile::Error> for Error {
+    fn from(error: crate::profile::Error) -> Self {
+        Error::Argument(error.to_string())
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Error::Cancelled
+    }
+}
+
+impl From<rayon::ThreadPoolBuildError> for Error {
+    fn from(error: rayon::ThreadPoolBuildError) -> Self {
+        Error::Threads(error.to_string())
+    }
+}

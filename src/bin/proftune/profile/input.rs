@@ -1,0 +1,66 @@
+//! Opening and narrowing the profile that a subcommand works on.
+
+use crate::Failure;
+use crate::console::{Console, say};
+use crate::signals::Response;
+use proftune::profile::{Filter, OpenOptions, Trial};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A folder of TAU profiles, or a tauprofile.xml, snapshot, .ppk, CSV or JSON file
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading and filtering")]
+pub struct Reading {
+    /// Load what is whole where files are cut short or damaged, and list the rest
+    #[arg(long)]
+    salvage: bool,
+    /// Keep the events whose name or routine matches, such as 'MPI_*'; can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    event: Vec<String>,
+    /// Drop the events that match; can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Keep the events in this group, such as MPI; can be repeated
+    #[arg(long, value_name = "GROUP")]
+    group: Vec<String>,
+    /// Keep these ranks, such as 0-3,7, or these threads, such as '*.*.0'
+    #[arg(long, value_name = "LIST")]
+    threads: Option<String>,
+}
+
+impl Input {
+    pub fn open(&self) -> Result<Trial, Failure> {
+        self.reading.open(&self.path)
+    }
+}
+
+impl Reading {
+    pub fn open(&self, path: &Path) -> Result<Trial, Failure> {
+        let (mut options, mut filter) = (OpenOptions::default(), Filter::default());
+        options.salvage = self.salvage;
+        (filter.events, filter.exclude) = (self.event.clone(), self.exclude.clone());
+        (filter.groups, filter.threads) = (self.group.clone(), self.threads.clone());
+        let mut console = Console::new(Response::Die);
+        let trial = Trial::open(path, &options, &mut |progress| console.show(progress))?;
+        drop(console);
+        trial.warnings().iter().for_each(|warning| say(&format!("warning: {warning}")));
+        trial.left_out().iter().for_each(|loss| say(&format!("left out: {loss}")));
+        Ok(trial.select(&filter)?)
+    }
+}
+
+/// Puts a metric's name in place of each expression, and adds that metric to the trial.
+pub fn derive<'a>(mut trial: Trial, metrics: impl IntoIterator<Item = &'a mut String>) -> Result<Trial, Failure> {
+    for metric in metrics {
+        if !trial.metrics().iter().any(|known| known.eq_ignore_ascii_case(metric)) {
+            (trial, *metric) = trial.derive(metric)?;
+        }
+    }
+    Ok(trial)
+}

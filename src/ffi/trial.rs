@@ -1,0 +1,152 @@
+//! Opening a trial, making others from it, and writing it.
+
+use super::boundary::{self, *};
+use super::lend::Lender;
+use super::progress::{forward, proftune_progress_callback};
+use super::status::{Failure, proftune_status};
+use super::trial_info::{lend_info, proftune_trial_info};
+use crate::profile::{Filter, Format, OpenOptions, Trial};
+use std::ffi::{c_char, c_int, c_void};
+
+/// One run's measurements: threads by events by metrics. It never changes. Times are in microseconds.
+pub struct proftune_trial {
+    pub(super) trial: Trial,
+    pub(super) info: proftune_trial_info,
+    _lent: Lender,
+}
+
+impl From<Trial> for proftune_trial {
+    fn from(trial: Trial) -> Self {
+        let mut lender = Lender::default();
+        proftune_trial { info: lend_info(&mut lender, &trial), trial, _lent: lender }
+    }
+}
+
+impl proftune_trial {
+    /// The name of a metric, as it is lent to C; NULL if there is no such metric.
+    pub(super) fn lent_metric(&self, name: Option<&str>) -> *const c_char {
+        let index = name.and_then(|name| self.trial.metric_index(name));
+        index.map_or(std::ptr::null(), |index| unsafe { *self.info.metrics.add(index) })
+    }
+}
+
+pub(super) unsafe fn trial_of<'a>(trial: *const proftune_trial) -> Outcome<&'a Trial> {
+    Ok(&unsafe { borrow(trial, "trial") }?.trial)
+}
+
+/// Options for `proftune_trial_open`.
+#[repr(C)]
+pub struct proftune_open_options {
+    /// `sizeof(proftune_open_options)`.
+    pub size: usize,
+    pub on_progress: proftune_progress_callback,
+    pub progress_data: *mut c_void,
+    /// 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest.
+    pub salvage: c_int,
+    /// Keeps the struct free of padding; leave it 0.
+    pub reserved: c_int,
+}
+
+/// Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_open(
+    path: *const c_char,
+    options: *const proftune_open_options,
+    trial: *mut *mut proftune_trial,
+) -> proftune_status {
+    let make = || {
+        let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
+        let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
+        Ok(Trial::open(path, &options, &mut forward(given.on_progress, given.progress_data))?.into())
+    };
+    unsafe { give(trial, "trial", make) }
+}
+
+/// Which part of a trial to keep. Each list ends with NULL; no list sets no condition.
+///
+/// A pattern is a whole name or just the routine's, in any letter case, with * for any text and ? for one character.
+#[repr(C)]
+pub struct proftune_filter {
+    /// `sizeof(proftune_filter)`.
+    pub size: usize,
+    /// Keeps the events and user events that match one of these patterns.
+    pub events: *const *const c_char,
+    /// Drops those that match one of these.
+    pub exclude: *const *const c_char,
+    /// Keeps the events in one of these groups, and no user events.
+    pub groups: *const *const c_char,
+    /// Ranks, as in "0-3,7", or NODE.CONTEXT.THREAD with ranges or a star for each; or NULL.
+    pub threads: *const c_char,
+}
+
+/// The part of a trial that the filter keeps. It is an error if that is no thread or no event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_select(
+    trial: *const proftune_trial,
+    filter: *const proftune_filter,
+    part: *mut *mut proftune_trial,
+) -> proftune_status {
+    let make = || unsafe {
+        let given = options(filter)?;
+        let filter = Filter {
+            events: texts(given.events, "events")?,
+            exclude: texts(given.exclude, "exclude")?,
+            groups: texts(given.groups, "groups")?,
+            threads: optional_text(given.threads, "threads")?,
+        };
+        Ok(trial_of(trial)?.select(&filter)?.into())
+    };
+    unsafe { give(part, "part", make) }
+}
+
+/// A trial with one more metric, such as "PAPI_L1_DCM / PAPI_L1_DCA". Its name is the expression in parentheses.
+///
+/// It takes numbers, `+ - * / ^`, parentheses, metrics, `calls` and `subroutines`. Put unusual names in braces.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_derive(
+    trial: *const proftune_trial,
+    expression: *const c_char,
+    derived: *mut *mut proftune_trial,
+) -> proftune_status {
+    unsafe { give(derived, "derived", || Ok(trial_of(trial)?.derive(text(expression, "expression")?)?.0.into())) }
+}
+
+/// What to write a trial as.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "calls take it as an int")]
+pub enum proftune_trial_format {
+    /// A new folder of profile.N.C.T files, within MULTI__ folders if there are several metrics.
+    PROFTUNE_TRIAL_TAU = 0,
+    PROFTUNE_TRIAL_PPK = 1,
+    PROFTUNE_TRIAL_CSV = 2,
+    PROFTUNE_TRIAL_JSON = 3,
+    /// Stacks for a flame graph, summed over threads.
+    PROFTUNE_TRIAL_FOLDED = 4,
+}
+
+/// Writes a trial, whole or not at all. `format` is a `proftune_trial_format`.
+///
+/// `metric` is that of folded stacks, where NULL means time; for the other formats it must be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_write(
+    trial: *const proftune_trial,
+    format: c_int,
+    metric: *const c_char,
+    path: *const c_char,
+) -> proftune_status {
+    guard(|| unsafe {
+        let folded = Format::Folded(optional_text(metric, "metric")?);
+        let format = choice(format, "format", [Format::Tau, Format::Ppk, Format::Csv, Format::Json, folded])?;
+        if !metric.is_null() && !matches!(format, Format::Folded(_)) {
+            return Err(Failure::argument("metric must be NULL: this format holds all metrics".into()));
+        }
+        Ok(trial_of(trial)?.write(&format, bytes(path, "path")?)?)
+    })
+}
+
+/// Results made from the trial stay valid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_free(trial: *mut proftune_trial) {
+    unsafe { free(trial) }
+}

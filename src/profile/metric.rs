@@ -1,0 +1,58 @@
+//! What a metric's name says about it.
+
+/// What a metric measures, whichever counter the machine had for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum MetricRole {
+    /// A clock, or failing that a count of cycles.
+    Time,
+    FloatingPoint,
+    Instructions,
+    L1Access,
+    L1Miss,
+    L2Access,
+    L2Miss,
+    L3Access,
+    L3Miss,
+    TlbMiss,
+}
+use MetricRole::*;
+
+impl MetricRole {
+    /// The first of the sorted `metrics` that plays this role.
+    pub(super) fn find(self, metrics: &[String]) -> Option<&str> {
+        // A miss at one level is an access to the next.
+        let marks: &[&str] = match self {
+            Time => &["TIME"],
+            FloatingPoint => &["PAPI_FP_"],
+            Instructions => &["PAPI_TOT_INS"],
+            L1Access => &["PAPI_L1_TCA", "PAPI_L1_DCA"],
+            L1Miss | L2Access => &["PAPI_L1_TCM", "PAPI_L1_DCM", "PAPI_L2_TCA", "PAPI_L2_DCA"],
+            L2Miss | L3Access => &["PAPI_L2_TCM", "PAPI_L2_DCM", "PAPI_L3_TCA", "PAPI_L3_DCA"],
+            L3Miss => &["PAPI_L3_TCM", "PAPI_L3_DCM"],
+            TlbMiss => &["PAPI_TLB_CM", "PAPI_TLB_DM"],
+        };
+        let found = metrics.iter().find(|name| is_marked(name, marks));
+        found.or_else(|| metrics.iter().find(|name| self == Time && is_cycles(name))).map(String::as_str)
+    }
+}
+
+fn is_marked(name: &str, marks: &[&str]) -> bool {
+    let upper = name.to_uppercase();
+    !is_derived(name) && marks.iter().any(|mark| upper.contains(mark))
+}
+
+fn is_cycles(name: &str) -> bool {
+    ["PAPI_TOT_CYC", "CPU_CYCLES"].iter().any(|cycles| name.eq_ignore_ascii_case(cycles))
+}
+
+/// Such a metric is in microseconds.
+pub fn is_time(name: &str) -> bool {
+    is_marked(name, &["TIME"])
+}
+
+/// As in PerfExplorer, the mark is in the name, so it survives every file format.
+pub fn is_derived(name: &str) -> bool {
+    name.starts_with('(')
+}

@@ -1,0 +1,43 @@
+//! [`Trial`], the one table of measurements, with its readers and writers.
+//!
+//! ```
+//! use proftune::profile::{OpenOptions, Trial, ValueType};
+//!
+//! let trial = Trial::open("examples/heat.profile", &OpenOptions::default(), &mut proftune::progress::ignore)?;
+//! let waits = trial.column("MPI_Allreduce()", "TIME", ValueType::Exclusive).ok_or("no such event")?;
+//! assert_eq!(waits.values().len(), trial.threads().len());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builder;
+mod column;
+mod derive;
+mod error;
+mod event;
+mod metadata;
+mod metric;
+pub(crate) mod name;
+mod read;
+mod select;
+mod thread;
+mod trial;
+mod value_type;
+mod write;
+
+pub use builder::TrialBuilder;
+pub use column::Column;
+pub use error::Error;
+pub use event::Event;
+pub use metric::MetricRole;
+pub(crate) use metric::{is_derived, is_time};
+pub use name::{EventKind, Location};
+pub use read::OpenOptions;
+pub use select::Filter;
+pub use thread::ThreadId;
+pub use trial::Trial;
+pub use value_type::ValueType;
+pub use write::Format;
+pub(crate) use write::spreadsheet;
+
+#[cfg(fuzzing)]
+pub use read::fuzz;

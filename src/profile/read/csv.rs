@@ -1,0 +1,133 @@
+//! A table of measurements as CSV.
+
+use super::fault::{Fault, quoted, text};
+use super::input::Input;
+use super::table::{COLUMNS, Table, column_named};
+use crate::profile::{TrialBuilder, spreadsheet};
+use std::io::{self, Read};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// A title, or Excel's `sep=` line, can stand above the header.
+const MOST_LINES_ABOVE: usize = 20;
+
+/// What the header says.
+pub struct Layout {
+    /// The bytes and lines before the header.
+    above: (u64, u64),
+    separator: u8,
+    /// Where each of [`COLUMNS`] is.
+    places: [Option<usize>; 7],
+}
+
+fn reader<R: Read>(source: R, separator: u8) -> ::csv::Reader<R> {
+    ::csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+}
+
+impl Layout {
+    /// The header is the first line that names the columns, under whichever separator makes it do so.
+    pub fn find(head: &[u8]) -> Result<Self, Fault> {
+        let (mut above, mut nearest) = ((0, 0), (1, 0, Vec::new()));
+        for line in head.split_inclusive(|&byte| byte == b'\n').take(MOST_LINES_ABOVE + 1) {
+            for separator in SEPARATORS {
+                let cells = reader(line, separator).into_byte_records().next().and_then(Result::ok).unwrap_or_default();
+                let columns: Vec<_> =
+                    cells.iter().map(|cell| column_named(text(cell).trim().trim_matches('"'))).collect();
+                let places = std::array::from_fn(|column| columns.iter().position(|&named| named == Some(column)));
+                let missing: Vec<_> =
+                    (0..4).filter(|&column| places[column].is_none()).map(|column| COLUMNS[column]).collect();
+                if missing.is_empty() && columns.iter().flatten().count() > places.iter().flatten().count() {
+                    return Err(Fault::at(above.1 + 1, "the header names a column twice"));
+                } else if missing.is_empty() {
+                    return Ok(Layout { above, separator, places });
+                } else if 4 - missing.len() > nearest.0 {
+                    nearest = (4 - missing.len(), above.1 + 1, missing);
+                }
+            }
+            above = (above.0 + line.len() as u64, above.1 + 1);
+        }
+        Err(match nearest {
+            (_, line, missing) if line > 0 => {
+                Fault::at(line, format!("the header lacks the column {}", missing.join(" and ")))
+            }
+            _ => Fault::whole(format!(
+                "it is not a TAU profile, or a table with a header of thread, event, metric and value, parted by commas, \
+                 semicolons or tabs; it begins {}",
+                quoted(text(head).trim_start().lines().next().unwrap_or_default())
+            )),
+        })
+    }
+}
+
+pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Result<(), Fault> {
+    io::copy(&mut input.by_ref().take(layout.above.0), &mut io::sink())?;
+    let mut reader = reader(LineEnds::new(input), layout.separator);
+    let (mut table, mut record) = (Table::new(builder, layout.separator != b','), ::csv::ByteRecord::new());
+    let mut next = |record: &mut ::csv::ByteRecord| {
+        let found = reader.read_byte_record(record).map_err(|error| match error.into_kind() {
+            ::csv::ErrorKind::Io(error) => Fault::from(error),
+            other => Fault::whole(format!("{other:?}")),
+        })?;
+        let end = reader.position().byte();
+        Ok::<_, Fault>(found.then(|| layout.above.1 + reader.get_mut().line_before(end)))
+    };
+    next(&mut record)?;
+    let header = record.clone();
+    let named = header
+        .iter()
+        .collect::<Vec<_>>()
+        .iter()
+        .rposition(|name| !name.trim_ascii().is_empty())
+        .map_or(0, |last| last + 1);
+    while let Some(line) = next(&mut record)? {
+        let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
+        if record.iter().all(is_blank) || record == header {
+            continue;
+        }
+        let is_short = layout.places[..4].iter().flatten().any(|&place| place >= record.len());
+        if is_short || !record.iter().skip(named).all(is_blank) {
+            let hint = if is_short { "" } else { "; a cell that holds the separator needs quotes around it" };
+            return Err(Fault::at(
+                line,
+                format!("the header has {named} cells, and this row has {}{hint}", record.len()),
+            ));
+        }
+        let mut cells = [""; 7];
+        for (cell, place) in cells.iter_mut().zip(layout.places) {
+            let bytes = place.and_then(|place| record.get(place)).unwrap_or_default();
+            let text =
+                std::str::from_utf8(bytes).map_err(|_| Fault::at(line, "the text is not UTF-8; save it as UTF-8"))?;
+            *cell = spreadsheet::unguarded(text);
+        }
+        table.add(cells).map_err(|message| Fault::at(line, message))?;
+    }
+    Ok(())
+}
+
+/// Tells which line a byte is on. The `csv` crate's own count is off after CRLF and blank lines.
+struct LineEnds<R> {
+    source: R,
+    served: u64,
+    /// The offsets of the line breaks that no question has passed yet.
+    ahead: std::collections::VecDeque<u64>,
+    behind: u64,
+}
+
+impl<R> LineEnds<R> {
+    fn new(source: R) -> Self {
+        LineEnds { source, served: 0, ahead: Default::default(), behind: 0 }
+    }
+
+    fn line_before(&mut self, end: u64) -> u64 {
+        self.behind += self.ahead.drain(..self.ahead.partition_point(|&offset| offset + 1 < end)).count() as u64;
+        self.behind + 1
+    }
+}
+
+impl<R: Read> Read for LineEnds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.ahead.extend(memchr::memchr_iter(b'\n', &buffer[..length]).map(|at| self.served + at as u64));
+        self.served += length as u64;
+        Ok(length)
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the files of one run among whatever else a folder holds.
+
+use super::fault::Fault;
+use crate::profile::{Error, ThreadId};
+use crate::units::counted;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub enum Job {
+    /// A file of any kind.
+    File(PathBuf),
+    /// One thread's text profiles: one for each metric.
+    Thread(ThreadId, Vec<PathBuf>),
+}
+
+struct Entry {
+    /// In lower case, without `.gz`.
+    name: String,
+    path: PathBuf,
+    is_folder: bool,
+}
+
+fn list(folder: &Path) -> Result<Vec<Entry>, Error> {
+    let entry = |entry: std::io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        let (path, file_type) = (entry.path(), entry.file_type()?);
+        let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
+        Ok(Entry { name: plain_name(&path), path, is_folder })
+    };
+    let entries = fs::read_dir(folder).and_then(|entries| entries.map(entry).collect::<Result<Vec<_>, _>>());
+    let mut entries = entries.map_err(|source| Error::Io { path: folder.into(), source })?;
+    entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    Ok(entries)
+}
+
+fn plain_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().trim_end_matches(".gz").into()
+}
+
+pub fn thread_in_name(path: &Path) -> Option<ThreadId> {
+    ThreadId::parse(plain_name(path).split_once('.')?.1)
+}
+
+fn numbered(entries: &[Entry], prefix: &str, warnings: &mut Vec<String>) -> BTreeMap<ThreadId, PathBuf> {
+    let mut files = BTreeMap::<_, PathBuf>::new();
+    for entry in entries.iter().filter(|entry| !entry.is_folder) {
+        let Some(thread) = entry.name.strip_prefix(prefix).and_then(ThreadId::parse) else { continue };
+        let chosen = files.entry(thread).or_insert_with(|| entry.path.clone());
+        if *chosen != entry.path {
+            warnings.push(format!("{}: ignored, as {} is the same thread's", entry.path.display(), chosen.display()));
+        }
+    }
+    files
+}
+
+fn text_jobs(folders: &[&[Entry]], prefix: &str, warnings: &mut Vec<String>) -> Vec<Job> {
+    let mut threads = BTreeMap::<_, Vec<_>>::new();
+    for entries in folders {
+        numbered(entries, prefix, warnings)
+            .into_iter()
+            .for_each(|(id, path)| threads.entry(id).or_default().push(path));
+    }
+    threads.into_iter().map(|(thread, paths)| Job::Thread(thread, paths)).collect()
+}
+
+pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> {
+    if !fs::metadata(path).map_err(|source| Error::Io { path: path.into(), source })?.is_dir() {
+        return Ok(vec![Job::File(path.into())]);
+    }
+    let entries = list(path)?;
+    let of_metrics = entries.iter().filter(|entry| entry.is_folder && entry.name.starts_with("multi__"));
+    let of_metrics = of_metrics.map(|entry| list(&entry.path)).collect::<Result<Vec<_>, _>>()?;
+    let of_metrics: Vec<_> = of_metrics.iter().map(Vec::as_slice).collect();
+    let alone = |is_wanted: fn(&str) -> bool| {
+        let files =
+            entries.iter().filter(|entry| !entry.is_folder && !entry.name.starts_with('.') && is_wanted(&entry.name));
+        Some(files.map(|entry| Job::File(entry.path.clone())).collect::<Vec<_>>()).filter(|jobs| jobs.len() == 1)
+    };
+    let kinds = [
+        ("profile.N.C.T files", text_jobs(&[&entries], "profile.", warnings)),
+        ("MULTI__ folders", text_jobs(&of_metrics, "profile.", warnings)),
+        ("tauprofile.xml", alone(|name| name == "tauprofile.xml").unwrap_or_default()),
+        ("snapshots", numbered(&entries, "snapshot.", warnings).into_values().map(Job::File).collect()),
+        ("dump.N.C.T files", text_jobs(&[&entries], "dump.", warnings)),
+        ("dumps in MULTI__ folders", text_jobs(&of_metrics, "dump.", warnings)),
+        (".ppk file", alone(|name| name.ends_with(".ppk")).unwrap_or_default()),
+    ];
+    let mut present = kinds.into_iter().filter(|(_, jobs)| !jobs.is_empty());
+    let (chosen, jobs) = present.next().ok_or_else(|| Fault::whole(describe(&entries)).of(path))?;
+    warnings.extend(present.map(|(other, _)| format!("{}: read the {chosen}, and not the {other}", path.display())));
+    Ok(jobs)
+}
+
+fn describe(entries: &[Entry]) -> String {
+    const SHOWN: usize = 5;
+    if entries.is_empty() {
+        return "the folder is empty".into();
+    }
+    let name = |entry: &Entry| {
+        format!("{}{}", entry.path.file_name().unwrap_or_default().display(), if entry.is_folder { "/" } else { "" })
+    };
+    let mut names: Vec<_> = entries.iter().take(SHOWN).map(name).collect();
+    names.extend((entries.len() > SHOWN).then(|| format!("and {}", counted((entries.len() - SHOWN) as u64, "other"))));
+    let holds =
+        |endings: &[&str]| entries.iter().any(|entry| endings.iter().any(|ending| entry.name.ends_with(ending)));
+    let hint = match () {
+        _ if holds(&[".trc", ".otf2"]) => "That is a trace: run again with TAU_PROFILE=1",
+        _ if holds(&[".ppk", ".xml", ".csv", ".json"]) => "Name one file",
+        _ => "Name the folder that holds one run's profile.N.C.T files or MULTI__ folders",
+    };
+    format!("the folder is not one run's profile; it holds {}. {hint}", names.join(", "))
+}

@@ -1,0 +1,77 @@
+//! A table of measurements as JSON: an array of rows, alone or under `rows`. Rows are taken as they are read.
+
+use super::fault::{CUT_SHORT, Fault};
+use super::input::Input;
+use super::table::{COLUMNS, Table, column_named};
+use crate::profile::TrialBuilder;
+use crate::profile::write::JSON_FORMAT;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::error::Category;
+use std::io::BufReader;
+
+pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+    let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, input));
+    let result = Rows(&mut Table::new(builder, false)).deserialize(&mut json).and_then(|()| json.end());
+    result.map_err(|error| match error.classify() {
+        Category::Io => std::io::Error::from(error).into(),
+        Category::Eof => Fault::at(error.line() as u64, CUT_SHORT),
+        _ => Fault::at(error.line() as u64, error.to_string().replace(&format!(" at line {}", error.line()), ", at")),
+    })
+}
+
+struct Rows<'t, 'b>(&'t mut Table<'b>);
+
+impl<'de> DeserializeSeed<'de> for Rows<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Rows<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an array of rows")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
+        while let Some(row) = rows.next_element::<serde_json::Map<String, Value>>()? {
+            let mut cells: [Option<String>; 7] = Default::default();
+            for (column, value) in row.into_iter().filter_map(|(key, value)| Some((column_named(&key)?, value))) {
+                cells[column] = Some(match value {
+                    Value::String(text) => text,
+                    Value::Null => String::new(),
+                    Value::Number(number) => number.to_string(),
+                    _ => return Err(Error::custom(format!("{} must be text or a number", COLUMNS[column]))),
+                });
+            }
+            if let Some(column) = [0, 1, 3].into_iter().find(|&column| cells[column].is_none()) {
+                return Err(Error::custom(format!("the row that ends here has no {:?}", COLUMNS[column])));
+            }
+            self.0.add(cells.each_ref().map(|cell| cell.as_deref().unwrap_or_default())).map_err(Error::custom)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        let mut has_rows = false;
+        while let Some(key) = object.next_key::<String>()? {
+            match key.to_lowercase().as_str() {
+                "format" => match object.next_value::<u32>()? {
+                    ..=JSON_FORMAT => {}
+                    format => return Err(Error::custom(format!("format {format} needs a newer proftune"))),
+                },
+                "rows" => {
+                    object.next_value_seed(Rows(self.0))?;
+                    has_rows = true;
+                }
+                _ => drop(object.next_value::<IgnoredAny>()?),
+            }
+        }
+        let expected = "expected an array of rows, alone or under \"rows\", each with thread, event, metric and value";
+        if has_rows { Ok(()) } else { Err(Error::custom(expected)) }
+    }
+}

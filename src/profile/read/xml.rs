@@ -1,0 +1,220 @@
+//! Merged `tauprofile.xml` files and snapshots.
+
+use super::fault::{Fault, clamp_negative, number, quoted};
+use super::input::Input;
+use super::markup::{Markup, Tag};
+use crate::profile::{ThreadId, TrialBuilder, name};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use std::io::BufReader;
+use std::path::Path;
+
+const ALL_THREADS: &str = "*";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Defined {
+    Metric,
+    Event,
+    UserEvent,
+}
+
+#[derive(Default)]
+struct Thread {
+    /// Held back until the thread has a whole profile.
+    metadata: Vec<(String, String)>,
+    /// The name of its latest snapshot.
+    snapshot: Option<String>,
+}
+
+/// The rows of one `<interval_data>`, one after another, with the builder's number in place of each id.
+struct Intervals {
+    metrics: Vec<u32>,
+    numbers: Vec<f64>,
+}
+
+struct Reader<'a> {
+    markup: Markup<BufReader<Input<'a>>>,
+    builder: &'a mut TrialBuilder,
+    ids: FxHashMap<String, ThreadId>,
+    threads: IndexMap<ThreadId, Thread>,
+    /// By the file's key for a thread: the builder's number for each of that thread's ids.
+    definitions: FxHashMap<String, FxHashMap<(Defined, u32), u32>>,
+    negative_line: Option<u64>,
+}
+
+pub fn read<'a>(input: Input<'a>, path: &Path, builder: &'a mut TrialBuilder) -> Result<(), Fault> {
+    let mut reader = Reader {
+        markup: Markup::new(BufReader::with_capacity(1 << 16, input)),
+        builder,
+        ids: FxHashMap::default(),
+        threads: IndexMap::new(),
+        definitions: FxHashMap::default(),
+        negative_line: None,
+    };
+    let result = reader.roots();
+    reader.finish(path);
+    result
+}
+
+impl Reader<'_> {
+    fn roots(&mut self) -> Result<(), Fault> {
+        while let Some(root) = self.markup.child()? {
+            if !root.is("profile_xml") {
+                return Err(self.markup.fault("this XML is not a TAU profile, whose roots are <profile_xml>"));
+            }
+            while let Some(tag) = self.markup.child()? {
+                match () {
+                    _ if tag.is("thread") => self.thread(&tag)?,
+                    _ if tag.is("definitions") => self.define(self.attribute(&tag, "thread")?)?,
+                    _ if tag.is("profile") => self.profile(&self.attribute::<String>(&tag, "thread")?)?,
+                    _ => self.markup.skip()?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn attribute<T: std::str::FromStr>(&self, tag: &Tag, key: &str) -> Result<T, Fault> {
+        let value = tag.get(key).ok_or_else(|| self.markup.fault(format!("the attribute {key} is missing")))?;
+        value.parse().map_err(|_| self.markup.fault(format!("{key} is {}, and not a whole number", quoted(&value))))
+    }
+
+    fn thread(&mut self, tag: &Tag) -> Result<(), Fault> {
+        let [node, context, thread] = ["node", "context", "thread"].map(|key| self.attribute::<i32>(tag, key));
+        // TAU numbers a process -1 until MPI gives it a rank, and a serial program never gets one.
+        let [node, context, thread] = [node?, context?, thread?].map(|number| number.max(0) as u32);
+        let id = ThreadId { node, context, thread };
+        self.ids.insert(self.attribute(tag, "id")?, id);
+        let metadata = &mut self.threads.entry(id).or_default().metadata;
+        while let Some(tag) = self.markup.child()? {
+            match tag.is("metadata") {
+                true => self.markup.attributes(|key, value| metadata.push((key.into(), value.into())))?,
+                false => self.markup.skip()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, owner: String) -> Result<(), Fault> {
+        use Defined::*;
+        let (mut texts, mut defined) = (Default::default(), Vec::new());
+        while let Some(tag) = self.markup.child()? {
+            let kinds = [("metric", Metric), ("event", Event), ("userevent", UserEvent)];
+            let Some((_, kind)) = kinds.into_iter().find(|(name, _)| tag.is(name)) else {
+                self.markup.skip()?;
+                continue;
+            };
+            let id = self.attribute(&tag, "id")?;
+            self.markup.fields(["name", "group"], &mut texts)?;
+            let [name, groups] = &texts;
+            let number = match kind {
+                Metric => self.builder.metrics.intern(name.trim()),
+                UserEvent => self.builder.user_events.intern(&name::collapsed(name)) as u32,
+                Event => {
+                    let number = self.builder.events.intern(name.trim());
+                    self.builder.events.at(number).join(groups);
+                    number as u32
+                }
+            };
+            defined.push(((kind, id), number));
+        }
+        self.definitions.entry(owner).or_default().extend(defined);
+        Ok(())
+    }
+
+    /// Turns one thread's ids into the builder's numbers.
+    fn resolver(&self, owner: &str, kind: Defined) -> impl Fn(&str, u64) -> Result<u32, Fault> {
+        let tables = [owner, ALL_THREADS].map(|owner| self.definitions.get(owner));
+        move |word, line| {
+            let defined = |id| tables.iter().flatten().find_map(|table| table.get(&(kind, id)).copied());
+            let what = ["metric", "event", "user event"][kind as usize];
+            word.parse()
+                .ok()
+                .and_then(defined)
+                .ok_or_else(|| Fault::at(line, format!("no {what} has the id {}", quoted(word))))
+        }
+    }
+
+    /// The current element's numbers. Each row of `width` starts with an id.
+    fn rows(&mut self, owner: &str, kind: Defined, width: usize) -> Result<Vec<f64>, Fault> {
+        let (first_line, mut text, mut numbers) = (self.markup.line(), String::new(), Vec::new());
+        self.markup.text(&mut text)?;
+        let (resolve, mut ragged) = (self.resolver(owner, kind), None);
+        for (words, line) in text.lines().zip(first_line..) {
+            for word in words.split_ascii_whitespace() {
+                numbers.push(match numbers.len() % width {
+                    0 => resolve(word, line)?.into(),
+                    _ => number(word.as_bytes())
+                        .ok_or_else(|| Fault::at(line, format!("{} is not a number", quoted(word))))?,
+                });
+            }
+            // Rows may be broken across lines, but the first line that ends within one is the likely fault.
+            ragged = if numbers.len() % width == 0 { None } else { ragged.or(Some(line)) };
+        }
+        ragged.map_or(Ok(numbers), |line| Err(Fault::at(line, format!("expected {width} numbers in a row"))))
+    }
+
+    /// A snapshot's values run from the start, so each takes the place of the one before.
+    fn profile(&mut self, owner: &str) -> Result<(), Fault> {
+        let undeclared = || self.markup.fault(format!("no thread has the id {}", quoted(owner)));
+        let id = *self.ids.get(owner).ok_or_else(undeclared)?;
+        let (mut snapshot, mut intervals, mut atomics) = (String::new(), Vec::new(), Vec::new());
+        while let Some(tag) = self.markup.child()? {
+            if tag.is("interval_data") {
+                let (listed, line) = (self.attribute::<String>(&tag, "metrics")?, self.markup.line());
+                let resolve = self.resolver(owner, Defined::Metric);
+                let metrics = listed
+                    .split_ascii_whitespace()
+                    .map(move |word| resolve(word, line))
+                    .collect::<Result<Vec<_>, _>>()?;
+                let mut numbers = self.rows(owner, Defined::Event, 3 + 2 * metrics.len())?;
+                self.negative_line = self.negative_line.or(clamp_negative(&mut numbers).then_some(line));
+                intervals.push(Intervals { metrics, numbers });
+            } else if tag.is("atomic_data") {
+                atomics.extend(self.rows(owner, Defined::UserEvent, 6)?);
+            } else if tag.is("name") {
+                self.markup.text(&mut snapshot)?;
+            } else {
+                self.markup.skip()?;
+            }
+        }
+        let thread = self.builder.thread(id);
+        self.threads.entry(id).or_default().snapshot = Some(snapshot.trim().into());
+        self.put_metadata(id);
+        intervals.iter().for_each(|intervals| intervals.put(thread, self.builder));
+        for &[number, values @ ..] in atomics.as_chunks::<6>().0 {
+            self.builder.user_events.at(number as usize).put_user_event(thread, values);
+        }
+        Ok(())
+    }
+
+    fn put_metadata(&mut self, id: ThreadId) {
+        for (key, value) in std::mem::take(&mut self.threads.entry(id).or_default().metadata) {
+            self.builder.put_metadata(Some(id), &key, &value);
+        }
+    }
+
+    fn finish(mut self, path: &Path) {
+        let mut warnings =
+            Vec::from_iter(self.negative_line.map(|line| format!(":{line}: negative values count as 0")));
+        for id in self.threads.keys().copied().collect::<Vec<_>>() {
+            let Some(snapshot) = &self.threads[&id].snapshot else {
+                warnings.push(format!(": thread {id} has no whole profile, and is left out"));
+                continue;
+            };
+            if !["", "final"].contains(&snapshot.as_str()) {
+                warnings.push(format!(": thread {id} ends at the snapshot {}, and not \"final\"", quoted(snapshot)));
+            }
+            self.put_metadata(id);
+        }
+        self.builder.origin.warnings.extend(warnings.iter().map(|warning| format!("{}{warning}", path.display())));
+    }
+}
+
+impl Intervals {
+    fn put(&self, thread: u32, builder: &mut TrialBuilder) {
+        for row in self.numbers.chunks_exact(3 + 2 * self.metrics.len()) {
+            builder.events.at(row[0] as usize).put_timer(thread, &self.metrics, &row[1..]);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Writes a trial in each format, whole or not at all.
+
+mod folded;
+mod ppk;
+pub mod spreadsheet;
+mod table;
+mod text;
+
+use super::{Error, Event, Trial, ValueType};
+use crate::files::{write_folder, write_whole_with};
+use std::path::Path;
+
+pub(super) const JSON_FORMAT: u32 = 1;
+
+/// What to write a trial as.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A new folder of `profile.N.C.T` files, within `MULTI__` folders if there are several metrics.
+    Tau,
+    /// ParaProf's packed file.
+    Ppk,
+    /// A table with one value a row.
+    Csv,
+    /// The same table as JSON.
+    Json,
+    /// Stacks for a flame graph, summed over threads. The metric is time unless one is named.
+    Folded(Option<String>),
+}
+
+impl Trial {
+    /// Writes the trial at `path`.
+    pub fn write(&self, format: &Format, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let result = match format {
+            Format::Tau => write_folder(path, |folder| text::write(self, folder)),
+            Format::Ppk => write_whole_with(path, |file| ppk::write(self, file)),
+            Format::Csv => write_whole_with(path, |file| table::write_csv(self, file)),
+            Format::Json => write_whole_with(path, |file| table::write_json(self, file)),
+            Format::Folded(metric) => {
+                let metric = self.choose_metric(metric.as_deref())?;
+                write_whole_with(path, |file| folded::write(self, metric, file))
+            }
+        };
+        result.map_err(|source| Error::Io { path: path.into(), source })
+    }
+}
+
+/// The shortest text that reads back the same, in spellings that C and Java both take.
+fn number(value: f64) -> String {
+    match value.abs() {
+        f64::INFINITY => format!("{}Infinity", if value < 0.0 { "-" } else { "" }),
+        0.0 | 1e-5..1e17 => value.to_string(),
+        _ => format!("{value:e}"),
+    }
+}
+
+/// The events of each thread, in the order first seen.
+fn by_thread<'a>(trial: &Trial, events: &'a [Event]) -> Vec<Vec<&'a Event>> {
+    let mut lists = vec![Vec::new(); trial.threads().len()];
+    for event in super::trial::by_id(events) {
+        event.threads().into_iter().for_each(|thread| lists[thread as usize].push(event));
+    }
+    lists
+}
+
+/// Calls and subroutines. TAU's formats cannot leave them out, and an event with a value ran at least once.
+fn counts(event: &Event, thread: usize) -> [f64; 2] {
+    [(ValueType::Calls, 1.0), (ValueType::Subroutines, 0.0)]
+        .map(|(of, least)| event.value(thread, 0, of).unwrap_or(least))
+}
+
+/// Exclusive and inclusive. If one is missing, the other stands for it.
+fn measured(event: &Event, thread: usize, metric: usize) -> [f64; 2] {
+    let [exclusive, inclusive] = [ValueType::Exclusive, ValueType::Inclusive].map(|of| event.value(thread, metric, of));
+    [exclusive.or(inclusive), inclusive.or(exclusive)].map(|value| value.unwrap_or(0.0))
+}
+
+fn user_values(event: &Event, thread: usize) -> [f64; 5] {
+    ValueType::OF_USER_EVENTS.map(|of| event.value(thread, 0, of).unwrap_or(0.0))
+}

@@ -1,0 +1,122 @@
+//! `proftune profile correlate`.
+
+use super::listing::Heading::*;
+use super::listing::{listing, note, value_name};
+use super::{Form, Render, records};
+use crate::analysis::{Correlations, Pair, Series};
+use crate::profile::ValueType;
+use crate::units::{amount, count, counted};
+use serde_json::{Value, json};
+
+const COLUMNS: [&str; 12] = [
+    "baseline/event",
+    "baseline/metric",
+    "baseline/type",
+    "comparison/event",
+    "comparison/metric",
+    "comparison/type",
+    "correlation",
+    "slope",
+    "intercept",
+    "p_value",
+    "p_uncorrected",
+    "threads",
+];
+
+impl Render for Correlations {
+    fn render(&self, form: Form) -> String {
+        let records = self.pairs.iter().map(|pair| self.record(pair));
+        match form {
+            Form::Text(width) => self.text(width),
+            Form::Csv => records::csv(&COLUMNS, records),
+            Form::Json => {
+                let listed = |indexes: &[usize]| Value::from_iter(indexes.iter().map(|&index| self.side(index)));
+                let head = json!({
+                    "threads": self.trial.threads().len(),
+                    "method": if self.spearman { "spearman" } else { "pearson" },
+                    "series": self.series.len(),
+                    "pairs_tested": self.pairs_tested,
+                    "constant": listed(&self.constant),
+                    "incomplete": listed(&self.incomplete),
+                });
+                records::json(records::with_caveats(head, &self.trial), "pairs", records)
+            }
+        }
+    }
+}
+
+impl Correlations {
+    fn side(&self, index: usize) -> Value {
+        let Series { event, metric, value_type } = &self.series[index];
+        json!({"event": event, "metric": Some(metric).filter(|metric| !metric.is_empty()), "type": value_type.name()})
+    }
+
+    fn record(&self, pair: &Pair) -> Value {
+        json!({
+            "baseline": self.side(pair.baseline),
+            "comparison": self.side(pair.comparison),
+            "correlation": pair.correlation,
+            "slope": pair.slope,
+            "intercept": pair.intercept,
+            "p_value": pair.p_value,
+            "p_uncorrected": pair.p_uncorrected,
+            "threads": pair.threads,
+        })
+    }
+
+    fn text(&self, width: usize) -> String {
+        let describe = |series: &Series| value_name(&series.metric, series.value_type);
+        let mut measured = self.series.iter().filter(|series| series.value_type != ValueType::Metadata).map(describe);
+        let common = measured.next().filter(|first| measured.all(|other| other == *first));
+        let mut text = note(
+            &format!(
+                "{}'s correlation{} across {}: {} tested.",
+                if self.spearman { "Spearman" } else { "Pearson" },
+                common.as_ref().map(|value| format!(" of {value}")).unwrap_or_default(),
+                counted(self.trial.threads().len() as u64, "thread"),
+                counted(self.pairs_tested, "pair"),
+            ),
+            width,
+        );
+        if !self.pairs.is_empty() {
+            text += &format!("\n{}", self.table(common.is_none(), width));
+            text +=
+                &note("The p-values are corrected for the number of pairs; above 0.05, a pair may be chance.", width);
+        }
+        let reasons = [
+            (&self.constant, "the same on every thread, so their correlation is undefined"),
+            (&self.incomplete, "not known on every thread, and left out; name one with --baseline"),
+        ];
+        for (series, reason) in reasons.into_iter().filter(|(series, _)| !series.is_empty()) {
+            let [these, all] = [series.len(), self.series.len()].map(|number| count(number as u64));
+            text += &note(&format!("{these} of {all} series: {reason}."), width);
+        }
+        text
+    }
+
+    fn table(&self, shows_values: bool, width: usize) -> String {
+        let side = |index: usize| {
+            let Series { event, metric, value_type } = &self.series[index];
+            let name = if *value_type == ValueType::Metadata && !shows_values {
+                format!("[metadata] {event}")
+            } else {
+                event.clone()
+            };
+            [name].into_iter().chain(shows_values.then(|| value_name(metric, *value_type)))
+        };
+        let shown = |figure: Option<f64>, show: fn(f64) -> String| figure.map_or("undefined".into(), show);
+        let rows = self.pairs.iter().map(|pair| {
+            let figures = [
+                shown(pair.correlation, |r| format!("{r:+.4}")),
+                shown(pair.p_value, |p| if p < 1e-3 { format!("{p:.0e}") } else { format!("{p:.3}") }),
+                shown(pair.slope, amount),
+                shown(pair.intercept, amount),
+            ];
+            side(pair.baseline).chain(side(pair.comparison)).chain(figures).collect()
+        });
+        let sides = ["baseline", "comparison"]
+            .map(|title| [Name(title)].into_iter().chain(shows_values.then_some(Figure("value"))));
+        let figures = [Figure("r"), Figure("p"), Optional("slope"), Optional("intercept")];
+        listing(&Vec::from_iter(sides.into_iter().flatten().chain(figures)), rows, width)
+    }
+}

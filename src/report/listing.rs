@@ -1,0 +1,105 @@
+//! Tables of events, fitted to a terminal, and their numbers with units.
+
+use super::table::printable;
+use crate::profile::{ValueType, is_time, name};
+use crate::units;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Before names get shorter than this, optional columns are dropped.
+const ROOM_FOR_A_NAME: usize = 26;
+const SHORTEST_NAME: usize = 10;
+const GAP: &str = "  ";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heading<'a> {
+    /// Its cells are events' names, which may be shortened.
+    Name(&'a str),
+    Figure(&'a str),
+    /// Dropped if there is no room; the last of them first.
+    Optional(&'a str),
+}
+use Heading::*;
+
+/// A row has a cell for each heading. With a `width` of 0, everything is shown.
+pub fn listing(headings: &[Heading], rows: impl IntoIterator<Item = Vec<String>>, width: usize) -> String {
+    let is_name = |column: usize| matches!(headings[column], Name(_));
+    let titles = headings.iter().map(|&(Name(title) | Figure(title) | Optional(title))| title.to_owned()).collect();
+    let given: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
+    let labelled = |brief: bool| -> Vec<Vec<String>> {
+        let show = |(column, cell): (usize, &String)| {
+            if is_name(column) { printable(&name::label(cell, brief)) } else { printable(cell) }
+        };
+        given.iter().map(|row| row.iter().enumerate().map(show).collect()).collect()
+    };
+    let widest = |rows: &[Vec<String>]| -> Vec<usize> {
+        (0..headings.len()).map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)).collect()
+    };
+    // Names lose their types first, and then their middles.
+    let mut rows = labelled(false);
+    if width > 0 && widest(&rows).iter().sum::<usize>() + GAP.len() * (headings.len() - 1) > width {
+        rows = labelled(true);
+    }
+    let needs = widest(&rows);
+    let mut columns = Vec::from_iter(0..headings.len());
+    let length = |columns: &[usize], room: usize| {
+        let each = columns.iter().map(|&column| if is_name(column) { needs[column].min(room) } else { needs[column] });
+        each.sum::<usize>() + GAP.len() * (columns.len() - 1)
+    };
+    while width > 0 && length(&columns, ROOM_FOR_A_NAME) > width {
+        let Some(last) = columns.iter().rposition(|&column| matches!(headings[column], Optional(_))) else { break };
+        columns.remove(last);
+    }
+    let room = match width {
+        0 => usize::MAX,
+        _ => {
+            (SHORTEST_NAME..=width.min(10_000)).rfind(|&room| length(&columns, room) <= width).unwrap_or(SHORTEST_NAME)
+        }
+    };
+    let line = |row: &Vec<String>| {
+        let cells = columns.iter().map(|&column| {
+            let width = if is_name(column) { needs[column].min(room) } else { needs[column] };
+            let cell = fitted(&row[column], width);
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            if is_name(column) { cell + &padding } else { padding + &cell }
+        });
+        cells.collect::<Vec<_>>().join(GAP).trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+fn fitted(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.into();
+    }
+    let fit = |characters: &mut dyn Iterator<Item = char>, mut room: usize| -> Vec<char> {
+        characters.take_while(|c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some()).collect()
+    };
+    let (start, end) = (fit(&mut text.chars(), room / 2), fit(&mut text.chars().rev(), (room - 1) / 2));
+    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+pub fn note(text: &str, width: usize) -> String {
+    textwrap::fill(&printable(text), if width == 0 { usize::MAX } else { width.max(20) }) + "\n"
+}
+
+/// How the values of one metric and type are shown.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    is_time: bool,
+}
+
+impl Unit {
+    pub fn of(metric: &str, value_type: ValueType) -> Self {
+        Unit { is_time: value_type.has_metric() && is_time(metric) }
+    }
+
+    pub fn show(self, value: f64) -> String {
+        if self.is_time { units::duration(value / 1e6) } else { units::amount(value) }
+    }
+}
+
+/// Such as `exclusive TIME`, or `calls`.
+pub fn value_name(metric: &str, value_type: ValueType) -> String {
+    let word = value_type.name().to_lowercase();
+    if value_type.has_metric() { format!("{word} {metric}") } else { word }
+}

@@ -1,0 +1,97 @@
+//! `proftune profile summary`.
+
+use super::listing::Heading::*;
+use super::listing::{Unit, listing, note};
+use super::{Form, Render, records};
+use crate::analysis::{Summary, TopEvent};
+use crate::profile::{Event, EventKind, MetricRole, ValueType, is_derived};
+use crate::units::{amount, counted, percent};
+use serde_json::{Value, json};
+
+const COLUMNS: [&str; 7] = ["event", "metric", "exclusive_sum", "inclusive_sum", "calls_sum", "share", "kind"];
+
+impl Render for Summary {
+    fn render(&self, form: Form) -> String {
+        let (trial, records) = (&self.trial, self.top.iter().map(|row| self.record(row)));
+        match form {
+            Form::Text(width) => self.text(width),
+            Form::Csv => records::csv(&COLUMNS, records),
+            Form::Json => {
+                let head = json!({
+                    "name": trial.name(),
+                    "threads": trial.threads().len(),
+                    "events": trial.events().len(),
+                    "user_events": trial.user_events().len(),
+                    "metrics": trial.metrics(),
+                    "time_metric": trial.metric_for(MetricRole::Time),
+                    "main_event": trial.main_event().map(|(event, _)| event.name()),
+                    "total": self.total,
+                    "metadata": Value::from_iter(trial.metadata(None)),
+                });
+                records::json(records::with_caveats(head, trial), "top", records)
+            }
+        }
+    }
+}
+
+impl Summary {
+    fn event(&self, row: &TopEvent) -> &Event {
+        &self.trial.events()[row.event]
+    }
+
+    fn record(&self, row: &TopEvent) -> Value {
+        let event = self.event(row);
+        json!({
+            "event": event.name(),
+            "metric": self.metric,
+            "exclusive_sum": row.exclusive_sum,
+            "inclusive_sum": row.inclusive_sum,
+            "calls_sum": row.calls_sum,
+            "share": row.exclusive_sum / self.total,
+            "kind": event.kind().name(),
+            "sample": event.kind() == EventKind::Sample,
+            "groups": event.groups(),
+        })
+    }
+
+    fn text(&self, width: usize) -> String {
+        let (trial, unit) = (&self.trial, Unit::of(&self.metric, ValueType::Exclusive));
+        let sizes = [
+            (trial.threads().len(), "thread"),
+            (trial.events().len(), "event"),
+            (trial.user_events().len(), "user event"),
+        ];
+        let sizes = sizes.map(|(number, noun)| counted(number as u64, noun)).join(", ");
+        let mut text = note(&format!("{}: {sizes}. Metrics: {}.", trial.name(), trial.metrics().join(", ")), width);
+        if trial.metric_for(MetricRole::Time).is_none() {
+            text += &note("Time is missing: no metric is a clock or a count of cycles.", width);
+        }
+        let total =
+            if is_derived(&self.metric) { String::new() } else { format!(": {} in all", unit.show(self.total)) };
+        text += &note(&format!("{} summed over threads{total}.", self.metric), width);
+        let rows = self.top.iter().map(|row| {
+            let share = percent(row.exclusive_sum / self.total);
+            let share = if self.event(row).kind().is_flat() { share } else { format!("({share})") };
+            let [exclusive, inclusive] = [row.exclusive_sum, row.inclusive_sum].map(|sum| unit.show(sum));
+            let per_call = unit.show(row.exclusive_sum / row.calls_sum);
+            vec![self.event(row).name().into(), exclusive, share, inclusive, amount(row.calls_sum), per_call]
+        });
+        let headings = [
+            Name("event"),
+            Figure("exclusive"),
+            Figure("share"),
+            Optional("inclusive"),
+            Optional("calls"),
+            Optional("a call"),
+        ];
+        text += &format!("\n{}", listing(&headings, rows, width));
+        if self.unlisted > 0 {
+            text += &note(&format!("and {} (see --top)", counted(self.unlisted as u64, "more event")), width);
+        }
+        if self.top.iter().any(|row| !self.event(row).kind().is_flat()) {
+            text +=
+                &note("A share in parentheses is a sample's or a parameter's, and is also part of a timer's.", width);
+        }
+        text
+    }
+}
