@@ -17,6 +17,7 @@ fn a_table_loads_however_it_was_saved() {
         {"thread":"1.0.2","event":"f(a, b)","metric":"TIME","value":4,"note":[]}]"#;
     let forms = [
         parted("\t"),
+        TABLE.replace("TIME,25", "Time,25"),
         parted(";").replace("1.5", "1,5"),
         format!("sep=;\n{};;;\n", parted(";")),
         format!("Run of Monday,,,\n,,,\n{}", TABLE.replace("thread,event", " Thread ,\"EVENT\"")),

@@ -16,7 +16,10 @@ pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
     result.map_err(|error| match error.classify() {
         Category::Io => std::io::Error::from(error).into(),
         Category::Eof => Fault::at(error.line() as u64, CUT_SHORT),
-        _ => Fault::at(error.line() as u64, error.to_string().replace(&format!(" at line {}", error.line()), ", at")),
+        _ => {
+            let message = error.to_string().replace(&format!(" at line {}", error.line()), ", at");
+            Fault::at(error.line() as u64, message.replace("expected value", "expected a JSON value (NaN needs quotes)"))
+        }
     })
 }
 
@@ -60,8 +63,8 @@ impl<'de> Visitor<'de> for Rows<'_, '_> {
         let mut has_rows = false;
         while let Some(key) = object.next_key::<String>()? {
             match key.to_lowercase().as_str() {
-                "format" => match object.next_value::<u32>()? {
-                    ..=JSON_FORMAT => {}
+                "format" => match object.next_value::<f64>()? {
+                    format if format <= JSON_FORMAT.into() => {}
                     format => return Err(Error::custom(format!("format {format} needs a newer proftune"))),
                 },
                 "rows" => {

@@ -2,7 +2,7 @@
 
 use super::fault::{number, quoted};
 use crate::profile::{ThreadId, TrialBuilder, ValueType, is_time};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The first four are required.
 pub const COLUMNS: [&str; 7] = ["thread", "event", "metric", "value", "type", "group", "unit"];
@@ -14,6 +14,7 @@ pub fn column_named(name: &str) -> Option<usize> {
 
 pub struct Table<'a> {
     builder: &'a mut TrialBuilder,
+    metrics: FxHashMap<String, u32>,
     /// Thread, event, metric and type.
     seen: FxHashSet<(u32, u32, u32, ValueType)>,
     /// Whether numbers may have a comma for their point: a spreadsheet that writes them so parts cells otherwise.
@@ -23,7 +24,7 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(builder: &'a mut TrialBuilder, allows_comma: bool) -> Self {
-        Table { builder, seen: FxHashSet::default(), allows_comma, decimal_mark: None }
+        Table { builder, metrics: FxHashMap::default(), seen: FxHashSet::default(), allows_comma, decimal_mark: None }
     }
 
     /// `cells` are in the order of [`COLUMNS`].
@@ -52,7 +53,7 @@ impl<'a> Table<'a> {
             self.builder.events_with(value_type).at(event_number).join(groups);
         }
         let (Some(thread), Some(number)) = (id.map(|id| self.builder.thread(id)), number) else { return Ok(()) };
-        let metric_number = if value_type.has_metric() { self.builder.metrics.intern(metric) } else { 0 };
+        let metric_number = if value_type.has_metric() { self.metric(metric) } else { 0 };
         // A lone value is all that is known of the event, with or without what it calls.
         for value_type in [value_type].into_iter().chain(named_type.is_none().then_some(ValueType::Inclusive)) {
             if !self.seen.insert((thread, event_number as u32, metric_number, value_type)) {
@@ -64,6 +65,11 @@ impl<'a> Table<'a> {
             self.builder.events_with(value_type).at(event_number).put(thread, metric_number, value_type, number);
         }
         Ok(())
+    }
+
+    /// People type one metric in several letter cases.
+    fn metric(&mut self, name: &str) -> u32 {
+        *self.metrics.entry(name.to_lowercase()).or_insert_with(|| self.builder.metrics.intern(name))
     }
 
     fn thread(&self, cell: &str) -> Result<ThreadId, String> {
