@@ -31,7 +31,7 @@ function(customer_test name source library)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
-foreach(test config misuse tuning trial)
+foreach(test config misuse tuning trial advice)
   configure_file(${test}.c ${test}.cpp COPYONLY)
   set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording" "${root}/examples/heat.profile")
   customer_test(${test}_c ${test}.c proftune::proftune ${arguments})

@@ -62,7 +62,7 @@ static void look_up(const proftune_trial *trial) {
     CHECK(!strcmp(metric, "PAPI_L1_DCM"));
     OK(proftune_trial_metric(trial, PROFTUNE_METRIC_TLB_MISS, &metric));
     CHECK(!metric);
-    FAILS(proftune_trial_metric(trial, 10, &metric), PROFTUNE_ERROR_ARGUMENT, "0 to 9");
+    FAILS(proftune_trial_metric(trial, 11, &metric), PROFTUNE_ERROR_ARGUMENT, "0 to 10");
     CHECK(!strcmp(proftune_value_type_name(8), "USEREVENT_SUMSQR") && !strcmp(proftune_value_type_name(10), "SLOPE"));
     CHECK(!*proftune_value_type_name(13));
 

@@ -160,6 +160,7 @@ typedef enum proftune_metric_role {
   PROFTUNE_METRIC_L3_ACCESS = 7,
   PROFTUNE_METRIC_L3_MISS = 8,
   PROFTUNE_METRIC_TLB_MISS = 9,
+  PROFTUNE_METRIC_CYCLES = 10,
 } proftune_metric_role;
 
 // What to write a trial as.
@@ -189,14 +190,61 @@ typedef enum proftune_order {
   PROFTUNE_ORDER_NAME = 2,
 } proftune_order;
 
+// Something that a profile may lack. The first eight are PerfExplorer's data types; its CLASSPATH means call paths.
+typedef enum proftune_need {
+  PROFTUNE_NEED_NOTHING = -1,
+  PROFTUNE_NEED_CALL_PATHS = 0,
+  PROFTUNE_NEED_FLOATING_POINT = 1,
+  PROFTUNE_NEED_INSTRUCTIONS = 2,
+  PROFTUNE_NEED_TIME = 3,
+  PROFTUNE_NEED_L1_ACCESSES = 4,
+  PROFTUNE_NEED_L1_MISSES = 5,
+  PROFTUNE_NEED_L2_ACCESSES = 6,
+  PROFTUNE_NEED_L2_MISSES = 7,
+  PROFTUNE_NEED_L3_ACCESSES = 8,
+  PROFTUNE_NEED_L3_MISSES = 9,
+  PROFTUNE_NEED_TLB_MISSES = 10,
+  PROFTUNE_NEED_CYCLES = 11,
+  PROFTUNE_NEED_MESSAGE_SIZES = 12,
+  PROFTUNE_NEED_IO_SIZES = 13,
+} proftune_need;
+
+typedef enum proftune_field_type {
+  PROFTUNE_FIELD_NUMBER = 0,
+  PROFTUNE_FIELD_TEXT = 1,
+  // Its `number` is 0 or 1.
+  PROFTUNE_FIELD_FLAG = 2,
+} proftune_field_type;
+
+// What changed between two runs, or two sets of repeated runs.
+typedef struct proftune_comparison proftune_comparison;
+
 // The strongest correlations.
 typedef struct proftune_correlations proftune_correlations;
+
+// The facts as they were at one moment.
+typedef struct proftune_fact_list proftune_fact_list;
+
+// The facts that rules work on.
+typedef struct proftune_facts proftune_facts;
+
+// What the rules made of some facts.
+typedef struct proftune_findings proftune_findings;
 
 // What a program asked of its metadata caches.
 typedef struct proftune_recording proftune_recording;
 
 // The outcome of replaying a recording under one configuration.
 typedef struct proftune_replay proftune_replay;
+
+// The built-in rules, and any that were added to them.
+typedef struct proftune_rules proftune_rules;
+
+// The runs of a folder.
+typedef struct proftune_runs proftune_runs;
+
+// How a series of runs scales.
+typedef struct proftune_scaling proftune_scaling;
 
 // Values for some of a configuration's fields. A field left out keeps the value that the program would have had.
 typedef struct proftune_settings proftune_settings;
@@ -215,6 +263,92 @@ typedef struct proftune_trial_builder proftune_trial_builder;
 
 // What the tuner found.
 typedef struct proftune_tuning proftune_tuning;
+
+// One finding, with the figures behind it.
+typedef struct proftune_advice {
+  // The kind of finding, as a stable name such as "cache_entry_too_large".
+  const char *rule;
+  const char *subject;
+  const char *message;
+  // The seconds by which the run could be shorter, or NaN where that cannot be estimated.
+  double gain_seconds;
+  const char *const *evidence_names;
+  const double *evidence_values;
+  size_t evidence_count;
+} proftune_advice;
+
+// What the rules needed and the profile lacked.
+typedef struct proftune_data_needed {
+  // The rules that could not run.
+  const char *const *not_possible;
+  size_t not_possible_count;
+  // The variables for a run that would let them, each as NAME=VALUE.
+  const char *const *environment;
+  size_t environment_count;
+  // The `proftune_need` of the first flag that is set.
+  int data_type;
+  bool call_paths;
+  bool floating_point;
+  bool instructions;
+  bool time;
+  bool l1_accesses;
+  bool l1_misses;
+  bool l2_accesses;
+  bool l2_misses;
+  bool l3_accesses;
+  bool l3_misses;
+  bool tlb_misses;
+  bool cycles;
+  bool message_sizes;
+  bool io_sizes;
+} proftune_data_needed;
+
+typedef struct proftune_findings_result {
+  // The most valuable first.
+  const struct proftune_advice *const *advice;
+  size_t advice_count;
+  const struct proftune_data_needed *data_needed;
+} proftune_findings_result;
+
+// Options for `proftune_compare`.
+typedef struct proftune_comparison_options {
+  // `sizeof(proftune_comparison_options)`.
+  size_t size;
+  // NULL means time, or else the first metric that all runs have.
+  const char *metric;
+  // For the advice; NULL means the built-in ones.
+  const struct proftune_rules *rules;
+  // How many events to list; 0 means all.
+  size_t top;
+  // Points to the fraction by which the total may grow before `failed` is set, or is NULL.
+  const double *fail_above;
+} proftune_comparison_options;
+
+// One event's exclusive value before and after: the mean over threads, and over repeated runs.
+typedef struct proftune_change {
+  const char *event;
+  double before;
+  double after;
+  // From Welch's t-test; NaN unless each side has two runs or more.
+  double p_value;
+  // At 5%, allowing for the number of events; false without a p-value.
+  bool significant;
+  bool is_new;
+  bool has_vanished;
+} proftune_change;
+
+typedef struct proftune_comparison_result {
+  const char *metric;
+  // The longest thread's time; for a counter, the mean over threads.
+  const struct proftune_change *total;
+  // By the size of the change, either way.
+  const struct proftune_change *const *events;
+  size_t event_count;
+  const struct proftune_advice *const *advice;
+  size_t advice_count;
+  // The total grew by more than was allowed, and not, as far as repeated runs can tell, by chance.
+  bool failed;
+} proftune_comparison_result;
 
 // The configuration of one file's metadata cache: HDF5's `H5AC_cache_config_t`, byte for byte.
 //
@@ -361,6 +495,30 @@ typedef struct proftune_correlations_result {
   size_t incomplete_count;
 } proftune_correlations_result;
 
+// A field of a fact. This struct will not grow.
+typedef struct proftune_field {
+  const char *name;
+  // A `proftune_field_type`.
+  int field_type;
+  double number;
+  const char *text;
+} proftune_field;
+
+typedef struct proftune_fact {
+  // What rules match on, such as "event".
+  const char *kind;
+  // No other fact has it. Such as "event/MPI_Wait()".
+  const char *name;
+  const struct proftune_field *fields;
+  size_t field_count;
+} proftune_fact;
+
+typedef struct proftune_fact_list_result {
+  // In the order asserted.
+  const struct proftune_fact *const *facts;
+  size_t fact_count;
+} proftune_fact_list_result;
+
 // Options for `proftune_run` and `proftune_record`.
 typedef struct proftune_run_options {
   // `sizeof(proftune_run_options)`.
@@ -438,6 +596,78 @@ typedef struct proftune_replay_result {
   // The estimated peak memory of one process's caches.
   uint64_t resident_bytes;
 } proftune_replay_result;
+
+// Options for `proftune_scale`.
+typedef struct proftune_scaling_options {
+  // `sizeof(proftune_scaling_options)`.
+  size_t size;
+  // NULL means time, or else the first metric that all runs have.
+  const char *metric;
+  // For the advice; NULL means the built-in ones.
+  const struct proftune_rules *rules;
+  // How many events to list; 0 means all.
+  size_t top;
+  // The ranks to predict for; 0 means four times the largest run's.
+  size_t target;
+  // 1 if the problem grows with the ranks, so that the ideal is a constant time.
+  int weak;
+  // Keeps the struct free of padding; leave it 0.
+  int reserved;
+} proftune_scaling_options;
+
+// The runs of one size, against those of the smallest.
+typedef struct proftune_scaling_point {
+  // Threads, if all runs have the same number of ranks.
+  size_t ranks;
+  size_t runs;
+  double time;
+  // For a problem of fixed size.
+  double speedup;
+  double efficiency;
+  // For a problem that grows with the ranks.
+  double weak_speedup;
+  double weak_efficiency;
+} proftune_scaling_point;
+
+// The model base * base_term(p) + coefficient * term(p), and what it predicts at the target.
+typedef struct proftune_fit {
+  // "constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p" or "p^2". Logarithms are to base 2.
+  const char *term;
+  double coefficient;
+  // "constant" or "1/p".
+  const char *base_term;
+  double base;
+  // The typical distance of a measurement from the model, as a fraction of it.
+  double error;
+  double predicted;
+  // The 95% intervals of all the models that the measurements cannot rule out.
+  double low;
+  double high;
+  // Of the sum of all events' predictions.
+  double share;
+} proftune_fit;
+
+// One event across the sizes.
+typedef struct proftune_growth {
+  const char *event;
+  // For each point, the mean over threads of its exclusive value.
+  const double *values;
+  // NULL with fewer than three sizes.
+  const struct proftune_fit *fit;
+} proftune_growth;
+
+typedef struct proftune_scaling_result {
+  const char *metric;
+  size_t target;
+  // From the smallest.
+  const struct proftune_scaling_point *const *points;
+  size_t point_count;
+  // By their predicted value.
+  const struct proftune_growth *const *events;
+  size_t event_count;
+  const struct proftune_advice *const *advice;
+  size_t advice_count;
+} proftune_scaling_result;
 
 // Options for `proftune_trial_statistics`.
 typedef struct proftune_statistics_options {
@@ -665,17 +895,6 @@ typedef struct proftune_measurement {
   uint64_t peak_rss;
 } proftune_measurement;
 
-// One finding, with the figures behind it.
-typedef struct proftune_advice {
-  // The kind of finding, as a stable name such as "cache_entry_too_large".
-  const char *rule;
-  const char *subject;
-  const char *message;
-  const char *const *evidence_names;
-  const double *evidence_values;
-  size_t evidence_count;
-} proftune_advice;
-
 typedef struct proftune_tuning_result {
   // The program as it is.
   const struct proftune_prediction *baseline;
@@ -701,8 +920,56 @@ typedef struct proftune_tuning_result {
 extern "C" {
 #endif // __cplusplus
 
+// The built-in rules.
+enum proftune_status proftune_rules_new(struct proftune_rules **rules);
+
+// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
+enum proftune_status proftune_rules_read(struct proftune_rules *rules, const char *path);
+
+// The same, from the text of a file.
+enum proftune_status proftune_rules_add(struct proftune_rules *rules, const char *toml);
+
+void proftune_rules_free(struct proftune_rules *rules);
+
+// Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.
+enum proftune_status proftune_facts_advise(const struct proftune_facts *facts,
+                                           const struct proftune_rules *rules,
+                                           struct proftune_findings **findings);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_findings_get(const struct proftune_findings *findings,
+                                           const struct proftune_findings_result **result);
+
+// What `proftune profile advise` prints, in a `proftune_form`.
+enum proftune_status proftune_findings_render(const struct proftune_findings *findings,
+                                              int form,
+                                              size_t width,
+                                              char **text);
+
+void proftune_findings_free(struct proftune_findings *findings);
+
 // Frees text that a call gave through a `char **`.
 void proftune_string_free(char *text);
+
+// Compares the runs `after` with the runs `before`. Events are matched though their lines and addresses moved.
+enum proftune_status proftune_compare(const struct proftune_trial *const *before,
+                                      size_t before_count,
+                                      const struct proftune_trial *const *after,
+                                      size_t after_count,
+                                      const struct proftune_comparison_options *options,
+                                      struct proftune_comparison **comparison);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_comparison_get(const struct proftune_comparison *comparison,
+                                             const struct proftune_comparison_result **result);
+
+// What `proftune profile compare` prints, in a `proftune_form`.
+enum proftune_status proftune_comparison_render(const struct proftune_comparison *comparison,
+                                                int form,
+                                                size_t width,
+                                                char **text);
+
+void proftune_comparison_free(struct proftune_comparison *comparison);
 
 // Fills `config` with the default of a serial build of HDF5.
 enum proftune_status proftune_cache_config_default(struct proftune_cache_config *config);
@@ -755,6 +1022,64 @@ enum proftune_status proftune_correlations_render(const struct proftune_correlat
 
 void proftune_correlations_free(struct proftune_correlations *correlations);
 
+// No facts yet.
+enum proftune_status proftune_facts_new(struct proftune_facts **facts);
+
+// Adds a fact, in place of any with the same name. A rule file declares its kind. A number that is NaN is left out.
+enum proftune_status proftune_facts_assert(struct proftune_facts *facts,
+                                           const char *kind,
+                                           const char *name,
+                                           const struct proftune_field *fields,
+                                           size_t field_count);
+
+// Takes out the fact with this name. It is an error if there is none.
+enum proftune_status proftune_facts_remove(struct proftune_facts *facts, const char *name);
+
+// Asserts all that the rules for profiles need, in place of any earlier trial's facts.
+//
+// `timer_cost_seconds` is what starting and stopping a timer costs; with 0 it is estimated.
+enum proftune_status proftune_facts_assert_trial(struct proftune_facts *facts,
+                                                 const struct proftune_trial *trial,
+                                                 double timer_cost_seconds);
+
+// A "statistic" for each event.
+enum proftune_status proftune_facts_assert_statistics(struct proftune_facts *facts,
+                                                      const struct proftune_statistics *statistics);
+
+// A "correlation" for each pair.
+enum proftune_status proftune_facts_assert_correlations(struct proftune_facts *facts,
+                                                        const struct proftune_correlations *correlations);
+
+// One "comparison", and a "change" for each event.
+enum proftune_status proftune_facts_assert_comparison(struct proftune_facts *facts,
+                                                      const struct proftune_comparison *comparison);
+
+// One "scaling", and a "growth" for each event.
+enum proftune_status proftune_facts_assert_scaling(struct proftune_facts *facts,
+                                                   const struct proftune_scaling *scaling);
+
+// A "cache_replay" for each file.
+enum proftune_status proftune_facts_assert_replay(struct proftune_facts *facts, const struct proftune_replay *replay);
+
+// The facts that the tuning's own advice came from.
+enum proftune_status proftune_facts_assert_tuning(struct proftune_facts *facts, const struct proftune_tuning *tuning);
+
+// A copy of the facts of one kind, or with NULL of all.
+enum proftune_status proftune_facts_list(const struct proftune_facts *facts,
+                                         const char *kind,
+                                         struct proftune_fact_list **list);
+
+// The facts, borrowed from the list.
+enum proftune_status proftune_fact_list_get(const struct proftune_fact_list *list,
+                                            const struct proftune_fact_list_result **result);
+
+void proftune_fact_list_free(struct proftune_fact_list *list);
+
+// What `proftune profile advise --facts` prints, in a `proftune_form`.
+enum proftune_status proftune_facts_render(const struct proftune_facts *facts, int form, char **text);
+
+void proftune_facts_free(struct proftune_facts *facts);
+
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 //
 // `exit_status` is the program's, as a shell gives it, or -1 if it did not run to its end. A program that fails is
@@ -790,6 +1115,24 @@ enum proftune_status proftune_replay_text(const struct proftune_replay *replay, 
 enum proftune_status proftune_replay_json(const struct proftune_replay *replay, char **text);
 
 void proftune_replay_free(struct proftune_replay *replay);
+
+// Takes speedup and efficiency over runs of different sizes, and fits each event's growth. Equal sizes are repeats.
+enum proftune_status proftune_scale(const struct proftune_trial *const *runs,
+                                    size_t count,
+                                    const struct proftune_scaling_options *options,
+                                    struct proftune_scaling **scaling);
+
+// The figures, borrowed from the object.
+enum proftune_status proftune_scaling_get(const struct proftune_scaling *scaling,
+                                          const struct proftune_scaling_result **result);
+
+// What `proftune profile scaling` prints, in a `proftune_form`.
+enum proftune_status proftune_scaling_render(const struct proftune_scaling *scaling,
+                                             int form,
+                                             size_t width,
+                                             char **text);
+
+void proftune_scaling_free(struct proftune_scaling *scaling);
 
 // Takes statistics across threads of every event, or for their types of every user event.
 enum proftune_status proftune_trial_statistics(const struct proftune_trial *trial,
@@ -837,6 +1180,18 @@ void proftune_summary_free(struct proftune_summary *summary);
 enum proftune_status proftune_trial_open(const char *path,
                                          const struct proftune_open_options *options,
                                          struct proftune_trial **trial);
+
+// Reads one run as `proftune_trial_open` does, or each run in a folder of runs, in order of name.
+enum proftune_status proftune_runs_open(const char *path,
+                                        const struct proftune_open_options *options,
+                                        struct proftune_runs **runs);
+
+// The trials, borrowed from the runs.
+enum proftune_status proftune_runs_get(const struct proftune_runs *runs,
+                                       const struct proftune_trial *const **trials,
+                                       size_t *count);
+
+void proftune_runs_free(struct proftune_runs *runs);
 
 // The part of a trial that the filter keeps. It is an error if that is no thread or no event.
 enum proftune_status proftune_trial_select(const struct proftune_trial *trial,

@@ -18,3 +18,6 @@ for seed in fuzz/seeds/*; do
     fuzz profile "$format"
 done
 fuzz words words
+mkdir -p "$corpus/rules"
+cp tests/stored/rules-1.toml "$corpus/rules"
+fuzz rules rules

@@ -149,3 +149,24 @@ pub fn correlation_p_value(correlation: f64, points: usize) -> f64 {
     let unexplained = (1.0 - correlation) * (1.0 + correlation);
     checked_beta_reg(points.saturating_sub(2) as f64 / 2.0, 0.5, unexplained.clamp(0.0, 1.0)).unwrap_or(1.0)
 }
+
+/// Of values that are not empty.
+pub fn median(values: &[f64]) -> f64 {
+    let mut ranked = Ranked::new(values);
+    quantile(0.5, values.len(), |place| ranked.nth(place))
+}
+
+/// Welch's two-sided test of equal means, if each sample has two values or more.
+pub fn welch_p_value(a: &[f64], b: &[f64]) -> Option<f64> {
+    let side = |values: &[f64]| {
+        let (centre, count) = (Centre::of(values), values.len() as f64);
+        (count >= 2.0).then(|| (centre.mean(), centre.norm.powi(2) / (count - 1.0) / count, count - 1.0))
+    };
+    let ((mean_a, error_a, freedom_a), (mean_b, error_b, freedom_b)) = (side(a)?, side(b)?);
+    let freedom = (error_a + error_b).powi(2) / (error_a.powi(2) / freedom_a + error_b.powi(2) / freedom_b);
+    let t_squared = (mean_a - mean_b).powi(2) / (error_a + error_b);
+    match freedom.is_finite() {
+        true => checked_beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t_squared)).ok(),
+        false => Some(f64::from(mean_a == mean_b)),
+    }
+}

@@ -58,3 +58,13 @@ pub fn load(verdict: &mut Verdict) {
     println!("\nWith ten times the ranks, time grows {growth:.1} times and memory {:.1} times.", peaks[1] / peaks[0]);
     verdict.require(growth <= 11.0 && peaks[1] <= 11.0 * peaks[0], "10240", "at most 11 times the time and memory");
 }
+
+pub fn advise(verdict: &mut Verdict) {
+    let folder = Folder::new();
+    write_run(&folder, 1024);
+    let seconds = |command| run(&folder, &[PROFTUNE, "profile", command, "1024"]).cpu_seconds;
+    let [own, peer, ratio] = paired(15, || seconds("advise"), || seconds("summary"));
+    heading(&["ranks", "`advise`, CPU s", "`summary`, CPU s", "ratio"]);
+    println!("| 1024 | {own:.3} | {peer:.3} | {ratio:.2} |");
+    verdict.require(ratio <= 2.0, "advise", "at most twice the time of summary");
+}

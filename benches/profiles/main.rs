@@ -14,7 +14,8 @@ use std::process::ExitCode;
 type Section = fn(&mut Verdict);
 
 fn main() -> ExitCode {
-    let sections: [(&str, Section); 2] = [("load", loading::load), ("correlate", correlation::all_pairs)];
+    let sections: [(&str, Section); 3] =
+        [("load", loading::load), ("advise", loading::advise), ("correlate", correlation::all_pairs)];
     let is_named = |name: &str| std::env::args().any(|word| word == name);
     let runs_all = !sections.iter().any(|(name, _)| is_named(name));
     let mut verdict = Verdict::default();

@@ -2,6 +2,7 @@
 
 #![no_main]
 
+use proftune::advice::{Facts, Rules};
 use proftune::analysis::{correlate, statistics, summarize};
 use proftune::profile::Format;
 use proftune::report::{Form, Render};
@@ -12,8 +13,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     summarize(&trial, &Default::default()).iter().for_each(|result| print(result));
     statistics(&trial, &Default::default()).iter().for_each(|result| print(result));
     // These start threads or open a file, which is slow.
-    if bytes.len().is_multiple_of(16) && !trial.events().is_empty() {
+    if bytes.len().is_multiple_of(64) && !trial.events().is_empty() {
         correlate(&trial, &Default::default(), &mut proftune::progress::ignore).iter().for_each(|result| print(result));
+        let mut facts = Facts::default();
+        facts.assert_trial(&trial, &Default::default());
+        print(&Rules::builtin().unwrap().advise(&facts).unwrap());
         for format in [Format::Ppk, Format::Csv, Format::Json, Format::Folded(None)] {
             trial.write(&format, "/dev/null").ok();
         }

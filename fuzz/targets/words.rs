@@ -12,5 +12,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     let (trial, mut by_name, mut by_thread) = (builder.finish(), Filter::default(), Filter::default());
     (by_name.events, by_thread.threads) = (vec![text.into()], Some(text.into()));
-    drop((trial.derive(text), trial.select(&by_name), trial.select(&by_thread), Series::parse(&trial, text)));
+    drop((
+        trial.derive(text),
+        trial.select(&by_name),
+        trial.select(&by_thread),
+        Series::parse(&trial, text, &Default::default()),
+    ));
 });

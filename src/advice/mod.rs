@@ -1,4 +1,28 @@
-//! What proftune has to say about a program, in one form whatever it came from.
+//! From results to advice: results assert [`Facts`], and [`Rules`] turn those into findings.
+//!
+//! ```
+//! use proftune::advice::{Facts, Rules};
+//! use proftune::profile::Trial;
+//!
+//! let trial = Trial::open("examples/heat.profile", &Default::default(), &mut proftune::progress::ignore)?;
+//! let mut facts = Facts::default();
+//! facts.assert_trial(&trial, &Default::default());
+//! let findings = Rules::builtin()?.advise(&facts)?;
+//! assert_eq!(findings.advice[0].rule, "follows_metadata");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod facts;
+mod needs;
+mod rules;
+mod sources;
+
+pub use facts::{Fact, Facts, Value};
+pub use needs::{DataNeeded, Need};
+pub use rules::Rules;
+pub use sources::TrialOptions;
+
+use std::path::PathBuf;
 
 /// One finding, with the figures behind it.
 #[derive(Clone, Debug, PartialEq)]
@@ -6,17 +30,33 @@
 pub struct Advice {
     /// The kind of finding, as a stable name for scripts, such as `cache_entry_too_large`.
     pub rule: String,
-    /// What it is about: a type of cache entry, or a file.
+    /// What it is about: an event, a rank, a type of cache entry.
     pub subject: String,
     /// The finding, in whole sentences.
     pub message: String,
+    /// The seconds by which the run could be shorter, where that can be estimated.
+    pub gain: Option<f64>,
     /// Named figures. Sizes are in bytes and times in seconds.
     pub evidence: Vec<(String, f64)>,
 }
 
-impl Advice {
-    pub(crate) fn new(rule: &str, subject: &str, message: String, evidence: &[(&str, f64)]) -> Self {
-        let evidence = evidence.iter().map(|&(name, value)| (name.into(), value)).collect();
-        Advice { rule: rule.into(), subject: subject.into(), message, evidence }
-    }
+/// What the rules made of some facts.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The most valuable first.
+    pub advice: Vec<Advice>,
+    /// What was not measured, and so could not be diagnosed.
+    pub data_needed: DataNeeded,
+}
+
+/// Why rules could not be loaded or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error("{file}:{line}: {message}")]
+    Rule { file: String, line: usize, message: String },
 }

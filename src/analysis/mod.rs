@@ -1,10 +1,18 @@
-//! Summaries, statistics and correlation of a [`Trial`](crate::profile::Trial). Nothing here reads or writes a file.
+//! Summaries, statistics, correlation, comparison and scaling of [`Trial`](crate::profile::Trial)s, with no I/O.
 
+mod comparison;
 mod correlation;
+mod growth;
+mod matching;
+mod scaling;
 mod statistics;
 mod summary;
 
+pub use comparison::{Change, Comparison, ComparisonOptions, Status, compare};
+pub(crate) use correlation::Source;
 pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate};
+pub use growth::{Fit, Term};
+pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scaling};
 pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
 pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
 

@@ -1,7 +1,7 @@
 //! Where the time goes, at a glance.
 
 use super::Error;
-use crate::profile::{Event, Trial, ValueType};
+use crate::profile::{Event, Trial, ValueType, is_derived};
 
 /// What to summarise.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,11 @@ pub struct TopEvent {
 pub fn summarize(trial: &Trial, options: &SummaryOptions) -> Result<Summary, Error> {
     let has_metric = options.metric.is_some() || !trial.metrics().is_empty();
     let metric = if has_metric { trial.choose_metric(options.metric.as_deref())? } else { 0 };
+    if let Some(name) = trial.metrics().get(metric).filter(|name| is_derived(name)) {
+        return Err(Error::Argument(format!(
+            "{name} is derived, so a sum over threads may mean nothing; use its statistics"
+        )));
+    }
     let sums = |(index, event): (usize, &Event)| TopEvent {
         event: index,
         exclusive_sum: event.sum(metric, ValueType::Exclusive),

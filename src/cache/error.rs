@@ -12,6 +12,8 @@ use std::path::PathBuf;
 pub enum Error {
     #[error(transparent)]
     Recording(#[from] RecordingError),
+    #[error(transparent)]
+    Rules(#[from] crate::advice::Error),
     /// The settings cannot be used with this program or recording.
     #[error("{0}")]
     Settings(String),

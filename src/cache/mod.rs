@@ -2,9 +2,9 @@
 //! with the settings found.
 
 pub mod config;
-mod diagnosis;
 mod entry_kind;
 mod error;
+mod facts;
 mod model;
 mod proof;
 mod record;

@@ -4,8 +4,8 @@ use super::config::Settings;
 use super::proof::{Input, Proof, Prover};
 use super::record::record_into;
 use super::search::{Found, MOST_FINALISTS, search};
-use super::{Error, Prediction, Program, Recording, SelfCheck, Verification, diagnosis};
-use crate::advice::Advice;
+use super::{Error, Prediction, Program, Recording, SelfCheck, Verification, facts};
+use crate::advice::{Advice, Facts, Rules};
 use crate::inject::describe_status;
 use crate::progress::{OnProgress, Reporter};
 use crate::units::counted;
@@ -57,6 +57,7 @@ pub struct Tuning {
     pub accesses: u64,
     /// The latency that the predicted times include.
     pub read_latency: Duration,
+    pub(crate) facts: Facts,
 }
 
 impl TuneOptions {
@@ -73,7 +74,7 @@ impl Recording {
     pub fn tune(&self, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
         options.check()?;
         let found = search(self, options, &mut Reporter::new(on_progress))?;
-        Ok(conclude(self, &found, None, options))
+        conclude(self, &found, None, options)
     }
 }
 
@@ -112,7 +113,7 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     })?;
     let found = search(&recording, options, reporter)?;
     if options.no_verify {
-        return Ok(conclude(&recording, &found, None, options));
+        return conclude(&recording, &found, None, options);
     }
 
     let runs =
@@ -121,19 +122,26 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let total = u64::from(runs) * contenders;
     reporter.notice(&format!("checking {} with {total} more runs", counted(contenders, "configuration")))?;
     let proof = prover.prove(&found, recorded.reads, runs, reporter)?;
-    Ok(conclude(&recording, &found, Some(proof), options))
+    conclude(&recording, &found, Some(proof), options)
 }
 
-fn conclude(recording: &Recording, found: &Found, proof: Option<Proof>, options: &TuneOptions) -> Tuning {
+fn conclude(
+    recording: &Recording,
+    found: &Found,
+    proof: Option<Proof>,
+    options: &TuneOptions,
+) -> Result<Tuning, Error> {
     let finalist = proof.as_ref().map_or(Some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.outcomes[index].prediction.clone();
     let recorded = &found.as_recorded;
-    Tuning {
+    let facts = facts::facts(recording, found, chosen, proof.as_ref(), options);
+    Ok(Tuning {
         baseline: prediction(0),
         recommended: prediction(chosen),
         frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),
-        advice: diagnosis::advise(recording, found, chosen, proof.as_ref(), options),
+        advice: Rules::builtin()?.advise(&facts)?.advice,
+        facts,
         verified: proof.map(|proof| proof.verification),
         self_check: match recorded {
             _ if recorded.differing > 0 => SelfCheck::Differs,
@@ -143,5 +151,5 @@ fn conclude(recording: &Recording, found: &Found, proof: Option<Proof>, options:
         caches: recorded.caches,
         accesses: recorded.ledger.accesses,
         read_latency: options.read_latency,
-    }
+    })
 }

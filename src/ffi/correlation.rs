@@ -11,7 +11,7 @@ use crate::analysis::{CorrelationOptions, Correlations, Series, correlate};
 use std::ffi::{c_char, c_int, c_void};
 
 /// The strongest correlations.
-pub struct proftune_correlations(Lent<Correlations, proftune_correlations_result>);
+pub struct proftune_correlations(pub(super) Lent<Correlations, proftune_correlations_result>);
 
 /// One value of one event, or one metadata field, across threads.
 #[repr(C)]

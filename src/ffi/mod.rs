@@ -4,14 +4,18 @@
 
 #![allow(non_camel_case_types, reason = "these are the names that C sees")]
 
+mod advice;
 mod boundary;
+mod comparison;
 mod config;
 mod correlation;
+mod facts;
 mod lend;
 mod progress;
 mod record;
 mod replay;
 mod report;
+mod scaling;
 mod statistics;
 mod status;
 mod summary;

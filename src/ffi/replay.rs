@@ -12,7 +12,7 @@ use std::ffi::{c_char, c_int, c_void};
 
 /// The outcome of replaying a recording under one configuration.
 pub struct proftune_replay {
-    replay: Replay,
+    pub(super) replay: Replay,
     result: proftune_replay_result,
     _lent: Lender,
 }

@@ -34,6 +34,10 @@ pub(super) unsafe fn get<T, C>(lent: Option<&Lent<T, C>>, result: *mut *const C)
     unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const lent.ok_or_else(|| null("the object"))?.in_c)) }
 }
 
+pub(super) fn form_of(form: c_int, width: usize) -> Outcome<Form> {
+    choice(form, "form", [Form::Text(width), Form::Json, Form::Csv])
+}
+
 pub(super) unsafe fn render<T: Render, C>(
     lent: Option<&Lent<T, C>>,
     form: c_int,
@@ -41,7 +45,7 @@ pub(super) unsafe fn render<T: Render, C>(
     text: *mut *mut c_char,
 ) -> proftune_status {
     let make = || {
-        let form = choice(form, "form", [Form::Text(width), Form::Json, Form::Csv])?;
+        let form = form_of(form, width)?;
         Ok(lent.ok_or_else(|| null("the object"))?.value.render(form))
     };
     unsafe { give_text(text, make) }

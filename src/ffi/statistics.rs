@@ -11,7 +11,7 @@ use crate::analysis::{self, Order, Statistics, StatisticsOptions};
 use std::ffi::{c_char, c_int};
 
 /// How each event's value is spread across the threads.
-pub struct proftune_statistics(Lent<Statistics, proftune_statistics_result>);
+pub struct proftune_statistics(pub(super) Lent<Statistics, proftune_statistics_result>);
 
 /// How to sort the events.
 #[repr(C)]

@@ -2,7 +2,7 @@
 
 use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
-use crate::{analysis, profile};
+use crate::{advice, analysis, profile};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
@@ -72,9 +72,16 @@ impl From<cache::Error> for Failure {
             Start { .. } | Program(_) => PROFTUNE_ERROR_PROGRAM,
             NeedsPrepare { .. } => PROFTUNE_ERROR_NEEDS_PREPARE,
             Cancelled => PROFTUNE_ERROR_CANCELLED,
-            Threads(_) => PROFTUNE_ERROR_INTERNAL,
+            Threads(_) | Rules(_) => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
+    }
+}
+
+impl From<advice::Error> for Failure {
+    fn from(error: advice::Error) -> Self {
+        let is_io = matches!(error, advice::Error::Io { .. });
+        Failure(if is_io { PROFTUNE_ERROR_IO } else { PROFTUNE_ERROR_FORMAT }, error.to_string())
     }
 }
 

@@ -5,8 +5,9 @@ use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::status::{Failure, proftune_status};
 use super::trial_info::{lend_info, proftune_trial_info};
-use crate::profile::{Filter, Format, OpenOptions, Trial};
-use std::ffi::{c_char, c_int, c_void};
+use crate::profile::{self, Filter, Format, OpenOptions, Trial};
+use crate::progress::OnProgress;
+use std::ffi::{OsStr, c_char, c_int, c_void};
 
 /// One run's measurements: threads by events by metrics. It never changes. Times are in microseconds.
 pub struct proftune_trial {
@@ -34,6 +35,10 @@ pub(super) unsafe fn trial_of<'a>(trial: *const proftune_trial) -> Outcome<&'a T
     Ok(&unsafe { borrow(trial, "trial") }?.trial)
 }
 
+pub(super) unsafe fn trials_of(trials: *const *const proftune_trial, count: usize) -> Outcome<Vec<Trial>> {
+    unsafe { slice(trials, count, "the list of trials")?.iter().map(|&trial| trial_of(trial).cloned()).collect() }
+}
+
 /// Options for `proftune_trial_open`.
 #[repr(C)]
 pub struct proftune_open_options {
@@ -47,6 +52,16 @@ pub struct proftune_open_options {
     pub reserved: c_int,
 }
 
+unsafe fn open_with<T>(
+    path: *const c_char,
+    options: *const proftune_open_options,
+    open: impl FnOnce(&OsStr, &OpenOptions, OnProgress) -> Result<T, profile::Error>,
+) -> Outcome<T> {
+    let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
+    let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
+    Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)
+}
+
 /// Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_open(
@@ -54,12 +69,56 @@ pub unsafe extern "C" fn proftune_trial_open(
     options: *const proftune_open_options,
     trial: *mut *mut proftune_trial,
 ) -> proftune_status {
-    let make = || {
-        let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
-        let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
-        Ok(Trial::open(path, &options, &mut forward(given.on_progress, given.progress_data))?.into())
+    let make = || unsafe {
+        open_with(path, options, |path, options, on_progress| Trial::open(path, options, on_progress)).map(Into::into)
     };
     unsafe { give(trial, "trial", make) }
+}
+
+/// The runs of a folder.
+pub struct proftune_runs {
+    trials: Vec<*const proftune_trial>,
+    _lent: Lender,
+}
+
+/// Reads one run as `proftune_trial_open` does, or each run in a folder of runs, in order of name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_runs_open(
+    path: *const c_char,
+    options: *const proftune_open_options,
+    runs: *mut *mut proftune_runs,
+) -> proftune_status {
+    let make = || {
+        let (opened, mut lender) = (
+            unsafe {
+                open_with(path, options, |path, options, on_progress| Trial::open_all(path, options, on_progress))
+            }?,
+            Lender::default(),
+        );
+        let trials = opened.into_iter().map(|trial| lender.one(proftune_trial::from(trial))).collect();
+        Ok(proftune_runs { trials, _lent: lender })
+    };
+    unsafe { give(runs, "runs", make) }
+}
+
+/// The trials, borrowed from the runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_runs_get(
+    runs: *const proftune_runs,
+    trials: *mut *const *const proftune_trial,
+    count: *mut usize,
+) -> proftune_status {
+    let lend = || unsafe {
+        let listed = &borrow(runs, "runs")?.trials;
+        *borrow_mut(count, "count")? = listed.len();
+        Ok(listed.as_ptr())
+    };
+    unsafe { fill(trials, "trials", std::ptr::null(), lend) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_runs_free(runs: *mut proftune_runs) {
+    unsafe { free(runs) }
 }
 
 /// Which part of a trial to keep. Each list ends with NULL; no list sets no condition.

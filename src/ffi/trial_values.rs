@@ -59,6 +59,7 @@ pub enum proftune_metric_role {
     PROFTUNE_METRIC_L3_ACCESS = 7,
     PROFTUNE_METRIC_L3_MISS = 8,
     PROFTUNE_METRIC_TLB_MISS = 9,
+    PROFTUNE_METRIC_CYCLES = 10,
 }
 
 /// The name of the metric that plays a `proftune_metric_role`, borrowed from the trial; NULL if none does.
@@ -70,7 +71,8 @@ pub unsafe extern "C" fn proftune_trial_metric(
 ) -> proftune_status {
     use MetricRole::*;
     let find = || {
-        let roles = [Time, FloatingPoint, Instructions, L1Access, L1Miss, L2Access, L2Miss, L3Access, L3Miss, TlbMiss];
+        let roles =
+            [Time, FloatingPoint, Instructions, L1Access, L1Miss, L2Access, L2Miss, L3Access, L3Miss, TlbMiss, Cycles];
         let trial = unsafe { borrow(trial, "trial") }?;
         Ok(trial.lent_metric(trial.trial.metric_for(choice(role, "role", roles)?)))
     };

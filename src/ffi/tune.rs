@@ -1,5 +1,6 @@
 //! Tuning.
 
+use super::advice::{lend_advice, proftune_advice};
 use super::boundary::{self, *};
 use super::config::proftune_settings;
 use super::lend::Lender;
@@ -7,7 +8,6 @@ use super::progress::{forward, proftune_progress_callback};
 use super::record::{proftune_recording, program};
 use super::replay::proftune_self_check;
 use super::status::{Failure, proftune_status};
-use crate::advice::Advice;
 use crate::cache::config::CacheConfig;
 use crate::cache::{self, Measurement, Prediction, TuneOptions, Tuning};
 use crate::progress::OnProgress;
@@ -17,7 +17,7 @@ use std::time::Duration;
 
 /// What the tuner found.
 pub struct proftune_tuning {
-    tuning: Tuning,
+    pub(super) tuning: Tuning,
     result: proftune_tuning_result,
     _lent: Lender,
 }
@@ -70,18 +70,6 @@ pub struct proftune_measurement {
     pub peak_rss: u64,
 }
 
-/// One finding, with the figures behind it.
-#[repr(C)]
-pub struct proftune_advice {
-    /// The kind of finding, as a stable name such as "cache_entry_too_large".
-    pub rule: *const c_char,
-    pub subject: *const c_char,
-    pub message: *const c_char,
-    pub evidence_names: *const *const c_char,
-    pub evidence_values: *const f64,
-    pub evidence_count: usize,
-}
-
 #[repr(C)]
 pub struct proftune_tuning_result {
     /// The program as it is.
@@ -109,18 +97,6 @@ fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_pre
     let (settings, config) =
         (lender.one(proftune_settings(prediction.settings.clone())), lender.one(prediction.config.clone()));
     proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes }
-}
-
-fn lend_advice(lender: &mut Lender, advice: &Advice) -> proftune_advice {
-    let (names, values) = advice.evidence.iter().map(|(name, value)| (lender.text(name.as_str()), *value)).unzip();
-    proftune_advice {
-        rule: lender.text(advice.rule.as_str()),
-        subject: lender.text(advice.subject.as_str()),
-        message: lender.text(advice.message.as_str()),
-        evidence_names: lender.array(names),
-        evidence_values: lender.array(values),
-        evidence_count: advice.evidence.len(),
-    }
 }
 
 fn lend(tuning: Tuning) -> proftune_tuning {

@@ -190,6 +190,7 @@ impl TrialBuilder {
             events: self.events.finish(&thread_places, &metric_places, EventKind::of),
             user_events: self.user_events.finish(&thread_places, &[], |_, _| EventKind::UserEvent),
             metadata: self.metadata.finish(&thread_places),
+            aliases: Default::default(),
         })
     }
 

@@ -43,11 +43,10 @@ impl Trial {
         if expression.len() > LONGEST_EXPRESSION {
             return Err(Error::Argument(format!("the expression is over the limit of {LONGEST_EXPRESSION} bytes")));
         }
-        let unreadable = |error: exmex::ExError| {
-            Error::Argument(format!(
-                "{expression:?} is not a metric of this profile, or an expression: {}",
-                error.msg()
-            ))
+        let unreadable = |_| {
+            let (problem, metrics) =
+                ("is not a metric of this profile, or an expression of them", self.metrics().join(", "));
+            Error::Argument(format!("{expression:?} {problem}; the profile has {metrics}"))
         };
         let formula = FlatEx::<f64, Arithmetic, Numbers>::parse(expression).map_err(unreadable)?;
         let source = |name: &String| match name.parse() {

@@ -16,6 +16,7 @@ pub enum MetricRole {
     L3Access,
     L3Miss,
     TlbMiss,
+    Cycles,
 }
 use MetricRole::*;
 
@@ -31,10 +32,13 @@ impl MetricRole {
             L1Miss | L2Access => &["PAPI_L1_TCM", "PAPI_L1_DCM", "PAPI_L2_TCA", "PAPI_L2_DCA"],
             L2Miss | L3Access => &["PAPI_L2_TCM", "PAPI_L2_DCM", "PAPI_L3_TCA", "PAPI_L3_DCA"],
             L3Miss => &["PAPI_L3_TCM", "PAPI_L3_DCM"],
+            Cycles => &[],
             TlbMiss => &["PAPI_TLB_CM", "PAPI_TLB_DM"],
         };
         let found = metrics.iter().find(|name| is_marked(name, marks));
-        found.or_else(|| metrics.iter().find(|name| self == Time && is_cycles(name))).map(String::as_str)
+        found
+            .or_else(|| metrics.iter().find(|name| matches!(self, Time | Cycles) && is_cycles(name)))
+            .map(String::as_str)
     }
 }
 

@@ -120,6 +120,8 @@ pub fn routine(frame: &str) -> &str {
     for (at, character) in signature.char_indices() {
         match character {
             '<' | '[' => depth += 1,
+            '(' if signature[at..].starts_with("(anonymous") => depth += 1,
+            ')' if signature[..at].ends_with("(anonymous namespace") => depth = depth.saturating_sub(1),
             '>' | ']' => depth = depth.saturating_sub(1),
             ' ' | '*' | '&' if depth == 0 => start = at + 1,
             '(' if depth == 0 && at > start => return &signature[start..at],
@@ -141,6 +143,7 @@ pub fn label(name: &str, brief: bool) -> String {
             0 => format!(" {file}"),
             line => format!(" {file}:{line}"),
         };
+        let after = if brief && text.ends_with("[THROTTLED]") { " [THROTTLED]" } else { after };
         format!("{mark}{}{place}{after}", if brief { routine(text) } else { text })
     };
     collapsed(&frames(name).map(frame_label).collect::<Vec<_>>().join(" => ")).into()
@@ -178,6 +181,8 @@ mod tests {
         assert_eq!(routine("char *f(int, char **) C [{a.c} {5,1}]"), "f");
         assert_eq!(routine("std::map<int, A> ns::g<B, C>(int) const"), "ns::g<B, C>");
         assert_eq!(routine("MPI_Wait() [THROTTLED]"), "MPI_Wait");
+        assert_eq!(routine("void (anonymous namespace)::f(int)"), "(anonymous namespace)::f");
+        assert_eq!(label("void f() [THROTTLED]", true), "f [THROTTLED]");
         assert_eq!(routine("Iteration 1"), "Iteration 1");
         assert_eq!(
             label("int m(int) C [{/x/m.c} {5,1}] => [SAMPLE] f(A) [{f.c} {9}]", true),

@@ -2,8 +2,9 @@
 
 use super::metadata::Metadata;
 use super::{Column, Error, Event, MetricRole, ThreadId, ValueType, name};
+use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// What a trial says of itself, and passes on to those made from it.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub(super) struct Contents {
     pub events: Vec<Event>,
     pub user_events: Vec<Event>,
     pub metadata: Metadata,
+    /// Of the events, and of the user events.
+    pub aliases: [Aliases; 2],
 }
 
 /// One run's measurements: threads × events × metrics. It never changes, and a clone shares it.
@@ -113,7 +116,7 @@ impl Trial {
 
     /// Finds `f [THROTTLED]` when asked for `f`, and overlooks runs of spaces.
     pub fn event(&self, name: &str) -> Option<&Event> {
-        find(self.events(), name)
+        self.event_with(ValueType::Exclusive, name)
     }
 
     /// One value across threads. `metric` matters only for inclusive and exclusive values.
@@ -173,7 +176,8 @@ impl Trial {
     }
 
     pub(crate) fn event_with(&self, value_type: ValueType, name: &str) -> Option<&Event> {
-        find(self.events_with(value_type), name)
+        let events = Some(self.events_with(value_type)).filter(|events| !events.is_empty())?;
+        self.0.aliases[usize::from(value_type.is_of_user_event())].find(events, name)
     }
 
     /// In any letter case, if no metric is spelt exactly so.
@@ -198,19 +202,24 @@ impl Trial {
     }
 }
 
-fn find<'a>(events: &'a [Event], wanted: &str) -> Option<&'a Event> {
-    let exact = |name: &str| events.binary_search_by_key(&name, Event::name).ok().map(|index| &events[index]);
-    exact(wanted).or_else(|| {
-        let wanted = name::collapsed(wanted);
-        // Names that differ only in their spaces begin with the same word, so they lie together.
-        let first_word = wanted.split(' ').next()?;
-        let alike = events[events.partition_point(|event| event.name() < first_word)..].iter();
-        let mut alike = alike.take_while(|event| event.name().starts_with(first_word));
-        alike.find(|event| {
-            name::collapsed(event.name().trim_end_matches("[THROTTLED]")) == wanted
-                || name::collapsed(event.name()) == wanted
-        })
-    })
+/// Events by their names with runs of spaces as one, and also without the mark of throttling. Made when first needed.
+#[derive(Debug, Default)]
+pub(super) struct Aliases(OnceLock<FxHashMap<String, usize>>);
+
+impl Aliases {
+    fn find<'a>(&self, events: &'a [Event], wanted: &str) -> Option<&'a Event> {
+        let aliases = || {
+            let named = |trim: fn(&str) -> &str| {
+                let all =
+                    events.iter().enumerate().map(move |(index, event)| (name::collapsed(trim(event.name())), index));
+                all.filter(|(alias, index)| alias != events[*index].name()).map(|(alias, index)| (alias.into(), index))
+            };
+            named(|name| name.trim_end_matches("[THROTTLED]")).chain(named(|name| name)).collect()
+        };
+        let exact = |name: &str| events.binary_search_by_key(&name, Event::name).ok();
+        let loose = |name: &str| exact(name).or_else(|| self.0.get_or_init(aliases).get(name).copied());
+        exact(wanted).or_else(|| loose(&name::collapsed(wanted))).map(|index| &events[index])
+    }
 }
 
 pub(super) fn by_id(events: &[Event]) -> Vec<&Event> {

@@ -1,7 +1,7 @@
 //! `proftune profile correlate`.
 
 use super::listing::Heading::*;
-use super::listing::{listing, note, value_name};
+use super::listing::{Unit, listing, note, value_name};
 use super::{Form, Render, records};
 use crate::analysis::{Correlations, Pair, Series};
 use crate::profile::ValueType;
@@ -104,19 +104,39 @@ impl Correlations {
             };
             [name].into_iter().chain(shows_values.then(|| value_name(metric, *value_type)))
         };
+        let is_partial = self.pairs.iter().any(|pair| pair.threads < self.trial.threads().len());
         let shown = |figure: Option<f64>, show: fn(f64) -> String| figure.map_or("undefined".into(), show);
         let rows = self.pairs.iter().map(|pair| {
+            let [x, y] = [pair.baseline, pair.comparison].map(|index| &self.series[index]);
+            let axes = if y.value_type == ValueType::Metadata { [y, x] } else { [x, y] };
+            let [x, y] = axes.map(|series| Unit::of(&series.metric, series.value_type));
             let figures = [
                 shown(pair.correlation, |r| format!("{r:+.4}")),
-                shown(pair.p_value, |p| if p < 1e-3 { format!("{p:.0e}") } else { format!("{p:.3}") }),
-                shown(pair.slope, amount),
-                shown(pair.intercept, amount),
+                shown(pair.p_value, |p| if p < 1e-3 { format!("{:.0e}", p.max(1e-300)) } else { format!("{p:.3}") }),
+                pair.slope.map_or("undefined".into(), |slope| {
+                    if y.is_time == x.is_time {
+                        amount(slope)
+                    } else if y.is_time {
+                        y.show(slope)
+                    } else {
+                        amount(slope * 1e6) + "/s"
+                    }
+                }),
+                pair.intercept.map_or("undefined".into(), |intercept| y.show(intercept)),
             ];
-            side(pair.baseline).chain(side(pair.comparison)).chain(figures).collect()
+            side(pair.baseline)
+                .chain(side(pair.comparison))
+                .chain(figures)
+                .chain(is_partial.then(|| count(pair.threads as u64)))
+                .collect()
         });
         let sides = ["baseline", "comparison"]
             .map(|title| [Name(title)].into_iter().chain(shows_values.then_some(Figure("value"))));
         let figures = [Figure("r"), Figure("p"), Optional("slope"), Optional("intercept")];
-        listing(&Vec::from_iter(sides.into_iter().flatten().chain(figures)), rows, width)
+        listing(
+            &Vec::from_iter(sides.into_iter().flatten().chain(figures).chain(is_partial.then_some(Figure("threads")))),
+            rows,
+            width,
+        )
     }
 }

@@ -108,6 +108,6 @@ fn measurement_value(measured: &Measurement) -> Value {
     json!({"reads": measured.reads, "cpu_seconds": measured.cpu_seconds, "wall_seconds": measured.wall_seconds, "peak_rss": measured.peak_rss})
 }
 
-fn advice_value(advice: &Advice) -> Value {
-    json!({"rule": advice.rule, "subject": advice.subject, "message": advice.message, "evidence": Value::from_iter(advice.evidence.iter().cloned())})
+pub(super) fn advice_value(advice: &Advice) -> Value {
+    json!({"rule": advice.rule, "subject": advice.subject, "message": advice.message, "gain_seconds": advice.gain, "evidence": Value::from_iter(advice.evidence.iter().cloned())})
 }

@@ -3,6 +3,7 @@
 use super::table::printable;
 use crate::profile::{ValueType, is_time, name};
 use crate::units;
+use rustc_hash::FxHashMap;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Before names get shorter than this, optional columns are dropped.
@@ -37,7 +38,16 @@ pub fn listing(headings: &[Heading], rows: impl IntoIterator<Item = Vec<String>>
     // Names lose their types first, and then their middles.
     let mut rows = labelled(false);
     if width > 0 && widest(&rows).iter().sum::<usize>() + GAP.len() * (headings.len() - 1) > width {
-        rows = labelled(true);
+        let (full, mut meanings) = (std::mem::replace(&mut rows, labelled(true)), FxHashMap::default());
+        // Overloads keep their types, or they would look the same.
+        for (brief, full) in rows.iter().flatten().zip(full.iter().flatten()) {
+            meanings
+                .entry(brief.clone())
+                .and_modify(|sole| *sole = Some(full).filter(|_| *sole == Some(full)))
+                .or_insert(Some(full));
+        }
+        let cells = rows.iter_mut().flatten().zip(full.iter().flatten());
+        cells.filter(|(brief, _)| meanings[*brief].is_none()).for_each(|(brief, full)| brief.clone_from(full));
     }
     let needs = widest(&rows);
     let mut columns = Vec::from_iter(0..headings.len());
@@ -82,10 +92,15 @@ pub fn note(text: &str, width: usize) -> String {
     textwrap::fill(&printable(text), if width == 0 { usize::MAX } else { width.max(20) }) + "\n"
 }
 
+pub fn more_events(unlisted: usize, width: usize) -> String {
+    let line = || note(&format!("and {} (see --top)", units::counted(unlisted as u64, "more event")), width);
+    if unlisted > 0 { line() } else { String::new() }
+}
+
 /// How the values of one metric and type are shown.
 #[derive(Clone, Copy)]
 pub struct Unit {
-    is_time: bool,
+    pub is_time: bool,
 }
 
 impl Unit {

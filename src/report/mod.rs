@@ -1,10 +1,13 @@
 //! Results as text for people, and as JSON and CSV for scripts. The command and the C ABI both print through these.
 
+mod comparison;
 mod correlations;
+mod findings;
 mod json;
 mod listing;
 mod records;
 mod replay_text;
+mod scaling;
 mod statistics;
 mod summary;
 mod table;
@@ -24,6 +27,14 @@ pub enum Form {
     Json,
     /// The result's main table.
     Csv,
+}
+
+/// A comparison or a scaling, with what the rules made of it.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Advised<T> {
+    pub result: T,
+    pub findings: crate::advice::Findings,
 }
 
 /// A result that `proftune profile` prints.

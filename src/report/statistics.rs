@@ -1,9 +1,9 @@
 //! `proftune profile stats`.
 
 use super::listing::Heading::*;
-use super::listing::{Unit, listing, note, value_name};
+use super::listing::{Unit, listing, more_events, note, value_name};
 use super::{Form, Render, records};
-use crate::analysis::{EventStatistics, Statistics};
+use crate::analysis::{EventStatistics, Order, Statistics};
 use crate::units::{count, counted};
 use serde_json::{Value, json};
 
@@ -72,11 +72,15 @@ impl Statistics {
     fn text(&self, width: usize) -> String {
         let (options, threads) = (&self.options, self.trial.threads());
         let metric = options.metric.as_deref().unwrap_or_default();
-        let (unit, adds_up) = (Unit::of(metric, options.value_type), self.adds_up());
+        let (unit, adds_up) =
+            (Unit::of(metric, options.value_type), self.adds_up() || options.order == Order::Imbalance);
         let absent = if options.called_only { "is left out" } else { "counts as 0" };
         let (value, across) = (value_name(metric, options.value_type), counted(threads.len() as u64, "thread"));
         let mut text =
             note(&format!("Statistics of {value} across {across}. One that never called an event {absent}."), width);
+        if self.events.is_empty() {
+            return text + &note("No event has such a value; see --type and --metric.", width);
+        }
         let quantiles: Vec<_> =
             options.quantiles.iter().map(|fraction| format!("{}%", (fraction * 1e6).round() / 1e4)).collect();
         let mut headings =
@@ -93,9 +97,7 @@ impl Statistics {
             cells
         });
         text += &format!("\n{}", listing(&headings, rows, width));
-        if self.unlisted > 0 {
-            text += &note(&format!("and {} (see --top)", counted(self.unlisted as u64, "more event")), width);
-        }
+        text += &more_events(self.unlisted, width);
         if adds_up {
             text += &note("Imbalance is the maximum less the mean: what perfect balance would recover.", width);
         }

@@ -1,10 +1,10 @@
 //! `proftune profile summary`.
 
 use super::listing::Heading::*;
-use super::listing::{Unit, listing, note};
+use super::listing::{Unit, listing, more_events, note};
 use super::{Form, Render, records};
 use crate::analysis::{Summary, TopEvent};
-use crate::profile::{Event, EventKind, MetricRole, ValueType, is_derived};
+use crate::profile::{Event, EventKind, MetricRole, ValueType};
 use crate::units::{amount, counted, percent};
 use serde_json::{Value, json};
 
@@ -66,9 +66,8 @@ impl Summary {
         if trial.metric_for(MetricRole::Time).is_none() {
             text += &note("Time is missing: no metric is a clock or a count of cycles.", width);
         }
-        let total =
-            if is_derived(&self.metric) { String::new() } else { format!(": {} in all", unit.show(self.total)) };
-        text += &note(&format!("{} summed over threads{total}.", self.metric), width);
+
+        text += &note(&format!("{} summed over threads: {} in all.", self.metric, unit.show(self.total)), width);
         let rows = self.top.iter().map(|row| {
             let share = percent(row.exclusive_sum / self.total);
             let share = if self.event(row).kind().is_flat() { share } else { format!("({share})") };
@@ -85,9 +84,7 @@ impl Summary {
             Optional("a call"),
         ];
         text += &format!("\n{}", listing(&headings, rows, width));
-        if self.unlisted > 0 {
-            text += &note(&format!("and {} (see --top)", counted(self.unlisted as u64, "more event")), width);
-        }
+        text += &more_events(self.unlisted, width);
         if self.top.iter().any(|row| !self.event(row).kind().is_flat()) {
             text +=
                 &note("A share in parentheses is a sample's or a parameter's, and is also part of a timer's.", width);

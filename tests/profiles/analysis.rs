@@ -82,6 +82,8 @@ fn a_derived_metric_has_no_value_where_it_is_undefined() {
         (&inverse["metric"], &inverse["threads"], &inverse["max"]),
         (&json!("(TIME/MISS)"), &json!(3), &json!(1.0))
     );
+    folder.json("profile convert . --metric TIME/MISS --to ppk --out ratio.ppk", &[]);
+    assert_eq!(folder.json("profile stats ratio.ppk --event work --metric (TIME/MISS)", &[])["events"][0], inverse);
     assert_has(&folder.refusal("profile stats . --metric MISS/HITS", &[]), &["no metric \"HITS\"", "MISS, TIME"]);
     assert_has(
         &folder.refusal("profile stats . --metric (MISS", &[]),
@@ -112,6 +114,7 @@ fn trivial_and_undefined_pairs_are_not_ranked() {
     assert!(
         (field["slope"].as_f64().unwrap() - 0.1).abs() < 1e-12 && field["intercept"].as_f64().unwrap().abs() < 1e-12
     );
+    assert_eq!(correlate("--metric miss --type inclusive --baseline work")["pairs"][0]["baseline"]["metric"], "MISS");
     let constant = &correlate("--baseline work:MISS:inclusive --comparison main")["pairs"][0];
     assert_eq!(
         [&constant["correlation"], &constant["slope"], &constant["intercept"]],

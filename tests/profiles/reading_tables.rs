@@ -23,7 +23,7 @@ fn a_table_loads_however_it_was_saved() {
         format!("Run of Monday,,,\n,,,\n{}", TABLE.replace("thread,event", " Thread ,\"EVENT\"")),
         TABLE.replace('\n', ",\n"),
         TABLE.replace('\n', "\r"),
-        "value,unit,metric,event,thread\n1500,ns,TIME,solve,0\n2.5,ms,TIME,solve,1\n4,,TIME,\"f(a, b)\",1.0.2".into(),
+        "value,Units,metric,event,thread\n1500,ns,TIME,solve,0\n2.5,ms,TIME,solve,1\n4,,TIME,\"f(a, b)\",1.0.2".into(),
         json.into(),
         format!("{{\"format\": 1, \"rows\": {json}}}"),
     ];
@@ -45,6 +45,8 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         (TABLE.replace("metric,", "counter,"), "input:1: the header lacks the column metric"),
         (TABLE.replace(",TIME,4", ""), "input:4: the header has 4 cells, and this row has 2"),
         ("thread,event,metric,value\n".into(), "it holds no measurements"),
+        ("thread,event,metric,value,unit\n0,f,TIME,1.8".into(), "input:2: the header has 5 cells, and this row has 4"),
+        ("thread,event,metric,value,group\n0,f,T,1,\"A\n1,f,T,1,A\n".into(), "input:2: a quote is never closed"),
         ("hello".into(), "it is not a TAU profile"),
         (
             "[\n{\"thread\":0,\"event\":\"f\",\"metric\":\"T\"}]".into(),

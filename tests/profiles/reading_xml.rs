@@ -20,6 +20,7 @@ fn roots_are_read_past_nul_bytes() {
     assert_eq!(trial.value(1, "main", "CYCLES", Inclusive), Some(40.0));
     assert_eq!(trial.value(1, "size sent", "", UserEventMax), Some(8.0));
     assert_eq!([0, 1].map(|thread| trial.value(thread, "cells", "", Metadata)), [None, Some(7.0)]);
+    assert_eq!(load(MERGED.replace("node=\"5\"", "node=\"-1\"")).unwrap().threads().len(), 1);
     assert_survives_resaving(MERGED);
     assert_same(&load(format!("<?xml version=\"1.0\"?>\n<!-- note -->{MERGED}")).unwrap(), &trial, "declaration");
 }

@@ -170,7 +170,9 @@ impl Job<'_> {
             }
             let first_is_baseline = self.options.baseline.is_some() && (both_named || !first.is_metadata());
             let pair = self.pair(if first_is_baseline || other.is_metadata() { [0, index] } else { [index, 0] });
-            let is_ranked = self.options.trivial || first.family != other.family;
+            // Any two points lie on a line.
+            let is_telling = pair.threads >= self.trial.threads().len().min(3);
+            let is_ranked = is_telling && (self.options.trivial || first.family != other.family);
             if let Some(correlation) = pair.correlation.filter(|_| both_named || is_ranked) {
                 strongest.offer(correlation, other.weight, [pairs.len(), 0]);
                 pairs.push(pair);

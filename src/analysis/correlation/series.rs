@@ -5,7 +5,7 @@ use crate::analysis::Error;
 use crate::analysis::summary::flat_total;
 use crate::profile::{Event, EventKind, Trial, ValueType, is_derived, name};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// One value of one event, or one metadata field, across threads.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,14 +20,18 @@ pub struct Series {
 
 impl Series {
     /// Reads `EVENT[:METRIC][:TYPE]` or the name of a metadata field. The event can be given by its routine's name.
-    pub fn parse(trial: &Trial, text: &str) -> Result<Self, Error> {
+    ///
+    /// A part left out is the first of its kind in `options`.
+    pub fn parse(trial: &Trial, text: &str, options: &CorrelationOptions) -> Result<Self, Error> {
         let typed = text.rsplit_once(':').and_then(|(rest, word)| Some((rest, word.trim().parse::<ValueType>().ok()?)));
         let rest = typed.map_or(text, |(rest, _)| rest);
         let mut colons = rest.match_indices(':').map(|(at, _)| (&rest[..at], rest[at + 1..].trim()));
-        let (event, metric) = colons.find(|(_, metric)| trial.metric_index(metric).is_some()).unwrap_or((rest, ""));
+        let (event, metric) = colons
+            .find(|(_, metric)| trial.metric_index(metric).is_some())
+            .unwrap_or((rest, options.metrics.first().map_or("", String::as_str)));
+        let usual = options.value_types.iter().copied().find(|&of| of != ValueType::Metadata).unwrap_or_default();
         let is_field = || trial.event(event).is_none() && fields(trial).contains(event);
-        let value_type =
-            typed.map_or_else(|| if is_field() { ValueType::Metadata } else { ValueType::Exclusive }, |typed| typed.1);
+        let value_type = typed.map_or_else(|| if is_field() { ValueType::Metadata } else { usual }, |typed| typed.1);
         Ok(Source::of(trial, &Series { event: event.into(), metric: metric.into(), value_type })?.series)
     }
 }
@@ -93,18 +97,23 @@ impl<'a> Source<'a> {
         values
     }
 
-    /// The fields that are numbers, and not just labels of processes or moments.
+    /// The fields that are numbers that vary, and not just labels of processes or moments.
     pub fn numeric_fields(trial: &Trial) -> impl Iterator<Item = Self> {
         let is_label = |key: &str| {
             let key = key.to_lowercase();
             key.contains("timestamp")
                 || key.split(|c: char| !c.is_alphanumeric()).any(|word| ["pid", "ppid", "tid"].contains(&word))
         };
-        let is_numeric = |key: &str| {
-            let mut texts = (0..trial.threads().len()).filter_map(|thread| trial.metadata_value(Some(thread), key));
-            texts.all(|text| text.parse::<f64>().is_ok())
-        };
-        fields(trial).into_iter().filter(move |key| !is_label(key) && is_numeric(key)).map(Self::field)
+        // The least and greatest value of each field, or `None` once one is not a number.
+        let mut ranges = BTreeMap::<&str, Option<(f64, f64)>>::new();
+        for (key, text) in (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))) {
+            let first = || trial.metadata_value(None, key).unwrap_or(text).parse().ok().map(|number| (number, number));
+            let range = ranges.entry(key).or_insert_with(first);
+            *range =
+                range.and_then(|(least, most)| text.parse().ok().map(|number| (least.min(number), most.max(number))));
+        }
+        let varying = ranges.into_iter().filter(|(_, range)| range.is_some_and(|(least, most)| least < most));
+        varying.filter(move |(key, _)| !is_label(key)).map(|(key, _)| Self::field(key))
     }
 }
 
@@ -125,11 +134,14 @@ fn fields(trial: &Trial) -> BTreeSet<&str> {
     (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))).map(|(key, _)| key).collect()
 }
 
-/// How many call paths end in each event.
+/// How many call paths end in each event, and how many contexts each user event has.
 fn path_counts(trial: &Trial) -> FxHashMap<&str, usize> {
     let mut counts = FxHashMap::default();
     for path in trial.events().iter().filter(|event| event.kind() == EventKind::CallPath) {
         *counts.entry(trial.full_name(name::leaf(path.name()))).or_default() += 1;
+    }
+    for (whole, _) in trial.user_events().iter().filter_map(|event| event.name().split_once(" : ")) {
+        *counts.entry(whole).or_default() += 1;
     }
     counts
 }
@@ -138,7 +150,15 @@ fn path_counts(trial: &Trial) -> FxHashMap<&str, usize> {
 fn family(trial: &Trial, event: &Event, path_counts: &FxHashMap<&str, usize>) -> usize {
     let leaf = trial.full_name(name::leaf(event.name()));
     match event.kind() {
-        EventKind::UserEvent => trial.events().len() + event.id(),
+        EventKind::UserEvent => {
+            let whole = event
+                .name()
+                .split_once(" : ")
+                .map(|(whole, _)| whole)
+                .filter(|whole| path_counts.get(whole) == Some(&1));
+            trial.events().len()
+                + whole.and_then(|whole| trial.event_with(ValueType::UserEventCount, whole)).unwrap_or(event).id()
+        }
         EventKind::CallPath if path_counts.get(leaf) == Some(&1) => trial.event(leaf).unwrap_or(event).id(),
         _ => event.id(),
     }
@@ -161,7 +181,8 @@ pub fn all<'a>(trial: &'a Trial, options: &CorrelationOptions) -> Result<Vec<Sou
         (flat_total(trial, time, ValueType::Exclusive), path_counts(trial), Vec::new());
     for event in trial.events().iter().chain(trial.user_events()) {
         let (family, is_user_event) = (family(trial, event, &path_counts), event.kind() == EventKind::UserEvent);
-        let is_repeat = !is_user_event && family != event.id() || event.kind() == EventKind::Derived;
+        let is_repeat = family != event.id() + if is_user_event { trial.events().len() } else { 0 }
+            || event.kind() == EventKind::Derived;
         for &(metric, value_type) in
             slots.iter().filter(|&&(metric, value_type)| event.column(metric, value_type).is_some())
         {

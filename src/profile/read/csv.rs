@@ -68,7 +68,13 @@ pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Res
             other => Fault::whole(format!("{other:?}")),
         })?;
         let end = reader.position().byte();
-        Ok::<_, Fault>(found.then(|| layout.above.1 + reader.get_mut().line_before(end)))
+        let line = layout.above.1 + reader.get_mut().line_before(end);
+        let breaks =
+            record.iter().next_back().map_or(0, |cell| memchr::memchr_iter(b'\n', cell.trim_ascii_end()).count());
+        if found && breaks > 0 && reader.get_ref().ends_unquoted(end) {
+            return Err(Fault::at(line - breaks as u64, "a quote is never closed"));
+        }
+        Ok(found.then_some(line))
     };
     next(&mut record)?;
     let header = record.clone();
@@ -83,9 +89,13 @@ pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Res
         if record.iter().all(is_blank) || record == header {
             continue;
         }
-        let is_short = layout.places[..4].iter().flatten().any(|&place| place >= record.len());
+        let is_short = record.len() < named;
         if is_short || !record.iter().skip(named).all(is_blank) {
-            let hint = if is_short { "" } else { "; a cell that holds the separator needs quotes around it" };
+            let hint = if is_short {
+                "; is the file cut short?"
+            } else {
+                "; a cell that holds the separator needs quotes around it"
+            };
             return Err(Fault::at(
                 line,
                 format!("the header has {named} cells, and this row has {}{hint}", record.len()),
@@ -110,11 +120,17 @@ struct LineEnds<R> {
     /// The offsets of the line breaks that no question has passed yet.
     ahead: std::collections::VecDeque<u64>,
     behind: u64,
+    /// Other than white space.
+    last_byte: u8,
 }
 
 impl<R> LineEnds<R> {
     fn new(source: R) -> Self {
-        LineEnds { source, served: 0, ahead: Default::default(), behind: 0 }
+        LineEnds { source, served: 0, ahead: Default::default(), behind: 0, last_byte: 0 }
+    }
+
+    fn ends_unquoted(&self, end: u64) -> bool {
+        end == self.served && self.last_byte != b'"'
     }
 
     fn line_before(&mut self, end: u64) -> u64 {
@@ -127,6 +143,7 @@ impl<R: Read> Read for LineEnds<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer)?;
         self.ahead.extend(memchr::memchr_iter(b'\n', &buffer[..length]).map(|at| self.served + at as u64));
+        self.last_byte = buffer[..length].trim_ascii_end().last().copied().unwrap_or(self.last_byte);
         self.served += length as u64;
         Ok(length)
     }

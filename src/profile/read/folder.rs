@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const FILE_ENDINGS: [&str; 4] = [".ppk", ".xml", ".csv", ".json"];
+
 pub enum Job {
     /// A file of any kind.
     File(PathBuf),
@@ -70,7 +72,12 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
     }
     let entries = list(path)?;
     let of_metrics = entries.iter().filter(|entry| entry.is_folder && entry.name.starts_with("multi__"));
-    let of_metrics = of_metrics.map(|entry| list(&entry.path)).collect::<Result<Vec<_>, _>>()?;
+    let mut list_metric = |entry: &Entry| {
+        let is_profile = |file: &Entry| thread_in_name(&file.path).is_some();
+        let empty = || format!("{}: it holds no profile, so its metric is missing", entry.path.display());
+        list(&entry.path).inspect(|files| warnings.extend((!files.iter().any(is_profile)).then(empty)))
+    };
+    let of_metrics = of_metrics.map(&mut list_metric).collect::<Result<Vec<_>, _>>()?;
     let of_metrics: Vec<_> = of_metrics.iter().map(Vec::as_slice).collect();
     let alone = |is_wanted: fn(&str) -> bool| {
         let files =
@@ -92,6 +99,17 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
     Ok(jobs)
 }
 
+/// The path itself if it is one run, and otherwise the runs in it.
+pub fn runs(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let Err(error @ Error::Format { .. }) = jobs(path, &mut Vec::new()) else { return Ok(vec![path.into()]) };
+    let is_run = |entry: &Entry| match entry.is_folder {
+        true => jobs(&entry.path, &mut Vec::new()).is_ok(),
+        false => FILE_ENDINGS.iter().any(|ending| entry.name.ends_with(ending)),
+    };
+    let runs = list(path)?.into_iter().filter(|entry| !entry.name.starts_with('.') && is_run(entry));
+    Some(Vec::from_iter(runs.map(|entry| entry.path))).filter(|runs| !runs.is_empty()).ok_or(error)
+}
+
 fn describe(entries: &[Entry]) -> String {
     const SHOWN: usize = 5;
     if entries.is_empty() {
@@ -106,7 +124,8 @@ fn describe(entries: &[Entry]) -> String {
         |endings: &[&str]| entries.iter().any(|entry| endings.iter().any(|ending| entry.name.ends_with(ending)));
     let hint = match () {
         _ if holds(&[".trc", ".otf2"]) => "That is a trace: run again with TAU_PROFILE=1",
-        _ if holds(&[".ppk", ".xml", ".csv", ".json"]) => "Name one file",
+        _ if holds(&["profile.-1.0.0"]) => "Node -1 is a process that MPI never gave a rank: name the file to read it",
+        _ if holds(&FILE_ENDINGS) => "Name one file",
         _ => "Name the folder that holds one run's profile.N.C.T files or MULTI__ folders",
     };
     format!("the folder is not one run's profile; it holds {}. {hint}", names.join(", "))

@@ -18,7 +18,10 @@ pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
         Category::Eof => Fault::at(error.line() as u64, CUT_SHORT),
         _ => {
             let message = error.to_string().replace(&format!(" at line {}", error.line()), ", at");
-            Fault::at(error.line() as u64, message.replace("expected value", "expected a JSON value (NaN needs quotes)"))
+            Fault::at(
+                error.line() as u64,
+                message.replace("expected value", "expected a JSON value (NaN needs quotes)"),
+            )
         }
     })
 }

@@ -68,6 +68,15 @@ impl Trial {
         }
         conclude(whole.unwrap_or_default(), path, warnings)
     }
+
+    /// Reads one run as [`open`](Self::open) does, or each run in a folder of runs, in order of name.
+    pub fn open_all(
+        path: impl AsRef<Path>,
+        options: &OpenOptions,
+        on_progress: OnProgress,
+    ) -> Result<Vec<Trial>, Error> {
+        folder::runs(path.as_ref())?.iter().map(|run| Trial::open(run, options, on_progress)).collect()
+    }
 }
 
 fn with_salvage_hint(mut error: Error, has_more: bool) -> Error {
@@ -108,6 +117,16 @@ fn gaps(trial: &Trial) -> Vec<String> {
     }
     if not_finite > 0 {
         warnings.push(format!("sums and statistics leave out nan and inf: {}", counted(not_finite, "value")));
+    }
+    let split = trial.events().iter().filter(|event| event.kind().is_flat() && event.is_throttled());
+    let split = Vec::from_iter(split.filter_map(|event| {
+        trial.event(event.name().strip_suffix("[THROTTLED]")?).filter(|twin| !twin.is_throttled())
+    }));
+    if let Some(first) = split.first() {
+        let (routines, example) = (counted(split.len() as u64, "routine"), first.name());
+        warnings.push(format!(
+            "TAU throttled {routines} on only some threads, which makes two events of each, as of {example}"
+        ));
     }
     let covered = measured.into_iter().map(|mut lists| {
         if lists.iter().any(|list| list.len() == trial.threads().len()) {

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The first four are required.
 pub const COLUMNS: [&str; 7] = ["thread", "event", "metric", "value", "type", "group", "unit"];
 
+/// In any letter case, singular or plural.
 pub fn column_named(name: &str) -> Option<usize> {
-    let name = name.trim();
+    let name = name.trim().trim_end_matches(['s', 'S']);
     COLUMNS.iter().position(|known| known.eq_ignore_ascii_case(name))
 }
 

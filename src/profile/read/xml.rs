@@ -5,7 +5,7 @@ use super::input::Input;
 use super::markup::{Markup, Tag};
 use crate::profile::{ThreadId, TrialBuilder, name};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::BufReader;
 use std::path::Path;
 
@@ -40,6 +40,7 @@ struct Reader<'a> {
     /// By the file's key for a thread: the builder's number for each of that thread's ids.
     definitions: FxHashMap<String, FxHashMap<(Defined, u32), u32>>,
     negative_line: Option<u64>,
+    unnumbered: FxHashSet<String>,
 }
 
 pub fn read<'a>(input: Input<'a>, path: &Path, builder: &'a mut TrialBuilder) -> Result<(), Fault> {
@@ -50,6 +51,7 @@ pub fn read<'a>(input: Input<'a>, path: &Path, builder: &'a mut TrialBuilder) ->
         threads: IndexMap::new(),
         definitions: FxHashMap::default(),
         negative_line: None,
+        unnumbered: FxHashSet::default(),
     };
     let result = reader.roots();
     reader.finish(path);
@@ -81,8 +83,11 @@ impl Reader<'_> {
 
     fn thread(&mut self, tag: &Tag) -> Result<(), Fault> {
         let [node, context, thread] = ["node", "context", "thread"].map(|key| self.attribute::<i32>(tag, key));
-        // TAU numbers a process -1 until MPI gives it a rank, and a serial program never gets one.
-        let [node, context, thread] = [node?, context?, thread?].map(|number| number.max(0) as u32);
+        let [Ok(node), Ok(context), Ok(thread)] = [node?, context?, thread?].map(u32::try_from) else {
+            // As in TAU's reader. A process is node -1 until MPI gives it a rank.
+            self.unnumbered.insert(self.attribute(tag, "id")?);
+            return self.markup.skip();
+        };
         let id = ThreadId { node, context, thread };
         self.ids.insert(self.attribute(tag, "id")?, id);
         let metadata = &mut self.threads.entry(id).or_default().metadata;
@@ -156,6 +161,9 @@ impl Reader<'_> {
 
     /// A snapshot's values run from the start, so each takes the place of the one before.
     fn profile(&mut self, owner: &str) -> Result<(), Fault> {
+        if self.unnumbered.contains(owner) && !self.ids.contains_key(owner) {
+            return self.markup.skip();
+        }
         let undeclared = || self.markup.fault(format!("no thread has the id {}", quoted(owner)));
         let id = *self.ids.get(owner).ok_or_else(undeclared)?;
         let (mut snapshot, mut intervals, mut atomics) = (String::new(), Vec::new(), Vec::new());
@@ -197,6 +205,7 @@ impl Reader<'_> {
     fn finish(mut self, path: &Path) {
         let mut warnings =
             Vec::from_iter(self.negative_line.map(|line| format!(":{line}: negative values count as 0")));
+        warnings.extend((!self.unnumbered.is_empty()).then(|| ": threads with negative numbers are left out".into()));
         for id in self.threads.keys().copied().collect::<Vec<_>>() {
             let Some(snapshot) = &self.threads[&id].snapshot else {
                 warnings.push(format!(": thread {id} has no whole profile, and is left out"));

@@ -70,10 +70,13 @@ fn counts(event: &Event, thread: usize) -> [f64; 2] {
         .map(|(of, least)| event.value(thread, 0, of).unwrap_or(least))
 }
 
-/// Exclusive and inclusive. If one is missing, the other stands for it.
-fn measured(event: &Event, thread: usize, metric: usize) -> [f64; 2] {
+/// Exclusive and inclusive. If one is missing, the other stands for it, but an undefined ratio stays so.
+fn measured(trial: &Trial, event: &Event, thread: usize, metric: usize) -> [f64; 2] {
     let [exclusive, inclusive] = [ValueType::Exclusive, ValueType::Inclusive].map(|of| event.value(thread, metric, of));
-    [exclusive.or(inclusive), inclusive.or(exclusive)].map(|value| value.unwrap_or(0.0))
+    match trial.metrics().get(metric) {
+        Some(name) if super::is_derived(name) => [exclusive, inclusive].map(|value| value.unwrap_or(f64::NAN)),
+        _ => [exclusive.or(inclusive), inclusive.or(exclusive)].map(|value| value.unwrap_or(0.0)),
+    }
 }
 
 fn user_values(event: &Event, thread: usize) -> [f64; 5] {

@@ -84,7 +84,7 @@ pub fn write(trial: &Trial, file: &mut dyn Write) -> io::Result<()> {
         stream.list(&timers[thread], |stream, event| {
             stream.integer(event.id())?;
             stream.reals(&counts(event, thread))?;
-            (0..trial.metrics().len()).try_for_each(|metric| stream.reals(&measured(event, thread, metric)))
+            (0..trial.metrics().len()).try_for_each(|metric| stream.reals(&measured(trial, event, thread, metric)))
         })?;
         stream.list(&user_events[thread], |stream, event| {
             let [count, max, min, mean, squares] = user_values(event, thread);

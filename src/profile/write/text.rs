@@ -68,9 +68,14 @@ impl Writer<'_> {
             write!(file, "<attribute><name>{}</name><value>{}</value></attribute>", xml_text(key), xml_text(value))?;
         }
         writeln!(file, "</metadata>")?;
-        let rows =
-            self.timers[thread].iter().map(|event| (event, [counts(event, thread), measured(event, thread, metric)]));
+        let rows = self.timers[thread]
+            .iter()
+            .map(|event| (event, [counts(event, thread), measured(trial, event, thread, metric)]));
         for (event, values) in rows.chain(uncalled_timers.iter().map(|event| (event, [[0.0; 2]; 2]))) {
+            if values.as_flattened().iter().any(|&value| value < 0.0 && value.is_finite()) {
+                let problem = "has a negative value, which TAU's text reader takes as 0; the other formats can hold it";
+                return Err(io::Error::other(format!("{:?} {problem}", event.name())));
+            }
             let values = values.as_flattened().iter().map(|&value| number(value)).collect::<Vec<_>>().join(" ");
             let groups = one_line(&event.groups().join("|")).replace('"', "'");
             writeln!(file, "\"{}\" {values} 0 GROUP=\"{groups}\" ", one_line(event.name()))?;

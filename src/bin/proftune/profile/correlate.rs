@@ -49,7 +49,7 @@ pub fn correlate(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     (options.spearman, options.trivial) = (arguments.spearman, arguments.trivial);
     (options.min_share, options.top) = (arguments.min_share.unwrap_or(0.0), arguments.printing.top(json));
     let trial = derive(arguments.input.open()?, &mut options.metrics)?;
-    let series = |text: Option<String>| text.map(|text| Series::parse(&trial, &text)).transpose();
+    let series = |text: Option<String>| text.map(|text| Series::parse(&trial, &text, &options)).transpose();
     (options.baseline, options.comparison) = (series(arguments.baseline)?, series(arguments.comparison)?);
     let mut console = Console::new(Response::Die);
     let correlations = analysis::correlate(&trial, &options, &mut |progress| console.show(progress))?;

@@ -4,7 +4,8 @@ use crate::Failure;
 use crate::console::{Console, say};
 use crate::signals::Response;
 use proftune::profile::{Filter, OpenOptions, Trial};
-use std::path::{Path, PathBuf};
+use proftune::progress::OnProgress;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -36,21 +37,35 @@ pub struct Reading {
 
 impl Input {
     pub fn open(&self) -> Result<Trial, Failure> {
-        self.reading.open(&self.path)
+        let trial = self.reading.with_progress(|options, on_progress| Trial::open(&self.path, options, on_progress))?;
+        self.reading.narrow(&trial)
     }
 }
 
 impl Reading {
-    pub fn open(&self, path: &Path) -> Result<Trial, Failure> {
-        let (mut options, mut filter) = (OpenOptions::default(), Filter::default());
+    /// Each path is a run, or a folder of runs.
+    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Trial>, Failure> {
+        let mut trials = Vec::new();
+        for path in paths {
+            for trial in self.with_progress(|options, on_progress| Trial::open_all(path, options, on_progress))? {
+                trials.push(self.narrow(&trial).map_err(|failure| format!("{}: {failure}", trial.name()))?);
+            }
+        }
+        Ok(trials)
+    }
+
+    fn with_progress<T>(&self, open: impl FnOnce(&OpenOptions, OnProgress) -> T) -> T {
+        let (mut options, mut console) = (OpenOptions::default(), Console::new(Response::Die));
         options.salvage = self.salvage;
-        (filter.events, filter.exclude) = (self.event.clone(), self.exclude.clone());
-        (filter.groups, filter.threads) = (self.group.clone(), self.threads.clone());
-        let mut console = Console::new(Response::Die);
-        let trial = Trial::open(path, &options, &mut |progress| console.show(progress))?;
-        drop(console);
+        open(&options, &mut |progress| console.show(progress))
+    }
+
+    fn narrow(&self, trial: &Trial) -> Result<Trial, Failure> {
         trial.warnings().iter().for_each(|warning| say(&format!("warning: {warning}")));
         trial.left_out().iter().for_each(|loss| say(&format!("left out: {loss}")));
+        let mut filter = Filter::default();
+        (filter.events, filter.exclude) = (self.event.clone(), self.exclude.clone());
+        (filter.groups, filter.threads) = (self.group.clone(), self.threads.clone());
         Ok(trial.select(&filter)?)
     }
 }

@@ -1,8 +1,11 @@
 //! `proftune profile`.
 
+mod advise;
+mod compare;
 mod convert;
 mod correlate;
 mod input;
+mod scaling;
 mod stats;
 mod summary;
 
@@ -10,6 +13,7 @@ use crate::{Failure, Output};
 use proftune::report::{Form, Render};
 
 const EXAMPLES: &str = "Examples:
+  proftune profile advise run/
   proftune profile summary run/
   proftune profile stats run/ --sort imbalance
   proftune profile correlate run/ --min-share 1%
@@ -30,6 +34,12 @@ enum Command {
     Stats(stats::Arguments),
     /// Find the events and metadata that rise and fall together across threads
     Correlate(correlate::Arguments),
+    /// Say what is wrong with a run, and how much mending it could gain
+    Advise(advise::Arguments),
+    /// Show what changed between two runs, or two sets of repeated runs
+    Compare(compare::Arguments),
+    /// Show how a series of runs scales, and what will dominate a larger one
+    Scaling(scaling::Arguments),
     /// Write a profile in another format
     Convert(convert::Arguments),
 }
@@ -39,6 +49,9 @@ pub fn profile(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         Command::Summary(arguments) => summary::summary(arguments, json),
         Command::Stats(arguments) => stats::stats(arguments, json),
         Command::Correlate(arguments) => correlate::correlate(arguments, json),
+        Command::Advise(arguments) => advise::advise(arguments, json),
+        Command::Compare(arguments) => compare::compare(arguments, json),
+        Command::Scaling(arguments) => scaling::scaling(arguments, json),
         Command::Convert(arguments) => convert::convert(arguments, json),
     }
 }
@@ -62,9 +75,16 @@ impl Printing {
     }
 
     fn print(&self, result: &impl Render, json: bool) -> Result<Output, Failure> {
-        let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        let terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-        let text = if self.csv { Form::Csv } else { Form::Text(asked.or_else(terminal).unwrap_or(0)) };
-        Ok(result.render(if json { Form::Json } else { text }).into())
+        Ok(result.render(form(json, self.csv)).into())
+    }
+}
+
+fn form(json: bool, csv: bool) -> Form {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+    match (json, csv) {
+        (true, _) => Form::Json,
+        (_, true) => Form::Csv,
+        _ => Form::Text(asked.or_else(terminal).unwrap_or(0)),
     }
 }

@@ -1,14 +1,14 @@
 //! `proftune profile summary`.
 
 use super::Printing;
-use super::input::{Input, derive};
+use super::input::Input;
 use crate::{Failure, Output};
 use proftune::analysis::{SummaryOptions, summarize};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  proftune profile summary run/ --metric PAPI_L1_DCM --exclude 'MPI_*'")]
 pub struct Arguments {
-    /// A metric, or an expression of metrics [default: time]
+    /// A metric [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]
@@ -20,6 +20,6 @@ pub struct Arguments {
 pub fn summary(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let mut options = SummaryOptions::default();
     (options.metric, options.top) = (arguments.metric, arguments.printing.top(json));
-    let trial = derive(arguments.input.open()?, &mut options.metric)?;
+    let trial = arguments.input.open()?;
     arguments.printing.print(&summarize(&trial, &options)?, json)
 }

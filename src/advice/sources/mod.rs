@@ -1,0 +1,39 @@
+//! The facts that each kind of result asserts. `builtin/facts.toml` describes their fields.
+
+mod accounts;
+mod activity;
+mod balance;
+mod events;
+mod results;
+mod run;
+
+mod slow_ranks;
+mod traffic;
+
+use super::Facts;
+use crate::profile::Trial;
+use accounts::Accounts;
+use std::time::Duration;
+
+/// What a profile cannot say about itself.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TrialOptions {
+    /// What starting and stopping a timer costs. By default the time of the cheapest frequent call, up to 1 µs.
+    pub timer_cost: Option<Duration>,
+}
+
+impl Facts {
+    /// Asserts all that the rules for profiles need, in place of any earlier trial's facts.
+    pub fn assert_trial(&mut self, trial: &Trial, options: &TrialOptions) {
+        self.forget(&["run", "event", "balance", "work", "slow_ranks", "driver", "call", "user_event", "traffic"]);
+        let accounts = Accounts::new(trial);
+        let slow = slow_ranks::find(&accounts);
+        let balances = balance::balances(&accounts, slow.as_ref());
+        self.assert(run::fact(&accounts, &balances, options));
+        self.assert(run::data_needed(&accounts));
+        self.extend(events::facts(&accounts).chain(events::calls(&accounts)));
+        self.extend(balance::facts(&accounts, &balances).into_iter().chain(slow.map(|slow| slow.fact(&accounts))));
+        self.extend(traffic::facts(&accounts));
+    }
+}

@@ -1,0 +1,66 @@
+//! The facts about a run as a whole: where its time went, and what it did not measure.
+
+use super::TrialOptions;
+use super::accounts::Accounts;
+use super::activity::Activity;
+use super::balance::{Balance, explained_waiting};
+use super::{events, traffic};
+use crate::advice::{Fact, Need, needs};
+use crate::profile::{EventKind, ValueType::*};
+
+/// TAU's timers cost about this at most, in seconds.
+const DEAREST_TIMER: f64 = 1e-6;
+/// With fewer calls, the clock's steps make the time of one unsure.
+const FREQUENT: f64 = 10_000.0;
+
+/// No call can take less than the part of its timer that it sees, and the cheapest is often little more.
+fn timer_cost(accounts: &Accounts) -> f64 {
+    let per_call = accounts.timers.iter().filter_map(|timer| {
+        let calls = Some(timer.event.sum(0, Calls)).filter(|&calls| calls >= FREQUENT)?;
+        Some(accounts.total(timer.event, Inclusive) / calls).filter(|&seconds| seconds > 0.0)
+    });
+    per_call.fold(DEAREST_TIMER, f64::min)
+}
+
+pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -> Fact {
+    let (trial, ranks) = (accounts.trial, accounts.leads.len());
+    let fact =
+        Fact::new("run", "run").with("trial", trial.name()).with("threads", accounts.threads()).with("ranks", ranks);
+    if accounts.clock.is_none() || accounts.seconds <= 0.0 {
+        return fact;
+    }
+    let spent = |activity| accounts.on_leads(|timer| timer.activity == activity);
+    let costliest =
+        |activity| accounts.timers.iter().find(|timer| timer.activity == activity).map(|timer| timer.event.name());
+    let workers = Vec::from_iter((0..accounts.threads()).filter(|&thread| !accounts.is_lead(thread)));
+    let outermost = accounts.timers.iter().filter(|timer| timer.activity == Activity::Unmeasured);
+    let idle = outermost.flat_map(|timer| accounts.on(timer.event, &workers)).sum::<f64>() / workers.len() as f64;
+    let samples =
+        trial.events().iter().filter(|event| event.kind() == EventKind::Sample && Activity::of(event).is_work());
+    let hottest = samples.map(|event| (event, accounts.total(event, Exclusive))).max_by(|a, b| a.1.total_cmp(&b.1));
+    fact.with("seconds", accounts.seconds)
+        .with("communication", spent(Activity::Communication))
+        .with("explained_waiting", explained_waiting(accounts, balances))
+        .with("computation", spent(Activity::Computation))
+        .with_known("main_event", accounts.main.map(|main| main.name()))
+        .with("io", spent(Activity::Io))
+        .with("startup", spent(Activity::Startup))
+        .with("unmeasured", spent(Activity::Unmeasured))
+        .with("idle_workers", idle)
+        .with("timer_cost", options.timer_cost.map_or_else(|| timer_cost(accounts), |cost| cost.as_secs_f64()))
+        .with_known("costliest_communication", costliest(Activity::Communication))
+        .with_known("costliest_io", costliest(Activity::Io))
+        .with_known("hottest_sample", hottest.map(|(event, _)| event.name()))
+}
+
+pub fn data_needed(accounts: &Accounts) -> Fact {
+    let trial = accounts.trial;
+    let is_lacking = |need| match need {
+        Need::CallPaths => !trial.events().iter().any(|event| event.kind() == EventKind::CallPath),
+        Need::Time => accounts.clock.is_none(),
+        Need::MessageSizes => traffic::MESSAGES.is_unsized(accounts),
+        Need::IoSizes => traffic::WRITES.is_unsized(accounts) && traffic::READS.sizes(trial).next().is_none(),
+        counted => events::counter(trial, counted).is_none(),
+    };
+    Need::all().fold(Fact::new(needs::FACT, needs::FACT), |fact, need| fact.with(need.name(), is_lacking(need)))
+}

@@ -1,0 +1,54 @@
+//! `proftune profile compare`.
+
+use super::Printing;
+use super::advise::{RuleFiles, advised};
+use super::input::Reading;
+use crate::{Failure, Output};
+use proftune::advice::Facts;
+use proftune::analysis::{self, ComparisonOptions};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "Examples:
+  proftune profile compare old/ new/ --fail-above 5%
+  proftune profile compare old1.ppk new1.ppk --before old2.ppk --after new2.ppk";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The run before the change, or a folder of repeated runs
+    a: PathBuf,
+    /// The same after it
+    b: PathBuf,
+    /// More runs before the change
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    before: Vec<PathBuf>,
+    /// More runs after it
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    after: Vec<PathBuf>,
+    /// Exit with status 1 if the run got longer by more than this, such as 5%
+    #[arg(long, value_name = "SHARE", value_parser = proftune::units::parse_fraction)]
+    fail_above: Option<f64>,
+    /// A metric [default: time]
+    #[arg(long)]
+    metric: Option<String>,
+    #[command(flatten)]
+    rules: RuleFiles,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn compare(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    let (rules, mut options) = (arguments.rules.load()?, ComparisonOptions::default());
+    (options.metric, options.fail_above, options.top) =
+        (arguments.metric, arguments.fail_above, arguments.printing.top(json));
+    let before = arguments.reading.open_all(&[vec![arguments.a], arguments.before].concat())?;
+    let after = arguments.reading.open_all(&[vec![arguments.b], arguments.after].concat())?;
+    let comparison = advised(&rules, analysis::compare(&before, &after, &options)?, Facts::assert_comparison)?;
+    let (output, total) = (arguments.printing.print(&comparison, json)?, &comparison.result.total);
+    let growth = 100.0 * (total.after / total.before - 1.0);
+    let complaint =
+        comparison.result.failed.then(|| format!("the total grew by {growth:.1}%, more than --fail-above allows"));
+    Ok(Output { status: complaint.is_some().into(), complaint, ..output })
+}

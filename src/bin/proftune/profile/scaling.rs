@@ -1,0 +1,40 @@
+//! `proftune profile scaling`.
+
+use super::Printing;
+use super::advise::{RuleFiles, advised};
+use super::input::Reading;
+use crate::{Failure, Output};
+use proftune::advice::Facts;
+use proftune::analysis::{self, ScalingOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  proftune profile scaling 8.ppk 16.ppk 32.ppk 64.ppk --at 1024")]
+pub struct Arguments {
+    /// The runs, in any order, or a folder of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// The problem grows with the ranks, so that the ideal is a constant time
+    #[arg(long)]
+    weak: bool,
+    /// Predict for this many ranks [default: four times the largest run's]
+    #[arg(long, value_name = "RANKS")]
+    at: Option<usize>,
+    /// A metric [default: time]
+    #[arg(long)]
+    metric: Option<String>,
+    #[command(flatten)]
+    rules: RuleFiles,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn scaling(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    let (rules, mut options) = (arguments.rules.load()?, ScalingOptions::default());
+    (options.metric, options.weak) = (arguments.metric, arguments.weak);
+    (options.target, options.top) = (arguments.at, arguments.printing.top(json));
+    let scaling = analysis::scaling(&arguments.reading.open_all(&arguments.paths)?, &options)?;
+    arguments.printing.print(&advised(&rules, scaling, Facts::assert_scaling)?, json)
+}

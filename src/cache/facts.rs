@@ -1,0 +1,121 @@
+//! What a search and its proof found, as facts. The rules in `advice/builtin/cache.toml` put them into words.
+
+use super::config::INCR_OFF;
+use super::model::{ClosedCache, cost};
+use super::proof::Proof;
+use super::search::frontier::leanest_nearly_fastest;
+use super::search::{Found, Outcome};
+use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions};
+use crate::advice::{Fact, Facts};
+
+/// `chosen` is the recommended outcome, which is 0 for the program as it is.
+pub(super) fn facts(
+    recording: &Recording,
+    found: &Found,
+    chosen: usize,
+    proof: Option<&Proof>,
+    options: &TuneOptions,
+) -> Facts {
+    let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
+    let (old, new) = (&before.prediction, &after.prediction);
+    let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
+    let tuning = Fact::new("tuning", "tuning")
+        .with("changed", chosen != 0)
+        .with("had_finalists", !found.finalists.is_empty())
+        .with("seconds", old.seconds)
+        .with("tuned_seconds", new.seconds)
+        .with("resident_bytes", old.resident_bytes)
+        .with("tuned_resident_bytes", new.resident_bytes)
+        .with("needed_bytes", proof.map_or(new.resident_bytes, |proof| proof.cache_bytes))
+        .with("misses", old.misses)
+        .with("tuned_misses", new.misses)
+        .with("reads", old.reads)
+        .with("tuned_reads", new.reads)
+        .with("bytes_read", old.bytes_read)
+        .with("tuned_bytes_read", new.bytes_read)
+        .with("metadata_reads", before.totals.reads())
+        .with("reloads", before.totals.ledger.total().reloads)
+        .with("open_files", before.totals.most_open)
+        .with("peak_size", before.totals.ledger.peak_size)
+        .with("largest_local_heap", counts(before, EntryKind::LOCAL_HEAP).largest_reloaded)
+        .with("read_latency", options.read_latency.as_secs_f64())
+        .with_known("memory_limit", options.memory)
+        .with("over_budget", found.over_budget)
+        .with_known("unlimited_seconds", unlimited.map(|best| best.seconds))
+        .with_known("unlimited_bytes", unlimited.map(|best| best.resident_bytes))
+        .with("caches", found.as_recorded.caches)
+        .with("differing_caches", found.as_recorded.differing)
+        .with_known("cut_short", recording.summary.as_ref().map(|summary| summary.cut_short))
+        .with_known("exit_status", recording.summary.as_ref().map(|summary| f64::from(summary.exit_status)));
+    let seconds = |outcome, kind| cost::kind_seconds(kind, &counts(outcome, kind));
+    let slowest = entries("slowest", before, |kind| seconds(before, kind) - seconds(after, kind));
+    let largest = entries("largest", before, |kind| cost::typical_footprint(kind, &counts(before, kind)));
+    let mut facts = Facts::default();
+    facts.extend([tuning, slowest, largest]);
+    facts.extend(
+        before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
+    );
+    facts
+}
+
+fn counts(outcome: &Outcome, kind: EntryKind) -> KindCounts {
+    outcome.totals.ledger.by_kind[kind.index()]
+}
+
+/// The best prediction, if it is faster than the chosen one and the budget rules it out.
+fn forgone<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
+    let all: Vec<_> = found.outcomes.iter().map(|outcome| &outcome.prediction).collect();
+    let best = leanest_nearly_fastest(&all, |prediction| prediction.point(), 0.0)?;
+    (best.resident_bytes > budget && best.point().is_faster_than(chosen.point(), 0.0)).then_some(best)
+}
+
+/// The type of entry with the highest score.
+fn entries(role: &str, outcome: &Outcome, score: impl Fn(EntryKind) -> f64) -> Fact {
+    let kind = EntryKind::all().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
+    let purpose = match kind.number() {
+        0 => " (the index of a group or of a dataset's chunks)",
+        1..=3 => " (the members of groups)",
+        4 => " (variable-length data)",
+        5 | 6 => " (of datasets and groups, with their attributes)",
+        7..=12 => " (links, attributes or chunk indexes)",
+        17..=24 => " (the index of a dataset's chunks)",
+        _ => "",
+    };
+    let counts = counts(outcome, kind);
+    Fact::about("cache_entries", role)
+        .with("role", role)
+        .with("entry", kind.name())
+        .with("entries", format!("{}{purpose}", kind.plural()))
+        .with("reloads", counts.reloads)
+        .with("bytes_reloaded", counts.bytes_reloaded)
+        .with("writes", counts.writes)
+        .with("largest_entry", counts.largest_reloaded)
+}
+
+fn growth(cache: &ClosedCache) -> Fact {
+    let (config, ledger) = (&cache.config, &cache.ledger);
+    Fact::new("cache_growth", "cache_growth")
+        .with("max_size", config.max_size)
+        .with("reached", ledger.growth.peak_limit)
+        .with("fixed", config.min_size == config.max_size)
+        .with("can_grow", config.incr_mode != INCR_OFF)
+        .with("epochs", ledger.growth.epochs)
+        .with("epochs_grown", ledger.growth.grew)
+        .with("epochs_content", ledger.growth.hit_rate_was_enough)
+        .with("epoch_length", config.epoch_length as f64)
+        .with("accesses", ledger.accesses)
+        .with("hit_rate", 1.0 - ledger.misses as f64 / ledger.accesses.max(1) as f64)
+        .with("lower_hr_threshold", config.lower_hr_threshold)
+}
+
+fn reruns(found: &Found, proof: &Proof) -> Fact {
+    let fact = Fact::new("cache_proof", "cache_proof")
+        .with("noise_seconds", proof.verification.noise_seconds)
+        .with("finalists", found.finalists.len())
+        .with("failures", proof.failures.len())
+        .with("output_changed", proof.output_changed);
+    let Some((finalist, failure)) = proof.failures.first() else { return fact };
+    let lines = found.outcomes[found.finalists[*finalist]].prediction.settings.toml_lines();
+    let fields: Vec<_> = lines.map(|line| line.split("  #").next().unwrap_or_default().to_owned()).collect();
+    fact.with("failed_settings", fields.join(", ")).with("failure", failure.as_str())
+}

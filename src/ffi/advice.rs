@@ -1,0 +1,208 @@
+//! Rules, and the advice that they give.
+
+use super::boundary::*;
+use super::facts::proftune_facts;
+use super::lend::Lender;
+use super::report::{Lent, get, render};
+use super::status::proftune_status;
+use crate::advice::{Advice, DataNeeded, Facts, Findings, Need, Rules};
+use crate::report::Advised;
+use std::ffi::{c_char, c_int};
+
+/// The built-in rules, and any that were added to them.
+pub struct proftune_rules(Rules);
+
+/// What the rules made of some facts.
+pub struct proftune_findings(Lent<Findings, proftune_findings_result>);
+
+/// One finding, with the figures behind it.
+#[repr(C)]
+pub struct proftune_advice {
+    /// The kind of finding, as a stable name such as "cache_entry_too_large".
+    pub rule: *const c_char,
+    pub subject: *const c_char,
+    pub message: *const c_char,
+    /// The seconds by which the run could be shorter, or NaN where that cannot be estimated.
+    pub gain_seconds: f64,
+    pub evidence_names: *const *const c_char,
+    pub evidence_values: *const f64,
+    pub evidence_count: usize,
+}
+
+/// Something that a profile may lack. The first eight are PerfExplorer's data types; its CLASSPATH means call paths.
+#[repr(C)]
+#[allow(dead_code, reason = "it is given as an int")]
+pub enum proftune_need {
+    PROFTUNE_NEED_NOTHING = -1,
+    PROFTUNE_NEED_CALL_PATHS = 0,
+    PROFTUNE_NEED_FLOATING_POINT = 1,
+    PROFTUNE_NEED_INSTRUCTIONS = 2,
+    PROFTUNE_NEED_TIME = 3,
+    PROFTUNE_NEED_L1_ACCESSES = 4,
+    PROFTUNE_NEED_L1_MISSES = 5,
+    PROFTUNE_NEED_L2_ACCESSES = 6,
+    PROFTUNE_NEED_L2_MISSES = 7,
+    PROFTUNE_NEED_L3_ACCESSES = 8,
+    PROFTUNE_NEED_L3_MISSES = 9,
+    PROFTUNE_NEED_TLB_MISSES = 10,
+    PROFTUNE_NEED_CYCLES = 11,
+    PROFTUNE_NEED_MESSAGE_SIZES = 12,
+    PROFTUNE_NEED_IO_SIZES = 13,
+}
+
+/// What the rules needed and the profile lacked.
+#[repr(C)]
+pub struct proftune_data_needed {
+    /// The rules that could not run.
+    pub not_possible: *const *const c_char,
+    pub not_possible_count: usize,
+    /// The variables for a run that would let them, each as NAME=VALUE.
+    pub environment: *const *const c_char,
+    pub environment_count: usize,
+    /// The `proftune_need` of the first flag that is set.
+    pub data_type: c_int,
+    pub call_paths: bool,
+    pub floating_point: bool,
+    pub instructions: bool,
+    pub time: bool,
+    pub l1_accesses: bool,
+    pub l1_misses: bool,
+    pub l2_accesses: bool,
+    pub l2_misses: bool,
+    pub l3_accesses: bool,
+    pub l3_misses: bool,
+    pub tlb_misses: bool,
+    pub cycles: bool,
+    pub message_sizes: bool,
+    pub io_sizes: bool,
+}
+
+#[repr(C)]
+pub struct proftune_findings_result {
+    /// The most valuable first.
+    pub advice: *const *const proftune_advice,
+    pub advice_count: usize,
+    pub data_needed: *const proftune_data_needed,
+}
+
+pub(super) fn lend_advice(lender: &mut Lender, advice: &Advice) -> proftune_advice {
+    let (names, values) = advice.evidence.iter().map(|(name, value)| (lender.text(name.as_str()), *value)).unzip();
+    proftune_advice {
+        rule: lender.text(advice.rule.as_str()),
+        subject: lender.text(advice.subject.as_str()),
+        message: lender.text(advice.message.as_str()),
+        gain_seconds: advice.gain.unwrap_or(f64::NAN),
+        evidence_names: lender.array(names),
+        evidence_values: lender.array(values),
+        evidence_count: advice.evidence.len(),
+    }
+}
+
+fn lend_data_needed(lender: &mut Lender, needed: &DataNeeded) -> proftune_data_needed {
+    let lacks = |need| needed.missing.contains(&need);
+    proftune_data_needed {
+        not_possible: lender.texts(&Vec::from_iter(needed.not_possible.iter().map(|(rule, _)| rule))),
+        not_possible_count: needed.not_possible.len(),
+        environment: lender
+            .texts(&Vec::from_iter(needed.environment.iter().map(|(name, value)| format!("{name}={value}")))),
+        environment_count: needed.environment.len(),
+        data_type: needed.missing.first().map_or(-1, |&need| need as c_int),
+        call_paths: lacks(Need::CallPaths),
+        floating_point: lacks(Need::FloatingPoint),
+        instructions: lacks(Need::Instructions),
+        time: lacks(Need::Time),
+        l1_accesses: lacks(Need::L1Accesses),
+        l1_misses: lacks(Need::L1Misses),
+        l2_accesses: lacks(Need::L2Accesses),
+        l2_misses: lacks(Need::L2Misses),
+        l3_accesses: lacks(Need::L3Accesses),
+        l3_misses: lacks(Need::L3Misses),
+        tlb_misses: lacks(Need::TlbMisses),
+        cycles: lacks(Need::Cycles),
+        message_sizes: lacks(Need::MessageSizes),
+        io_sizes: lacks(Need::IoSizes),
+    }
+}
+
+fn lend(lender: &mut Lender, findings: &Findings) -> proftune_findings_result {
+    let needed = lend_data_needed(lender, &findings.data_needed);
+    let advice = lender.list(&findings.advice, lend_advice);
+    proftune_findings_result { advice, advice_count: findings.advice.len(), data_needed: lender.one(needed) }
+}
+
+unsafe fn advise(rules: *const proftune_rules, facts: &Facts) -> Outcome<Findings> {
+    Ok(match unsafe { rules.as_ref() } {
+        Some(rules) => rules.0.advise(facts)?,
+        None => Rules::builtin()?.advise(facts)?,
+    })
+}
+
+/// A result with the advice on it alone.
+pub(super) unsafe fn advised<T>(
+    rules: *const proftune_rules,
+    result: T,
+    assert: fn(&mut Facts, &T),
+) -> Outcome<Advised<T>> {
+    let mut facts = Facts::default();
+    assert(&mut facts, &result);
+    Ok(Advised { findings: unsafe { advise(rules, &facts) }?, result })
+}
+
+/// The built-in rules.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_rules_new(rules: *mut *mut proftune_rules) -> proftune_status {
+    unsafe { give(rules, "rules", || Ok(proftune_rules(Rules::builtin()?))) }
+}
+
+/// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_rules_read(rules: *mut proftune_rules, path: *const c_char) -> proftune_status {
+    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.read(bytes(path, "path")?)?) })
+}
+
+/// The same, from the text of a file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_rules_add(rules: *mut proftune_rules, toml: *const c_char) -> proftune_status {
+    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add(text(toml, "toml")?, "rules")?) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_rules_free(rules: *mut proftune_rules) {
+    unsafe { free(rules) }
+}
+
+/// Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_facts_advise(
+    facts: *const proftune_facts,
+    rules: *const proftune_rules,
+    findings: *mut *mut proftune_findings,
+) -> proftune_status {
+    let make = || unsafe { Ok(proftune_findings(Lent::new(advise(rules, &borrow(facts, "facts")?.0)?, lend))) };
+    unsafe { give(findings, "findings", make) }
+}
+
+/// The figures, borrowed from the object.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_findings_get(
+    findings: *const proftune_findings,
+    result: *mut *const proftune_findings_result,
+) -> proftune_status {
+    unsafe { get(findings.as_ref().map(|findings| &findings.0), result) }
+}
+
+/// What `proftune profile advise` prints, in a `proftune_form`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_findings_render(
+    findings: *const proftune_findings,
+    form: c_int,
+    width: usize,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    unsafe { render(findings.as_ref().map(|findings| &findings.0), form, width, text) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_findings_free(findings: *mut proftune_findings) {
+    unsafe { free(findings) }
+}

@@ -1,0 +1,164 @@
+//! Comparison and scaling.
+
+use crate::common::{Folder, assert_has, scipy_python, stdout};
+use crate::simulation::normal;
+use proftune::analysis::{ScalingOptions, Term, scaling};
+use proftune::profile::{Format, ThreadId, Trial, TrialBuilder, ValueType};
+use serde_json::{Value, json};
+
+fn trial(ranks: u32, metric: &str, events: &[(&str, f64)]) -> Trial {
+    let mut builder = TrialBuilder::default();
+    for (rank, &(event, seconds)) in (0..ranks).flat_map(|rank| events.iter().map(move |event| (rank, event))) {
+        builder.put(ThreadId::rank(rank), event, metric, ValueType::Exclusive, seconds * 1e6);
+    }
+    builder.finish()
+}
+
+fn save(folder: &Folder, name: &str, trial: Trial) {
+    std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
+    trial.write(&Format::Ppk, folder.path(name)).unwrap();
+}
+
+#[test]
+fn events_match_though_their_lines_and_addresses_moved() {
+    let folder = Folder::new();
+    let old = [
+        ("f [{/a/x.c} {5,1}]", 10.0),
+        ("Loop: g [{x.c} {20}]", 1.0),
+        ("Loop: g [{x.c} {30}]", 2.0),
+        ("addr=<0x4005d6>", 3.0),
+        ("gone", 4.0),
+    ];
+    let new = [
+        ("f [{/b/x.c} {9,1}]", 16.0),
+        ("Loop: g [{x.c} {30}]", 1.0),
+        ("Loop: g [{x.c} {40}]", 2.5),
+        ("addr=<0x7f01>", 2.0),
+        ("fresh", 5.0),
+    ];
+    save(&folder, "old.ppk", trial(2, "TIME", &old));
+    save(&folder, "new.ppk", trial(2, "P_WALL_CLOCK_TIME", &new));
+    let result = folder.json("profile compare old.ppk new.ppk", &[]);
+    let changes = result["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| json!([row["status"], row["change"].as_f64().unwrap() / 1e6]));
+    assert_eq!(
+        Value::from_iter(changes),
+        json!([["both", 6.0], ["new", 5.0], ["vanished", -4.0], ["both", -1.0], ["both", 0.5], ["both", 0.0]])
+    );
+    assert_eq!(
+        (&result["advice"][0]["subject"], &result["advice"][0]["gain_seconds"]),
+        (&json!(new[0].0), &json!(6.0))
+    );
+
+    let failed = folder.proftune("profile compare old.ppk new.ppk --fail-above 32%", &[]).output().unwrap();
+    assert_has(&stdout(&failed), &["from 20.0 s (1 run) to 26.5 s (1 run): +32.5%"]);
+    assert_eq!(failed.status.code(), Some(1));
+    assert_eq!(folder.json("profile compare old.ppk new.ppk --fail-above 32.5%", &[])["failed"], false);
+    save(&folder, "other.ppk", trial(2, "PAPI_L1_DCM", &new));
+    assert_has(
+        &folder.refusal("profile compare old.ppk other.ppk", &[]),
+        &["no metric in common: old.ppk has TIME; other.ppk has PAPI_L1_DCM"],
+    );
+}
+
+#[test]
+fn repeated_runs_get_welchs_test() {
+    let (folder, before, after) = (Folder::new(), [10.0, 14.0, 9.0], [12.0, 11.5, 13.0, 12.4]);
+    for (side, times, steady) in [("a", &before[..], 1.0), ("b", &after[..], 1.2)] {
+        for (run, &time) in times.iter().enumerate() {
+            save(
+                &folder,
+                &format!("{side}/{run}.ppk"),
+                trial(1, "TIME", &[("noisy", time), ("steady", steady + run as f64 * 1e-3)]),
+            );
+        }
+    }
+    let result = folder.json("profile compare a b --fail-above 5%", &[]);
+    let script =
+        format!("from scipy.stats import ttest_ind\nprint(ttest_ind({before:?}, {after:?}, equal_var=False).pvalue)");
+    let expected: f64 = folder.run(&[&scipy_python(), "-c", &script]).trim().parse().unwrap();
+    assert!((result["events"][0]["p_value"].as_f64().unwrap() / expected - 1.0).abs() < 1e-9);
+    assert_eq!(
+        json!([
+            result["runs"],
+            result["events"][0]["significant"],
+            result["events"][1]["significant"],
+            result["failed"]
+        ]),
+        json!([[3, 4], false, true, false])
+    );
+}
+
+#[test]
+fn planted_growth_is_recovered() {
+    let terms: [(Term, fn(f64) -> f64); 6] = [
+        (Term::Constant, |_| 0.0),
+        (Term::Log, f64::log2),
+        (Term::Linear, |p| p),
+        (Term::LinearLog, |p| p * p.log2()),
+        (Term::Square, |p| p * p),
+        (Term::Inverse, f64::recip),
+    ];
+    for (sizes, base) in
+        [(&[2, 4, 8, 16, 32, 64][..], 0.0), (&[2, 4, 8, 16, 32, 64], 1.0), (&[16, 32, 64, 128, 256], 0.5)]
+    {
+        let (mut recovered, mut covered) = ([0; 6], [0; 6]);
+        // The term equals the base at the smallest size.
+        let truth = |at: fn(f64) -> f64, p: f64| if at(p) == 0.0 { 3.0 } else { base + at(p) / at(sizes[0].into()) };
+        for seed in 0..100 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let run = |&ranks: &u32| {
+                trial(
+                    ranks,
+                    "TIME",
+                    &terms
+                        .map(|(term, at)| (term.name(), truth(at, ranks.into()) * (1.0 + 0.02 * normal(&mut random)))),
+                )
+            };
+            let result = scaling(&Vec::from_iter(sizes.iter().map(run)), &ScalingOptions::default()).unwrap();
+            for (place, (term, at)) in terms.into_iter().enumerate() {
+                let fit = result.events.iter().find(|growth| growth.event == term.name()).unwrap().fit.unwrap();
+                recovered[place] += usize::from(fit.term == term);
+                covered[place] += usize::from((fit.low..=fit.high).contains(&(1e6 * truth(at, result.target as f64))));
+            }
+        }
+        println!("{sizes:?} with base {base}: recovered {recovered:?}, covered {covered:?}");
+        assert!(
+            recovered.iter().all(|&count| count >= 95) && covered.iter().all(|&count| count >= 90),
+            "{sizes:?}: {recovered:?} {covered:?}"
+        );
+    }
+}
+
+#[test]
+fn speedup_and_efficiency_are_against_the_smallest_run() {
+    let folder = Folder::new();
+    for ranks in [24, 3, 12, 6] {
+        let p = f64::from(ranks);
+        save(
+            &folder,
+            &format!("runs/{ranks}.ppk"),
+            trial(ranks, "TIME", &[("work", 96.0 / p), ("MPI_Alltoall()", p / 12.0)]),
+        );
+    }
+    let result = folder.json("profile scaling runs --at 240", &[]);
+    let near = |found: &Value, expected: f64| {
+        assert!((found.as_f64().unwrap() / expected - 1.0).abs() < 1e-9, "{found} against {expected}")
+    };
+    let speedup = 32.25 / 6.0;
+    [("speedup", speedup), ("efficiency", speedup / 8.0), ("weak_speedup", speedup * 8.0)]
+        .into_iter()
+        .for_each(|(key, value)| near(&result["points"][3][key], value));
+    near(&result["events"][0]["fit"]["predicted"], 20e6);
+    near(&result["events"][0]["fit"]["share"], 20.0 / 20.4);
+    assert_eq!(
+        json!([result["advice"][0]["rule"], result["advice"][1]["rule"]]),
+        json!(["poor_scaling", "will_dominate"])
+    );
+    assert_eq!(folder.json("profile scaling runs --weak", &[])["advice"][0]["rule"], "superlinear_scaling");
+    assert_eq!(folder.json("profile scaling runs/3.ppk runs/6.ppk", &[])["events"][0]["fit"], Value::Null);
+    assert_has(&folder.refusal("profile scaling runs/3.ppk runs/3.ppk", &[]), &["two different numbers of ranks"]);
+}
