@@ -11,6 +11,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo:rerun-if-changed={input}");
     }
     println!("cargo:rustc-cdylib-link-arg=-Wl,-soname,libproftune.so.{}", env::var("CARGO_PKG_VERSION_MAJOR")?);
+    // The timers leave handlers for the end of a thread and for fork, which must outlive a dlclose.
+    println!("cargo:rustc-cdylib-link-arg=-Wl,-z,nodelete");
     compile_recorder(&out)?;
     generate_header(&out)
 }

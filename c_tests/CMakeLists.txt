@@ -31,7 +31,7 @@ function(customer_test name source library)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
-foreach(test config misuse tuning trial advice)
+foreach(test config misuse tuning trial advice timers)
   configure_file(${test}.c ${test}.cpp COPYONLY)
   set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording" "${root}/examples/heat.profile")
   customer_test(${test}_c ${test}.c proftune::proftune ${arguments})
@@ -45,5 +45,18 @@ set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "max_size is now
 customer_test(profile_example "${root}/examples/find_imbalance.c" proftune::proftune "${root}/examples/heat.profile")
 set_tests_properties(profile_example PROPERTIES PASS_REGULAR_EXPRESSION "2.93 s on rank 3 +void stencil.*cells"
                                                 FAIL_REGULAR_EXPRESSION "Sanitizer")
+
+# Compiled out, the timers need the headers and no library.
+add_library(headers INTERFACE)
+target_include_directories(headers INTERFACE $<TARGET_PROPERTY:proftune::proftune,INTERFACE_INCLUDE_DIRECTORIES>)
+configure_file(no_timers.c no_timers.cpp COPYONLY)
+customer_test(no_timers_c no_timers.c headers)
+customer_test(no_timers_cpp "${CMAKE_CURRENT_BINARY_DIR}/no_timers.cpp" headers)
+
+add_executable(time_passes "${root}/examples/time_passes.cpp")
+target_compile_options(time_passes PRIVATE -O2)
+target_link_libraries(time_passes PRIVATE proftune::proftune Threads::Threads)
+find_program(PROFTUNE_COMMAND proftune REQUIRED)
+add_test(NAME timers_example COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/timers_example.sh" $<TARGET_FILE:time_passes> "${PROFTUNE_COMMAND}")
 
 add_test(NAME exports COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:proftune::proftune> "${root}/include/proftune.h")

@@ -4,7 +4,8 @@
 // Linking     CMake: find_package(proftune), then proftune::proftune or proftune::static. Or pkg-config proftune.
 //             The library does not link to HDF5. proftune_hdf5.h applies settings with your own copy.
 // Errors      A call that can fail returns a proftune_status, with the reason in proftune_last_error(). No call
-//             prints or aborts. A NULL pointer is an error unless the call says otherwise. Failure leaves outputs NULL.
+//             aborts, or prints unasked. A NULL pointer is an error unless the call says otherwise. Failure leaves
+//             outputs NULL.
 // Ownership   An object given through a `T **` is yours; its _free function takes it back, and accepts NULL. Whatever
 //             comes through a `const T **`, and all that it points to, is borrowed from the object that gave it.
 //             Text given through a `char **` goes back to proftune_string_free.
@@ -20,6 +21,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define PROFTUNE_VERSION_MAJOR 0
 #define PROFTUNE_VERSION_MINOR 1
@@ -86,6 +88,8 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_CANCELLED = 7,
   // A fault in proftune, or a lack of threads.
   PROFTUNE_ERROR_INTERNAL = 8,
+  // A timer was stopped that is not the innermost running one.
+  PROFTUNE_ERROR_ORDER = 9,
 } proftune_status;
 
 // What a long call is doing.
@@ -216,6 +220,9 @@ typedef enum proftune_field_type {
   PROFTUNE_FIELD_FLAG = 2,
 } proftune_field_type;
 
+// A running average. It belongs to its `proftune_timers`.
+typedef struct proftune_average proftune_average;
+
 // What changed between two runs, or two sets of repeated runs.
 typedef struct proftune_comparison proftune_comparison;
 
@@ -254,6 +261,12 @@ typedef struct proftune_statistics proftune_statistics;
 
 // A trial's costliest events.
 typedef struct proftune_summary proftune_summary;
+
+// One named timer. It belongs to its `proftune_timers`.
+typedef struct proftune_timer proftune_timer;
+
+// An overall timer, with any number of named timers and averages. Threads may share it, and all that it gives.
+typedef struct proftune_timers proftune_timers;
 
 // One run's measurements: threads by events by metrics. It never changes. Times are in microseconds.
 typedef struct proftune_trial proftune_trial;
@@ -763,6 +776,43 @@ typedef struct proftune_summary_result {
   size_t top_count;
 } proftune_summary_result;
 
+// Options for `proftune_timers_new_with`.
+typedef struct proftune_timers_options {
+  // `sizeof(proftune_timers_options)`.
+  size_t size;
+  // In place of the wall clock: nanoseconds that never run backwards. Any thread may call it. It must not use timers.
+  uint64_t (*clock)(void *data);
+  void *clock_data;
+  // 1 measures each thread's CPU time too, which costs a system call at each start and stop.
+  int cpu_time;
+  // Keeps the struct free of padding; leave it 0.
+  int reserved;
+} proftune_timers_options;
+
+// One timer's figures. This struct will not grow.
+typedef struct proftune_timer_reading {
+  // Those still running too.
+  uint64_t calls;
+  // Recursion counts once.
+  double inclusive_seconds;
+  double exclusive_seconds;
+  // NaN unless CPU time was asked for.
+  double inclusive_cpu_seconds;
+  double exclusive_cpu_seconds;
+  // On some thread.
+  bool running;
+} proftune_timer_reading;
+
+// The samples of all threads. Without any, the figures are NaN. This struct will not grow.
+typedef struct proftune_average_reading {
+  uint64_t count;
+  double mean;
+  double min;
+  double max;
+  // With n - 1.
+  double standard_deviation;
+} proftune_average_reading;
+
 // Options for `proftune_trial_open`.
 typedef struct proftune_open_options {
   // `sizeof(proftune_open_options)`.
@@ -1175,6 +1225,74 @@ enum proftune_status proftune_summary_render(const struct proftune_summary *summ
                                              char **text);
 
 void proftune_summary_free(struct proftune_summary *summary);
+
+// Makes timers, and starts the overall one, which is called `name`.
+//
+// If PROFTUNE_OUT names a folder, TAU profiles are written there when they are freed, or else at exit.
+enum proftune_status proftune_timers_new(const char *name, struct proftune_timers **timers);
+
+enum proftune_status proftune_timers_new_with(const char *name,
+                                              const struct proftune_timers_options *options,
+                                              struct proftune_timers **timers);
+
+// The timer with this name, which is made if it is new. Look it up once, and use it from any thread.
+enum proftune_status proftune_timers_timer(const struct proftune_timers *timers,
+                                           const char *name,
+                                           struct proftune_timer **timer);
+
+// The overall timer. Stopping it pauses the overall time, and resetting it resets all timers and averages.
+enum proftune_status proftune_timers_overall(const struct proftune_timers *timers, struct proftune_timer **timer);
+
+// The average with this name, under a timer or with NULL alone, which is made if it is new.
+enum proftune_status proftune_timers_average(const struct proftune_timers *timers,
+                                             const struct proftune_timer *under,
+                                             const char *name,
+                                             struct proftune_average **average);
+
+// The report, in a `proftune_form`. Here and below, other threads go on, and a running timer counts up to now.
+enum proftune_status proftune_timers_render(const struct proftune_timers *timers, int form, size_t width, char **text);
+
+// Prints the report: a tree of timers, each with its averages under it.
+enum proftune_status proftune_timers_print(const struct proftune_timers *timers, FILE *file);
+
+// Puts as much of the report in `buffer` as fits, with a NUL, like snprintf. `length`, unless NULL, gets all it needs.
+enum proftune_status proftune_timers_format(const struct proftune_timers *timers,
+                                            char *buffer,
+                                            size_t size,
+                                            size_t *length);
+
+// Each timer and call path on each thread, with averages as user events, for statistics, comparison and advice.
+enum proftune_status proftune_timers_trial(const struct proftune_timers *timers, struct proftune_trial **trial);
+
+// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end.
+enum proftune_status proftune_timers_write(const struct proftune_timers *timers, const char *folder);
+
+// Frees its timers and averages too, so no thread may still use them.
+void proftune_timers_free(struct proftune_timers *timers);
+
+// Starts it on this thread, within whichever timer the thread is in, itself included.
+enum proftune_status proftune_timer_start(const struct proftune_timer *timer);
+
+// It must be the innermost timer running on this thread. Otherwise the error names both, and nothing changes.
+enum proftune_status proftune_timer_stop(const struct proftune_timer *timer);
+
+// Forgets its time and its averages on all threads, with the time of what ran within it. It may be running.
+enum proftune_status proftune_timer_reset(const struct proftune_timer *timer);
+
+// Its figures up to now, summed over threads. The overall timer's are those of the thread that made it.
+enum proftune_status proftune_timer_read(const struct proftune_timer *timer, struct proftune_timer_reading *reading);
+
+// Adds a sample, which must be finite.
+enum proftune_status proftune_average_add(const struct proftune_average *average, double value);
+
+// Forgets the samples of all threads.
+enum proftune_status proftune_average_reset(const struct proftune_average *average);
+
+enum proftune_status proftune_average_read(const struct proftune_average *average,
+                                           struct proftune_average_reading *reading);
+
+// The quantile at a fraction from 0 to 1: within 1.6%, and exact for whole numbers below 64. NaN without samples.
+enum proftune_status proftune_average_quantile(const struct proftune_average *average, double fraction, double *value);
 
 // Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
 enum proftune_status proftune_trial_open(const char *path,

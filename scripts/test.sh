@@ -20,6 +20,9 @@ RUSTFLAGS='--cfg fuzzing' cargo clippy --locked --manifest-path fuzz/Cargo.toml 
 step "Rust tests, on the real libraries"
 cargo test --locked
 
+step "The timers, under ThreadSanitizer"
+scripts/race_test.sh
+
 step "The installed library, from C and C++"
 # Outside the checkout, as a customer's prefix is.
 work=$(mktemp -d)

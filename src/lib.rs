@@ -28,4 +28,5 @@ mod parallel;
 pub mod profile;
 pub mod progress;
 pub mod report;
+pub mod timers;
 pub mod units;

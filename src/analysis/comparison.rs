@@ -100,6 +100,9 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
         let (before, after) = (Centre::of(&old).mean(), Centre::of(&new).mean());
         Change { event, status, before, after, p_value, significant: p_value.map(|p| p <= LEVEL) }
     };
+    // Few repeats make a weak test, so it is enough that every run after is too far above every run before.
+    let (old, new) = matched.totals.split_at(before.len());
+    let least_growth = new.iter().copied().fold(f64::MAX, f64::min) / old.iter().copied().fold(0.0, f64::max) - 1.0;
     let total = change(String::new(), &Vec::from_iter(matched.totals.into_iter().map(Some)));
     let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| change(row.event, &row.values)));
     let mut p_values = Vec::from_iter(events.iter().filter_map(|change| change.p_value));
@@ -109,11 +112,12 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
         .iter_mut()
         .for_each(|change| change.significant = change.p_value.map(|p| bar.is_some_and(|(_, &bar)| p <= bar)));
     events.sort_by(|a, b| (b.after - b.before).abs().total_cmp(&(a.after - a.before).abs()));
-    let is_over = |fraction: f64| total.after - total.before > total.before * (fraction + 1e-12);
+    let is_likely = total.p_value.is_none_or(|two_sided| two_sided / 2.0 <= LEVEL);
+    let growth = if is_likely { total.after / total.before - 1.0 } else { least_growth };
     Ok(Comparison {
         metric: matched.metric,
         runs: [before.len(), after.len()],
-        failed: options.fail_above.is_some_and(is_over) && total.significant != Some(false),
+        failed: options.fail_above.is_some_and(|fraction| growth > fraction + 1e-12),
         unlisted: events.drain(options.top.unwrap_or(usize::MAX).min(events.len())..).count(),
         metadata: differing_fields(before, after),
         total,

@@ -101,9 +101,29 @@ pub fn match_events(runs: &[&Trial], metric: Option<&str>) -> Result<Matched, Er
             values: by_run.iter().enumerate().map(mean).collect(),
         }
     };
-    let rows = groups.into_values().flat_map(pair_off).map(row).collect();
+    let rows = groups.into_values().flat_map(split_by_file).flat_map(pair_off).map(row).collect();
     let totals = runs.iter().zip(&metrics).map(|(run, &metric)| total(run, metric)).collect();
     Ok(Matched { metric: runs[0].metrics()[metrics[0]].clone(), totals, rows })
+}
+
+fn file(event: &Event) -> Option<&str> {
+    event.location()?.file.rsplit('/').next()
+}
+
+/// Namesakes in a file that every run has match only each other. The rest may have moved between files.
+fn split_by_file(by_run: Vec<Vec<&Event>>) -> Vec<Vec<Vec<&Event>>> {
+    let mut parts = IndexMap::<_, Vec<Vec<&Event>>>::new();
+    for (place, event) in
+        by_run.iter().enumerate().flat_map(|(place, events)| events.iter().map(move |&event| (place, event)))
+    {
+        parts.entry(file(event)).or_insert_with(|| vec![Vec::new(); by_run.len()])[place].push(event);
+    }
+    let is_in_all =
+        |part: &Vec<Vec<&Event>>| part.iter().zip(&by_run).all(|(own, all)| own.is_empty() == all.is_empty());
+    let (settled, moved): (Vec<_>, Vec<_>) = parts.into_values().partition(is_in_all);
+    let together =
+        || (0..by_run.len()).map(|place| moved.iter().flat_map(|part| part[place].iter().copied()).collect()).collect();
+    settled.into_iter().chain((!moved.is_empty()).then(together)).collect()
 }
 
 /// From each run's events of one identity, to rows that each hold some events of each run.

@@ -19,6 +19,7 @@ mod scaling;
 mod statistics;
 mod status;
 mod summary;
+mod timers;
 mod trial;
 mod trial_builder;
 mod trial_info;

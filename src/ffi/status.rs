@@ -2,7 +2,7 @@
 
 use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
-use crate::{advice, analysis, profile};
+use crate::{advice, analysis, profile, timers};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
@@ -27,6 +27,8 @@ pub enum proftune_status {
     PROFTUNE_ERROR_CANCELLED = 7,
     /// A fault in proftune, or a lack of threads.
     PROFTUNE_ERROR_INTERNAL = 8,
+    /// A timer was stopped that is not the innermost running one.
+    PROFTUNE_ERROR_ORDER = 9,
 }
 use proftune_status::*;
 
@@ -104,6 +106,17 @@ impl From<analysis::Error> for Failure {
             analysis::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             analysis::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             analysis::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+impl From<timers::Error> for Failure {
+    fn from(error: timers::Error) -> Self {
+        let status = match error {
+            timers::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            timers::Error::Order(_) => PROFTUNE_ERROR_ORDER,
+            timers::Error::Io { .. } => PROFTUNE_ERROR_IO,
         };
         Failure(status, error.to_string())
     }

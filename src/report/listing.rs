@@ -15,6 +15,8 @@ const GAP: &str = "  ";
 pub enum Heading<'a> {
     /// Its cells are events' names, which may be shortened.
     Name(&'a str),
+    /// Shortened and aligned like a name, but taken as it is.
+    Text(&'a str),
     Figure(&'a str),
     /// Dropped if there is no room; the last of them first.
     Optional(&'a str),
@@ -23,12 +25,15 @@ use Heading::*;
 
 /// A row has a cell for each heading. With a `width` of 0, everything is shown.
 pub fn listing(headings: &[Heading], rows: impl IntoIterator<Item = Vec<String>>, width: usize) -> String {
-    let is_name = |column: usize| matches!(headings[column], Name(_));
-    let titles = headings.iter().map(|&(Name(title) | Figure(title) | Optional(title))| title.to_owned()).collect();
+    let is_name = |column: usize| matches!(headings[column], Name(_) | Text(_));
+    let titles = headings
+        .iter()
+        .map(|&(Name(title) | Text(title) | Figure(title) | Optional(title))| title.to_owned())
+        .collect();
     let given: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
     let labelled = |brief: bool| -> Vec<Vec<String>> {
         let show = |(column, cell): (usize, &String)| {
-            if is_name(column) { printable(&name::label(cell, brief)) } else { printable(cell) }
+            if matches!(headings[column], Name(_)) { printable(&name::label(cell, brief)) } else { printable(cell) }
         };
         given.iter().map(|row| row.iter().enumerate().map(show).collect()).collect()
     };

@@ -11,6 +11,7 @@ mod scaling;
 mod statistics;
 mod summary;
 mod table;
+mod timers;
 mod tuning_text;
 
 pub use json::{config_json, replay_json, tuning_json};
@@ -37,7 +38,7 @@ pub struct Advised<T> {
     pub findings: crate::advice::Findings,
 }
 
-/// A result that `proftune profile` prints.
+/// A result that prints in each [`Form`].
 pub trait Render {
     /// What the command prints.
     fn render(&self, form: Form) -> String;

@@ -51,6 +51,33 @@ const PROBLEMS: &[(Plant, &str, &[&str])] = &[
     (|program| program.set("MPI_File_write_all()", 10.0, |_| 60.0), "io", &["MPI_File_write_all"]),
     (|program| program.set("H5Oopen()", 1e5, |_| 50.0), "hdf5_metadata", &["H5Oopen", "proftune tune"]),
     (|program| program.set(".TAU application", 1.0, |_| 300.0), "unmeasured_time", &["no measured routine"]),
+    (
+        |program| program.set("H5Gopen2()", 1e5, |rank| if rank == 0 { 60.0 } else { 0.0 }),
+        "hdf5_metadata",
+        &["H5Gopen2"],
+    ),
+    (|program| program.set("pthread_mutex_lock", 1e5, |_| 90.0), "waiting", &["pthread_mutex_lock"]),
+    (
+        |program| program.set("compute_barrier_height", 1.0, |rank| rank as f64 % 2.0 * 60.0),
+        "load_imbalance",
+        &["height"],
+    ),
+    (
+        |program| {
+            program.user_events.push(("Message size for broadcast", 5e6, 8.0));
+            program.set("MPI_Bcast()", 5e6, |_| 30.0);
+        },
+        "small_messages",
+        &["small collectives"],
+    ),
+    (
+        |program| {
+            program.slow_down(4..8, 1.5);
+            program.cells = (0..program.ranks).map(|rank| if rank / 4 == 1 { 1800.0 } else { 2600.0 }).collect();
+        },
+        "slow_node",
+        &["node1"],
+    ),
     (|program| program.set("MPI_Init()", 1.0, |_| 100.0), "startup", &["Starting MPI"]),
     (|program| program.routine("solve").counter = Some(("PAPI_L1_DCM", 12.0)), "l1_misses", &["solve", "L1"]),
     (|program| program.routine("solve").counter = Some(("PAPI_L2_DCM", 4.0)), "l2_misses", &["solve", "L2"]),
@@ -136,6 +163,13 @@ fn a_known_timer_cost_covers_the_overhead_that_falls_to_the_caller() {
     program.set("solve", 1000.0, |_| 50.0 + 4e7 * 0.4e-6);
     options.timer_cost = Some(Duration::from_nanos(800));
     assert!((advise_with(&program.run(0).0, &options).advice[0].gain.unwrap() - 32.0).abs() < 1e-6);
+}
+
+#[test]
+fn a_steady_run_shows_a_mild_imbalance() {
+    let mut program = Program::healthy(16, 0.005);
+    program.routine("solve").seconds[3] *= 1.2;
+    assert_has(&advise(&program.run(0).0).advice[0].message, &["solve is imbalanced", "rank 3"]);
 }
 
 #[test]

@@ -87,6 +87,11 @@ fn rules_join_facts_and_use_those_that_later_rules_assert() {
 fn a_rule_can_replace_a_built_in_one() {
     let folder = Folder::new();
     folder.write("off.toml", "[[rule]]\nname = 'load_imbalance'\nfor = { r = 'run' }\nwhen = 'false'\nmessage = ''");
+    folder.write("both.toml", "off = ['load_imbalance', 'follows_metadata']");
+    assert_eq!(
+        folder.json(&format!("profile advise {ROOT}/examples/heat.profile --rules both.toml"), &[])["advice"][0]["rule"],
+        "uneven_ranks"
+    );
     let advice = folder.json(&format!("profile advise {ROOT}/examples/heat.profile --rules off.toml"), &[])["advice"]
         .to_string();
     assert!(advice.contains("follows_metadata") && !advice.contains("load_imbalance"));

@@ -57,6 +57,9 @@ fn events_match_though_their_lines_and_addresses_moved() {
     assert_has(&stdout(&failed), &["from 20.0 s (1 run) to 26.5 s (1 run): +32.5%"]);
     assert_eq!(failed.status.code(), Some(1));
     assert_eq!(folder.json("profile compare old.ppk new.ppk --fail-above 32.5%", &[])["failed"], false);
+    save(&folder, "ab.ppk", trial(1, "TIME", &[("init [{a.c} {1}]", 10.0), ("init [{b.c} {1}]", 1.0)]));
+    save(&folder, "bc.ppk", trial(1, "TIME", &[("init [{c.c} {1}]", 10.0), ("init [{b.c} {1}]", 1.0)]));
+    assert_eq!(folder.json("profile compare ab.ppk bc.ppk", &[])["events"][0]["change"], 0.0);
     save(&folder, "other.ppk", trial(2, "PAPI_L1_DCM", &new));
     assert_has(
         &folder.refusal("profile compare old.ppk other.ppk", &[]),
@@ -76,6 +79,10 @@ fn repeated_runs_get_welchs_test() {
             );
         }
     }
+    for (name, time) in [("c/0.ppk", 30.0), ("c/1.ppk", 90.0)] {
+        save(&folder, name, trial(1, "TIME", &[("noisy", time)]));
+    }
+    assert_has(&folder.refusal("profile compare a c --fail-above 5%", &[]), &["the total grew by 400.0%"]);
     let result = folder.json("profile compare a b --fail-above 5%", &[]);
     let script =
         format!("from scipy.stats import ttest_ind\nprint(ttest_ind({before:?}, {after:?}, equal_var=False).pvalue)");
@@ -92,9 +99,11 @@ fn repeated_runs_get_welchs_test() {
     );
 }
 
+type Shape = fn(f64) -> f64;
+
 #[test]
 fn planted_growth_is_recovered() {
-    let terms: [(Term, fn(f64) -> f64); 6] = [
+    let terms: [(Term, Shape); 6] = [
         (Term::Constant, |_| 0.0),
         (Term::Log, f64::log2),
         (Term::Linear, |p| p),

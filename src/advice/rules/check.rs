@@ -1,6 +1,6 @@
 //! Checks an expression's names and types when its file loads, and readies it to run.
 
-use super::expression::field_variable;
+use super::expression::{MATCHES, field_variable};
 #[cfg(test)]
 use crate::advice::Value;
 use cel::IdedExpr;
@@ -148,10 +148,13 @@ impl Checker<'_> {
         }
         let arguments = call.target.iter_mut().map(|target| &mut **target).chain(&mut call.args);
         let types = arguments.map(|argument| self.check(argument, depth + 1)).collect::<Result<Vec<_>, _>>()?;
-        if let (".matches", [IdedExpr { expr: Expr::Literal(LiteralValue::String(pattern)), .. }]) =
-            (&*name, &call.args[..])
-        {
+        if name == ".matches" {
+            let [IdedExpr { expr: Expr::Literal(LiteralValue::String(pattern)), .. }] = &call.args[..] else {
+                return Err(".matches takes one pattern, written out in quotes".into());
+            };
             regex::Regex::new(pattern.inner()).map_err(|error| error.to_string())?;
+            call.args.splice(..0, call.target.take().map(|target| *target));
+            call.func_name = MATCHES.into();
         }
         candidates.find(|(_, takes, _)| *takes == types).map(|&(.., gives)| gives).ok_or_else(|| {
             format!("{shown} cannot take {}", Vec::from_iter(types.iter().map(|found| found.phrase())).join(" and "))

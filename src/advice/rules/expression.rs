@@ -9,8 +9,10 @@ use cel::common::types::{CelBool, CelDouble, CelString};
 use cel::common::value::CowVal;
 use cel::context::VariableResolver;
 use cel::{Context, ExecutionError, IdedExpr};
+use regex::Regex;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 const LONGEST: usize = 2000;
 
@@ -36,15 +38,20 @@ impl VariableResolver for Bound<'_> {
     }
 }
 
+type Unary<T> = (&'static str, fn(f64) -> T);
+
+/// Stands in for `.matches`, which would compile its pattern at every call.
+pub const MATCHES: &str = "matches_compiled";
+
 /// CEL's standard functions and ours.
 pub struct Functions(Context<'static, 'static>);
 
 impl Functions {
     pub fn new() -> Self {
         let mut context = Context::default();
-        let numeric: [(_, fn(f64) -> f64); 4] =
+        let numeric: [Unary<f64>; 4] =
             [("abs", f64::abs), ("sqrt", f64::sqrt), ("log2", f64::log2), ("floor", f64::floor)];
-        let shown: [(_, fn(f64) -> String); 5] = [
+        let shown: [Unary<String>; 5] = [
             ("seconds", units::duration),
             ("percent", units::percent),
             ("amount", units::amount),
@@ -58,6 +65,13 @@ impl Functions {
         context.add_function("max", |a: f64, b: f64| a.max(b)).ok();
         context.add_function("counted", |number: f64, noun: Arc<String>| units::counted(number as u64, &noun)).ok();
         context.add_function("label", |event: Arc<String>| name::label(&event, true)).ok();
+        let compiled = Mutex::new(FxHashMap::default());
+        let matches = move |text: Arc<String>, pattern: Arc<String>| {
+            let mut compiled = compiled.lock().unwrap_or_else(PoisonError::into_inner);
+            let regex = compiled.entry(pattern).or_insert_with_key(|pattern| Regex::new(pattern));
+            regex.as_ref().is_ok_and(|regex| regex.is_match(&text))
+        };
+        context.add_function(MATCHES, matches).ok();
         Functions(context)
     }
 }

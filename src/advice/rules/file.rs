@@ -7,6 +7,7 @@ use super::rule::{Advises, Assertion, Rule};
 use crate::advice::{Error, Need};
 use indexmap::IndexMap;
 use serde::Deserialize;
+use std::sync::Arc;
 use toml::Spanned;
 
 const FORMAT: i64 = 1;
@@ -47,6 +48,8 @@ struct File {
     #[serde(rename = "format")]
     _format: Option<i64>,
     #[serde(default)]
+    off: Vec<Text>,
+    #[serde(default)]
     facts: IndexMap<String, IndexMap<String, Spanned<Type>>>,
     #[serde(default)]
     rule: Vec<Spanned<Written>>,
@@ -85,8 +88,9 @@ fn at<T>(place: &Spanned<T>) -> impl Fn(String) -> Fault + use<T> {
     move |message| (offset, message)
 }
 
-/// Adds the kinds of fact that the file declares, or that its rules assert, to `kinds`.
-pub fn parse(text: &str, file: &str, kinds: &mut Kinds) -> Result<Vec<Rule>, Error> {
+/// Adds the kinds of fact that the file declares, or that its rules assert, to `kinds`, and takes the rules that it turns
+/// off out of `earlier`.
+pub fn parse(text: &str, file: &str, kinds: &mut Kinds, earlier: &mut Vec<Arc<Rule>>) -> Result<Vec<Rule>, Error> {
     let text = text.trim_start_matches('\u{feff}');
     let line = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
     let mut read = || {
@@ -97,7 +101,12 @@ pub fn parse(text: &str, file: &str, kinds: &mut Kinds) -> Result<Vec<Rule>, Err
         {
             return Err(at(&format)(format!("format {format} is unknown; this proftune reads format {FORMAT}")));
         }
-        let File { facts, rule: written, .. } = toml::from_str(text).map_err(syntax)?;
+        let File { off, facts, rule: written, .. } = toml::from_str(text).map_err(syntax)?;
+        for name in &off {
+            let names = || earlier.iter().map(|rule| rule.name.as_str());
+            let unknown = || suggest(format!("no rule is called {name}"), name.get_ref(), names());
+            earlier.remove(names().position(|known| known == name.get_ref()).ok_or_else(unknown).map_err(at(name))?);
+        }
         for (kind, fields) in facts {
             kinds.entry(kind.clone()).or_default();
             fields.iter().try_for_each(|(field, of)| declare(kinds, &kind, field, *of.get_ref()).map_err(at(of)))?;

@@ -58,7 +58,7 @@ impl Rules {
     /// As [`read`](Self::read), from the text of a file. Errors call it `name`.
     pub fn add(&mut self, text: &str, name: &str) -> Result<(), Error> {
         let (mut kinds, mut rules) = (self.kinds.clone(), self.rules.clone());
-        for rule in file::parse(text, name, &mut kinds)? {
+        for rule in file::parse(text, name, &mut kinds, &mut rules)? {
             match rules.iter().position(|earlier| earlier.name == rule.name) {
                 Some(place) => rules[place] = rule.into(),
                 None => rules.push(rule.into()),

@@ -1,6 +1,6 @@
 //! Where each thread's time went, in seconds.
 
-use super::activity::Activity;
+use super::activity::{Activity, is_named_for_communication};
 use crate::profile::{Event, MetricRole, Trial, ValueType, is_time};
 
 /// For a profile that counts cycles and does not say how fast they came.
@@ -58,8 +58,16 @@ impl<'a> Accounts<'a> {
             slack: Vec::new(),
         };
         let (mut timers, mut whole) = (Vec::new(), zeros);
-        for event in trial.events().iter().filter(|event| event.kind().is_flat()) {
-            let activity = Activity::of(event);
+        let flat = Vec::from_iter(
+            trial.events().iter().filter(|event| event.kind().is_flat()).map(|event| (event, Activity::of(event))),
+        );
+        let sees_waits = flat.iter().any(|(_, activity)| activity.can_wait());
+        for (event, activity) in flat {
+            let is_hidden = !sees_waits
+                && accounts.leads.len() > 1
+                && activity == Activity::Computation
+                && is_named_for_communication(event);
+            let activity = if is_hidden { Activity::Communication } else { activity };
             for (thread, seconds) in accounts.cells(event) {
                 whole[thread] += seconds;
                 match activity {
@@ -108,17 +116,28 @@ impl<'a> Accounts<'a> {
         self.clock.map_or(f64::NAN, |(metric, unit)| event.sum(metric, value_type) * unit)
     }
 
-    /// The threads that share an event's work: the ranks, if no other thread runs it.
+    /// The greatest inclusive seconds of any thread.
+    pub fn longest(&self, event: &Event) -> Option<f64> {
+        let (metric, unit) = self.clock?;
+        Some(event.column(metric, ValueType::Inclusive)?.values().iter().copied().fold(0.0, f64::max) * unit)
+    }
+
+    /// The threads that share an event's work: the ranks if no other thread runs it, and the workers if only they do.
     pub fn peers(&self, timer: &Timer) -> Vec<usize> {
-        let is_serial = || {
-            timer.activity == Activity::Unmeasured
-                || self.cells(timer.event).all(|(thread, seconds)| seconds == 0.0 || self.is_lead(thread))
+        let is_run_by = |leads: bool| {
+            self.cells(timer.event).any(|(thread, seconds)| seconds > 0.0 && self.is_lead(thread) == leads)
         };
-        if self.leads.len() < self.threads() && is_serial() {
-            self.leads.clone()
-        } else {
-            (0..self.threads()).collect()
+        match () {
+            _ if self.leads.len() == self.threads() || timer.activity == Activity::Unmeasured || !is_run_by(false) => {
+                self.leads.clone()
+            }
+            _ if !is_run_by(true) => self.workers(),
+            _ => (0..self.threads()).collect(),
         }
+    }
+
+    pub fn workers(&self) -> Vec<usize> {
+        (0..self.threads()).filter(|&thread| !self.is_lead(thread)).collect()
     }
 
     /// The mean, over the first threads of the processes, of the time in these timers.

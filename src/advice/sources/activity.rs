@@ -11,7 +11,7 @@ pub enum Activity {
     Waiting,
     Io,
     Startup,
-    /// In TAU's outermost timer, and so in no routine.
+    /// In the outermost timer, TAU's or ours, and so in no routine.
     Unmeasured,
 }
 use Activity::*;
@@ -49,6 +49,25 @@ const SYSTEM_IO: &[&str] = &[
     "fseek",
 ];
 
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// `compute_barrier_height` is none, but OpenMP's regions have the word anywhere.
+fn is_wait(whole: &str, routine: &str) -> bool {
+    let is_waiting = |word: &str| ["barrier", "wait", "taskwait", "idle"].contains(&word);
+    let is_openmp = words(whole).any(|word| ["openmp", "omp", "enter"].contains(&word));
+    is_openmp && words(whole).any(is_waiting)
+        || words(routine).next_back().is_some_and(is_waiting)
+        || words(routine).take(2).eq(["wait", "for"])
+}
+
+/// Where MPI's calls have no timers, their time is in the routines that make them.
+pub fn is_named_for_communication(event: &Event) -> bool {
+    let marks = ["exchange", "halo", "sync", "comm", "communicate", "communication", "allreduce", "send", "recv"];
+    words(&plain_name(event)).any(|word| marks.contains(&word))
+}
+
 impl Activity {
     pub fn of(event: &Event) -> Self {
         let name = plain_name(event);
@@ -61,6 +80,7 @@ impl Activity {
         let leaf = name::leaf(event.name());
         match name.as_str() {
             ".tau application" => Unmeasured,
+            _ if event.groups().iter().any(|group| group == crate::timers::OVERALL_GROUP) => Unmeasured,
             "mpi_init" | "mpi_init_thread" | "shmem_init" => Startup,
             "mpi_finalize" => Waiting,
             _ if starts_with_any(&name, &["mpi_file_", "nc_", "ncmpi_", "nf90_", "adios"]) || is_hdf5 => Io,
@@ -70,13 +90,7 @@ impl Activity {
             {
                 Communication
             }
-            _ if has_word(
-                name::split_location(leaf).map_or(leaf, |(text, ..)| text),
-                &["barrier", "wait", "taskwait", "idle"],
-            ) =>
-            {
-                Waiting
-            }
+            _ if is_wait(&name::split_location(leaf).map_or(leaf, |(text, ..)| text).to_lowercase(), &name) => Waiting,
             "pthread_join" | "pthread_mutex_lock" | "omp_set_lock" => Waiting,
             _ if name.starts_with("openmp_sync_region") => Waiting,
             _ => Computation,

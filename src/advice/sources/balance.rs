@@ -4,8 +4,9 @@ use super::accounts::{Accounts, Timer};
 use super::slow_ranks::SlowRanks;
 use crate::advice::Fact;
 use crate::analysis::Source;
-use crate::numeric::{Centre, Line, Ranked, correlation_p_value};
+use crate::numeric::{Centre, Line, correlation_p_value, median};
 use crate::profile::Event;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 /// Runs vary by about this much from thread to thread with nothing wrong.
 const NOISE: f64 = 0.05;
@@ -41,12 +42,19 @@ impl Spread {
         let (mean, variation) = (centre.mean(), centre.norm / freedom.sqrt() / centre.mean());
         // Noise alone has a variation within this many of its standard errors.
         let is_wide = variation > NOISE * (1.0 + 5.5 / (2.0 * freedom).sqrt()).max(1.6);
-        Spread {
-            mean,
-            max,
-            variation,
-            is_uneven: is_wide || max > mean * (1.0 + NOISE * noise_allowance(values.len())),
-        }
+        let allowance = noise_allowance(values.len());
+        let is_uneven = is_wide || max > mean * (1.0 + NOISE * allowance) || Self::stands_clear(values, max, allowance);
+        Spread { mean, max, variation, is_uneven }
+    }
+
+    /// The others are steadier than noise is taken to be, beyond any doubt that so few of them leave.
+    fn stands_clear(values: &[f64], max: f64, allowance: f64) -> bool {
+        let rest = Vec::from_iter(values.iter().copied().filter(|&value| value < max));
+        let Ok(chi) = ChiSquared::new(rest.len() as f64 - 1.0) else { return false };
+        let rest = Centre::of(&rest);
+        // So low a spread would be too rare a chance, if noise were large enough to reach the maximum.
+        max > rest.mean() * (1.0 + allowance * NOISE / 2.0)
+            && chi.cdf((rest.norm * allowance / (max - rest.mean())).powi(2)) < 1e-5
     }
 }
 
@@ -72,7 +80,7 @@ fn working(accounts: &Accounts, timer: &Timer) -> Vec<usize> {
 fn team(accounts: &Accounts, timer: &Timer, dedicated: &[Vec<usize>]) -> Vec<usize> {
     let (peers, own) =
         (accounts.peers(timer), if dedicated.is_empty() { Vec::new() } else { working(accounts, timer) });
-    let is_apart = |team: &&Vec<usize>| own.len() > 1 && team.iter().all(|thread| own.binary_search(thread).is_err());
+    let is_apart = |team: &&Vec<usize>| !own.is_empty() && team.iter().all(|thread| own.binary_search(thread).is_err());
     let others = Vec::from_iter(dedicated.iter().filter(is_apart));
     peers.into_iter().filter(|peer| others.iter().all(|team| team.binary_search(peer).is_err())).collect()
 }
@@ -128,12 +136,6 @@ pub fn explained_waiting(accounts: &Accounts, balances: &[Balance]) -> f64 {
 }
 
 pub fn facts(accounts: &Accounts, balances: &[Balance]) -> Vec<Fact> {
-    let even = Vec::from_iter(
-        balances.iter().filter(|balance| !balance.spread.is_uneven).map(|balance| balance.spread.variation),
-    );
-    // Some of those are mildly imbalanced too, so the lower quartile is taken for noise.
-    let mut steadiest = Ranked::new(&even);
-    let noise = if even.is_empty() { 0.0 } else { steadiest.nth((even.len() - 1) / 4) };
     let waits = Vec::from_iter(accounts.timers.iter().filter(|timer| timer.activity.can_wait()).take(MOST_WAITS));
     // A field that only numbers the ranks or says where they ran explains nothing.
     let is_number_of_rank = |key: &str| {
@@ -145,6 +147,10 @@ pub fn facts(accounts: &Accounts, balances: &[Balance]) -> Vec<Fact> {
         |values: &[f64]| values.iter().zip(accounts.trial.threads()).all(|(&value, id)| value == f64::from(id.node));
     let fields = Source::numeric_fields(accounts.trial).map(|field| (field.values(accounts.trial), field.series.event));
     let fields = Vec::from_iter(fields.filter(|(values, key)| !is_number_of_rank(key) && !follows_rank(values)));
+    let mut noises =
+        Vec::from_iter(balances.iter().take(MOST_EXPLAINED).filter_map(|balance| balance.noise(accounts, &fields)));
+    noises.sort_by(f64::total_cmp);
+    let noise = noises.get(noises.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
     let mut ranked = Vec::from_iter(balances.iter().map(|balance| (balance, balance.recoverable(accounts, noise))));
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let (mut facts, tests) = (Vec::new(), (ranked.len().min(MOST_EXPLAINED) * fields.len()) as f64);
@@ -161,6 +167,9 @@ pub fn facts(accounts: &Accounts, balances: &[Balance]) -> Vec<Fact> {
     }
     let seconds = Vec::from_iter(accounts.leads.iter().map(|&lead| accounts.work[lead]));
     if seconds.len() > 1 {
+        // The routines' noises are independent, so they partly cancel.
+        let totals = || accounts.timers.iter().filter(|timer| timer.activity.is_work()).map(|timer| timer.total);
+        let noise = noise * totals().map(|total| total * total).sum::<f64>().sqrt() / totals().sum::<f64>();
         let all = Balance {
             event: None,
             peers: accounts.leads.clone(),
@@ -177,6 +186,23 @@ pub fn facts(accounts: &Accounts, balances: &[Balance]) -> Vec<Fact> {
 }
 
 impl Balance<'_> {
+    /// Its variation apart from outliers, or from what the other work or a field explains; if that can be noise.
+    fn noise(&self, accounts: &Accounts, fields: &[(Vec<f64>, String)]) -> Option<f64> {
+        let on_peers = |values: &[f64]| Vec::from_iter(self.peers.iter().map(|&peer| values[peer]));
+        let other_work = Vec::from_iter(on_peers(&accounts.work).iter().zip(&self.seconds).map(|(all, own)| all - own));
+        let causes = fields.iter().map(|(values, _)| on_peers(values)).chain([other_work]);
+        let explained = causes
+            .filter_map(|cause| Line::fit(cause, self.seconds.clone()).correlation)
+            .map(|r| r * r)
+            .filter(|&share| share > 0.6);
+        let middle = median(&self.seconds);
+        let robust =
+            1.48 * median(&Vec::from_iter(self.seconds.iter().map(|seconds| (seconds - middle).abs()))) / middle;
+        let unexplained = self.spread.variation * (1.0 - explained.fold(0.0, f64::max)).sqrt();
+        let noise = if self.spread.is_uneven { unexplained.min(robust) } else { unexplained };
+        (noise <= NOISE * 1.5).then_some(noise.min(NOISE))
+    }
+
     /// The maximum less the mean, but no more than the others really wait, and less what noise would leave.
     fn recoverable(&self, accounts: &Accounts, noise: f64) -> f64 {
         // Waiting that has no timer of its own falls to the outermost one.

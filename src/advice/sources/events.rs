@@ -51,6 +51,7 @@ pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
             .with("throttled", event.is_throttled())
             .with("seconds", exclusive)
             .with("inclusive", inclusive)
+            .with_known("longest", accounts.longest(event))
             .with("share", exclusive / accounts.seconds)
             .with_known("calls", calls)
             .with_known("per_call", calls.map(|calls| inclusive / calls));

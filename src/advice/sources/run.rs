@@ -2,7 +2,7 @@
 
 use super::TrialOptions;
 use super::accounts::Accounts;
-use super::activity::Activity;
+use super::activity::{Activity, plain_name};
 use super::balance::{Balance, explained_waiting};
 use super::{events, traffic};
 use crate::advice::{Fact, Need, needs};
@@ -15,7 +15,7 @@ const FREQUENT: f64 = 10_000.0;
 
 /// No call can take less than the part of its timer that it sees, and the cheapest is often little more.
 fn timer_cost(accounts: &Accounts) -> f64 {
-    let per_call = accounts.timers.iter().filter_map(|timer| {
+    let per_call = accounts.timers.iter().filter(|timer| timer.activity == Activity::Computation).filter_map(|timer| {
         let calls = Some(timer.event.sum(0, Calls)).filter(|&calls| calls >= FREQUENT)?;
         Some(accounts.total(timer.event, Inclusive) / calls).filter(|&seconds| seconds > 0.0)
     });
@@ -32,9 +32,22 @@ pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -
     let spent = |activity| accounts.on_leads(|timer| timer.activity == activity);
     let costliest =
         |activity| accounts.timers.iter().find(|timer| timer.activity == activity).map(|timer| timer.event.name());
-    let workers = Vec::from_iter((0..accounts.threads()).filter(|&thread| !accounts.is_lead(thread)));
+    let workers = accounts.workers();
     let outermost = accounts.timers.iter().filter(|timer| timer.activity == Activity::Unmeasured);
     let idle = outermost.flat_map(|timer| accounts.on(timer.event, &workers)).sum::<f64>() / workers.len() as f64;
+    // A first thread that only starts workers and joins them is not doing unmeasured work meanwhile.
+    let mut by_worker = vec![0.0; accounts.threads()];
+    let of_workers = accounts
+        .timers
+        .iter()
+        .filter(|timer| !workers.is_empty() && timer.activity.is_work() && accounts.peers(timer) == workers);
+    of_workers.flat_map(|timer| accounts.cells(timer.event)).for_each(|(thread, seconds)| by_worker[thread] += seconds);
+    let delegated = by_worker.into_iter().fold(0.0, f64::max);
+    let waits = accounts
+        .timers
+        .iter()
+        .filter(|timer| timer.activity == Activity::Waiting && !plain_name(timer.event).starts_with("mpi_"));
+    let waiting: f64 = waits.clone().map(|timer| timer.total).sum();
     let samples =
         trial.events().iter().filter(|event| event.kind() == EventKind::Sample && Activity::of(event).is_work());
     let hottest = samples.map(|event| (event, accounts.total(event, Exclusive))).max_by(|a, b| a.1.total_cmp(&b.1));
@@ -45,7 +58,10 @@ pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -
         .with_known("main_event", accounts.main.map(|main| main.name()))
         .with("io", spent(Activity::Io))
         .with("startup", spent(Activity::Startup))
-        .with("unmeasured", spent(Activity::Unmeasured))
+        .with("unmeasured", (spent(Activity::Unmeasured) - delegated).max(0.0))
+        .with("waiting", waiting / accounts.threads() as f64)
+        .with_known("outermost", costliest(Activity::Unmeasured))
+        .with_known("costliest_wait", waits.clone().next().map(|timer| timer.event.name()))
         .with("idle_workers", idle)
         .with("timer_cost", options.timer_cost.map_or_else(|| timer_cost(accounts), |cost| cost.as_secs_f64()))
         .with_known("costliest_communication", costliest(Activity::Communication))

@@ -36,14 +36,16 @@ pub fn find(accounts: &Accounts) -> Option<SlowRanks> {
     let bar = typical + (typical * 0.15).max(spread.min(typical * 0.05) * noise_allowance(ranks.len()));
     let mut by_host = BTreeMap::<_, Vec<_>>::new();
     ranks.iter().for_each(|&rank| by_host.entry(host(accounts, rank)).or_default().push(rank));
-    let slow_hosts =
-        Vec::from_iter(by_host.iter().filter(|(_, ranks)| ranks.len() > 1 && median(&work(ranks)) > typical * 1.15));
-    let (threads, host) = match slow_hosts[..] {
-        [(Some(host), ranks)] if work(ranks).iter().all(|&work| work > typical * 1.05) => {
-            (ranks.clone(), Some(host.to_string()))
-        }
-        _ => (ranks.iter().copied().filter(|&rank| accounts.work[rank] > bar).collect(), None),
+    let is_slow = |ranks: &[usize]| {
+        ranks.len() > 1
+            && median(&work(ranks)) > typical * 1.15
+            && work(ranks).iter().all(|&work| work > typical * 1.05)
     };
+    let slow_hosts = Vec::from_iter(by_host.iter().filter_map(|(&host, ranks)| host.filter(|_| is_slow(ranks))));
+    let is_on_slow_host = |rank| host(accounts, rank).is_some_and(|host| slow_hosts.binary_search(&host).is_ok());
+    let threads =
+        Vec::from_iter(ranks.iter().copied().filter(|&rank| accounts.work[rank] > bar || is_on_slow_host(rank)));
+    let host = (!slow_hosts.is_empty()).then(|| slow_hosts.join(", "));
     let others = Vec::from_iter(ranks.iter().copied().filter(|rank| threads.binary_search(rank).is_err()));
     if threads.is_empty() || threads.len() * if host.is_some() { 2 } else { 3 } > ranks.len() {
         return None;
@@ -51,9 +53,9 @@ pub fn find(accounts: &Accounts) -> Option<SlowRanks> {
     let slow = SlowRanks { factor: median(&work(&threads)) / median(&work(&others)), threads, others, host };
     // They must stand apart, and not be the top of a slope.
     let fastest_slow = work(&slow.threads).into_iter().fold(f64::MAX, f64::min);
-    let stands_apart = work(&slow.others).into_iter().fold(0.0, f64::max) < typical + 0.75 * (fastest_slow - typical);
-    Some(slow)
-        .filter(|slow| (stands_apart || slow.host.is_some()) && slow.factor.is_finite() && slow.is_broad(accounts))
+    let gap = if slow_hosts.len() == 1 { 0.9 } else { 0.75 };
+    let stands_apart = work(&slow.others).into_iter().fold(0.0, f64::max) < typical + gap * (fastest_slow - typical);
+    Some(slow).filter(|slow| stands_apart && slow.factor.is_finite() && slow.is_broad(accounts))
 }
 
 impl SlowRanks {

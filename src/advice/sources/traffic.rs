@@ -25,6 +25,12 @@ pub const MESSAGES: Channel = Channel {
         &["message size received from all nodes"],
     ],
 };
+const COLLECTIVES: Channel = Channel {
+    name: "collectives",
+    activity: Activity::Communication,
+    routines: &["bcast", "reduce", "gather", "scatter", "alltoall", "scan"],
+    sizes: &[&["message size for*"]],
+};
 pub const WRITES: Channel = Channel {
     name: "writes",
     activity: Activity::Io,
@@ -77,12 +83,23 @@ impl Channel {
     fn fact(&self, accounts: &Accounts) -> Option<Fact> {
         let [count, bytes] = self.sizes(accounts.trial).map(totals).reduce(|a, b| [a[0] + b[0], a[1] + b[1]])?;
         let costliest = accounts.timers.iter().find(|timer| self.has(timer)).map(|timer| timer.event.name());
-        let fact = Fact::about("traffic", self.name)
-            .with("channel", self.name)
-            .with("count", count / accounts.leads.len() as f64);
+        let (mut each, mut seconds) = (count / accounts.leads.len() as f64, accounts.on_leads(|timer| self.has(timer)));
+        // One rank often does the I/O for all, and the others wait for it.
+        if self.activity == Activity::Io {
+            let mut by_thread = vec![0.0; accounts.threads()];
+            let cells =
+                accounts.timers.iter().filter(|timer| self.has(timer)).flat_map(|timer| accounts.cells(timer.event));
+            cells.for_each(|(thread, seconds)| by_thread[thread] += seconds);
+            let (busiest, most) = by_thread.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            (each, seconds) =
+                (self.sizes(accounts.trial).filter_map(|event| event.value(busiest, 0, UserEventCount)).sum(), most);
+        }
+        let fact =
+            Fact::about("traffic", self.name).with("channel", self.name).with("is_io", self.activity == Activity::Io);
         Some(
-            fact.with("mean_bytes", bytes / count)
-                .with("seconds", accounts.on_leads(|timer| self.has(timer)))
+            fact.with("count", each)
+                .with("mean_bytes", bytes / count)
+                .with("seconds", seconds)
                 .with_known("costliest_event", costliest),
         )
     }
@@ -99,5 +116,5 @@ pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
             .with_known("min", extreme(UserEventMin, f64::min))
             .with_known("max", extreme(UserEventMax, f64::max))
     });
-    user_events.chain([MESSAGES, WRITES, READS].into_iter().filter_map(|channel| channel.fact(accounts)))
+    user_events.chain([MESSAGES, COLLECTIVES, WRITES, READS].into_iter().filter_map(|channel| channel.fact(accounts)))
 }

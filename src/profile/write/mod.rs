@@ -6,8 +6,9 @@ pub mod spreadsheet;
 mod table;
 mod text;
 
-use super::{Error, Event, Trial, ValueType};
-use crate::files::{write_folder, write_whole_with};
+use super::{Error, Event, ThreadId, Trial, ValueType};
+use crate::files::{buffered, write_folder, write_whole_with};
+use std::fs::{self, File};
 use std::path::Path;
 
 pub(super) const JSON_FORMAT: u32 = 1;
@@ -33,7 +34,9 @@ impl Trial {
     pub fn write(&self, format: &Format, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let result = match format {
-            Format::Tau => write_folder(path, |folder| text::write(self, folder)),
+            Format::Tau => write_folder(path, |folder| {
+                text::write(self, folder, &|path, fill| buffered(&File::create(path)?, fill))
+            }),
             Format::Ppk => write_whole_with(path, |file| ppk::write(self, file)),
             Format::Csv => write_whole_with(path, |file| table::write_csv(self, file)),
             Format::Json => write_whole_with(path, |file| table::write_json(self, file)),
@@ -43,6 +46,21 @@ impl Trial {
             }
         };
         result.map_err(|source| Error::Io { path: path.into(), source })
+    }
+
+    /// TAU text in a folder that other processes share. Each file appears whole, in place of this process's last.
+    pub(crate) fn write_beside_others(&self, folder: &Path) -> std::io::Result<()> {
+        fs::create_dir_all(folder)?;
+        text::write(self, folder, &|path, fill| {
+            write_whole_with(path, fill)?;
+            // An earlier run with more threads must not seem part of this one.
+            if let Some(&last) = self.threads().last().filter(|last| path.ends_with(format!("profile.{last}"))) {
+                let later = (last.thread + 1..)
+                    .map(|thread| path.with_file_name(format!("profile.{}", ThreadId { thread, ..last })));
+                later.map_while(|stale| fs::remove_file(stale).ok()).for_each(drop);
+            }
+            Ok(())
+        })
     }
 }
 

@@ -1,33 +1,42 @@
 //! TAU's text profiles.
 
 use super::{by_thread, counts, measured, number, user_values};
-use crate::files::buffered;
 use crate::profile::{Event, Trial};
-use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 struct Writer<'a> {
     trial: &'a Trial,
+    create: Create<'a>,
     timers: Vec<Vec<&'a Event>>,
     user_events: Vec<Vec<&'a Event>>,
 }
 
-pub fn write(trial: &Trial, folder: &Path) -> io::Result<()> {
-    let writer =
-        Writer { trial, timers: by_thread(trial, trial.events()), user_events: by_thread(trial, trial.user_events()) };
+type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+/// Makes the file at a path, and has it filled.
+type Create<'a> = &'a dyn Fn(&Path, Fill) -> io::Result<()>;
+
+pub fn write(trial: &Trial, folder: &Path, create: Create) -> io::Result<()> {
+    let writer = Writer {
+        trial,
+        create,
+        timers: by_thread(trial, trial.events()),
+        user_events: by_thread(trial, trial.user_events()),
+    };
     if trial.metrics().len() <= 1 {
         return writer.metric(0, folder);
     }
+    let mut folders = BTreeSet::new();
     for (metric, name) in trial.metrics().iter().enumerate() {
         let safe = |c: char| if c.is_control() || r#" /\?%*:|"<>="#.contains(c) { '_' } else { c };
         let name: String = name.chars().take(50).map(safe).collect();
         let mut folder_of_metric = folder.join(format!("MULTI__{name}"));
-        if folder_of_metric.exists() {
+        if !folders.insert(folder_of_metric.clone()) {
             folder_of_metric = folder.join(format!("MULTI__{name}_{metric}"));
         }
-        fs::create_dir(&folder_of_metric)?;
+        fs::create_dir_all(&folder_of_metric)?;
         writer.metric(metric, &folder_of_metric)?;
     }
     Ok(())
@@ -45,7 +54,7 @@ fn xml_text(text: &str) -> String {
 impl Writer<'_> {
     fn metric(&self, metric: usize, folder: &Path) -> io::Result<()> {
         for (thread, id) in self.trial.threads().iter().enumerate() {
-            buffered(&File::create(folder.join(format!("profile.{id}")))?, |file| self.thread(thread, metric, file))?;
+            (self.create)(&folder.join(format!("profile.{id}")), &|file| self.thread(thread, metric, file))?;
         }
         Ok(())
     }
