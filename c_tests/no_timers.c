@@ -12,7 +12,7 @@ int main(void) {
     proftune_timer_reading reading;
     char report[8] = "old";
     int evaluated = 0;
-    if (proftune_timers_new("app", &timers) != PROFTUNE_OK) return 1;
+    if (proftune_timers_new("app", &timers) != PROFTUNE_OK) return puts(proftune_last_error());
     proftune_timers_timer(timers, "solve", &timer);
     proftune_timers_average(timers, timer, "size", &average);
     proftune_timer_start(timer);

@@ -65,6 +65,26 @@ static void report(void) {
     proftune_timers_free(timers);
 }
 
+// Simulations often run with floating-point traps on.
+static void under_traps(void) {
+#ifdef __x86_64__
+    const unsigned usual = __builtin_ia32_stmxcsr(), trapping = usual & ~0x6bfu;
+    proftune_timers *timers;
+    proftune_average *large, *empty;
+    char *text;
+    __builtin_ia32_ldmxcsr(trapping);
+    OK(proftune_timers_new("app", &timers));
+    OK(proftune_timers_average(timers, NULL, "large", &large));
+    OK(proftune_timers_average(timers, NULL, "empty", &empty));
+    for (int i = 0; i < 2; i++) OK(proftune_average_add(large, 1e19));
+    OK(proftune_timers_render(timers, PROFTUNE_FORM_JSON, 0, &text));
+    check_text(text, "1e+19");
+    proftune_timers_free(timers);
+    CHECK((__builtin_ia32_stmxcsr() & ~0x3fu) == trapping);
+    __builtin_ia32_ldmxcsr(usual);
+#endif
+}
+
 static void wait_for(pid_t child) {
     int status;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
@@ -72,12 +92,21 @@ static void wait_for(pid_t child) {
 
 static proftune_timers *never_freed;
 
+static proftune_timer *late;
+
+static void time_at_exit(void) {
+    OK(proftune_timer_start(late));
+    OK(proftune_timer_stop(late));
+}
+
 // It forks a child that outlives its writing, and exits with a timer running.
 static void run_as_rank(const char *rank) {
     proftune_timer *timer;
     int ends[2];
     CHECK(!setenv("SLURM_PROCID", "9", 1) && !setenv("OMPI_COMM_WORLD_RANK", rank, 1) && !pipe(ends));
+    CHECK(!atexit(time_at_exit));
     OK(proftune_timers_new("app", &never_freed));
+    OK(proftune_timers_timer(never_freed, "late", &late));
     OK(proftune_timers_timer(never_freed, "solve", &timer));
     OK(proftune_timer_start(timer));
     CHECK(!chdir("/"));
@@ -89,13 +118,13 @@ static void run_as_rank(const char *rank) {
     exit(0);
 }
 
-static void profiles(void) {
+static void profiles(const char *self) {
     char folder[] = "timers-XXXXXX", nothing;
     int ends[2];
     CHECK(mkdtemp(folder) && !setenv("PROFTUNE_OUT", folder, 1) && !pipe(ends));
     for (int rank = 0; rank < 2; rank++) {
         pid_t child = fork();
-        if (!child) run_as_rank(rank ? "3" : "0");
+        if (!child) _exit(execl(self, self, rank ? "3" : "0", (char *)NULL));
         wait_for(child);
     }
     // This ends when the ranks' children have.
@@ -107,7 +136,7 @@ static void profiles(void) {
     OK(proftune_trial_get(trial, &info));
     OK(proftune_trial_column(trial, "solve", NULL, PROFTUNE_CALLS, &calls));
     CHECK(info->thread_count == 2 && info->threads[1].node == 3 && calls.values[0] == 1 && calls.values[1] == 1);
-    CHECK(!strcmp(info->metadata->keys[0], "Timers left running") && !strcmp(info->events[2]->groups[0], "LEFT_RUNNING"));
+    CHECK(!strcmp(info->metadata->keys[0], "Timers left running") && !strcmp(info->events[4]->groups[0], "LEFT_RUNNING") && !strcmp(info->events[3]->name, "late"));
     proftune_trial_free(trial);
 
     CHECK(!setenv("PROFTUNE_OUT", "/dev/null/run", 1));
@@ -115,8 +144,10 @@ static void profiles(void) {
     CHECK(!unsetenv("PROFTUNE_OUT"));
 }
 
-int main(void) {
-    profiles();
+int main(int argc, char **argv) {
+    if (argc == 2) run_as_rank(argv[1]);
+    profiles(argv[0]);
+    under_traps();
     report();
     return 0;
 }

@@ -12,6 +12,7 @@
 // Options     Zero the struct, set `size` to its sizeof, then set what you need. NULL means all defaults.
 // Growth      Later releases may add fields at the end of option and result structs, so never copy the latter by size.
 // Threads     Any thread may make any call, and threads may share what they hold through a const pointer.
+//             Cancellation and floating-point traps are suspended during a call, its callbacks included.
 // Text        Strings are UTF-8, and paths are bytes.
 // Children    Calls that run a program wait for it themselves: do not ignore SIGCHLD, or reap children not your own.
 
@@ -322,6 +323,16 @@ typedef struct proftune_findings_result {
   size_t advice_count;
   const struct proftune_data_needed *data_needed;
 } proftune_findings_result;
+
+// The samples of all threads. Without any, the figures are NaN. This struct will not grow.
+typedef struct proftune_average_reading {
+  uint64_t count;
+  double mean;
+  double min;
+  double max;
+  // With n - 1.
+  double standard_deviation;
+} proftune_average_reading;
 
 // Options for `proftune_compare`.
 typedef struct proftune_comparison_options {
@@ -803,16 +814,6 @@ typedef struct proftune_timer_reading {
   bool running;
 } proftune_timer_reading;
 
-// The samples of all threads. Without any, the figures are NaN. This struct will not grow.
-typedef struct proftune_average_reading {
-  uint64_t count;
-  double mean;
-  double min;
-  double max;
-  // With n - 1.
-  double standard_deviation;
-} proftune_average_reading;
-
 // Options for `proftune_trial_open`.
 typedef struct proftune_open_options {
   // `sizeof(proftune_open_options)`.
@@ -997,6 +998,18 @@ enum proftune_status proftune_findings_render(const struct proftune_findings *fi
                                               char **text);
 
 void proftune_findings_free(struct proftune_findings *findings);
+
+// Adds a sample, which must be finite.
+enum proftune_status proftune_average_add(const struct proftune_average *average, double value);
+
+// Forgets the samples of all threads.
+enum proftune_status proftune_average_reset(const struct proftune_average *average);
+
+enum proftune_status proftune_average_read(const struct proftune_average *average,
+                                           struct proftune_average_reading *reading);
+
+// The quantile at a fraction from 0 to 1: within 1.6%, and exact for whole numbers below 64. NaN without samples.
+enum proftune_status proftune_average_quantile(const struct proftune_average *average, double fraction, double *value);
 
 // Frees text that a call gave through a `char **`.
 void proftune_string_free(char *text);
@@ -1281,18 +1294,6 @@ enum proftune_status proftune_timer_reset(const struct proftune_timer *timer);
 
 // Its figures up to now, summed over threads. The overall timer's are those of the thread that made it.
 enum proftune_status proftune_timer_read(const struct proftune_timer *timer, struct proftune_timer_reading *reading);
-
-// Adds a sample, which must be finite.
-enum proftune_status proftune_average_add(const struct proftune_average *average, double value);
-
-// Forgets the samples of all threads.
-enum proftune_status proftune_average_reset(const struct proftune_average *average);
-
-enum proftune_status proftune_average_read(const struct proftune_average *average,
-                                           struct proftune_average_reading *reading);
-
-// The quantile at a fraction from 0 to 1: within 1.6%, and exact for whole numbers below 64. NaN without samples.
-enum proftune_status proftune_average_quantile(const struct proftune_average *average, double fraction, double *value);
 
 // Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
 enum proftune_status proftune_trial_open(const char *path,

@@ -1,7 +1,8 @@
 // Conveniences for proftune's timers: a scope guard and printing for C++, and a switch that compiles them all out.
 //
 // Define PROFTUNE_NO_TIMERS before including this. Every call on timers and averages then becomes PROFTUNE_OK, with
-// handles NULL and figures 0, and the program need not link to proftune. Arguments are still evaluated.
+// handles NULL, figures 0 and text empty, and the program need not link to proftune. Arguments are still evaluated.
+// proftune_last_error and proftune_string_free do nothing either, so such a file should use no other part of proftune.
 #ifndef PROFTUNE_TIMERS_H
 #define PROFTUNE_TIMERS_H
 
@@ -17,6 +18,12 @@ static inline proftune_status proftune_zero_(void *output, size_t size) {
     return PROFTUNE_OK;
 }
 
+static inline proftune_status proftune_no_text_(char **text) {
+    static char empty[1];
+    *text = empty;
+    return PROFTUNE_OK;
+}
+
 #define PROFTUNE_ZERO_(output) proftune_zero_((output), sizeof *(output))
 #define proftune_timers_new(name, timers) ((void)(name), PROFTUNE_ZERO_(timers))
 #define proftune_timers_new_with(name, options, timers) ((void)(name), (void)(options), PROFTUNE_ZERO_(timers))
@@ -25,7 +32,9 @@ static inline proftune_status proftune_zero_(void *output, size_t size) {
 #define proftune_timers_average(timers, under, name, average) \
     ((void)(timers), (void)(under), (void)(name), PROFTUNE_ZERO_(average))
 #define proftune_timers_render(timers, form, width, text) \
-    ((void)(timers), (void)(form), (void)(width), PROFTUNE_ZERO_(text))
+    ((void)(timers), (void)(form), (void)(width), proftune_no_text_(text))
+#define proftune_string_free(text) ((void)(text))
+#define proftune_last_error() ("")
 #define proftune_timers_print(timers, file) ((void)(timers), (void)(file), proftune_nothing_())
 #define proftune_timers_format(timers, buffer, size, length) \
     ((void)(timers), proftune_zero_((buffer), (size) > 0), proftune_zero_((length), sizeof(size_t)))

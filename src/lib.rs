@@ -28,5 +28,6 @@ mod parallel;
 pub mod profile;
 pub mod progress;
 pub mod report;
+mod shelter;
 pub mod timers;
 pub mod units;

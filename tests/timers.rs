@@ -103,9 +103,10 @@ fn errors_name_both_timers_and_the_overall_timer_pauses() {
     drop(running);
     overall.stop().unwrap();
     pass(5_000_000);
+    b.start().map(|()| pass(4_000_000)).and_then(|()| b.stop()).unwrap();
     assert!(overall.stop().is_err() && overall.start().is_ok() && overall.start().is_err());
     pass(2_000_000);
-    assert_eq!((overall.read().inclusive_seconds, overall.read().exclusive_seconds, a.read().calls), (3.0, 2.0, 1));
+    assert_eq!((overall.read().inclusive_seconds, overall.read().exclusive_seconds, a.read().calls), (7.0, 2.0, 1));
     assert!(["", "a => b", "two\nlines"].iter().all(|name| timers.timer(name).is_err()));
 }
 
@@ -124,7 +125,10 @@ fn a_reset_forgets_a_timer_even_while_it_runs() {
         (b.read().inclusive_seconds, a.read().exclusive_seconds, sizes.read().max, alone.read().count),
         (1.0, 4.0, 2.0, 1)
     );
+    assert_eq!(b.read().calls, 1);
+    std::thread::scope(|scope| scope.spawn(|| drop(a.scope())).join().unwrap());
     timers.overall().reset();
+    assert_eq!(timers.snapshot().trial().threads().len(), 1);
     pass(3);
     assert_eq!((flat_sum(&timers.snapshot().trial()), alone.read().count), (3.0, 0));
 }
@@ -171,6 +175,21 @@ fn threads_that_end_keep_their_data_and_are_closed() {
         &snapshot.render(Form::Text(0)),
         &["work (left running) 3 60.0 us", "~ size: 3 samples, mean 2, sd 1, min 1, median 2"],
     );
+}
+
+#[test]
+fn a_run_replaces_what_an_earlier_one_left() {
+    let (folder, mut options) = (Folder::new(), TimersOptions::default());
+    options.cpu_time = true;
+    let timers = Timers::new("all", &options).unwrap();
+    let own = timers.snapshot().trial().threads()[0];
+    std::fs::create_dir(folder.path("MULTI__TIME")).unwrap();
+    [format!("profile.{own}"), format!("MULTI__TIME/profile.{}.{}.1", own.node, own.context)]
+        .iter()
+        .for_each(|stale| folder.write(stale, "old"));
+    timers.write(folder.path("")).unwrap();
+    let trial = Trial::open(folder.path(""), &Default::default(), &mut proftune::progress::ignore).unwrap();
+    assert_eq!((trial.threads(), trial.metrics()), (&[own][..], &["TIME".to_owned(), "TIME_CPU".into()][..]));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The panic guard, and every conversion between a C pointer and a Rust value.
 
 use super::status::{Failure, proftune_status};
+use crate::shelter::Shelter;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
@@ -10,6 +11,12 @@ pub(super) type Outcome<T = ()> = Result<T, Failure>;
 
 /// Wraps the body of every fallible export.
 pub(super) fn guard(body: impl FnOnce() -> Outcome) -> proftune_status {
+    let _shelter = Shelter::enter();
+    catch(body)
+}
+
+/// The same without a [`Shelter`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
+pub(super) fn catch(body: impl FnOnce() -> Outcome) -> proftune_status {
     silence_own_panics();
     let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());

@@ -5,6 +5,7 @@
 #![allow(non_camel_case_types, reason = "these are the names that C sees")]
 
 mod advice;
+mod averages;
 mod boundary;
 mod comparison;
 mod config;

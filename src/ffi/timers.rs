@@ -5,6 +5,7 @@ use super::report::form_of;
 use super::status::{Failure, proftune_status};
 use super::trial::proftune_trial;
 use crate::report::{Form, Render};
+use crate::shelter::Shelter;
 use crate::timers::{Average, Clock, ForkSafe, Timer, Timers, TimersOptions};
 use libc::FILE;
 use std::collections::BTreeMap;
@@ -25,7 +26,7 @@ fn keep<T>(handles: &Handles<T>, number: usize, handle: T) -> *mut T {
 pub struct proftune_timer(Timer);
 
 /// A running average. It belongs to its `proftune_timers`.
-pub struct proftune_average(Average);
+pub struct proftune_average(pub(super) Average);
 
 /// Options for `proftune_timers_new_with`.
 #[repr(C)]
@@ -188,13 +189,18 @@ pub unsafe extern "C" fn proftune_timers_write(
 /// Frees its timers and averages too, so no thread may still use them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_timers_free(timers: *mut proftune_timers) {
+    // It writes files.
+    let _shelter = Shelter::enter();
     unsafe { free(timers) }
 }
 
 #[cold]
 #[inline(never)]
-unsafe fn guarded<T>(handle: *const T, work: impl FnOnce(&T) -> Result<(), crate::timers::Error>) -> proftune_status {
-    guard(|| Ok(work(unsafe { borrow(handle, "the timer or average") }?)?))
+pub(super) unsafe fn guarded<T>(
+    handle: *const T,
+    work: impl FnOnce(&T) -> Result<(), crate::timers::Error>,
+) -> proftune_status {
+    catch(|| Ok(work(unsafe { borrow(handle, "the timer or average") }?)?))
 }
 
 /// Starts it on this thread, within whichever timer the thread is in, itself included.
@@ -255,64 +261,4 @@ pub unsafe extern "C" fn proftune_timer_read(
         })
     };
     unsafe { fill(reading, "reading", Default::default(), read) }
-}
-
-/// Adds a sample, which must be finite.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_average_add(average: *const proftune_average, value: f64) -> proftune_status {
-    match unsafe { average.as_ref() } {
-        Some(average) if average.0.add_quickly(value) => proftune_status::PROFTUNE_OK,
-        _ => unsafe { guarded(average, |average| average.0.add(value)) },
-    }
-}
-
-/// Forgets the samples of all threads.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_average_reset(average: *const proftune_average) -> proftune_status {
-    guard(|| unsafe { borrow(average, "average") }.map(|average| average.0.reset()))
-}
-
-/// The samples of all threads. Without any, the figures are NaN. This struct will not grow.
-#[repr(C)]
-#[derive(Default)]
-pub struct proftune_average_reading {
-    pub count: u64,
-    pub mean: f64,
-    pub min: f64,
-    pub max: f64,
-    /// With n - 1.
-    pub standard_deviation: f64,
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_average_read(
-    average: *const proftune_average,
-    reading: *mut proftune_average_reading,
-) -> proftune_status {
-    let read = || {
-        let read = unsafe { borrow(average, "average") }?.0.read();
-        let standard_deviation = read.standard_deviation();
-        Ok(proftune_average_reading {
-            count: read.count,
-            mean: read.mean,
-            min: read.min,
-            max: read.max,
-            standard_deviation,
-        })
-    };
-    unsafe { fill(reading, "reading", Default::default(), read) }
-}
-
-/// The quantile at a fraction from 0 to 1: within 1.6%, and exact for whole numbers below 64. NaN without samples.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_average_quantile(
-    average: *const proftune_average,
-    fraction: f64,
-    value: *mut f64,
-) -> proftune_status {
-    let read = || match unsafe { borrow(average, "average") }? {
-        average if (0.0..=1.0).contains(&fraction) => Ok(average.0.read().quantile(fraction)),
-        _ => Err(Failure::argument(format!("fraction is {fraction}, but it takes 0 to 1"))),
-    };
-    unsafe { fill(value, "value", f64::NAN, read) }
 }

@@ -1,6 +1,7 @@
 //! One thread's samples of one average, in fixed memory, and the figures that come from them.
 
 use crate::numeric::quantile;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
 
@@ -82,7 +83,8 @@ impl Accumulator {
         if value > self.max.get() {
             self.max.set(value);
         }
-        if !self.has_fractions.load(Relaxed) && value as i64 as f64 != value {
+        // Clamped, since a program may have asked for a trap on a conversion that is out of range.
+        if !self.has_fractions.load(Relaxed) && value.abs() < 1e18 && value.clamp(-1e18, 1e18) as i64 as f64 != value {
             self.has_fractions.store(true, Relaxed);
         }
         self.buckets.get(bucket(value)).inspect(|count| count.store(count.load(Relaxed) + 1, Relaxed));
@@ -99,7 +101,7 @@ impl Accumulator {
     }
 
     /// Empty if the average was reset since the last sample.
-    pub fn read(&self, resets: u64) -> Distribution {
+    fn read(&self, resets: u64) -> Distribution {
         let glimpse = || {
             let before = self.sequence.load(Acquire);
             let (figures, since) = (
@@ -117,7 +119,7 @@ impl Accumulator {
         }
         let counts = self.buckets.iter().map(|count| count.load(Relaxed)).enumerate().filter(|&(_, count)| count > 0);
         let (offset, is_whole) = (sum / count as f64, !self.has_fractions.load(Relaxed));
-        let deviations = (squares - sum * offset).max(0.0);
+        let deviations = if squares.is_finite() { (squares - sum * offset).max(0.0) } else { f64::INFINITY };
         Distribution {
             count,
             mean: first + offset,
@@ -128,6 +130,27 @@ impl Accumulator {
             is_whole,
             buckets: counts.collect(),
         }
+    }
+}
+
+/// One thread's part of an average.
+pub enum Samples {
+    Live(Arc<Accumulator>),
+    /// Of a thread that has ended, in far less memory; with the average's number of resets then.
+    Closed(Distribution, u64),
+}
+
+impl Samples {
+    pub fn read(&self, resets: u64) -> Distribution {
+        match self {
+            Samples::Live(accumulator) => accumulator.read(resets),
+            Samples::Closed(samples, since) if *since == resets => samples.clone(),
+            Samples::Closed(..) => Distribution::default(),
+        }
+    }
+
+    pub fn close(&mut self, resets: u64) {
+        *self = Samples::Closed(self.read(resets), resets);
     }
 }
 

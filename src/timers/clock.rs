@@ -114,6 +114,16 @@ impl Stopwatch {
     pub fn glimpse(&self) -> Glimpse {
         Glimpse(self.0.load(Relaxed))
     }
+
+    /// The ticks so far, and whether it is running. A stop while the clock is read would add time that never was.
+    pub fn read(&self, clock: impl Fn() -> u64) -> (u64, bool) {
+        let attempt = || {
+            let glimpse = self.glimpse();
+            let now = if glimpse.is_running() { clock() } else { 0 };
+            (!glimpse.is_running() || self.glimpse().0 == glimpse.0, (glimpse.ticks(now), glimpse.is_running()))
+        };
+        (0..100).map(|_| attempt()).find(|&(is_steady, _)| is_steady).unwrap_or_else(attempt).1
+    }
 }
 
 impl Glimpse {
@@ -122,7 +132,7 @@ impl Glimpse {
     }
 
     /// `now` must be read after the glimpse.
-    pub fn ticks(self, now: u64) -> u64 {
+    fn ticks(self, now: u64) -> u64 {
         (self.0.wrapping_add(if self.is_running() { (now << 1) as i64 } else { 0 }) >> 1).max(0) as u64
     }
 }

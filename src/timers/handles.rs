@@ -1,6 +1,6 @@
 //! Timers and averages as a program holds them.
 
-use super::accumulator::{Accumulator, Distribution};
+use super::accumulator::{Accumulator, Distribution, Samples};
 use super::clock::Clocks;
 use super::registry::{Core, OVERALL};
 use super::snapshot::{self, Reading};
@@ -85,14 +85,11 @@ impl Timer {
 
     fn switch_overall(&self, on: bool) -> Result<(), Error> {
         self.core.with(|object| {
-            match (object.overall.glimpse().is_running(), on) {
-                (false, true) => object.overall.start(object.clocks.ticks()),
-                (true, false) => object.overall.stop(object.clocks.ticks()),
-                (true, true) => return Err(Error::Order(format!("cannot start {:?}, which is running", object.name))),
-                (false, false) => {
-                    return Err(Error::Order(format!("cannot stop {:?}, which is not running", object.name)));
-                }
+            if object.is_running == on {
+                let (verb, state) = if on { ("start", "running") } else { ("stop", "not running") };
+                return Err(Error::Order(format!("cannot {verb} {:?}, which is {state}", object.name)));
             }
+            snapshot::switch_overall(object, on);
             object.fixed_rate = (!on).then(|| object.clocks.ticks_per_nanosecond());
             Ok(())
         })
@@ -153,8 +150,9 @@ impl Average {
             accumulators.resize(length, None);
             let accumulator = accumulators[self.index].get_or_insert_with(|| {
                 let accumulator = Arc::new(Accumulator::new());
-                self.core
-                    .with(|object| object.threads[local.place].accumulators.insert(self.index, accumulator.clone()));
+                self.core.with(|object| {
+                    object.threads[local.place].samples.insert(self.index, Samples::Live(accumulator.clone()))
+                });
                 accumulator
             });
             accumulator.add(value, self.resets.load(Relaxed));
@@ -165,7 +163,7 @@ impl Average {
     /// The samples of all threads.
     pub fn read(&self) -> Distribution {
         self.core.with(|object| {
-            let accumulators = object.threads.iter().filter_map(|record| record.accumulators.get(&self.index));
+            let accumulators = object.threads.iter().filter_map(|record| record.samples.get(&self.index));
             accumulators.fold(Distribution::default(), |all, own| all.merge(&own.read(self.resets.load(Relaxed))))
         })
     }

@@ -47,7 +47,11 @@ fn key() -> libc::pthread_key_t {
         let locals = unsafe { Box::from_raw(locals.cast::<Locals>()) };
         for local in locals.borrow().iter() {
             locked(|state| {
-                state.objects.get_mut(&local.owner).into_iter().for_each(|object| object.end_thread(local.place))
+                state
+                    .objects
+                    .get_mut(&local.owner)
+                    .into_iter()
+                    .for_each(|object| object.end_thread(local.place, object.cpu_now(own_cpu_clock())))
             });
         }
     }
@@ -95,21 +99,20 @@ fn attach(core: &Arc<Core>) -> Rc<Local> {
     let root = Arc::new(Node::default());
     let current = Cell::new(Arc::as_ptr(&root));
     let place = core.with(|object| {
-        let (cpu_clock, is_first) = (own_cpu_clock(), object.threads.is_empty());
-        let begun = [
-            if is_first { 0 } else { object.overall.glimpse().ticks(object.clocks.ticks()) },
-            object.cpu_now(cpu_clock),
-        ];
-        // SAFETY: it has no conditions.
-        let thread = unsafe { libc::pthread_self() };
-        object.threads.push(Record {
+        let record = Record {
             nodes: vec![(root, [0; 3])],
-            accumulators: Default::default(),
-            begun,
-            ended: None,
-            cpu_clock,
-            thread,
-        });
+            samples: Default::default(),
+            overtime: [0; 2],
+            before_pause: (!object.is_running).then_some([0; 2]),
+            has_ended: false,
+            is_forgotten: false,
+            cpu_at_fork: 0,
+            cpu_clock: own_cpu_clock(),
+            // SAFETY: it has no conditions.
+            thread: unsafe { libc::pthread_self() },
+        };
+        record.switch_root(object.is_running, object.clocks.ticks(), object.cpu_now(record.cpu_clock));
+        object.threads.push(record);
         object.threads.len() - 1
     });
     let (children, accumulators, overflow) = Default::default();

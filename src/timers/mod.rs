@@ -104,6 +104,11 @@ impl Timers {
         if under.is_some_and(|timer| timer.owner != self.0.id) {
             return Err(Error::Argument(format!("the timer for {name:?} belongs to other timers")));
         }
+        if name.contains(": ") {
+            return Err(Error::Argument(format!(
+                "{name:?} cannot be an average's name: \": \" parts it from its timer's"
+            )));
+        }
         let key = (under.map_or(OVERALL, |timer| timer.index), checked(name)?);
         Ok(self.0.with(|object| {
             let entry = object.averages.entry(key);

@@ -1,8 +1,7 @@
 //! All that threads share, behind one lock. Starting, stopping and sampling take it only to make something new.
 
-use super::accumulator::Accumulator;
+use super::accumulator::Samples;
 use super::clock::{Clocks, Stopwatch, nanoseconds};
-use super::output;
 use indexmap::{IndexMap, IndexSet};
 use std::cell::UnsafeCell;
 use std::collections::BTreeMap;
@@ -37,30 +36,48 @@ pub struct Record {
     /// Each with its calls, ticks and CPU nanoseconds when it was last reset.
     pub nodes: Vec<(Arc<Node>, [u64; 3])>,
     /// By the average's number.
-    pub accumulators: BTreeMap<usize, Arc<Accumulator>>,
-    /// The overall ticks and the thread's CPU time when it began to use the timers, and when it ended.
-    pub begun: [u64; 2],
-    pub ended: Option<[u64; 2]>,
+    pub samples: BTreeMap<usize, Samples>,
+    /// The wall and CPU time that its timers ran while the overall one was stopped, which counts as overall time too.
+    pub overtime: [u64; 2],
+    /// While the overall timer is stopped: what its timers had taken by then.
+    pub before_pause: Option<[u64; 2]>,
+    pub has_ended: bool,
+    /// It had ended when all was reset.
+    pub is_forgotten: bool,
+    /// A child of `fork` has no other way to learn it.
+    pub cpu_at_fork: u64,
     pub cpu_clock: libc::clockid_t,
     pub thread: libc::pthread_t,
+}
+
+impl Record {
+    /// The root's watches are the thread's overall time. They are switched only under the lock.
+    pub fn switch_root(&self, on: bool, now: u64, cpu_now: u64) {
+        let root = &self.nodes[0].0;
+        for (watch, now) in [(&root.wall, now), (&root.cpu, cpu_now)]
+            .into_iter()
+            .filter(|(watch, _)| watch.glimpse().is_running() != on)
+        {
+            if on { watch.start(now) } else { watch.stop(now) }
+        }
+    }
 }
 
 /// One `Timers`.
 pub struct Object {
     pub name: String,
     pub clocks: Arc<Clocks>,
-    pub overall: Stopwatch,
+    pub is_running: bool,
     /// Kept while the overall timer is stopped, so that the figures then stay the same to the last digit.
     pub fixed_rate: Option<f64>,
     pub timers: IndexSet<String>,
     /// By timer and name: how often each was reset.
     pub averages: IndexMap<(u32, String), Arc<AtomicU64>>,
     pub threads: Vec<Record>,
-    /// Until the profiles are written there.
+    /// For the profiles, until the last are written.
     pub folder: Option<PathBuf>,
     /// How many this process made before it.
     pub ordinal: u32,
-    pub is_forked: bool,
 }
 
 impl Object {
@@ -77,17 +94,18 @@ impl Object {
     }
 
     /// Closes and marks what the thread left running.
-    pub fn end_thread(&mut self, place: usize) {
-        let (now, cpu) = (self.clocks.ticks(), self.cpu_now(self.threads[place].cpu_clock));
-        let record = &mut self.threads[place];
+    pub fn end_thread(&mut self, place: usize, cpu_now: u64) {
+        let (now, record) = (self.clocks.ticks(), &mut self.threads[place]);
+        record.switch_root(false, now, cpu_now);
         for (node, _) in record.nodes.iter().filter(|(node, _)| node.wall.glimpse().is_running()) {
             node.wall.stop(now);
             if node.cpu.glimpse().is_running() {
-                node.cpu.stop(cpu);
+                node.cpu.stop(cpu_now);
             }
             node.was_left_running.store(true, Relaxed);
         }
-        record.ended = Some([self.overall.glimpse().ticks(now), cpu]);
+        record.samples.iter_mut().for_each(|(&index, samples)| samples.close(self.averages[index].load(Relaxed)));
+        record.has_ended = true;
     }
 }
 
@@ -140,19 +158,36 @@ impl<T> ForkSafe<T> {
     }
 }
 
-/// Only the thread that forked goes on in the child, and its CPU clock starts again.
+extern "C" fn before_fork() {
+    lock();
+    // SAFETY: the mutex is held.
+    for object in unsafe { &mut *REGISTRY.1.get() }.objects.values_mut().filter(|object| object.clocks.cpu_time) {
+        object
+            .threads
+            .iter_mut()
+            .filter(|record| !record.has_ended)
+            .for_each(|record| record.cpu_at_fork = nanoseconds(record.cpu_clock));
+    }
+}
+
+/// Only the thread that forked goes on in the child, and its CPU clock starts again from 0.
 extern "C" fn in_child() {
     unlock();
     // SAFETY: it has no conditions.
     let own = unsafe { libc::pthread_self() };
     locked(|state| {
         for object in state.objects.values_mut() {
-            object.is_forked = true;
             for place in 0..object.threads.len() {
-                match &mut object.threads[place] {
-                    Record { ended: Some(_), .. } => {}
-                    record if record.thread == own => record.cpu_clock = super::local::own_cpu_clock(),
-                    _ => object.end_thread(place),
+                let record = &mut object.threads[place];
+                let at_fork = record.cpu_at_fork;
+                if !record.has_ended && record.thread == own {
+                    record.cpu_clock = super::local::own_cpu_clock();
+                    for (node, _) in record.nodes.iter().filter(|(node, _)| node.cpu.glimpse().is_running()) {
+                        node.cpu.stop(at_fork);
+                        node.cpu.start(0);
+                    }
+                } else if !record.has_ended {
+                    object.end_thread(place, at_fork);
                 }
             }
         }
@@ -170,26 +205,21 @@ impl Core {
     pub fn new(name: String, clocks: Clocks, folder: Option<PathBuf>) -> Arc<Self> {
         static HOOKS: Once = Once::new();
         // SAFETY: the handlers are plain functions, and the library is never unloaded.
-        HOOKS.call_once(|| unsafe {
-            libc::pthread_atfork(Some(lock), Some(unlock), Some(in_child));
-            libc::atexit(output::at_exit);
-        });
-        let (clocks, overall) = (Arc::new(clocks), Stopwatch::default());
-        overall.start(clocks.ticks());
+        HOOKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before_fork), Some(unlock), Some(in_child)) });
+        let clocks = Arc::new(clocks);
         locked(|state| {
             let (timers, averages, threads) = Default::default();
             let ordinal = state.made as u32;
             let object = Object {
                 name,
                 clocks: clocks.clone(),
-                overall,
+                is_running: true,
                 fixed_rate: None,
                 timers,
                 averages,
                 threads,
                 folder,
                 ordinal,
-                is_forked: false,
             };
             state.made += 1;
             state.objects.insert(state.made, object);

@@ -41,20 +41,40 @@ impl Path {
 /// Each node's calls, ticks and CPU time since it was made, and whether it is running.
 fn totals(object: &Object, record: &Record) -> Vec<([u64; 3], bool)> {
     // Children first: then a parent, read later, has had all of their time.
-    let glimpses =
-        record.nodes.iter().rev().map(|(node, _)| (node.calls.load(Relaxed), node.wall.glimpse(), node.cpu.glimpse()));
-    let glimpses = Vec::from_iter(glimpses);
-    let (now, cpu_now) =
-        (object.clocks.ticks(), if record.ended.is_none() { object.cpu_now(record.cpu_clock) } else { 0 });
-    let mut totals = Vec::from_iter(
-        glimpses
-            .into_iter()
-            .rev()
-            .map(|(calls, wall, cpu)| ([calls, wall.ticks(now), cpu.ticks(cpu_now)], wall.is_running())),
-    );
-    let [end, cpu_end] = record.ended.unwrap_or([object.overall.glimpse().ticks(now), cpu_now]);
-    totals[0] = ([0, end.saturating_sub(record.begun[0]), cpu_end.saturating_sub(record.begun[1])], false);
+    let mut totals = Vec::from_iter(record.nodes.iter().rev().map(|(node, _)| {
+        let (wall, is_running) = node.wall.read(|| object.clocks.ticks());
+        let (cpu, _) = node.cpu.read(|| object.cpu_now(record.cpu_clock));
+        ([node.calls.load(Relaxed), wall, cpu], is_running && node.place > 0)
+    }));
+    totals.reverse();
+    let overtime = overtime(record, &totals);
+    (0..2).for_each(|clock| totals[0].0[clock + 1] += overtime[clock]);
     totals
+}
+
+/// The wall and CPU time of the outermost timers.
+fn in_timers(record: &Record, totals: &[([u64; 3], bool)]) -> [u64; 2] {
+    let outermost = record.nodes.iter().zip(totals).filter(|((node, _), _)| node.depth == 1);
+    outermost.fold([0; 2], |[wall, cpu], (_, (total, _))| [wall + total[1], cpu + total[2]])
+}
+
+fn overtime(record: &Record, totals: &[([u64; 3], bool)]) -> [u64; 2] {
+    let Some(before) = record.before_pause else { return record.overtime };
+    let now = in_timers(record, totals);
+    [0, 1].map(|clock| record.overtime[clock] + now[clock].saturating_sub(before[clock]))
+}
+
+pub(super) fn switch_overall(object: &mut Object, on: bool) {
+    object.is_running = on;
+    for place in 0..object.threads.len() {
+        let (record, totals) = (&object.threads[place], totals(object, &object.threads[place]));
+        if !record.has_ended {
+            record.switch_root(on, object.clocks.ticks(), object.cpu_now(record.cpu_clock));
+        }
+        let figures = (overtime(record, &totals), (!on).then(|| in_timers(record, &totals)));
+        let record = &mut object.threads[place];
+        (record.overtime, record.before_pause) = figures;
+    }
 }
 
 /// Exclusive times are what the children leave, so they add up to the root's time exactly.
@@ -94,10 +114,12 @@ fn paths(object: &Object, record: &Record) -> Vec<Path> {
 pub(super) fn reset(object: &mut Object, timer: u32) {
     for place in 0..object.threads.len() {
         let (totals, mut is_within) = (totals(object, &object.threads[place]), Vec::new());
-        for ((node, before), (total, _)) in object.threads[place].nodes.iter_mut().zip(totals) {
+        let record = &mut object.threads[place];
+        record.is_forgotten |= timer == OVERALL && record.has_ended && place > 0;
+        for ((node, before), ([calls, wall, cpu], is_running)) in record.nodes.iter_mut().zip(totals) {
             is_within.push(node.timer == timer || node.place > 0 && is_within[node.parent_place as usize]);
             if is_within[node.place as usize] {
-                *before = total;
+                *before = [calls.saturating_sub(is_running.into()), wall, cpu];
                 node.was_left_running.store(false, Relaxed);
             }
         }
@@ -149,7 +171,7 @@ impl Rates {
 }
 
 pub(super) fn reading(object: &Object, timer: u32) -> Reading {
-    let mut sum = Path { is_running: timer == OVERALL && object.overall.glimpse().is_running(), ..Path::default() };
+    let mut sum = Path { is_running: timer == OVERALL && object.is_running, ..Path::default() };
     for record in object.threads.iter().take(if timer == OVERALL { 1 } else { usize::MAX }) {
         paths(object, record)
             .iter()
@@ -177,14 +199,13 @@ pub struct Snapshot {
     pub(crate) threads: Vec<Thread>,
     pub(crate) rates: Rates,
     pub(super) ordinal: u32,
-    pub(super) is_forked: bool,
 }
 
 impl Snapshot {
     pub(super) fn take(object: &Object) -> Self {
         let thread = |record: &Record| {
             let averages =
-                record.accumulators.iter().map(|(&index, own)| (index, own.read(object.averages[index].load(Relaxed))));
+                record.samples.iter().map(|(&index, own)| (index, own.read(object.averages[index].load(Relaxed))));
             Thread {
                 paths: paths(object, record),
                 averages: averages.filter(|(_, samples)| samples.count > 0).collect(),
@@ -195,10 +216,9 @@ impl Snapshot {
         Snapshot {
             names: [overall].into_iter().chain(object.timers.iter().cloned()).collect(),
             averages: object.averages.keys().cloned().collect(),
-            threads: object.threads.iter().map(thread).collect(),
+            threads: object.threads.iter().filter(|record| !record.is_forgotten).map(thread).collect(),
             rates: Rates::of(object),
             ordinal: object.ordinal,
-            is_forked: object.is_forked,
         }
     }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub const OVERALL_GROUP: &str = "OVERALL";
 const LEFT_RUNNING: &str = "LEFT_RUNNING";
 /// So named that wall time sorts first, and is the one that analyses take.
-const METRICS: [&str; 2] = ["TIME", "TIME_CPU"];
+pub(super) const METRICS: [&str; 2] = ["TIME", "TIME_CPU"];
 
 impl Snapshot {
     /// Each timer and call path on each thread, with averages as user events. The node is the process's MPI rank.

@@ -114,6 +114,9 @@ pub fn parse(text: &str, file: &str, kinds: &mut Kinds, earlier: &mut Vec<Arc<Ru
         let mut rules: Vec<Rule> = Vec::new();
         for written in &written {
             let (name, start) = (&written.get_ref().name, written.span().start);
+            if name.get_ref().trim().is_empty() {
+                return Err(at(name)("a rule's name cannot be empty".into()));
+            }
             if rules.len() == MOST_RULES || rules.iter().any(|earlier| earlier.name == *name.get_ref()) {
                 return Err(at(name)(format!("a file can have one rule called {name}, and {MOST_RULES} in all")));
             }

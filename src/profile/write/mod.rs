@@ -6,7 +6,7 @@ pub mod spreadsheet;
 mod table;
 mod text;
 
-use super::{Error, Event, ThreadId, Trial, ValueType};
+use super::{Error, Event, Trial, ValueType};
 use crate::files::{buffered, write_folder, write_whole_with};
 use std::fs::{self, File};
 use std::path::Path;
@@ -51,16 +51,7 @@ impl Trial {
     /// TAU text in a folder that other processes share. Each file appears whole, in place of this process's last.
     pub(crate) fn write_beside_others(&self, folder: &Path) -> std::io::Result<()> {
         fs::create_dir_all(folder)?;
-        text::write(self, folder, &|path, fill| {
-            write_whole_with(path, fill)?;
-            // An earlier run with more threads must not seem part of this one.
-            if let Some(&last) = self.threads().last().filter(|last| path.ends_with(format!("profile.{last}"))) {
-                let later = (last.thread + 1..)
-                    .map(|thread| path.with_file_name(format!("profile.{}", ThreadId { thread, ..last })));
-                later.map_while(|stale| fs::remove_file(stale).ok()).for_each(drop);
-            }
-            Ok(())
-        })
+        text::write(self, folder, &|path, fill| write_whole_with(path, fill))
     }
 }
 
