@@ -5,9 +5,11 @@ cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The sanitizer is unstable in rustc. Naming the crate unlocks it there alone, so nothing else is rebuilt.
-RUSTC_BOOTSTRAP=proftune cargo rustc --locked --quiet --lib --crate-type staticlib -- \
+# The sanitizer is unstable in rustc. Unlocking it makes Cargo rebuild other crates, so this has its own folder.
+RUSTC_BOOTSTRAP=proftune CARGO_PROFILE_DEV_OPT_LEVEL=0 \
+    cargo rustc --locked --quiet --lib --no-default-features --crate-type staticlib --target-dir target/race -- \
     -Zsanitizer=thread -Cunsafe-allow-abi-mismatch=sanitizer -Copt-level=1 --emit=link="$work/library.a"
+nm "$work/library.a" 2>/dev/null | grep -c __tsan_atomic64_store >/dev/null
 runtime=("$(rustc --print target-libdir)"/librustc-*_rt.tsan.a)
 cc -std=c11 -Wall -Wextra -Werror -g -Iinclude c_tests/races.c "$work/library.a" \
     -Wl,--whole-archive "${runtime[0]}" -Wl,--no-whole-archive -rdynamic -pthread -ldl -lm -o "$work/races"

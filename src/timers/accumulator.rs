@@ -10,6 +10,8 @@ const BITS: u32 = 5;
 /// Magnitudes below 2⁻³² count as 0 in quantiles, and those above 2⁶⁴ as that.
 const LOWEST: u64 = (1023 - 32) << BITS;
 const MAGNITUDES: usize = 96 << BITS;
+/// Adding this and taking it off rounds to a whole number, with no conversion that could trap.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 const BUCKETS: usize = 2 * MAGNITUDES + 1;
 
 #[inline(always)]
@@ -61,7 +63,12 @@ pub struct Accumulator {
 
 impl Accumulator {
     pub fn new() -> Self {
-        Accumulator { buckets: (0..BUCKETS).map(|_| AtomicU64::new(0)).collect(), ..Self::default() }
+        // No average has had this many resets, so the first sample begins anew.
+        Accumulator {
+            resets: u64::MAX.into(),
+            buckets: (0..BUCKETS).map(|_| AtomicU64::new(0)).collect(),
+            ..Self::default()
+        }
     }
 
     /// `value` is finite.
@@ -70,7 +77,7 @@ impl Accumulator {
         let mut sequence = self.sequence.load(Relaxed);
         self.sequence.store(sequence | 1, Relaxed);
         fence(Release);
-        if sequence == 0 || self.resets.load(Relaxed) != resets {
+        if self.resets.load(Relaxed) != resets {
             self.begin(value, resets);
             sequence = 0;
         }
@@ -83,8 +90,7 @@ impl Accumulator {
         if value > self.max.get() {
             self.max.set(value);
         }
-        // Clamped, since a program may have asked for a trap on a conversion that is out of range.
-        if !self.has_fractions.load(Relaxed) && value.abs() < 1e18 && value.clamp(-1e18, 1e18) as i64 as f64 != value {
+        if (value + ROUNDER) - ROUNDER != value {
             self.has_fractions.store(true, Relaxed);
         }
         self.buckets.get(bucket(value)).inspect(|count| count.store(count.load(Relaxed) + 1, Relaxed));

@@ -41,15 +41,14 @@ impl Timer {
     /// The usual case, which cannot fail or panic. It does nothing and gives false in any other.
     #[inline(always)]
     pub(crate) fn start_quickly(&self) -> bool {
-        let start = |local: &local::Local| local.enter_known(self.index).map(|node| node.wall.start(Clocks::counter()));
-        self.is_counter_alone && local::recent(self.owner, start).flatten().is_some()
+        let Some(local) = local::recent(&self.owner).filter(|_| self.is_counter_alone) else { return false };
+        local.enter_known(self.index).map(|node| node.wall.start(Clocks::counter())).is_some()
     }
 
     #[inline(always)]
     pub(crate) fn stop_quickly(&self) -> bool {
-        let stop =
-            |local: &local::Local| local.leave_innermost(self.index).map(|node| node.wall.stop(Clocks::counter()));
-        self.is_counter_alone && local::recent(self.owner, stop).flatten().is_some()
+        let Some(local) = local::recent(&self.owner).filter(|_| self.is_counter_alone) else { return false };
+        local.leave_innermost(self.index).map(|node| node.wall.stop(Clocks::counter())).is_some()
     }
 
     /// Starts it within whichever timer this thread is in, itself included. Only the overall timer can refuse.
@@ -80,7 +79,7 @@ impl Timer {
                 Ok(())
             }
         };
-        local::recent(self.owner, switch).unwrap_or_else(|| local::with(&self.core, switch))
+        local::recent(&self.owner).map_or_else(|| local::with(&self.core, switch), switch)
     }
 
     fn switch_overall(&self, on: bool) -> Result<(), Error> {
@@ -127,11 +126,10 @@ impl Average {
     /// The usual case, which cannot fail or panic. It does nothing and gives false in any other.
     #[inline(always)]
     pub(crate) fn add_quickly(&self, value: f64) -> bool {
-        let add = |local: &local::Local| {
-            local.accumulators.try_borrow().ok()?.get(self.index)?.as_ref()?.add(value, self.resets.load(Relaxed));
-            Some(())
-        };
-        value.is_finite() && local::recent(self.owner, add).flatten().is_some()
+        let Some(local) = local::recent(&self.owner).filter(|_| value.is_finite()) else { return false };
+        let Some(accumulator) = local.accumulator(self.index) else { return false };
+        accumulator.add(value, self.resets.load(Relaxed));
+        true
     }
 
     /// Adds a sample, which must be finite.

@@ -17,9 +17,13 @@ const MOST_PATHS: usize = 8192;
 /// Within the overflow entry, the order of stops is checked this much deeper.
 const CHECKED_OVERFLOW: usize = 256;
 
+const SHORTCUTS: usize = 256;
+
 pub struct Local {
     /// Never null. The nodes belong to the registry, and are followed only while a handle keeps them there.
     current: Cell<*const Node>,
+    /// The node last entered, by a hash of its parent and timer. It spares most starts the map below.
+    shortcuts: [Cell<*const Node>; SHORTCUTS],
     /// By the parent's place and the timer.
     children: RefCell<FxHashMap<u64, *const Node>>,
     /// By the average's number.
@@ -71,12 +75,13 @@ pub fn own_cpu_clock() -> libc::clockid_t {
     clock
 }
 
-/// This thread's side of the object `owner`, if that is the one it used last. A handle to it must be alive.
+/// This thread's side of the object, if that is the one it used last.
 #[inline(always)]
-pub fn recent<T>(owner: u64, work: impl FnOnce(&Local) -> T) -> Option<T> {
+pub fn recent(owner: &u64) -> Option<&Local> {
     let (last, local) = LAST.get();
-    // SAFETY: a `Local` is freed only when its thread ends, which clears `LAST`, or after its object's last handle.
-    (last == owner).then(|| work(unsafe { &*local }))
+    // SAFETY: `owner` is borrowed from a handle. A `Local` is freed only when its thread ends, which clears `LAST`, or
+    // after its object's last handle.
+    (last == *owner).then(|| unsafe { &*local })
 }
 
 pub fn with<T>(core: &Arc<Core>, work: impl FnOnce(&Local) -> T) -> T {
@@ -116,8 +121,16 @@ fn attach(core: &Arc<Core>) -> Rc<Local> {
         object.threads.len() - 1
     });
     let (children, accumulators, overflow) = Default::default();
-    let local =
-        Rc::new(Local { current, children, accumulators, overflow, core: Arc::downgrade(core), owner: core.id, place });
+    let local = Rc::new(Local {
+        shortcuts: std::array::from_fn(|_| current.clone()),
+        current,
+        children,
+        accumulators,
+        overflow,
+        core: Arc::downgrade(core),
+        owner: core.id,
+        place,
+    });
     locals.borrow_mut().retain(|other| other.core.strong_count() > 0);
     locals.borrow_mut().push(local.clone());
     local
@@ -134,10 +147,27 @@ impl Local {
         unsafe { &*self.current.get() }
     }
 
+    #[inline(never)]
+    fn child(&self, timer: u32) -> Option<*const Node> {
+        self.children.try_borrow().ok()?.get(&path_key(self.node(), timer)).copied()
+    }
+
+    #[inline(always)]
+    pub fn accumulator(&self, index: usize) -> Option<&Accumulator> {
+        // SAFETY: the list only gains accumulators, each behind an `Arc`, so one outlasts any change to it.
+        unsafe { self.accumulators.try_borrow_unguarded() }.ok()?.get(index)?.as_deref()
+    }
+
     /// Takes the path to `timer` if this thread has been on it, and gives its node to be started.
     #[inline(always)]
     pub fn enter_known(&self, timer: u32) -> Option<&Node> {
-        self.current.set(*self.children.try_borrow().ok()?.get(&path_key(self.node(), timer))?);
+        let shortcut = &self.shortcuts[(self.node().place as usize * 37 + timer as usize) % SHORTCUTS];
+        // SAFETY: see `current`.
+        let guess = unsafe { &*shortcut.get() };
+        if guess.timer != timer || guess.parent.load(Relaxed).cast_const() != self.current.get() {
+            shortcut.set(self.child(timer)?);
+        }
+        self.current.set(shortcut.get());
         let node = self.node();
         node.calls.store(node.calls.load(Relaxed) + 1, Relaxed);
         Some(node)
