@@ -14,10 +14,17 @@ const MAGNITUDES: usize = 96 << BITS;
 const ROUNDER: f64 = (3u64 << 51) as f64;
 const BUCKETS: usize = 2 * MAGNITUDES + 1;
 
+/// `None` unless it is finite. One comparison finds the usual value: positive, and in range.
 #[inline(always)]
-fn bucket(value: f64) -> usize {
-    let magnitude = ((value.abs().to_bits() >> (52 - BITS)) + 1).saturating_sub(LOWEST).min(MAGNITUDES as u64) as usize;
-    if value < 0.0 { MAGNITUDES - magnitude } else { MAGNITUDES + magnitude }
+pub fn bucket(value: f64) -> Option<usize> {
+    match (value.to_bits() >> (52 - BITS)).wrapping_sub(LOWEST) as usize {
+        step @ ..MAGNITUDES => Some(MAGNITUDES + 1 + step),
+        _ => {
+            let magnitude =
+                ((value.abs().to_bits() >> (52 - BITS)) + 1).saturating_sub(LOWEST).min(MAGNITUDES as u64) as usize;
+            value.is_finite().then(|| if value < 0.0 { MAGNITUDES - magnitude } else { MAGNITUDES + magnitude })
+        }
+    }
 }
 
 /// The middle of a bucket, or of the whole numbers in it.
@@ -71,9 +78,8 @@ impl Accumulator {
         }
     }
 
-    /// `value` is finite.
     #[inline(always)]
-    pub fn add(&self, value: f64, resets: u64) {
+    pub fn add(&self, value: f64, bucket: usize, resets: u64) {
         let mut sequence = self.sequence.load(Relaxed);
         self.sequence.store(sequence | 1, Relaxed);
         fence(Release);
@@ -93,11 +99,12 @@ impl Accumulator {
         if (value + ROUNDER) - ROUNDER != value {
             self.has_fractions.store(true, Relaxed);
         }
-        self.buckets.get(bucket(value)).inspect(|count| count.store(count.load(Relaxed) + 1, Relaxed));
+        self.buckets.get(bucket).inspect(|count| count.store(count.load(Relaxed) + 1, Relaxed));
         self.sequence.store(sequence + 2, Release);
     }
 
     #[cold]
+    #[inline(never)]
     fn begin(&self, value: f64, resets: u64) {
         [&self.first, &self.min, &self.max].into_iter().for_each(|field| field.set(value));
         [&self.sum, &self.squares].into_iter().for_each(|field| field.set(0.0));

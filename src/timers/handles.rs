@@ -1,6 +1,6 @@
 //! Timers and averages as a program holds them.
 
-use super::accumulator::{Accumulator, Distribution, Samples};
+use super::accumulator::{Accumulator, Distribution, Samples, bucket};
 use super::clock::Clocks;
 use super::registry::{Core, OVERALL};
 use super::snapshot::{self, Reading};
@@ -14,7 +14,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Timer {
     pub(super) owner: u64,
     pub(super) index: u32,
-    is_counter_alone: bool,
+    /// The owner if a start or stop needs only the cycle counter, and otherwise no object's id.
+    quick_owner: u64,
     core: Arc<Core>,
 }
 
@@ -31,7 +32,12 @@ impl Drop for Scope<'_> {
 
 impl Timer {
     pub(super) fn new(core: &Arc<Core>, index: u32) -> Self {
-        Timer { owner: core.id, index, is_counter_alone: core.clocks.is_counter_alone, core: core.clone() }
+        Timer {
+            owner: core.id,
+            index,
+            quick_owner: if core.clocks.is_counter_alone { core.id } else { u64::MAX },
+            core: core.clone(),
+        }
     }
 
     pub(crate) fn number(&self) -> usize {
@@ -41,13 +47,13 @@ impl Timer {
     /// The usual case, which cannot fail or panic. It does nothing and gives false in any other.
     #[inline(always)]
     pub(crate) fn start_quickly(&self) -> bool {
-        let Some(local) = local::recent(&self.owner).filter(|_| self.is_counter_alone) else { return false };
+        let Some(local) = local::recent(&self.quick_owner) else { return false };
         local.enter_known(self.index).map(|node| node.wall.start(Clocks::counter())).is_some()
     }
 
     #[inline(always)]
     pub(crate) fn stop_quickly(&self) -> bool {
-        let Some(local) = local::recent(&self.owner).filter(|_| self.is_counter_alone) else { return false };
+        let Some(local) = local::recent(&self.quick_owner) else { return false };
         local.leave_innermost(self.index).map(|node| node.wall.stop(Clocks::counter())).is_some()
     }
 
@@ -126,9 +132,10 @@ impl Average {
     /// The usual case, which cannot fail or panic. It does nothing and gives false in any other.
     #[inline(always)]
     pub(crate) fn add_quickly(&self, value: f64) -> bool {
-        let Some(local) = local::recent(&self.owner).filter(|_| value.is_finite()) else { return false };
+        let Some(local) = local::recent(&self.owner) else { return false };
         let Some(accumulator) = local.accumulator(self.index) else { return false };
-        accumulator.add(value, self.resets.load(Relaxed));
+        let Some(bucket) = bucket(value) else { return false };
+        accumulator.add(value, bucket, self.resets.load(Relaxed));
         true
     }
 
@@ -139,9 +146,8 @@ impl Average {
     }
 
     fn add_slowly(&self, value: f64) -> Result<(), Error> {
-        if !value.is_finite() {
-            return Err(Error::Argument(format!("a sample must be finite, and not {value}")));
-        }
+        let bucket =
+            bucket(value).ok_or_else(|| Error::Argument(format!("a sample must be finite, and not {value}")))?;
         local::with(&self.core, |local| {
             let mut accumulators = local.accumulators.borrow_mut();
             let length = accumulators.len().max(self.index + 1);
@@ -153,7 +159,7 @@ impl Average {
                 });
                 accumulator
             });
-            accumulator.add(value, self.resets.load(Relaxed));
+            accumulator.add(value, bucket, self.resets.load(Relaxed));
         });
         Ok(())
     }
