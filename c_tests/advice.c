@@ -29,6 +29,7 @@ static void on_a_trial(const proftune_trial *trial) {
     OK(proftune_facts_assert_trial(facts, trial, 0));
     OK(proftune_facts_assert_statistics(facts, statistics));
     OK(proftune_facts_assert_correlations(facts, correlations));
+    OK(proftune_facts_assert_analyses(facts, trial, NULL, NULL, NULL));
     FAILS(proftune_facts_assert_trial(facts, trial, -1), PROFTUNE_ERROR_ARGUMENT, "timer_cost_seconds");
     FAILS(proftune_facts_assert_statistics(facts, NULL), PROFTUNE_ERROR_ARGUMENT, "NULL");
     proftune_statistics_free(statistics);

@@ -1105,6 +1105,14 @@ enum proftune_status proftune_facts_assert_trial(struct proftune_facts *facts,
                                                  const struct proftune_trial *trial,
                                                  double timer_cost_seconds);
 
+// Asserts a trial's usual statistics and its strongest correlations, as `proftune profile advise` does. They are
+// costly, so with `rules` only a kind that one of them matches is made. `rules` and `on_progress` may be NULL.
+enum proftune_status proftune_facts_assert_analyses(struct proftune_facts *facts,
+                                                    const struct proftune_trial *trial,
+                                                    const struct proftune_rules *rules,
+                                                    proftune_progress_callback on_progress,
+                                                    void *progress_data);
+
 // A "statistic" for each event.
 enum proftune_status proftune_facts_assert_statistics(struct proftune_facts *facts,
                                                       const struct proftune_statistics *statistics);

@@ -5,6 +5,7 @@ use super::search::Found;
 use super::search::frontier::{Point, leanest, leanest_nearly_fastest};
 use super::{Error, Program, TuneOptions};
 use crate::inject::{self, Launch, Streams, describe_status};
+use crate::numeric;
 use crate::progress::{Reporter, Stage};
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
@@ -59,15 +60,14 @@ struct Contender {
     failure: Option<String>,
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    if values.is_empty() { 0.0 } else { (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0 }
+fn median_or_zero(values: impl Iterator<Item = f64>) -> f64 {
+    let values = Vec::from_iter(values);
+    if values.is_empty() { 0.0 } else { numeric::median(&values) }
 }
 
 impl Contender {
     fn measurement(&self) -> Measurement {
-        let of = |figure: fn(&Measurement) -> f64| median(self.runs.iter().map(figure));
+        let of = |figure: fn(&Measurement) -> f64| median_or_zero(self.runs.iter().map(figure));
         Measurement {
             reads: of(|run| run.reads as f64) as u64,
             cpu_seconds: of(|run| run.cpu_seconds),
@@ -194,7 +194,7 @@ impl Prover<'_> {
     fn decide(&self, found: &Found, contenders: Vec<Contender>, runs: u32) -> Proof {
         let measured: Vec<_> = contenders.iter().map(Contender::measurement).collect();
         // Two standard errors of the difference between two medians, from the typical deviation of all the runs.
-        let noise = 5.0 * median(contenders.iter().flat_map(Contender::deviations)) / f64::from(runs).sqrt();
+        let noise = 5.0 * median_or_zero(contenders.iter().flat_map(Contender::deviations)) / f64::from(runs).sqrt();
         let mut working: Vec<_> = (0..contenders.len()).filter(|&index| contenders[index].failure.is_none()).collect();
         // Only the reads that some configuration avoids are charged the latency, or raw data's would drown the rest.
         let fewest_reads = working.iter().map(|&index| measured[index].reads).min().unwrap_or(0);

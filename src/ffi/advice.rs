@@ -5,12 +5,11 @@ use super::facts::proftune_facts;
 use super::lend::Lender;
 use super::report::{Lent, get, render};
 use super::status::proftune_status;
-use crate::advice::{Advice, DataNeeded, Facts, Findings, Need, Rules};
-use crate::report::Advised;
+use crate::advice::{Advice, DataNeeded, Findings, Need, Rules};
 use std::ffi::{c_char, c_int};
 
 /// The built-in rules, and any that were added to them.
-pub struct proftune_rules(Rules);
+pub struct proftune_rules(pub(super) Rules);
 
 /// What the rules made of some facts.
 pub struct proftune_findings(Lent<Findings, proftune_findings_result>);
@@ -130,22 +129,9 @@ fn lend(lender: &mut Lender, findings: &Findings) -> proftune_findings_result {
     proftune_findings_result { advice, advice_count: findings.advice.len(), data_needed: lender.one(needed) }
 }
 
-unsafe fn advise(rules: *const proftune_rules, facts: &Facts) -> Outcome<Findings> {
-    Ok(match unsafe { rules.as_ref() } {
-        Some(rules) => rules.0.advise(facts)?,
-        None => Rules::builtin()?.advise(facts)?,
-    })
-}
-
-/// A result with the advice on it alone.
-pub(super) unsafe fn advised<T>(
-    rules: *const proftune_rules,
-    result: T,
-    assert: fn(&mut Facts, &T),
-) -> Outcome<Advised<T>> {
-    let mut facts = Facts::default();
-    assert(&mut facts, &result);
-    Ok(Advised { findings: unsafe { advise(rules, &facts) }?, result })
+/// NULL stands for the built-in rules.
+pub(super) unsafe fn rules_of(rules: *const proftune_rules) -> Outcome<Rules> {
+    Ok(unsafe { rules.as_ref() }.map_or_else(Rules::builtin, |rules| Ok(rules.0.clone()))?)
 }
 
 /// The built-in rules.
@@ -178,7 +164,8 @@ pub unsafe extern "C" fn proftune_facts_advise(
     rules: *const proftune_rules,
     findings: *mut *mut proftune_findings,
 ) -> proftune_status {
-    let make = || unsafe { Ok(proftune_findings(Lent::new(advise(rules, &borrow(facts, "facts")?.0)?, lend))) };
+    let make =
+        || unsafe { Ok(proftune_findings(Lent::new(rules_of(rules)?.advise(&borrow(facts, "facts")?.0)?, lend))) };
     unsafe { give(findings, "findings", make) }
 }
 

@@ -1,6 +1,6 @@
 //! Comparing runs.
 
-use super::advice::{advised, lend_advice, proftune_advice, proftune_rules};
+use super::advice::{lend_advice, proftune_advice, proftune_rules, rules_of};
 use super::boundary::{self, *};
 use super::lend::Lender;
 use super::report::{Lent, get, render, top};
@@ -97,7 +97,10 @@ pub unsafe extern "C" fn proftune_compare(
         let (metric, fail_above) = (optional_text(given.metric, "metric")?, given.fail_above.as_ref().copied());
         let options = ComparisonOptions { metric, fail_above, top: top(given.top) };
         let result = compare(&trials_of(before, before_count)?, &trials_of(after, after_count)?, &options)?;
-        Ok(proftune_comparison(Lent::new(advised(given.rules, result, Facts::assert_comparison)?, lend)))
+        Ok(proftune_comparison(Lent::new(
+            Advised::new(result, Facts::assert_comparison, &rules_of(given.rules)?)?,
+            lend,
+        )))
     };
     unsafe { give(comparison, "comparison", make) }
 }

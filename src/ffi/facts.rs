@@ -1,9 +1,11 @@
 //! The working memory.
 
+use super::advice::proftune_rules;
 use super::boundary::*;
 use super::comparison::proftune_comparison;
 use super::correlation::proftune_correlations;
 use super::lend::Lender;
+use super::progress::{forward, proftune_progress_callback};
 use super::replay::proftune_replay;
 use super::report::{Lent, form_of, get};
 use super::scaling::proftune_scaling;
@@ -13,7 +15,7 @@ use super::trial::{proftune_trial, trial_of};
 use super::tune::proftune_tuning;
 use crate::advice::{Fact, Facts, TrialOptions, Value};
 use crate::report::Render;
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_void};
 use std::time::Duration;
 
 /// The facts that rules work on.
@@ -115,6 +117,22 @@ pub unsafe extern "C" fn proftune_facts_assert_trial(
         let options = TrialOptions { timer_cost: (!cost.is_zero()).then_some(cost) };
         borrow_mut(facts, "facts")?.0.assert_trial(trial_of(trial)?, &options);
         Ok(())
+    })
+}
+
+/// Asserts a trial's usual statistics and its strongest correlations, as `proftune profile advise` does. They are
+/// costly, so with `rules` only a kind that one of them matches is made. `rules` and `on_progress` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_facts_assert_analyses(
+    facts: *mut proftune_facts,
+    trial: *const proftune_trial,
+    rules: *const proftune_rules,
+    on_progress: proftune_progress_callback,
+    progress_data: *mut c_void,
+) -> proftune_status {
+    guard(|| unsafe {
+        let (rules, mut progress) = (rules.as_ref().map(|rules| &rules.0), forward(on_progress, progress_data));
+        Ok(borrow_mut(facts, "facts")?.0.assert_analyses(trial_of(trial)?, rules, &mut progress)?)
     })
 }
 

@@ -1,6 +1,6 @@
 //! Scaling.
 
-use super::advice::{advised, lend_advice, proftune_advice, proftune_rules};
+use super::advice::{lend_advice, proftune_advice, proftune_rules, rules_of};
 use super::boundary::{self, *};
 use super::lend::Lender;
 use super::report::{Lent, get, render, top};
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn proftune_scale(
         let (metric, weak) = (optional_text(given.metric, "metric")?, boolean(given.weak, "weak")?);
         let options = ScalingOptions { metric, weak, target: top(given.target), top: top(given.top) };
         let result = analysis::scaling(&trials_of(runs, count)?, &options)?;
-        Ok(proftune_scaling(Lent::new(advised(given.rules, result, Facts::assert_scaling)?, lend)))
+        Ok(proftune_scaling(Lent::new(Advised::new(result, Facts::assert_scaling, &rules_of(given.rules)?)?, lend)))
     };
     unsafe { give(scaling, "scaling", make) }
 }

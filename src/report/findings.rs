@@ -2,7 +2,7 @@
 
 use super::json::advice_value;
 use super::listing::note;
-use super::table::printable;
+use super::table::{WIDTH, printable};
 use super::{Form, Render, records};
 use crate::advice::{self, Advice, DataNeeded, Facts, Findings, Need};
 use crate::units::{amount, counted, duration};
@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 
 /// Of one rule, in text.
 const MOST_ALIKE: usize = 5;
-const PLAIN_WIDTH: usize = 100;
 
 impl Render for Findings {
     fn render(&self, form: Form) -> String {
@@ -35,7 +34,7 @@ impl Render for Findings {
 
 /// Each piece after a blank line. Only a message's first line is wrapped: the rest may be a list to copy.
 pub fn advice_text(advice: &[Advice], width: usize) -> String {
-    let width = if width == 0 { PLAIN_WIDTH } else { width.clamp(20, PLAIN_WIDTH) };
+    let width = if width == 0 { WIDTH } else { width.clamp(20, WIDTH) };
     let indented = textwrap::Options::new(width).initial_indent("   ").subsequent_indent("   ").break_words(false);
     let mut counts = rustc_hash::FxHashMap::<&str, usize>::default();
     let shown = advice
@@ -81,7 +80,7 @@ fn needed_text(needed: &DataNeeded, width: usize) -> String {
         ""
     };
     let text = format!("Not possible with this profile: {rules}. It lacks: {missing}. For the next run:");
-    let width = if width == 0 { PLAIN_WIDTH } else { width.min(PLAIN_WIDTH) };
+    let width = if width == 0 { WIDTH } else { width.min(WIDTH) };
     format!("\n{}{settings}{caveat}", note(&text, width))
 }
 

@@ -18,6 +18,8 @@ pub use json::{config_json, replay_json, tuning_json};
 pub use replay_text::replay_text;
 pub use tuning_text::tuning_text;
 
+use crate::advice::{self, Facts, Findings, Rules};
+
 /// How to print the result of an analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,10 +34,20 @@ pub enum Form {
 
 /// A comparison or a scaling, with what the rules made of it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Advised<T> {
     pub result: T,
-    pub findings: crate::advice::Findings,
+    pub findings: Findings,
+}
+
+impl<T> Advised<T> {
+    /// Runs `rules` on the facts of `result` alone, which `assert` gives: [`Facts::assert_comparison`], for example.
+    pub fn new(result: T, assert: fn(&mut Facts, &T), rules: &Rules) -> Result<Self, advice::Error> {
+        let mut facts = Facts::default();
+        assert(&mut facts, &result);
+        Ok(Advised { findings: rules.advise(&facts)?, result })
+    }
 }
 
 /// A result that prints in each [`Form`].

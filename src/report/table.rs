@@ -1,6 +1,6 @@
 //! Plain columns and paragraphs.
 
-const WIDTH: usize = 100;
+pub const WIDTH: usize = 100;
 
 /// The first column is aligned to the left and the rest to the right.
 pub fn table(rows: &[Vec<String>]) -> String {

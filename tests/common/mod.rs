@@ -36,8 +36,9 @@ pub struct Hdf5 {
 
 /// The system's library, then those whose prefixes `PROFTUNE_TEST_HDF5` lists, from the oldest to the newest.
 pub fn libraries() -> Vec<Hdf5> {
-    let flags = succeed(Command::new("pkg-config").args(["--cflags", "--libs", "hdf5"]));
-    let system = Hdf5 { name: "system".into(), flags: flags.split_whitespace().map(Into::into).collect() };
+    // Debian's `hdf5` is the parallel library wherever that is installed too.
+    let has_serial = Command::new("pkg-config").arg("hdf5-serial").status().unwrap().success();
+    let system = Hdf5 { name: "system".into(), flags: package_flags(if has_serial { "hdf5-serial" } else { "hdf5" }) };
     let prefixes = std::env::var("PROFTUNE_TEST_HDF5").unwrap_or_default();
     let others = prefixes.split(':').filter(|prefix| !prefix.is_empty()).map(|prefix| Hdf5 {
         name: prefix.rsplit('/').next().unwrap().into(),
@@ -49,6 +50,11 @@ pub fn libraries() -> Vec<Hdf5> {
         ],
     });
     [system].into_iter().chain(others).collect()
+}
+
+pub fn package_flags(package: &str) -> Vec<String> {
+    let flags = succeed(Command::new("pkg-config").args(["--cflags", "--libs", package]));
+    flags.split_whitespace().map(Into::into).collect()
 }
 
 pub fn system_library() -> Hdf5 {

@@ -69,7 +69,7 @@ impl Rules {
     }
 
     /// Whether any rule matches on facts of this kind, and so whether they are worth asserting.
-    pub fn match_on(&self, kind: &str) -> bool {
+    pub(super) fn match_on(&self, kind: &str) -> bool {
         self.rules.iter().any(|rule| rule.join.kinds().any(|matched| matched == kind))
     }
 

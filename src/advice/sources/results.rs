@@ -1,10 +1,31 @@
 //! The facts of analyses, replays and tunings: their figures, as they are.
 
-use crate::advice::{Fact, Facts};
-use crate::analysis::{Comparison, Correlations, Scaling, Series, Statistics};
+use crate::advice::{Fact, Facts, Rules};
+use crate::analysis::{self, Comparison, CorrelationOptions, Correlations, Scaling, Series, Statistics};
 use crate::cache::{Replay, Tuning};
+use crate::profile::Trial;
+use crate::progress::OnProgress;
 
 impl Facts {
+    /// Takes a trial's usual statistics, and its 1,000 strongest correlations among events with 0.1% of the run, and
+    /// asserts them. They cost more than all other facts, so with `rules` only a kind that one of them matches is made.
+    pub fn assert_analyses(
+        &mut self,
+        trial: &Trial,
+        rules: Option<&Rules>,
+        on_progress: OnProgress,
+    ) -> Result<(), analysis::Error> {
+        let is_wanted = |kind| !trial.metrics().is_empty() && rules.is_none_or(|rules| rules.match_on(kind));
+        if is_wanted("statistic") {
+            self.assert_statistics(&analysis::statistics(trial, &Default::default())?);
+        }
+        if is_wanted("correlation") {
+            let options = CorrelationOptions { top: Some(1000), min_share: 0.001, ..Default::default() };
+            self.assert_correlations(&analysis::correlate(trial, &options, on_progress)?);
+        }
+        Ok(())
+    }
+
     /// A `statistic` for each event.
     pub fn assert_statistics(&mut self, statistics: &Statistics) {
         let (metric, value_type) =

@@ -2,6 +2,7 @@
 
 mod config;
 mod console;
+mod options;
 mod profile;
 mod record;
 mod replay;

@@ -1,11 +1,11 @@
 //! `proftune profile compare`.
 
-use super::Printing;
-use super::advise::{RuleFiles, advised};
 use super::input::Reading;
+use crate::options::{Printing, RuleFiles};
 use crate::{Failure, Output};
 use proftune::advice::Facts;
 use proftune::analysis::{self, ComparisonOptions};
+use proftune::report::Advised;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "Examples:
@@ -45,7 +45,7 @@ pub fn compare(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         (arguments.metric, arguments.fail_above, arguments.printing.top(json));
     let before = arguments.reading.open_all(&[vec![arguments.a], arguments.before].concat())?;
     let after = arguments.reading.open_all(&[vec![arguments.b], arguments.after].concat())?;
-    let comparison = advised(&rules, analysis::compare(&before, &after, &options)?, Facts::assert_comparison)?;
+    let comparison = Advised::new(analysis::compare(&before, &after, &options)?, Facts::assert_comparison, &rules)?;
     let (output, total) = (arguments.printing.print(&comparison, json)?, &comparison.result.total);
     let growth = 100.0 * (total.after / total.before - 1.0);
     let complaint =

@@ -1,8 +1,8 @@
 //! `proftune profile correlate`.
 
-use super::Printing;
 use super::input::{Input, derive};
 use crate::console::Console;
+use crate::options::Printing;
 use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::analysis::{self, CorrelationOptions, Series};

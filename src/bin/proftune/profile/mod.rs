@@ -10,7 +10,6 @@ mod stats;
 mod summary;
 
 use crate::{Failure, Output};
-use proftune::report::{Form, Render};
 
 const EXAMPLES: &str = "Examples:
   proftune profile advise run/
@@ -53,38 +52,5 @@ pub fn profile(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         Command::Compare(arguments) => compare::compare(arguments, json),
         Command::Scaling(arguments) => scaling::scaling(arguments, json),
         Command::Convert(arguments) => convert::convert(arguments, json),
-    }
-}
-
-const ROWS_ON_A_SCREEN: usize = 20;
-
-#[derive(clap::Args)]
-struct Printing {
-    /// Print the table as CSV
-    #[arg(long, conflicts_with = "json")]
-    csv: bool,
-    /// List this many rows, or with 0 all [default: 20, but all events in JSON and CSV]
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-}
-
-impl Printing {
-    fn top(&self, json: bool) -> Option<usize> {
-        let usual = (!json && !self.csv).then_some(ROWS_ON_A_SCREEN);
-        self.top.map(|top| if top == 0 { usize::MAX } else { top }).or(usual)
-    }
-
-    fn print(&self, result: &impl Render, json: bool) -> Result<Output, Failure> {
-        Ok(result.render(form(json, self.csv)).into())
-    }
-}
-
-fn form(json: bool, csv: bool) -> Form {
-    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    let terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    match (json, csv) {
-        (true, _) => Form::Json,
-        (_, true) => Form::Csv,
-        _ => Form::Text(asked.or_else(terminal).unwrap_or(0)),
     }
 }

@@ -1,11 +1,11 @@
 //! `proftune profile scaling`.
 
-use super::Printing;
-use super::advise::{RuleFiles, advised};
 use super::input::Reading;
+use crate::options::{Printing, RuleFiles};
 use crate::{Failure, Output};
 use proftune::advice::Facts;
 use proftune::analysis::{self, ScalingOptions};
+use proftune::report::Advised;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -36,5 +36,5 @@ pub fn scaling(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     (options.metric, options.weak) = (arguments.metric, arguments.weak);
     (options.target, options.top) = (arguments.at, arguments.printing.top(json));
     let scaling = analysis::scaling(&arguments.reading.open_all(&arguments.paths)?, &options)?;
-    arguments.printing.print(&advised(&rules, scaling, Facts::assert_scaling)?, json)
+    arguments.printing.print(&Advised::new(scaling, Facts::assert_scaling, &rules)?, json)
 }

@@ -1,7 +1,7 @@
 //! `proftune profile stats`.
 
-use super::Printing;
 use super::input::{Input, derive};
+use crate::options::Printing;
 use crate::{Failure, Output};
 use proftune::analysis::{Order, StatisticsOptions, statistics};
 use proftune::profile::ValueType;

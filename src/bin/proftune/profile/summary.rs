@@ -1,7 +1,7 @@
 //! `proftune profile summary`.
 
-use super::Printing;
 use super::input::Input;
+use crate::options::Printing;
 use crate::{Failure, Output};
 use proftune::analysis::{SummaryOptions, summarize};
 

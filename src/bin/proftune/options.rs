@@ -1,0 +1,54 @@
+//! The options that several subcommands share.
+
+use crate::{Failure, Output};
+use proftune::advice::Rules;
+use proftune::report::{Form, Render};
+use std::path::PathBuf;
+
+const ROWS_ON_A_SCREEN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Printing {
+    /// Print the table as CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+    /// List this many rows, or with 0 all [default: 20, but all events in JSON and CSV]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+}
+
+impl Printing {
+    pub fn top(&self, json: bool) -> Option<usize> {
+        let usual = (!json && !self.csv).then_some(ROWS_ON_A_SCREEN);
+        self.top.map(|top| if top == 0 { usize::MAX } else { top }).or(usual)
+    }
+
+    pub fn print(&self, result: &impl Render, json: bool) -> Result<Output, Failure> {
+        Ok(result.render(form(json, self.csv)).into())
+    }
+}
+
+pub fn form(json: bool, csv: bool) -> Form {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+    match (json, csv) {
+        (true, _) => Form::Json,
+        (_, true) => Form::Csv,
+        _ => Form::Text(asked.or_else(terminal).unwrap_or(0)),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RuleFiles {
+    /// Add the rules of this file to the built-in ones; can be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+}
+
+impl RuleFiles {
+    pub fn load(&self) -> Result<Rules, Failure> {
+        let mut rules = Rules::builtin()?;
+        self.rules.iter().try_for_each(|path| rules.read(path))?;
+        Ok(rules)
+    }
+}
