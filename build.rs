@@ -1,4 +1,4 @@
-//! Compiles the recorder that the library embeds, generates the C header, and names the shared library.
+//! Compiles the recorder and the flow runtime that the library embeds, generates the C header, and names the shared library.
 
 use std::env;
 use std::error::Error;
@@ -7,27 +7,29 @@ use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in ["src/inject/recorder", "src/inject/wire", "src/cache/config", "src/ffi", "cbindgen.toml"] {
+    for input in ["src/inject", "src/cache/config", "src/ffi", "cbindgen.toml"] {
         println!("cargo:rerun-if-changed={input}");
     }
     println!("cargo:rustc-cdylib-link-arg=-Wl,-soname,libproftune.so.{}", env::var("CARGO_PKG_VERSION_MAJOR")?);
     // The timers leave handlers for the end of a thread and for fork, which must outlive a dlclose.
     println!("cargo:rustc-cdylib-link-arg=-Wl,-z,nodelete");
-    compile_recorder(&out)?;
+    compile_injected("recorder", &out)?;
+    compile_injected("flow_runtime", &out)?;
     generate_header(&out)
 }
 
-fn compile_recorder(out: &Path) -> Result<(), Box<dyn Error>> {
+fn compile_injected(name: &str, out: &Path) -> Result<(), Box<dyn Error>> {
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(["src/inject/recorder/lib.rs", "--crate-name=proftune_recorder", "--crate-type=cdylib"]);
+    rustc.args([format!("src/inject/{name}/lib.rs"), format!("--crate-name=proftune_{name}")]);
+    rustc.args(["--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"]);
     rustc.args(["--edition=2024", "-Copt-level=3", "-Clto", "-Ccodegen-units=1", "-Cstrip=symbols"]);
     // Unwind tables let a cancelled thread pass through the hooks, and let the recorder find its caller.
     rustc.args(["-Cpanic=abort", "-Cforce-unwind-tables"]);
-    rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(out.join("recorder.so"));
+    rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(out.join(format!("{name}.so")));
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
-    if rustc.status()?.success() { Ok(()) } else { Err("the recorder did not compile".into()) }
+    if rustc.status()?.success() { Ok(()) } else { Err(format!("{name} did not compile").into()) }
 }
 
 /// The header in `include/` is a copy of this one; a test keeps the two equal.

@@ -67,6 +67,9 @@
 // For `proftune_settings_emit`: a function that opens a file with h5py.
 #define PROFTUNE_LANGUAGE_PYTHON 2
 
+// The slots of a histogram. Counts up to 64 have their own; slot 65 is 65 to 128, slot 66 is 129 to 256, and so on.
+#define PROFTUNE_FLOW_SLOTS 100
+
 // In place of a thread's index: the sum over them all.
 #define PROFTUNE_ALL_THREADS -1
 
@@ -81,7 +84,7 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_IO = 3,
   // A file's contents are damaged, or not of the expected kind.
   PROFTUNE_ERROR_FORMAT = 4,
-  // The program could not be started, failed, or opened no HDF5 file within the recorder's reach.
+  // The program could not be started, failed, or gave the recorder nothing to record.
   PROFTUNE_ERROR_PROGRAM = 5,
   // The program changes an existing file, so the proof needs `prepare` or `no_verify`.
   PROFTUNE_ERROR_NEEDS_PREPARE = 6,
@@ -91,6 +94,8 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_INTERNAL = 8,
   // A timer was stopped that is not the innermost running one.
   PROFTUNE_ERROR_ORDER = 9,
+  // A function was profiled with another control-flow graph.
+  PROFTUNE_ERROR_STALE = 10,
 } proftune_status;
 
 // What a long call is doing.
@@ -108,6 +113,15 @@ typedef enum proftune_stage {
   // Working through a trial's values.
   PROFTUNE_STAGE_ANALYSING = 5,
 } proftune_stage;
+
+// Where a flow profile's counts come from.
+typedef enum proftune_flow_source {
+  // `proftune_flow_add`.
+  PROFTUNE_FLOW_COMPILER = 0,
+  // A --coverage build, which has no paths, histograms or sizes.
+  PROFTUNE_FLOW_COVERAGE = 1,
+  PROFTUNE_FLOW_TRACED = 2,
+} proftune_flow_source;
 
 // How a replay compares with the real cache.
 typedef enum proftune_self_check {
@@ -238,6 +252,15 @@ typedef struct proftune_facts proftune_facts;
 
 // What the rules made of some facts.
 typedef struct proftune_findings proftune_findings;
+
+// The control-flow profiles of a program's functions.
+typedef struct proftune_flow proftune_flow;
+
+// A function's control-flow graph, and how often each part of it ran.
+typedef struct proftune_flow_function proftune_flow_function;
+
+// One path, decoded from its number.
+typedef struct proftune_flow_path proftune_flow_path;
 
 // What a program asked of its metadata caches.
 typedef struct proftune_recording proftune_recording;
@@ -556,6 +579,124 @@ typedef struct proftune_run_options {
   // Must be 0.
   int reserved;
 } proftune_run_options;
+
+// A function that merging left out, because its counts are for other code.
+typedef struct proftune_flow_stale {
+  const char *name;
+  const char *file;
+  uint64_t hash;
+  uint64_t expected_hash;
+} proftune_flow_stale;
+
+typedef struct proftune_flow_result {
+  size_t function_count;
+  const struct proftune_flow_stale *const *stale;
+  size_t stale_count;
+  // Why some counts are missing or may be wrong.
+  const char *const *warnings;
+  size_t warning_count;
+  enum proftune_flow_source source;
+} proftune_flow_result;
+
+// A way from one block to another.
+typedef struct proftune_flow_edge {
+  size_t from;
+  size_t to;
+} proftune_flow_edge;
+
+// What is not known is -1.
+typedef struct proftune_flow_block {
+  const uint32_t *lines;
+  size_t line_count;
+  int64_t instructions;
+  // The number of its immediate dominator.
+  int64_t dominator;
+  int has_call;
+} proftune_flow_block;
+
+// A natural loop. A trip is an execution of its header, and an iteration is a trip that got past the test at its top.
+typedef struct proftune_flow_loop {
+  size_t header;
+  // The number of the loop around it, or -1.
+  int64_t parent;
+  const size_t *blocks;
+  size_t block_count;
+  // The numbers of the edges that leave it.
+  const size_t *exits;
+  size_t exit_count;
+  // Totals over the whole profile.
+  uint64_t entries;
+  uint64_t trips;
+  uint64_t iterations;
+  // The entries in each of `PROFTUNE_FLOW_SLOTS` slots, or NULL if they were not counted.
+  const uint64_t *trip_histogram;
+  const uint64_t *iteration_histogram;
+  // Its size in the profiled build, or -1.
+  int64_t instructions;
+  // The unroll count that the profiled build already used, or -1.
+  int64_t unroll;
+  // 0 if it is not known.
+  uint32_t line;
+} proftune_flow_loop;
+
+// A cycle that can be entered at several of its blocks.
+typedef struct proftune_flow_region {
+  const size_t *blocks;
+  size_t block_count;
+} proftune_flow_region;
+
+typedef struct proftune_flow_function_result {
+  // The symbol, demangled.
+  const char *name;
+  const char *symbol;
+  const char *file;
+  // It changes when the blocks or edges do.
+  uint64_t hash;
+  const struct proftune_flow_block *const *blocks;
+  const uint64_t *block_counts;
+  size_t block_count;
+  const struct proftune_flow_edge *edges;
+  const uint64_t *edge_counts;
+  size_t edge_count;
+  // The paths that ran, the most frequent first.
+  const uint64_t *path_numbers;
+  const uint64_t *path_counts;
+  size_t path_count;
+  // Paths are numbered from 0 up to this.
+  uint64_t possible_paths;
+  // The runs of rare paths that are not listed, and of parts of paths.
+  uint64_t unlisted_paths;
+  uint64_t partial_paths;
+  // Each before those inside it.
+  const struct proftune_flow_loop *const *loops;
+  size_t loop_count;
+  const struct proftune_flow_region *const *irreducible_regions;
+  size_t irreducible_region_count;
+  // A smallest set of edges whose counts give all the others.
+  const size_t *edges_to_count;
+  size_t edges_to_count_count;
+  // The edges that end a path.
+  const size_t *cut_edges;
+  size_t cut_edge_count;
+  // Where flow is not conserved.
+  const size_t *unbalanced_blocks;
+  size_t unbalanced_block_count;
+  // 0 if it is not known.
+  uint32_t line;
+  // False if paths were not counted.
+  bool has_paths;
+} proftune_flow_function_result;
+
+typedef struct proftune_flow_path_result {
+  // With the cut edge that ends it, if one does.
+  const size_t *edges;
+  size_t edge_count;
+  // Without the block after a cut edge, which starts the next path.
+  const size_t *blocks;
+  size_t block_count;
+  const uint32_t *lines;
+  size_t line_count;
+} proftune_flow_path_result;
 
 // Options for `proftune_recording_replay`.
 typedef struct proftune_replay_options {
@@ -1117,6 +1258,9 @@ enum proftune_status proftune_facts_assert_analyses(struct proftune_facts *facts
 enum proftune_status proftune_facts_assert_statistics(struct proftune_facts *facts,
                                                       const struct proftune_statistics *statistics);
 
+// A "flow_loop" and a "flow_branch" for each that has 0.1% of the run.
+enum proftune_status proftune_facts_assert_flow(struct proftune_facts *facts, const struct proftune_flow *flow);
+
 // A "correlation" for each pair.
 enum proftune_status proftune_facts_assert_correlations(struct proftune_facts *facts,
                                                         const struct proftune_correlations *correlations);
@@ -1150,6 +1294,143 @@ void proftune_fact_list_free(struct proftune_fact_list *list);
 enum proftune_status proftune_facts_render(const struct proftune_facts *facts, int form, char **text);
 
 void proftune_facts_free(struct proftune_facts *facts);
+
+// What `proftune flow cflags` prints.
+enum proftune_status proftune_flow_cflags(char **text);
+
+// What `proftune flow ldflags` prints.
+enum proftune_status proftune_flow_ldflags(char **text);
+
+// One with no functions.
+enum proftune_status proftune_flow_new(struct proftune_flow **flow);
+
+// Opens a stored profile, a .gcda or .gcno file, a folder of those, or a traced program, which has no counts.
+// `on_progress` may be NULL.
+enum proftune_status proftune_flow_open(const char *path,
+                                        proftune_progress_callback on_progress,
+                                        void *progress_data,
+                                        struct proftune_flow **flow);
+
+// Runs a traced build as `proftune_run` would, and gives its profile. That is also written to `out`, unless it is
+// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`.
+enum proftune_status proftune_flow_record(const char *const *argv,
+                                          const char *out,
+                                          const struct proftune_run_options *options,
+                                          int *exit_status,
+                                          struct proftune_flow **flow);
+
+// Adds a copy of a function's counts. It is `PROFTUNE_ERROR_STALE` if that function is there with another hash.
+enum proftune_status proftune_flow_add(struct proftune_flow *flow, const struct proftune_flow_function *function);
+
+// Adds another run. Its functions that are in `flow` with another hash are left out, and listed in `stale`.
+enum proftune_status proftune_flow_merge(struct proftune_flow *flow, const struct proftune_flow *other);
+
+// Writes the file whole, or not at all.
+enum proftune_status proftune_flow_write(const struct proftune_flow *flow, const char *path);
+
+// Its size and caveats, borrowed until the profile is changed or freed.
+enum proftune_status proftune_flow_get(const struct proftune_flow *flow, const struct proftune_flow_result **result);
+
+// A copy of the function at an index below `function_count`.
+enum proftune_status proftune_flow_function_at(const struct proftune_flow *flow,
+                                               size_t index,
+                                               struct proftune_flow_function **function);
+
+// A copy of the profile to apply to a function whose graph has this hash, or NULL if there is none. `file` may be
+// NULL. It is `PROFTUNE_ERROR_STALE` if the function was profiled with another graph.
+enum proftune_status proftune_flow_find(const struct proftune_flow *flow,
+                                        const char *symbol,
+                                        const char *file,
+                                        uint64_t hash,
+                                        struct proftune_flow_function **function);
+
+// What `proftune flow show` prints, in a `proftune_form`. `function` is as for --function, or NULL for all. `rows`
+// limits each list; 0 means the default.
+enum proftune_status proftune_flow_render(const struct proftune_flow *flow,
+                                          const char *function,
+                                          size_t rows,
+                                          int form,
+                                          size_t width,
+                                          char **text);
+
+void proftune_flow_free(struct proftune_flow *flow);
+
+// A function that has not run. Block 0 is the entry, to which no edge may lead; a block that none leaves is an exit.
+enum proftune_status proftune_flow_function_new(const char *symbol,
+                                                size_t block_count,
+                                                const struct proftune_flow_edge *edges,
+                                                size_t edge_count,
+                                                struct proftune_flow_function **function);
+
+// Says where it starts. A `line` of 0 is unknown.
+enum proftune_status proftune_flow_function_set_source(struct proftune_flow_function *function,
+                                                       const char *file,
+                                                       uint32_t line);
+
+// Describes a block; do so before adding trips. Its branch's line comes last. The last two may be -1, for unknown.
+enum proftune_status proftune_flow_function_set_block(struct proftune_flow_function *function,
+                                                      size_t block,
+                                                      const uint32_t *lines,
+                                                      size_t line_count,
+                                                      int64_t instructions,
+                                                      int has_call);
+
+// States a loop's instruction count, and the unroll count that the profiled build used. Each may be -1, for unknown.
+enum proftune_status proftune_flow_function_set_loop_size(struct proftune_flow_function *function,
+                                                          size_t loop_number,
+                                                          int64_t instructions,
+                                                          int64_t unroll);
+
+// Adds a run, from the counts of some edges: `edges_to_count` are enough. The other edges and the blocks are solved.
+// It fails if the counts are too few, or do not conserve flow.
+enum proftune_status proftune_flow_function_add_edge_counts(struct proftune_flow_function *function,
+                                                            const size_t *edges,
+                                                            const uint64_t *counts,
+                                                            size_t count);
+
+// Adds runs of a path. With `with_edges` 1 they count for its blocks and edges too, for a caller that counts only paths.
+enum proftune_status proftune_flow_function_add_path(struct proftune_flow_function *function,
+                                                     uint64_t number,
+                                                     uint64_t times,
+                                                     int with_edges);
+
+// Adds `times` entries of a loop, in each of which its header ran `trips` times.
+enum proftune_status proftune_flow_function_add_trips(struct proftune_flow_function *function,
+                                                      size_t loop_number,
+                                                      uint64_t trips,
+                                                      uint64_t times);
+
+// The graph and the counts, borrowed until the function is changed or freed.
+enum proftune_status proftune_flow_function_get(const struct proftune_flow_function *function,
+                                                const struct proftune_flow_function_result **result);
+
+// The Ball-Larus number of the path that has these edges.
+enum proftune_status proftune_flow_function_path_number(const struct proftune_flow_function *function,
+                                                        const size_t *edges,
+                                                        size_t edge_count,
+                                                        uint64_t *number);
+
+// The path with this number.
+enum proftune_status proftune_flow_function_path(const struct proftune_flow_function *function,
+                                                 uint64_t number,
+                                                 struct proftune_flow_path **path);
+
+// All that is known of the function, in a `proftune_form`.
+enum proftune_status proftune_flow_function_render(const struct proftune_flow_function *function,
+                                                   int form,
+                                                   size_t width,
+                                                   char **text);
+
+// What `proftune flow show --dot` prints.
+enum proftune_status proftune_flow_function_dot(const struct proftune_flow_function *function, char **text);
+
+void proftune_flow_function_free(struct proftune_flow_function *function);
+
+// Its edges, blocks and source lines, borrowed from the object.
+enum proftune_status proftune_flow_path_get(const struct proftune_flow_path *path,
+                                            const struct proftune_flow_path_result **result);
+
+void proftune_flow_path_free(struct proftune_flow_path *path);
 
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 //

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Sourced by the test and benchmark scripts. Installs Debian's packages if any is missing, and the newer HDF5
-# libraries from conda-forge, and SciPy and ruff from PyPI. Sets the PROFTUNE_TEST_ variables, python_tools and
+# Sourced by the test and benchmark scripts. Installs Debian's packages if any is missing, and newer HDF5
+# libraries and gcc from conda-forge, and SciPy and ruff from PyPI. Sets the PROFTUNE_TEST_ variables, python_tools and
 # left_out.
 
 install_debian_packages() {
     local package missing=() as_root=()
     for package in build-essential cmake pkg-config shellcheck time libhdf5-dev hdf5-tools python3-h5py \
-        python3-venv mawk; do
+        python3-venv mawk clang libclang-rt-dev llvm graphviz; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -16,21 +16,19 @@ install_debian_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Usage: install_conda_hdf5 NAME VERSION
-install_conda_hdf5() {
-    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/hdf5-$1
-    if [[ ! -e $prefix/lib/libhdf5.so ]]; then
-        if command -v micromamba >/dev/null; then
-            micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "hdf5=$2=nompi*"
-        elif [[ ${CI:-} == true ]]; then
-            echo "micromamba is missing, and CI needs it for HDF5 $2" >&2
-            exit 1
-        else
-            left_out+=" HDF5 $2"
-            return
-        fi
+# Usage: install_conda NAME FILE PACKAGE... Sets conda_prefix, which is empty if they had to be left out.
+install_conda() {
+    conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/$1
+    if [[ -e $conda_prefix/$2 ]]; then
+        return
+    elif command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$conda_prefix" --override-channels -c conda-forge "${@:3}"
+    elif [[ ${CI:-} == true ]]; then
+        echo "micromamba is missing, and CI needs it for $1" >&2
+        exit 1
+    else
+        left_out+=" $1" conda_prefix=""
     fi
-    PROFTUNE_TEST_HDF5+=:$prefix
 }
 
 # NumPy's own wheel has the fast BLAS that the benchmark must be measured against.
@@ -52,5 +50,9 @@ if command -v rustup >/dev/null && ! { cargo fmt --version && cargo clippy --ver
 fi
 install_python_tools
 export PROFTUNE_TEST_HDF5="" left_out=""
-install_conda_hdf5 1.14 1.14.6
-install_conda_hdf5 2 '2.*'
+install_conda hdf5-1.14 lib/libhdf5.so 'hdf5=1.14.6=nompi*'
+PROFTUNE_TEST_HDF5+=:$conda_prefix
+install_conda hdf5-2 lib/libhdf5.so 'hdf5=2.*=nompi*'
+PROFTUNE_TEST_HDF5+=:$conda_prefix
+install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
+export PROFTUNE_TEST_GCC=${conda_prefix:+$conda_prefix/bin/x86_64-conda-linux-gnu-}

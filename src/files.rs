@@ -6,13 +6,38 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use tempfile::NamedTempFile;
 
-pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
+pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let (stated, mut bytes) = (file.metadata()?.len(), Vec::new());
+    if stated <= limit {
+        bytes.try_reserve(stated as usize + 1)?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if stated.max(bytes.len() as u64) > limit {
         return Err(io::Error::other(format!("the file is over the limit of {}", crate::units::size(limit))));
     }
-    String::from_utf8(bytes).map_err(|_| io::Error::other("the file is not UTF-8 text; save it as UTF-8"))
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    String::from_utf8(read_bytes(path, limit)?)
+        .map_err(|_| io::Error::other("the file is not UTF-8 text; save it as UTF-8"))
+}
+
+/// One spelling for a source file, however a build reached it: without `.`, and with `..` resolved by name.
+pub fn tidy_name(path: &Path) -> String {
+    path_clean::clean(path).to_string_lossy().into()
+}
+
+/// For refusing before long work what [`write_whole`] would refuse after it.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        _ if path.as_os_str().is_empty() => Err(io::Error::other("the file's name is empty")),
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        _ if path.as_os_str().as_encoded_bytes().ends_with(b"/") => Err(io::ErrorKind::IsADirectory.into()),
+        _ => tempfile::tempfile_in(folder_of(path)?).map(drop),
+    }
 }
 
 /// A hidden file beside `path`, to be filled and then handed to [`commit`].

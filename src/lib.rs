@@ -22,6 +22,7 @@ pub mod analysis;
 pub mod cache;
 mod ffi;
 mod files;
+pub mod flow;
 mod inject;
 mod numeric;
 mod parallel;

@@ -1,6 +1,7 @@
 //! What can go wrong in recording, replaying and tuning.
 
 use super::RecordingError;
+use crate::inject::ChildError;
 use crate::progress::Cancelled;
 use std::io;
 use std::path::PathBuf;
@@ -45,6 +46,15 @@ pub enum Error {
 impl From<Cancelled> for Error {
     fn from(_: Cancelled) -> Self {
         Error::Cancelled
+    }
+}
+
+impl From<ChildError> for Error {
+    fn from(error: ChildError) -> Self {
+        match error {
+            ChildError::Start { program, source } => Error::Start { program, source },
+            ChildError::Cancelled => Error::Cancelled,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use super::advice::proftune_rules;
 use super::boundary::*;
 use super::comparison::proftune_comparison;
 use super::correlation::proftune_correlations;
+use super::flow::proftune_flow;
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::replay::proftune_replay;
@@ -154,6 +155,15 @@ pub unsafe extern "C" fn proftune_facts_assert_statistics(
     statistics: *const proftune_statistics,
 ) -> proftune_status {
     unsafe { assert_from(facts, statistics, |facts, statistics| facts.assert_statistics(&statistics.0.value)) }
+}
+
+/// A "flow_loop" and a "flow_branch" for each that has 0.1% of the run.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_facts_assert_flow(
+    facts: *mut proftune_facts,
+    flow: *const proftune_flow,
+) -> proftune_status {
+    unsafe { assert_from(facts, flow, |facts, flow| facts.assert_flow(flow.0.value())) }
 }
 
 /// A "correlation" for each pair.

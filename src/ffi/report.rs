@@ -5,6 +5,7 @@ use super::lend::Lender;
 use super::status::proftune_status;
 use crate::report::{Form, Render};
 use std::ffi::{c_char, c_int};
+use std::sync::OnceLock;
 
 /// How a `_render` call prints a result: as the command does, or as it does with --json or --csv.
 #[repr(C)]
@@ -27,6 +28,33 @@ impl<T, C> Lent<T, C> {
     pub fn new(value: T, lend: impl FnOnce(&mut Lender, &T) -> C) -> Self {
         let mut lender = Lender::default();
         Lent { in_c: lend(&mut lender, &value), value, _lender: lender }
+    }
+}
+
+/// A value that C can change, whose counterpart is made when asked for, and lasts until the next change.
+pub(super) struct LentLater<T, C> {
+    value: T,
+    lent: OnceLock<Lent<(), C>>,
+}
+
+impl<T, C> From<T> for LentLater<T, C> {
+    fn from(value: T) -> Self {
+        LentLater { value, lent: OnceLock::new() }
+    }
+}
+
+impl<T, C> LentLater<T, C> {
+    pub fn value(&self) -> &T {
+        &self.value
+    }
+
+    pub fn value_mut(&mut self) -> &mut T {
+        self.lent.take();
+        &mut self.value
+    }
+
+    pub fn lend(&self, lend: impl FnOnce(&mut Lender, &T) -> C) -> *const C {
+        &self.lent.get_or_init(|| Lent::new((), |lender, ()| lend(lender, &self.value))).in_c
     }
 }
 

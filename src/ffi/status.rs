@@ -2,7 +2,7 @@
 
 use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
-use crate::{advice, analysis, profile, timers};
+use crate::{advice, analysis, flow, profile, timers};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
@@ -19,7 +19,7 @@ pub enum proftune_status {
     PROFTUNE_ERROR_IO = 3,
     /// A file's contents are damaged, or not of the expected kind.
     PROFTUNE_ERROR_FORMAT = 4,
-    /// The program could not be started, failed, or opened no HDF5 file within the recorder's reach.
+    /// The program could not be started, failed, or gave the recorder nothing to record.
     PROFTUNE_ERROR_PROGRAM = 5,
     /// The program changes an existing file, so the proof needs `prepare` or `no_verify`.
     PROFTUNE_ERROR_NEEDS_PREPARE = 6,
@@ -29,6 +29,8 @@ pub enum proftune_status {
     PROFTUNE_ERROR_INTERNAL = 8,
     /// A timer was stopped that is not the innermost running one.
     PROFTUNE_ERROR_ORDER = 9,
+    /// A function was profiled with another control-flow graph.
+    PROFTUNE_ERROR_STALE = 10,
 }
 use proftune_status::*;
 
@@ -117,6 +119,21 @@ impl From<timers::Error> for Failure {
             timers::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             timers::Error::Order(_) => PROFTUNE_ERROR_ORDER,
             timers::Error::Io { .. } => PROFTUNE_ERROR_IO,
+        };
+        Failure(status, error.to_string())
+    }
+}
+
+impl From<flow::Error> for Failure {
+    fn from(error: flow::Error) -> Self {
+        let status = match error {
+            flow::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            flow::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
+            flow::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            flow::Error::Stale(_) => PROFTUNE_ERROR_STALE,
+            flow::Error::Program(_) => PROFTUNE_ERROR_PROGRAM,
+            flow::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
+            flow::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
         };
         Failure(status, error.to_string())
     }

@@ -1,6 +1,5 @@
 //! Runs one process to its end, and measures it.
 
-use crate::cache::Error;
 use crate::progress::Reporter;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -11,6 +10,11 @@ use std::time::{Duration, Instant};
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 /// How long a cancelled program has to end by itself.
 const GRACE: Duration = Duration::from_secs(5);
+
+pub enum Error {
+    Start { program: String, source: io::Error },
+    Cancelled,
+}
 
 pub struct Usage {
     pub status: ExitStatus,

@@ -1,40 +1,43 @@
-//! Puts the embedded recorder where the dynamic loader, on this node or another, can find it.
+//! Puts an embedded file where the dynamic loader, on this node or another, can find it.
 
 use crate::cache::Error;
 use crate::files;
-use once_cell::sync::Lazy;
 use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
 
-const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
-const FILE_NAME: &str = "libproftune-recorder.so";
+/// A file that the library carries.
+pub struct Embedded {
+    pub name: &'static str,
+    pub bytes: &'static [u8],
+}
 
-static HASH: Lazy<String> = Lazy::new(|| {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(RECORDER);
-    format!("{:016x}", hasher.finish())
-});
+const RECORDER: Embedded =
+    Embedded { name: "libproftune-recorder.so", bytes: include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so")) };
 
 fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
-fn install() -> io::Result<PathBuf> {
+/// Gives its path, in a folder named for its contents.
+pub fn install(file: &Embedded) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(file.bytes);
+    let hash = format!("{:016x}", hasher.finish());
     let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let cache = variable("PROFTUNE_CACHE_DIR").map(PathBuf::from).or_else(|| Some(user_cache()?.join("proftune")));
-    let folder = std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)?.join(&*HASH);
+    let folder = std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)?.join(hash);
     let in_folder = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
     if folder.as_os_str().as_encoded_bytes().iter().any(|byte| b":;$".contains(byte)) {
         return Err(in_folder(io::Error::other("the loader gives `:`, `;` and `$` in a path a meaning of their own")));
     }
-    let path = folder.join(FILE_NAME);
-    if !fs::read(&path).is_ok_and(|present| present == RECORDER) {
-        fs::create_dir_all(&folder).and_then(|()| files::write_whole(&path, RECORDER)).map_err(in_folder)?;
+    let path = folder.join(file.name);
+    if !fs::read(&path).is_ok_and(|present| present == file.bytes) {
+        fs::create_dir_all(&folder).and_then(|()| files::write_whole(&path, file.bytes)).map_err(in_folder)?;
     }
-    Ok(folder)
+    Ok(path)
 }
 
 fn append(command: &mut Command, name: &str, item: &OsStr) {
@@ -43,13 +46,14 @@ fn append(command: &mut Command, name: &str, item: &OsStr) {
 }
 
 pub fn preload_into(command: &mut Command) -> Result<(), Error> {
-    let folder = install().map_err(Error::Install)?;
+    let path = install(&RECORDER).map_err(Error::Install)?;
+    let folder = path.parent().unwrap_or(&path);
     // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
     if folder.as_os_str().as_encoded_bytes().contains(&b' ') {
         append(command, "LD_LIBRARY_PATH", folder.as_os_str());
-        append(command, "LD_PRELOAD", Path::new(FILE_NAME).as_os_str());
+        append(command, "LD_PRELOAD", RECORDER.name.as_ref());
     } else {
-        append(command, "LD_PRELOAD", folder.join(FILE_NAME).as_os_str());
+        append(command, "LD_PRELOAD", path.as_os_str());
     }
     // A program built with AddressSanitizer would refuse to start behind any preloaded object.
     append(command, "ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());

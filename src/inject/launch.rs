@@ -42,6 +42,20 @@ impl Program {
     pub(crate) fn name(&self) -> String {
         self.name.to_string_lossy().into()
     }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.name);
+        command.args(&self.arguments);
+        if self.stdout_to_stderr {
+            command.stdout(io::stderr());
+        }
+        command
+    }
+
+    /// Runs it with one more variable in its environment, and gives its status as a shell would.
+    pub(crate) fn run_with(&self, name: &OsStr, value: &str, reporter: &mut Reporter) -> Result<i32, child::Error> {
+        child::run(self.command().env(name, value), reporter).map(|usage| child::shell_status(usage.status))
+    }
 }
 
 pub enum Streams {
@@ -88,8 +102,7 @@ impl Launch<'_> {
     pub fn run(&self, streams: Streams, reporter: &mut Reporter) -> Result<Finished, Error> {
         // A full temporary folder is no reason not to run the program.
         let session = new_session();
-        let mut command = Command::new(&self.program.name);
-        command.args(&self.program.arguments);
+        let mut command = self.program.command();
         install::preload_into(&mut command)?;
         let settings = OsString::from(settings_to_text(self.settings));
         for (name, value) in [
@@ -103,11 +116,9 @@ impl Launch<'_> {
                 None => command.env_remove(name),
             };
         }
-        match streams {
-            Streams::Redirected { stdin, stdout, stderr } => command.stdin(stdin).stdout(stdout).stderr(stderr),
-            Streams::Inherited if self.program.stdout_to_stderr => command.stdout(io::stderr()),
-            Streams::Inherited => &mut command,
-        };
+        if let Streams::Redirected { stdin, stdout, stderr } = streams {
+            command.stdin(stdin).stdout(stdout).stderr(stderr);
+        }
         let usage = child::run(&mut command, reporter)?;
         let reports = session.and_then(|session| {
             Ok((fs::read(session.path().join(TALLY_FILE))?, fs::read(session.path().join(NOTES_FILE))?))

@@ -3,6 +3,7 @@
 mod comparison;
 mod correlations;
 mod findings;
+mod flow;
 mod json;
 mod listing;
 mod records;
@@ -14,6 +15,7 @@ mod table;
 mod timers;
 mod tuning_text;
 
+pub use flow::{FlowView, flow_dot};
 pub use json::{config_json, replay_json, tuning_json};
 pub use replay_text::replay_text;
 pub use tuning_text::tuning_text;

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+pub mod compilers;
+
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::fs;

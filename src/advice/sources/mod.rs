@@ -4,9 +4,9 @@ mod accounts;
 mod activity;
 mod balance;
 mod events;
+mod flow;
 mod results;
 mod run;
-
 mod slow_ranks;
 mod traffic;
 

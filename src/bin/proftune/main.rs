@@ -2,6 +2,7 @@
 
 mod config;
 mod console;
+mod flow;
 mod options;
 mod profile;
 mod record;
@@ -44,6 +45,8 @@ enum Command {
     Config(config::Arguments),
     /// Read TAU profiles and tables of measurements, and say where the time goes
     Profile(profile::Arguments),
+    /// Count the blocks, paths and loops of a compiled program, and say what to unroll
+    Flow(flow::Arguments),
 }
 
 type Failure = Box<dyn std::error::Error>;
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => record::run(arguments, json),
         Command::Config(arguments) => config::config(arguments, json),
         Command::Profile(arguments) => profile::profile(arguments, json),
+        Command::Flow(arguments) => flow::flow(arguments, json),
     };
     let mut output = result.unwrap_or_else(|failure| {
         let stdout =

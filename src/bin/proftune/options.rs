@@ -20,7 +20,11 @@ pub struct Printing {
 impl Printing {
     pub fn top(&self, json: bool) -> Option<usize> {
         let usual = (!json && !self.csv).then_some(ROWS_ON_A_SCREEN);
-        self.top.map(|top| if top == 0 { usize::MAX } else { top }).or(usual)
+        self.asked_top().or(usual)
+    }
+
+    pub fn asked_top(&self) -> Option<usize> {
+        self.top.map(|top| if top == 0 { usize::MAX } else { top })
     }
 
     pub fn print(&self, result: &impl Render, json: bool) -> Result<Output, Failure> {

@@ -43,10 +43,12 @@ pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure>
     let mut console = Console::new(Response::PassOn);
     let program = program(arguments.program, json);
     let mut outcome = cache::record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
-    let status = outcome.exit_status;
-    let failed = (status != 0).then(|| format!("the program ended with status {status}; it is recorded up to there"));
-    outcome.problem = outcome.problem.or(failed);
+    outcome.problem = outcome.problem.or(failure(outcome.exit_status));
     Ok(output(outcome, json))
+}
+
+pub fn failure(status: i32) -> Option<String> {
+    (status != 0).then(|| format!("the program ended with status {status}; it is recorded up to there"))
 }
 
 pub fn run(arguments: RunArguments, json: bool) -> Result<Output, Failure> {

@@ -1,0 +1,137 @@
+//! `proftune flow`.
+
+use crate::console::{self, Console};
+use crate::options::{Printing, RuleFiles, form};
+use crate::signals::Response;
+use crate::{Failure, Output, record};
+use proftune::advice::Facts;
+use proftune::flow::{self, FlowProfile};
+use proftune::report::{FlowView, Render, flow_dot};
+use serde_json::json;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "Examples:
+  cc $(proftune flow cflags) app.c $(proftune flow ldflags) -o app
+  proftune flow record --out app.flow -- ./app
+  proftune flow show app.flow
+  proftune flow show build/ --function solve --dot | dot -Tsvg > solve.svg
+  proftune flow advise app.flow";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Print the flags that compile a traced build with gcc or clang; put them after any others
+    Cflags,
+    /// Print the flags that link a traced build
+    Ldflags,
+    /// Run a traced build, and count its paths and trip counts
+    Record {
+        /// The file to write the profile to
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        /// The program and its arguments
+        #[arg(last = true, required = true)]
+        program: Vec<OsString>,
+    },
+    /// Show the hottest functions, paths and loops
+    #[command(mut_arg("top", |top| top.help("List this many rows, or with 0 all [default: 10, but all in JSON and CSV]")))]
+    Show {
+        #[command(flatten)]
+        input: Input,
+        /// Show all that is known of the functions with this name, in which * matches anything
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
+        /// Draw the hottest function, or the one named, for Graphviz
+        #[arg(long, conflicts_with_all = ["json", "csv"])]
+        dot: bool,
+        #[command(flatten)]
+        printing: Printing,
+    },
+    /// Say which loops to unroll, which seldom repeat, and which branches are one-sided
+    Advise {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        rules: RuleFiles,
+        /// Print the facts that rules can match, and not the advice
+        #[arg(long)]
+        facts: bool,
+        /// Print the advice as CSV
+        #[arg(long, conflicts_with = "json")]
+        csv: bool,
+    },
+    /// Add up runs in one file
+    Merge {
+        #[command(flatten)]
+        input: Input,
+        /// The file to write
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+struct Input {
+    /// Flow profiles, .gcda files, or folders of a --coverage build. Functions that differ from the first's are stale,
+    /// and left out; put a traced program first to check profiles against it
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Input {
+    fn open(&self) -> Result<FlowProfile, Failure> {
+        let mut console = Console::new(Response::Die);
+        let profile = FlowProfile::open_all(&self.paths, &mut |progress| console.show(progress))?;
+        drop(console);
+        say_caveats(&profile);
+        Ok(profile)
+    }
+}
+
+fn say_caveats(profile: &FlowProfile) {
+    profile.warnings().iter().for_each(|warning| console::say(warning));
+    profile.stale().iter().for_each(|stale| console::say(&stale.to_string()));
+}
+
+pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    let flags = |flags: String| if json { format!("{}\n", json!({"flags": flags})) } else { flags + "\n" };
+    let if_json = |value: serde_json::Value| if json { format!("{value}\n") } else { String::new() };
+    Ok(match arguments.command {
+        Command::Cflags => flags(flow::compile_flags()?).into(),
+        Command::Ldflags => flags(flow::link_flags()?).into(),
+        Command::Record { out, program } => {
+            let (program, mut console) = (record::program(program, json), Console::new(Response::PassOn));
+            let run = flow::record(&program, Some(&out), &mut |progress| console.show(progress))?;
+            say_caveats(&run.profile);
+            let stdout = if_json(json!({"exit_status": run.exit_status, "warnings": run.profile.warnings()}));
+            Output { stdout, complaint: record::failure(run.exit_status), status: run.exit_status as u8 }
+        }
+        Command::Show { input, function, dot, printing } => {
+            let profile = input.open()?;
+            let view = FlowView::new(&profile, function.as_deref(), printing.asked_top())?;
+            match dot {
+                true => flow_dot(view.hottest().ok_or("the profile has no function to draw")?).into(),
+                false => printing.print(&view, json)?,
+            }
+        }
+        Command::Advise { input, rules, facts: prints_facts, csv } => {
+            let (rules, mut facts) = (rules.load()?, Facts::default());
+            facts.assert_flow(&input.open()?);
+            if prints_facts { facts.render(form(json, csv)) } else { rules.advise(&facts)?.render(form(json, csv)) }
+                .into()
+        }
+        Command::Merge { input, out } => {
+            let profile = input.open()?;
+            profile.write(out)?;
+            let stale = Vec::from_iter(profile.stale().iter().map(|stale| &stale.name));
+            if_json(json!({"functions": profile.functions().len(), "stale": stale})).into()
+        }
+    })
+}

@@ -1,0 +1,67 @@
+//! Profiles from traced builds. The library reads each program's graphs from its machine code, and the runtime in
+//! `inject/flow_runtime` counts along them.
+
+mod binary;
+mod collector;
+mod disassembly;
+mod flags;
+mod landing_pads;
+mod module;
+mod server;
+
+pub use flags::{compile_flags, link_flags};
+
+use super::{Error, FlowProfile, Program, Source};
+use crate::files;
+use crate::inject::flow_wire::message::SOCKET_VARIABLE;
+use crate::progress::{OnProgress, Reporter, Stage};
+use server::Server;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const LARGEST_PROGRAM: u64 = 4 << 30;
+const HOW_TO_BUILD: &str = "compile it with the output of `proftune flow cflags`, and link with that of `flow ldflags`";
+
+/// A traced run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// Of all its threads and processes, up to their end, however that came.
+    pub profile: FlowProfile,
+    /// As a shell gives it. A program that fails is not an error of the call that ran it.
+    pub exit_status: i32,
+}
+
+/// Runs a program that was built with [`compile_flags`] and [`link_flags`], or one that starts such programs.
+///
+/// The profile is also written to `out`, if that is given; a path that cannot be written is refused before the run.
+pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) -> Result<Recorded, Error> {
+    out.map(|out| files::check_writable(out).map_err(Error::io(out))).transpose()?;
+    let mut reporter = Reporter::new(on_progress);
+    reporter.step(Stage::Running, 0, 0)?;
+    let server = Server::start().map_err(Error::io(&std::env::temp_dir()))?;
+    let ran = program.run_with(OsStr::from_bytes(SOCKET_VARIABLE.to_bytes()), server.address(), &mut reporter);
+    let (profile, exit_status) = (server.finish(), ran?);
+    if profile.functions().is_empty() {
+        let nothing = || format!("{} ran no traced code; {HOW_TO_BUILD}", program.name());
+        return Err(Error::Program(profile.warnings().first().cloned().unwrap_or_else(nothing)));
+    }
+    out.map(|out| profile.write(out)).transpose()?;
+    Ok(Recorded { profile, exit_status })
+}
+
+/// A program's graphs, with no counts.
+pub(super) fn open_program(path: &Path) -> Result<FlowProfile, Error> {
+    let bytes = files::read_bytes(path, LARGEST_PROGRAM).map_err(Error::io(path))?;
+    let mut profile = parse_program(&bytes).map_err(|message| Error::format(path, message))?;
+    profile.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+    Ok(profile)
+}
+
+pub(super) fn parse_program(bytes: &[u8]) -> Result<FlowProfile, String> {
+    let (binary, mut profile) = (binary::parse(bytes)?, FlowProfile::of(Source::Traced));
+    binary.functions.into_iter().for_each(|function| profile.include(function.profile));
+    profile.warnings = binary.warnings;
+    Ok(profile)
+}

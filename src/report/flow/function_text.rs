@@ -1,0 +1,107 @@
+//! One function, and one loop, as text.
+
+use super::source_text::SourceText;
+use crate::flow::{FunctionProfile, Histogram, LoopProfile};
+use crate::report::listing::{Heading::*, listing, note};
+use crate::units::{amount, count, counted, percent};
+
+const USUAL_PATHS: usize = 20;
+const MOST_BARS: usize = 8;
+const BAR_WIDTH: f64 = 24.0;
+const LONGEST_SOURCE_LINE: usize = 200;
+
+pub fn short_place(function: &FunctionProfile, line: Option<u32>) -> String {
+    let place = function.place(line);
+    place.rsplit('/').next().filter(|_| !function.file.is_empty()).unwrap_or(&place).into()
+}
+
+/// `3-5 9 3`.
+pub fn line_list(lines: &[u32]) -> String {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run.iter().map(u32::to_string).collect(),
+    };
+    Vec::from_iter(lines.chunk_by(|&a, &b| a.checked_add(1) == Some(b)).map(range)).join(" ")
+}
+
+fn or_absent(value: Option<impl ToString>) -> String {
+    value.map_or("absent".into(), |value| value.to_string())
+}
+
+/// Where there are many different counts, neighbours share a bar.
+fn bars(histogram: &Histogram) -> String {
+    let slots = Vec::from_iter(histogram.iter());
+    let rows = Vec::from_iter(slots.chunks(slots.len().div_ceil(MOST_BARS).max(1)).map(|group| {
+        let [first, last] = [0, group.len() - 1].map(|place| Histogram::range_of(group[place].0));
+        let (first, last) = (*first.start(), *last.end());
+        let label = if first == last { first.to_string() } else { format!("{first}-{last}") };
+        (label, group.iter().map(|&(_, entries)| entries as f64).sum::<f64>())
+    }));
+    let (total, widest) = (rows.iter().map(|row| row.1).sum::<f64>(), rows.iter().map(|row| row.0.len()).max());
+    let row = |(label, entries): &(String, f64)| {
+        let (bar, widest) = ("#".repeat((BAR_WIDTH * entries / total).ceil() as usize), widest.unwrap_or(0));
+        format!("  {label:>widest$} iterations {:>6} {bar}\n", percent(entries / total))
+    };
+    rows.iter().map(row).collect()
+}
+
+pub fn loop_text(function: &FunctionProfile, one: &LoopProfile, sources: &mut SourceText, width: usize) -> String {
+    let indented = |text: &str| note(text, width.saturating_sub(2)).lines().map(|line| format!("  {line}\n")).collect();
+    let source = one.line().and_then(|line| sources.line(&function.file, line));
+    let source = source.map(|line| indented(&String::from_iter(line.chars().take(LONGEST_SOURCE_LINE))));
+    let figures = format!(
+        "entries {}, mean iterations {}, instructions {}, unroll {}{}",
+        count(one.entries()),
+        or_absent(one.mean_iterations().map(amount)),
+        or_absent(one.instructions()),
+        or_absent(one.unroll()),
+        if one.trip_histogram().is_none() { ", histogram absent" } else { "" },
+    );
+    source.into_iter().chain([indented(&figures)]).chain(one.iteration_histogram().map(bars)).collect()
+}
+
+pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> String {
+    let (graph, place) = (function.graph(), function.place(function.line));
+    let calls = counted(function.calls(), "call");
+    let mut text = note(&format!("{} at {place}: hash {:016x}, {calls}", function.name(), graph.hash()), width) + "\n";
+    let blocks = function.blocks().iter().enumerate().map(|(number, block)| {
+        let edge = |&edge: &usize| format!("{} ({})", graph.edges()[edge].to, count(function.edge_counts()[edge]));
+        let edges = Vec::from_iter(graph.outgoing(number).iter().map(edge)).join("  ");
+        vec![number.to_string(), count(function.block_counts()[number]), line_list(&block.lines), edges]
+    });
+    text += &listing(&[Figure("block"), Figure("runs"), Text("lines"), Text("goes to (runs)")], blocks, width);
+
+    let (paths, top) = (function.paths(), top.unwrap_or(USUAL_PATHS));
+    let rows = paths.iter().flatten().take(top).filter_map(|&(number, times)| {
+        let path = graph.path(number).ok()?;
+        let blocks = Vec::from_iter(path.blocks.iter().map(usize::to_string)).join(" ");
+        Some(vec![number.to_string(), count(times), line_list(&function.lines_of(&path)), blocks])
+    });
+    text += &match &paths {
+        None => "\nPaths: absent.\n".into(),
+        Some(paths) => {
+            let table = listing(&[Figure("path"), Figure("runs"), Text("lines"), Text("blocks")], rows, width);
+            format!("\n{} of {} ran.\n{table}", count(paths.len() as u64), counted(graph.path_count(), "path"))
+        }
+    };
+    let mut sources = SourceText::default();
+    for (number, one) in function.loops().iter().enumerate() {
+        let title =
+            format!("Loop {number} at {}, with header {}", short_place(function, one.line()), one.shape().header);
+        text += &format!("\n{}{}", note(&title, width), loop_text(function, one, &mut sources, width));
+    }
+    let (partial, unlisted, unbalanced) =
+        (function.partial_paths(), function.unlisted_paths(), function.unbalanced_blocks());
+    let remarks = [
+        (partial > 0).then(|| format!("{} broke off, or began midway.", counted(partial, "path"))),
+        (unlisted > 0).then(|| format!("{} of rare paths are not listed.", counted(unlisted, "run"))),
+        (!unbalanced.is_empty()).then(|| {
+            format!("Flow is not conserved at blocks {unbalanced:?}: a call did not return, or returned twice.")
+        }),
+    ];
+    let regions = graph.irreducible_regions().iter();
+    let regions =
+        regions.map(|blocks| format!("Blocks {blocks:?} are an irreducible region, which has no trip counts."));
+    text.extend(remarks.into_iter().flatten().chain(regions).map(|remark| format!("\n{}", note(&remark, width))));
+    text
+}

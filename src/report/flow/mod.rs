@@ -1,0 +1,88 @@
+//! `proftune flow show`.
+
+mod dot;
+mod function_text;
+mod hottest;
+mod json;
+mod source_text;
+
+pub use dot::flow_dot;
+
+use super::{Form, Render, records};
+use crate::flow::{Error, FlowProfile, FunctionProfile};
+use serde_json::{Value, json};
+use wildmatch::WildMatch;
+
+/// Some of a flow profile's functions, the hottest first, ready to print.
+#[derive(Clone, Debug)]
+pub struct FlowView<'a> {
+    profile: &'a FlowProfile,
+    /// Each with its share of the whole profile's work.
+    functions: Vec<(&'a FunctionProfile, f64)>,
+    total_work: f64,
+    is_narrowed: bool,
+    top: Option<usize>,
+}
+
+impl<'a> FlowView<'a> {
+    /// `function` is a name or symbol, in which `*` matches anything; it is an error if none matches. `top` limits each
+    /// list, which by default has 10 rows in text, and all in JSON and CSV.
+    pub fn new(profile: &'a FlowProfile, function: Option<&str>, top: Option<usize>) -> Result<Self, Error> {
+        let (pattern, total_work) = (function.map(WildMatch::new), profile.total_work().max(1.0));
+        let is_chosen = |one: &&FunctionProfile| {
+            pattern.as_ref().is_none_or(|pattern| {
+                let name = one.name();
+                [&one.symbol, &name, name.split('(').next().unwrap_or_default()]
+                    .iter()
+                    .any(|name| pattern.matches(name))
+            })
+        };
+        let chosen = profile.functions().iter().filter(is_chosen);
+        let mut functions = Vec::from_iter(chosen.map(|one| (one, one.total_work() / total_work)));
+        functions.sort_by(|a, b| b.1.total_cmp(&a.1));
+        match function {
+            Some(name) if functions.is_empty() => {
+                Err(Error::Argument(format!("the profile has no function `{name}`; `*` matches any part of a name")))
+            }
+            _ => Ok(FlowView { profile, functions, total_work, is_narrowed: function.is_some(), top }),
+        }
+    }
+
+    /// The one that did the most work.
+    pub fn hottest(&self) -> Option<&'a FunctionProfile> {
+        self.functions.first().map(|&(function, _)| function)
+    }
+}
+
+const COLUMNS: [&str; 6] = ["name", "file", "line", "hash", "calls", "share"];
+
+impl Render for FlowView<'_> {
+    fn render(&self, form: Form) -> String {
+        let listed = self.functions.iter().take(self.top.unwrap_or(usize::MAX));
+        match form {
+            Form::Text(width) if self.is_narrowed => {
+                let each = listed.map(|(function, _)| function_text::text(function, self.top, width));
+                Vec::from_iter(each).join("\n")
+            }
+            Form::Text(width) => hottest::text(self, width),
+            Form::Csv => records::csv(&COLUMNS, listed.map(|&(function, share)| json::heading(function, Some(share)))),
+            Form::Json => {
+                let stale = Value::from_iter(self.profile.stale().iter().map(json::stale));
+                let head =
+                    json!({"source": self.profile.source(), "warnings": self.profile.warnings(), "stale": stale});
+                records::json(head, "functions", listed.map(|&(function, share)| json::function(function, Some(share))))
+            }
+        }
+    }
+}
+
+/// All that is known of it. In CSV, its blocks.
+impl Render for FunctionProfile {
+    fn render(&self, form: Form) -> String {
+        match form {
+            Form::Text(width) => function_text::text(self, Some(usize::MAX), width),
+            Form::Json => format!("{:#}\n", json::function(self, None)),
+            Form::Csv => records::csv(&["count", "lines", "instructions"], json::blocks(self)),
+        }
+    }
+}
