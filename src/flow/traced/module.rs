@@ -4,7 +4,9 @@ use super::binary::Binary;
 use crate::flow::function::add_to;
 use crate::flow::{Edge, FunctionProfile};
 use crate::inject::flow_wire::counter::{Outcome, SLOTS};
-use crate::inject::flow_wire::table::{AT_TEST, CUT, LOOPS, MOST_NODES, Node, Ring, Site, Step, Table, scatter};
+use crate::inject::flow_wire::table::{
+    AT_TEST, CUT, LOOPS, MOST_NODES, Node, REPEATS, Ring, Site, Step, Table, scatter,
+};
 
 #[derive(Default)]
 pub struct Layout {
@@ -66,6 +68,8 @@ impl Layout {
         for (counted, shape) in function.loops().iter().zip(graph.loops()) {
             counted.tests().into_iter().for_each(|edge| flags[edge] |= AT_TEST);
             graph.shape().incoming.at(shape.header).iter().chain(&shape.exits).for_each(|&edge| flags[edge] |= LOOPS);
+            let is_own = |&&edge: &&usize| graph.loop_of(graph.edges()[edge].from) == graph.loop_of(shape.header);
+            shape.back_edges.iter().filter(is_own).for_each(|&edge| flags[edge] |= REPEATS);
             let (header, depth) = (entry + shape.header as u32, shape.depth as u64);
             self.rings.push(Ring { header, parent: ring_of(shape.parent), depth });
         }
@@ -81,6 +85,7 @@ impl Layout {
                     }
                 }
             }
+            node.usual.iter_mut().zip(&self.steps[first_step as usize..]).for_each(|(copy, step)| *copy = *step);
             self.nodes.push(Node { steps: [first_step, self.steps.len() as u32], ..node });
         }
         // A block that the entry does not lead to has no numbered paths.

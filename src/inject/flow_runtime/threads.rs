@@ -1,6 +1,6 @@
 //! Each thread's area: got at its first block, and passed on to a later thread when it ends.
 
-use crate::flow_wire::counter::Area;
+use crate::flow_wire::counter::{Area, Frame};
 use crate::flow_wire::message::ASK_AREA;
 use crate::{hook, link};
 use std::cell::Cell;
@@ -12,6 +12,8 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 #[repr(C)]
 pub struct Thread {
+    /// The innermost call in the area, or null.
+    pub frame: Cell<*mut Frame>,
     pub area: Cell<*mut Area>,
     /// The frame whose event is being counted, or 0.
     pub busy_at: Cell<u64>,
@@ -80,8 +82,13 @@ fn new_area() -> Option<*mut Area> {
     Some(area)
 }
 
+fn let_go() -> *mut Area {
+    current().frame.set(null_mut());
+    current().area.replace(null_mut())
+}
+
 extern "C" fn ended(_: *mut c_void) {
-    let area = current().area.replace(null_mut());
+    let area = let_go();
     let put = |spare: &AtomicPtr<Area>| spare.compare_exchange(null_mut(), area, AcqRel, Relaxed).is_ok();
     if area.is_null() {
         return;
@@ -97,7 +104,7 @@ extern "C" fn ended(_: *mut c_void) {
 /// The areas are still the parent's.
 extern "C" fn forked() {
     // A handler that forked returns to an event that is under way, which needs its area.
-    let own = Some(current().area.replace(null_mut())).filter(|area| !area.is_null() && current().busy_at.get() == 0);
+    let own = Some(let_go()).filter(|area| !area.is_null() && current().busy_at.get() == 0);
     // SAFETY: this is the only thread, and it has let go of them.
     take_spare().chain(own).for_each(|area| unsafe { link::unmap(area.cast(), size_of::<Area>()) });
 }

@@ -3,7 +3,7 @@
 //! A call is known by its frame pointer. No hook marks a return: a call has ended once a block runs higher up the
 //! stack, or its own place is taken. The area is shared with the library, which finishes it however the program ended.
 
-use super::table::{AT_TEST, CUT, LOOPS, Step, Table, scatter};
+use super::table::{AT_TEST, CUT, LOOPS, Node, Step, Table, scatter};
 
 pub const SLOTS: usize = 100;
 pub const MOST_FRAMES: usize = 1 << 18;
@@ -59,12 +59,51 @@ struct Tally {
 /// A call that may still be running.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Frame {
+pub struct Frame {
     base: u64,
     sum: u64,
+    /// Those of its table, where the program has them.
+    nodes: *const Node,
+    bias: u64,
+    /// The runs since the last tally of one path, from `start` back to there, and its sum.
+    streak: u64,
+    streak_sum: u64,
     start: u32,
     node: u32,
     table: u32,
+}
+
+impl Frame {
+    /// The step that an event takes, if it is this call's and one of the usual.
+    ///
+    /// # Safety
+    /// The frame must have been made in this process.
+    #[inline(always)]
+    pub unsafe fn usual_step(&self, address: u64, base: u64) -> Option<&'static Step> {
+        self.is_at(base)
+            .then(|| unsafe { &*self.nodes.add(self.node as usize) }.usual_step(address.wrapping_sub(self.bias)))?
+    }
+
+    #[inline(always)]
+    pub fn is_at(&self, base: u64) -> bool {
+        self.base == base
+    }
+
+    /// For a step with no flags. It touches nothing that a signal handler's events would.
+    #[inline(always)]
+    pub fn advance(&mut self, step: &Step) {
+        (self.node, self.sum) = (step.to, self.sum.wrapping_add(step.increment));
+    }
+
+    /// The same for a step that repeats a loop, if that is by the same path as last time. Says whether it is.
+    #[inline(always)]
+    pub fn extend_streak(&mut self, step: &Step) -> bool {
+        let is_same = self.start == step.to && self.sum.wrapping_add(step.increment) == self.streak_sum;
+        if is_same {
+            (self.node, self.sum, self.streak) = (step.to, 0, self.streak.wrapping_add(1));
+        }
+        is_same
+    }
 }
 
 /// A table, and what to take from an address to get its hook.
@@ -99,23 +138,43 @@ pub struct Area {
 }
 
 impl Area {
-    /// The usual event: the innermost call goes on along an edge. Says whether this was one.
+    /// Takes a step that repeats a loop, in the innermost call.
     #[inline(always)]
-    pub fn go_on(&mut self, address: u64, base: u64, tables: &impl Tables) -> bool {
-        let mut attempt = || {
-            let frame = *self.top().filter(|frame| frame.base == base)?;
-            let loaded = tables.by_id(frame.table)?;
-            self.take(loaded.table.step(frame.node, address.wrapping_sub(loaded.bias))?, loaded)
-        };
-        attempt().is_some()
+    pub fn repeat(&mut self, step: &Step) -> Option<()> {
+        self.settle_streak();
+        let frame = self.top()?;
+        if frame.start != step.to {
+            let Frame { start, sum, table, .. } = *frame;
+            (frame.start, frame.node, frame.sum) = (step.to, step.to, 0);
+            return self.count_repeats(table, start, sum.wrapping_add(step.increment), 1);
+        }
+        frame.streak_sum = frame.sum.wrapping_add(step.increment);
+        frame.extend_streak(step).then_some(())
     }
 
-    /// Any other event, once the calls below `base` have [ended](Self::end_calls_below).
+    #[inline(always)]
+    fn settle_streak(&mut self) -> Option<()> {
+        let frame = self.top().filter(|frame| frame.streak > 0)?;
+        let (times, Frame { start, streak_sum, table, .. }) = (std::mem::take(&mut frame.streak), *frame);
+        self.count_repeats(table, start, streak_sum, times)
+    }
+
+    #[inline(always)]
+    fn count_repeats(&mut self, table: u32, start: u32, sum: u64, times: u64) -> Option<()> {
+        self.count(table, Outcome::Way { start, sum, last: None }, times);
+        self.trips.get_mut(self.open_loops.wrapping_sub(1)).map(|trips| *trips = trips.wrapping_add(times))
+    }
+
+    /// Any event, once the calls below `base` have [ended](Self::end_calls_below).
     pub fn arrive(&mut self, address: u64, base: u64, tables: &impl Tables) -> Option<()> {
-        if self.go_on(address, base, tables) {
-            return Some(());
-        }
         let top = self.top().copied();
+        if let Some(frame) = top.filter(|frame| frame.base == base) {
+            self.settle_streak();
+            let loaded = tables.by_id(frame.table)?;
+            if let Some(step) = loaded.table.step(frame.node, address.wrapping_sub(loaded.bias)) {
+                return self.take(step, loaded);
+            }
+        }
         let loaded = tables.by_address(address, top.map_or(0, |frame| frame.table))?;
         let (table, hook) = (loaded.table, address.wrapping_sub(loaded.bias));
         let node = table.node_at(hook)?;
@@ -123,7 +182,7 @@ impl Area {
         let first_step = table.step(entry, hook);
         if let Some(frame) = top.filter(|frame| frame.base == base) {
             if first_step.is_none() && frame.table == loaded.id && table.node(frame.node)?.entry == entry {
-                self.count(loaded.id, Outcome::Way { start: frame.start, sum: frame.sum, last: Some(frame.node) });
+                self.count(loaded.id, Outcome::Way { start: frame.start, sum: frame.sum, last: Some(frame.node) }, 1);
                 return self.join(node, loaded);
             }
             self.end_call(tables);
@@ -132,7 +191,9 @@ impl Area {
             self.too_deep += 1;
             return None;
         }
-        *self.frames.get_mut(self.depth)? = Frame { base, sum: 0, start: entry, node: entry, table: loaded.id };
+        let (nodes, bias) = (table.nodes.as_ptr(), loaded.bias);
+        *self.frames.get_mut(self.depth)? =
+            Frame { base, nodes, bias, sum: 0, streak: 0, streak_sum: 0, start: entry, node: entry, table: loaded.id };
         self.depth += 1;
         match first_step {
             Some(step) => self.take(step, loaded),
@@ -165,19 +226,19 @@ impl Area {
     }
 
     #[inline(always)]
-    fn top(&mut self) -> Option<&mut Frame> {
+    pub fn top(&mut self) -> Option<&mut Frame> {
         self.frames.get_mut(self.depth.wrapping_sub(1))
     }
 
     #[inline(always)]
     fn take(&mut self, step: &Step, loaded: Loaded) -> Option<()> {
         let frame = self.top()?;
-        let Frame { start, node: from, .. } = *frame;
-        let sum = frame.sum.wrapping_add(step.increment);
-        (frame.node, frame.sum) = (step.to, sum);
+        let from = frame.node;
+        frame.advance(step);
+        let Frame { start, sum, .. } = *frame;
         if step.flags & CUT != 0 {
             (frame.start, frame.sum) = (step.to, 0);
-            self.count(loaded.id, Outcome::Way { start, sum, last: None });
+            self.count(loaded.id, Outcome::Way { start, sum, last: None }, 1);
         }
         if step.flags & LOOPS != 0 {
             self.cross_loops(from, step.to, step.flags & AT_TEST != 0, loaded);
@@ -194,6 +255,7 @@ impl Area {
     }
 
     fn end_call(&mut self, tables: &impl Tables) -> Option<()> {
+        self.settle_streak();
         let frame = *self.top()?;
         self.depth -= 1;
         let loaded = tables.by_id(frame.table)?;
@@ -202,7 +264,7 @@ impl Area {
             0 => (frame.sum, Some(frame.node)),
             exit => (frame.sum.wrapping_add(exit - 1), None),
         };
-        self.count(frame.table, Outcome::Way { start: frame.start, sum, last });
+        self.count(frame.table, Outcome::Way { start: frame.start, sum, last }, 1);
         if node.ring == 0 { Some(()) } else { self.cross_loops(frame.node, node.entry, false, loaded) }
     }
 
@@ -221,7 +283,7 @@ impl Area {
             let trips = *self.trips.get(self.open_loops)?;
             if trips & JOINED == 0 {
                 let iterations = slot_of(trips.saturating_sub(u64::from(at_test)));
-                self.count(loaded.id, Outcome::Entry { ring: leaving, trips: slot_of(trips), iterations });
+                self.count(loaded.id, Outcome::Entry { ring: leaving, trips: slot_of(trips), iterations }, 1);
             }
             (leaving, at_test) = (ring(leaving)?.parent, false);
         }
@@ -237,16 +299,15 @@ impl Area {
     }
 
     #[inline(always)]
-    fn count(&mut self, table: u32, outcome: Outcome) {
+    fn count(&mut self, table: u32, outcome: Outcome, more: u64) {
         let key @ [word, number] = outcome.key(table);
         let first = scatter(word.rotate_left(29) ^ number);
         for place in first..first + TALLIES {
             let Some(Tally { key: known, times }) = self.tallies.get_mut(place % TALLIES) else { return };
-            if *known == [0, 0] {
-                (*known, self.used) = (key, self.used + 1);
-            }
             if *known == key {
-                return *times = times.wrapping_add(1);
+                return *times = times.wrapping_add(more);
+            } else if *known == [0, 0] {
+                return (*known, *times, self.used) = (key, more, self.used + 1);
             }
         }
     }

@@ -9,6 +9,8 @@ pub const CUT: u32 = 1;
 pub const LOOPS: u32 = 2;
 /// The step leaves a loop at its test.
 pub const AT_TEST: u32 = 4;
+/// The step repeats the innermost loop. It is the usual kind of `LOOPS`.
+pub const REPEATS: u32 = 8;
 /// The nodes and loops of a table must be numbered below this.
 pub const MOST_NODES: u32 = 1 << 24;
 
@@ -16,6 +18,8 @@ pub const MOST_NODES: u32 = 1 << 24;
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Node {
+    /// Copies of its first two steps, or zeros. Few blocks have more.
+    pub usual: [Step; 2],
     /// 0 if no edge goes to the exit, or else one more than that edge's increment.
     pub exit: u64,
     pub steps: [u32; 2],
@@ -23,6 +27,13 @@ pub struct Node {
     pub entry: u32,
     /// The innermost loop around it. Loop 0 stands for none.
     pub ring: u32,
+}
+
+impl Node {
+    #[inline(always)]
+    pub fn usual_step(&self, hook: u64) -> Option<&Step> {
+        self.usual.iter().find(|step| step.hook == hook)
+    }
 }
 
 /// An edge.
@@ -101,8 +112,10 @@ impl<'a> Table<'a> {
 
     #[inline(always)]
     pub fn step(&self, from: u32, hook: u64) -> Option<&'a Step> {
-        let [first, end] = self.node(from)?.steps;
-        self.steps.get(first as usize..end as usize)?.iter().find(|step| step.hook == hook)
+        let node = self.node(from)?;
+        let [first, end] = node.steps;
+        node.usual_step(hook)
+            .or_else(|| self.steps.get(first as usize..end as usize)?.iter().find(|step| step.hook == hook))
     }
 
     pub fn node_at(&self, hook: u64) -> Option<u32> {
