@@ -58,7 +58,10 @@ impl Histogram {
     pub(crate) fn share_from(&self, least: u64, weight: impl Fn(f64) -> f64) -> f64 {
         let weighed = |least| {
             let slots = self.iter().map(|(slot, frequency)| (*Self::range_of(slot).start(), frequency as f64));
-            slots.filter(|&(count, _)| count >= least).map(|(count, times)| times * weight(count as f64)).sum::<f64>()
+            slots
+                .filter(|&(count, _)| count >= least)
+                .map(|(count, times)| times * weight(count as f64))
+                .fold(0.0, |a, b| a + b)
         };
         weighed(least) / weighed(0)
     }

@@ -1,6 +1,6 @@
 //! What is known of one loop.
 
-use super::{FunctionProfile, Histogram, Loop};
+use super::{Compiler, FunctionProfile, Histogram, Loop};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -146,7 +146,13 @@ impl<'a> LoopProfile<'a> {
     }
 
     pub(crate) fn is_innermost(&self) -> bool {
-        self.shape().blocks.iter().all(|&block| self.function.graph.loop_of(block) == Some(self.number))
+        let mut blocks = self.shape().blocks.iter();
+        blocks.all(|&block| self.function.graph.loop_of(block) == Some(self.number)) && !self.may_be_nest()
+    }
+
+    /// gcc gives one header to a loop and another that starts its body, which then looks like a `continue`.
+    pub(crate) fn may_be_nest(&self) -> bool {
+        self.function.compiler == Some(Compiler::Gcc) && self.shape().back_edges.len() > 1 && self.tests().is_empty()
     }
 
     pub(crate) fn work(&self) -> f64 {

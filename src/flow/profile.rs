@@ -2,9 +2,11 @@
 
 use super::error::require;
 use super::{Error, FunctionProfile};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+
+const NO_COUNTS: &str = "every count is 0: there is no .gcda file or recorded run; run the program first";
 
 /// Where a profile's counts come from. Each source divides a function into blocks in its own way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ pub struct Stale {
     pub file: String,
     /// That of the counts.
     pub hash: u64,
-    /// That of the code at hand.
+    /// That of the code at hand, or 0 if it no longer has the function.
     pub expected_hash: u64,
 }
 
@@ -49,10 +51,11 @@ impl fmt::Display for Stale {
     fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
         let Stale { name, file, hash, expected_hash } = self;
         let place = if file.is_empty() { String::new() } else { format!(" in {file}") };
-        write!(
-            output,
-            "the profile of {name}{place} is stale (hash {hash:016x}, not {expected_hash:016x}) and is not used; profile it again"
-        )
+        let why = match expected_hash {
+            0 => "the function is gone".into(),
+            _ => format!("hash {hash:016x}, not {expected_hash:016x}"),
+        };
+        write!(output, "the profile of {name}{place} is stale ({why}) and is not used; profile the code again")
     }
 }
 
@@ -112,6 +115,8 @@ impl FlowProfile {
     }
 
     /// Adds another run. Its functions that are here with another hash are left out, and listed by [`stale`](Self::stale).
+    ///
+    /// A profile with no counts stands for the code at hand, so what its files no longer have is stale too.
     pub fn merge(&mut self, other: &FlowProfile) -> Result<(), Error> {
         if self.functions.is_empty() {
             self.source = other.source;
@@ -120,16 +125,55 @@ impl FlowProfile {
             let [own, other] = [self.source, other.source].map(Source::name);
             format!("a {other} profile cannot be merged into a {own} one, because their blocks differ")
         })?;
-        let verdicts = Vec::from_iter(other.functions.iter().map(|function| self.staleness(function)));
-        for (function, verdict) in other.functions.iter().zip(verdicts) {
+        let (is_reference, files) = (self.has_no_counts(), self.files());
+        let moved = self.moved_files(other, is_reference);
+        let judge = |function: &FunctionProfile| {
+            let file = moved.get(&*function.file).map_or(function.file.clone(), |&file| file.into());
+            let function = FunctionProfile { file, ..function.clone() };
+            let is_gone = is_reference
+                && files.contains(&*function.file)
+                && self.namesakes(&function.file, &function.symbol).is_empty();
+            self.staleness(&function).or(is_gone.then(|| Stale::new(&function, 0))).map_or(Ok(function), Err)
+        };
+        for verdict in Vec::from_iter(other.functions.iter().map(judge)) {
             match verdict {
-                Some(stale) => self.stale.push(stale),
-                None => self.include(function.clone()),
+                Ok(function) => self.include(function),
+                Err(stale) => self.stale.push(stale),
             }
         }
         self.stale.extend_from_slice(&other.stale);
         other.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        self.warn_if_no_counts();
         Ok(())
+    }
+
+    fn has_no_counts(&self) -> bool {
+        self.functions.iter().all(FunctionProfile::has_not_run)
+    }
+
+    pub(super) fn warn_if_no_counts(&mut self) {
+        self.warnings.retain(|warning| warning != NO_COUNTS);
+        self.warnings.extend((self.source != Source::Compiler && self.has_no_counts()).then(|| NO_COUNTS.into()));
+    }
+
+    fn files(&self) -> FxHashSet<&str> {
+        self.functions.iter().map(|function| &*function.file).collect()
+    }
+
+    /// For a build in another folder, each of its files with the one here whose path ends most like it.
+    fn moved_files<'a>(&'a self, other: &'a Self, is_reference: bool) -> FxHashMap<&'a str, &'a str> {
+        let (own, theirs) = (self.files(), other.files());
+        // Two programs that share sources may each have a file of their own by one name.
+        if !is_reference && own.intersection(&theirs).any(|file| !file.starts_with("/usr/")) {
+            return FxHashMap::default();
+        }
+        let mut by_name = FxHashMap::<_, Vec<&str>>::default();
+        own.difference(&theirs).for_each(|file| by_name.entry(file.rsplit('/').next()).or_default().push(file));
+        let twin_of = |&file: &&'a str| {
+            let likeness = |twin: &&str| twin.rsplit('/').zip(file.rsplit('/')).take_while(|(a, b)| a == b).count();
+            Some((file, by_name.get(&file.rsplit('/').next())?.iter().copied().max_by_key(likeness)?))
+        };
+        theirs.difference(&own).filter_map(twin_of).collect()
     }
 
     fn namesakes(&self, file: &str, symbol: &str) -> &[usize] {

@@ -72,3 +72,19 @@ fn empty_loops_single_iterations_and_biased_branches_are_found() {
         assert_eq!(items(&fewer, "advice").len(), advice.len() - 1);
     }
 }
+
+#[test]
+fn each_language_gets_its_own_directive_and_none_where_it_would_not_work() {
+    let advice_for = |compiler: &str, name: &str, text: &str| {
+        let source = Folder::new();
+        source.write(name, text);
+        advice_on(&traced_build(compiler, "-fopenmp", &[source.path(name).to_str().unwrap()]), &["./app"])
+    };
+    let fortran = advice_for("gfortran", "a.f90", "integer, volatile :: s\ndo i = 1, 9000\ns = i\nend do\nend");
+    assert_eq!(fortran[0]["message"].as_str().unwrap().lines().nth(1), Some("!GCC$ unroll 8"));
+    let shared =
+        "int a[9000];\nint main(void) {\n#pragma omp parallel for\nfor (int i = 0; i < 9000; i++) a[i] = i;\n}";
+    assert_eq!(rules(&advice_for("gcc", "a.c", shared)), ["no_unroll_pragma"]);
+    let nest = "int main(void) {\nint i = 0;\nwhile (1) {\nwhile (i % 3 != 2)\ni++;\nif (++i > 9000) break;\n}\n}";
+    assert!(!rules(&advice_for("gcc", "a.c", nest)).contains(&"unroll"));
+}

@@ -11,12 +11,12 @@ void edited(int n) { for (int i = 0; i < n; i++) sink++; }
 int main(void) { kept(3); kept(70); edited(2); }
 ";
 
-fn run_of(text: &str) -> Folder {
+fn run_of(text: &str, folder: &str) -> Folder {
     let source = Folder::new();
     source.write("app.c", text);
     traced_build(
         "gcc",
-        &format!("-fdebug-prefix-map={}=/src/", source.path("").display()),
+        &format!("-fdebug-prefix-map={}={folder}", source.path("").display()),
         &[source.path("app.c").to_str().unwrap()],
     )
 }
@@ -24,7 +24,8 @@ fn run_of(text: &str) -> Folder {
 #[test]
 fn merging_adds_runs_and_leaves_out_a_function_that_changed() {
     let edited = FIRST.replace("sink++; }\nint", "if (i) sink++; }\nint");
-    let (old, new) = (run_of(FIRST), run_of(&format!("\n\n{edited}")));
+    let (old, new) =
+        (run_of(&format!("{FIRST}void gone(void) {{}}"), "/elsewhere/"), run_of(&format!("\n\n{edited}"), "/src/"));
     record(&old, &["./app"]);
     record(&new, &["./app"]);
     std::fs::copy(old.path("app.flow"), new.path("old.flow")).unwrap();
@@ -36,7 +37,9 @@ fn merging_adds_runs_and_leaves_out_a_function_that_changed() {
     assert_eq!(function(&merged, "edited")["calls"], 1);
 
     let applied = new.json("flow show app old.flow", &[]);
-    assert_eq!(json!([applied["stale"][0]["name"], function(&applied, "edited")["calls"]]), json!(["edited", 0]));
+    assert_eq!(json!([applied["stale"][0]["name"], applied["stale"][1]["name"]]), json!(["edited", "gone"]));
+    assert_eq!(json!([function(&applied, "edited")["calls"], applied["warnings"]]), json!([0, []]));
+    assert_has(&new.json("flow show app", &[])["warnings"].to_string(), &["every count is 0"]);
     let kept = &function(&applied, "kept")["loops"][0];
     assert_eq!(json!([kept["line"], kept["histogram"]]), json!([4, {"4": 1, "65-128": 1}]));
 }

@@ -88,6 +88,7 @@ fn nests_early_exits_and_recursion_are_exact() {
         // There are 5!/d! calls at depth d.
         let expected = json!({"1": 120, "2": 120, "3": 60, "4": 20, "5": 5, "6": 1});
         assert_eq!(function(&profile, "tree")["loops"][0]["histogram"], expected);
+        assert_eq!(function(&profile, "threaded")["loops"][0]["histogram"], histogram([9]));
         let doors = function(&profile, "two_doors");
         assert_eq!((items(doors, "loops").len(), items(doors, "irreducible_regions").len()), (0, 1));
         // Its 2^72 paths are cut into pieces.
@@ -151,6 +152,8 @@ fn libraries_that_take_each_others_addresses_are_told_apart() {
         folder.write(&format!("{name}.c"), text);
         folder.build("clang", &format!("{} -shared -fPIC -o {name}.so", folder.trace_flags()), &[format!("{name}.c")]);
     }
+    // The host is not traced, and does not link the runtime.
+    folder.build("gcc", "-pthread -ldl -o app", &[format!("{ROOT}/tests/programs/flow_shapes.c")]);
     let profile = record(&folder, &["./app", "plugins", "./a.so", "./b.so", "./a.so"]);
     let plugs = items(&profile, "functions").iter().filter(|one| one["name"] == "plug");
     assert_eq!(Value::from_iter(plugs.map(|one| one["loops"][0]["histogram"].clone())), json!([{"3": 2}, {"5": 1}]));
@@ -215,6 +218,7 @@ fn builds_that_cannot_be_traced_get_the_remedy() {
     let refusal = |folder: &Folder| folder.refusal("flow record --out app.flow", &["./app", "plain"]);
     let folder = shapes("gcc", "-g0");
     assert_has(&refusal(&folder), &["/app: it has no debug information", "flow cflags"]);
+    assert_has(&folder.refusal("flow record --out app", &["./app"]), &["app is a program"]);
     folder.run(&["strip", "app"]);
     assert_has(&refusal(&folder), &["/app: it has no debug information", "do not strip it"]);
     assert_has(&refusal(&shapes("gcc", "-O1 -fomit-frame-pointer")), &["no frame pointer"]);

@@ -49,6 +49,14 @@ void two_doors(int n) {
     }
 }
 
+void threaded(int n) {
+    static void *const next[] = {&&again, &&done};
+again:
+    goto *next[--n == 0];
+done:
+    sink++;
+}
+
 #define BIT(n) if (bits >> (n) & 1) sink++;
 #define BYTE(n) BIT(n) BIT(n + 1) BIT(n + 2) BIT(n + 3) BIT(n + 4) BIT(n + 5) BIT(n + 6) BIT(n + 7)
 void many_ways(unsigned long bits) {
@@ -95,6 +103,7 @@ int main(int argc, char **argv) {
         for (int wanted = -3; wanted < 12; wanted++) search(wanted);
         at_least_once(1), at_least_once(1), at_least_once(3);
         tree(5);
+        threaded(9);
         two_doors(3), two_doors(4);
         many_ways(0), many_ways(~0ul), many_ways(~0ul);
         printf("%d %ld\n", errno, sink);

@@ -19,12 +19,16 @@ impl Facts {
                     .with_known("line", line.map(u64::from))
                     .with("compiler", function.compiler.map_or("unknown", Compiler::name))
                     .with("source", profile.source().name())
+                    .with("is_fortran", is_fortran(&function.file))
                     .with("share", share)
             };
             for (number, one) in function.loops().iter().enumerate() {
                 let share = one.work() / total;
                 if share >= LEAST_SHARE {
-                    facts.push((share, of_loop(about("flow_loop", number, one.line(), share), one)));
+                    let is_openmp = one.shape().depth == 1
+                        && ["._omp_fn", ".omp_outlined"].iter().any(|mark| function.symbol.contains(mark));
+                    let fact = about("flow_loop", number, one.line(), share).with("is_openmp", is_openmp);
+                    facts.push((share, of_loop(fact, one)));
                 }
             }
             // clang's coverage files do not tell a branch from a call that may throw.
@@ -40,6 +44,10 @@ impl Facts {
         facts.sort_by(|a, b| b.0.total_cmp(&a.0));
         self.extend(facts.into_iter().map(|(_, fact)| fact));
     }
+}
+
+fn is_fortran(file: &str) -> bool {
+    file.rsplit_once('.').is_some_and(|(_, extension)| extension.starts_with(['f', 'F']))
 }
 
 fn of_loop(fact: Fact, one: &LoopProfile) -> Fact {

@@ -28,7 +28,6 @@ pub(super) fn is_coverage_file(path: &Path) -> bool {
 #[derive(Default)]
 struct Object {
     functions: Vec<FunctionProfile>,
-    has_run: bool,
     doubts: Vec<(Doubt, String)>,
 }
 
@@ -51,16 +50,13 @@ pub(super) fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, 
             .map(|notes| read_object(notes).and_then(|object| Ok(watch.finish_job().map(|()| object)?)))
             .collect()
     })?;
-    let (mut profile, mut has_run) = (FlowProfile::of(Source::Coverage), false);
+    let mut profile = FlowProfile::of(Source::Coverage);
     let mut doubted = BTreeMap::<Doubt, BTreeSet<String>>::new();
     for object in shares.into_iter().flat_map(Vec::<Object>::into_iter) {
-        has_run |= object.has_run;
         object.doubts.into_iter().for_each(|(doubt, name)| _ = doubted.entry(doubt).or_default().insert(name));
         object.functions.into_iter().for_each(|function| profile.include(function));
     }
-    if !has_run {
-        profile.warn(format!("{} has no .gcda file, so every count is 0; run the program first", path.display()));
-    }
+    profile.warn_if_no_counts();
     for (doubt, names) in doubted {
         let more =
             if names.len() > MOST_NAMED { format!(" and {} more", names.len() - MOST_NAMED) } else { String::new() };
@@ -102,7 +98,7 @@ enum Fault {
 }
 
 fn join(notes: Notes, counters: Option<Counters>) -> Result<Object, Fault> {
-    let mut object = Object { has_run: counters.is_some(), ..Object::default() };
+    let mut object = Object::default();
     if counters.as_ref().is_some_and(|counters| (counters.version, counters.stamp) != (notes.version, notes.stamp)) {
         return Err(Fault::OtherBuild);
     }

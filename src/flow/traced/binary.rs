@@ -7,9 +7,12 @@ use crate::flow::{Block, Compiler, FunctionProfile, Graph};
 use crate::units::counted;
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic};
-use object::{Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, SymbolKind};
+use object::{
+    Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, SectionKind, SymbolKind,
+};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const NO_DEBUG_INFORMATION: &str =
@@ -51,10 +54,14 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     }
     let (mut callees, pads) = (Callees::new(&file, &symbols), LandingPads::read(&file).unwrap_or_default());
     let (mut binary, mut remarks, mut covered) = (Binary::default(), BTreeMap::<String, Vec<&str>>::new(), 0);
+    let pointers = LazyCell::new(|| pointers_into_code(&file));
     for (&address, &(symbol, size)) in &symbols {
         let Some(code) = code_at(&file, address, size).filter(|_| address >= covered) else { continue };
         covered = address.saturating_add(size);
-        let Some(disassembly) = disassemble(code, address, |call| callees.of(call), &pads) else { continue };
+        let pointed_to = || pointers.range(address..covered).copied().collect();
+        let Some(disassembly) = disassemble(code, address, |call| callees.of(call), &pads, pointed_to) else {
+            continue;
+        };
         let mut remark = |text: String| remarks.entry(text).or_default().push(symbol);
         match describe(symbol, address..covered, disassembly, &debug) {
             Ok((function, is_plain)) => {
@@ -82,6 +89,19 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
 
 fn code_at<'a>(file: &object::File<'a>, address: u64, size: u64) -> Option<&'a [u8]> {
     file.segments().find_map(|segment| segment.data_range(address, size).ok()?)
+}
+
+/// Those that the loader fills in, and those that a program at a fixed address holds as they are.
+fn pointers_into_code(file: &object::File) -> BTreeSet<u64> {
+    let relocated = file.dynamic_relocations().into_iter().flatten().map(|(_, relocation)| relocation.addend() as u64);
+    let is_data = |section: &object::Section| matches!(section.kind(), SectionKind::Data | SectionKind::ReadOnlyData);
+    let data = file.sections().filter(is_data).filter(|section| section.name().is_ok_and(|name| name.contains("data")));
+    let words =
+        data.flat_map(|section| section.data().unwrap_or_default().as_chunks().0).map(|&word| u64::from_le_bytes(word));
+    let code =
+        file.section_by_name(".text").map_or(0..0, |text| text.address()..text.address().saturating_add(text.size()));
+    let held = words.filter(|_| file.kind() == ObjectKind::Executable);
+    relocated.chain(held).filter(|pointer| code.contains(pointer)).collect()
 }
 
 /// By the address of a function, of its stub, or of its slot in the table of imports.

@@ -1,7 +1,7 @@
 //! One function's graph, from its machine code. A block is what can run between one hook and the next.
 
 use super::landing_pads::LandingPads;
-use iced_x86::{Code, Decoder, DecoderOptions, FlowControl, Instruction, Register};
+use iced_x86::{Code, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
 use std::collections::BTreeSet;
 
 /// What a call calls.
@@ -59,16 +59,19 @@ struct Walk<'a> {
     /// The places in `code` of the calls of the hook.
     hooks: Vec<usize>,
     pads: &'a LandingPads,
+    /// The places that a computed goto can lead to.
+    labels: Vec<usize>,
     /// For each instruction, the last block that reached it.
     reached_by: Vec<Option<usize>>,
 }
 
-/// Nothing, for a function that is not traced.
+/// Nothing, for a function that is not traced. `pointed_to` gives the addresses in it that the file's data holds.
 pub fn disassemble(
     bytes: &[u8],
     address: u64,
     mut callee_of: impl FnMut(&Instruction) -> Callee,
     pads: &LandingPads,
+    pointed_to: impl FnOnce() -> Vec<u64>,
 ) -> Option<Disassembly> {
     let code = Vec::from_iter(Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter().map(|one| {
         let is_call = matches!(one.flow_control(), FlowControl::Call | FlowControl::IndirectCall);
@@ -79,10 +82,19 @@ pub fn disassemble(
         matches!(one.code(), Code::Mov_rm64_r64 | Code::Mov_r64_rm64)
             && (one.op0_register(), one.op1_register()) == (Register::RBP, Register::RSP)
     });
-    let mut walk = Walk { code: &code, hooks, pads, reached_by: vec![None; code.len()] };
+    let mut walk = Walk { code: &code, hooks, pads, labels: Vec::new(), reached_by: vec![None; code.len()] };
+    if code.iter().any(|(one, _)| one.flow_control() == FlowControl::IndirectBranch) {
+        let named = code.iter().filter_map(|(one, _)| match one.mnemonic() {
+            Mnemonic::Lea => one.is_ip_rel_memory_operand().then(|| one.ip_rel_memory_address()),
+            Mnemonic::Mov => one.try_immediate(1).ok(),
+            _ => None,
+        });
+        let places = pointed_to().into_iter().chain(named).map(|label| walk.place_of(label));
+        walk.labels = places.filter(|place| (1..code.len()).contains(place)).collect();
+    }
     let mut regions = Vec::from_iter((0..=walk.hooks.len()).map(|block| walk.region(block)));
     if regions.iter().any(|region| region.jumps_anywhere) {
-        // A computed goto leads to the blocks that nothing else leads to.
+        // A table of offsets names no address, but it leads to the blocks that nothing else does.
         let mut labels = BTreeSet::from_iter(1..regions.len());
         regions.iter().flat_map(|region| &region.successors).for_each(|block| _ = labels.remove(block));
         regions.iter_mut().filter(|region| region.jumps_anywhere).for_each(|region| region.successors.extend(&labels));
@@ -128,7 +140,10 @@ impl Walk<'_> {
                     last_branch = last_branch.max(Some(one.ip()));
                 }
                 FlowControl::UnconditionalBranch => pending.push(target),
-                FlowControl::IndirectBranch => region.jumps_anywhere = true,
+                FlowControl::IndirectBranch => {
+                    pending.extend(&self.labels);
+                    region.jumps_anywhere = true;
+                }
                 FlowControl::Return | FlowControl::Exception => pending.push(outside),
                 _ => pending.push(if callee == Some(Callee::NeverReturns) { outside } else { place + 1 }),
             }

@@ -6,19 +6,19 @@ use crate::inject::install::{self, Embedded};
 const RUNTIME: Embedded =
     Embedded { name: "libproftune-flow.so", bytes: include_bytes!(concat!(env!("OUT_DIR"), "/flow_runtime.so")) };
 
-/// Has gcc drop the flags that only clang knows. clang ignores a spec file.
+/// Has gcc drop the flags that are for clang, and take its own. clang ignores a spec file.
 const SPECS: Embedded = Embedded {
     name: "flow.specs",
     bytes: b"*self_spec:\n+ %<Xclang %<fsanitize-coverage-no-prune %<fsanitize-coverage-type=* \
-        %<fno-sanitize-link-runtime %<Wno-unused-command-line-argument\n\n",
+        %<fsanitize-coverage-trace-pc %<Wno-unused-command-line-argument -fsanitize-coverage=trace-pc\n\n",
 };
 
 /// Optimisation would rotate, merge and unroll the loops. A jump table would hide edges, and a tail call the hook.
-const FOR_BOTH: &str = "-O0 -g -grecord-gcc-switches -fsanitize-coverage=trace-pc -fno-omit-frame-pointer \
-    -fno-jump-tables -fno-optimize-sibling-calls";
-/// A hook in every block, and none added on edges. A link with these flags must not bring in clang's own runtime.
+const FOR_BOTH: &str =
+    "-O0 -g -grecord-gcc-switches -fno-omit-frame-pointer -fno-jump-tables -fno-optimize-sibling-calls";
+/// A hook in every block, and none added on edges. Given to the driver, these would link clang's own runtime.
 const FOR_CLANG: &str = "-Xclang -fsanitize-coverage-no-prune -Xclang -fsanitize-coverage-type=2 \
-    -fno-sanitize-link-runtime -Wno-unused-command-line-argument";
+    -Xclang -fsanitize-coverage-trace-pc -Wno-unused-command-line-argument";
 
 fn install(file: &Embedded) -> Result<String, Error> {
     if !cfg!(target_arch = "x86_64") {
@@ -42,5 +42,5 @@ pub fn compile_flags() -> Result<String, Error> {
 
 /// The flags to link with, at any place among the others. The program then needs the runtime in the cache folder.
 pub fn link_flags() -> Result<String, Error> {
-    Ok(format!("-Wl,--push-state,--no-as-needed,{},--pop-state", install(&RUNTIME)?))
+    Ok(format!("-Wl,--push-state,--no-as-needed,{},--pop-state,--wrap=__cxa_finalize", install(&RUNTIME)?))
 }

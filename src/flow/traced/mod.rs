@@ -38,6 +38,9 @@ pub struct Recorded {
 /// The profile is also written to `out`, if that is given; a path that cannot be written is refused before the run.
 pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) -> Result<Recorded, Error> {
     out.map(|out| files::check_writable(out).map_err(Error::io(out))).transpose()?;
+    if let Some(out) = out.filter(|out| super::open::is_program(out)) {
+        return Err(Error::Argument(format!("{} is a program; give the profile another name", out.display())));
+    }
     let mut reporter = Reporter::new(on_progress);
     reporter.step(Stage::Running, 0, 0)?;
     let server = Server::start().map_err(Error::io(&std::env::temp_dir()))?;
@@ -56,6 +59,7 @@ pub(super) fn open_program(path: &Path) -> Result<FlowProfile, Error> {
     let bytes = files::read_bytes(path, LARGEST_PROGRAM).map_err(Error::io(path))?;
     let mut profile = parse_program(&bytes).map_err(|message| Error::format(path, message))?;
     profile.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+    profile.warn_if_no_counts();
     Ok(profile)
 }
 

@@ -10,7 +10,6 @@ const CLOSE: usize = 3;
 const MMAP: usize = 9;
 const MUNMAP: usize = 11;
 const SIGPROCMASK: usize = 14;
-const MSYNC: usize = 26;
 const GETPID: usize = 39;
 const SOCKET: usize = 41;
 const CONNECT: usize = 42;
@@ -26,7 +25,6 @@ const MSG_WAITALL: usize = 0x100;
 const MSG_NOSIGNAL: usize = 0x4000;
 const PROT_READ_WRITE: usize = 3;
 const MAP_SHARED: usize = 1;
-const MS_ASYNC: usize = 1;
 const SIG_SETMASK: usize = 2;
 
 #[repr(C)]
@@ -113,10 +111,4 @@ unsafe fn converse(socket: usize, address: &Address, kind: u64, subject: u64) ->
 
 pub unsafe fn unmap(memory: *mut u8, size: usize) {
     unsafe { call(MUNMAP, [memory as usize, size]) };
-}
-
-/// `page` is the address of one.
-pub fn is_mapped(page: u64) -> bool {
-    // SAFETY: Linux only checks the range for this flag.
-    unsafe { call(MSYNC, [page as usize, 1, MS_ASYNC]) }.is_some()
 }

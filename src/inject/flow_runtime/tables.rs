@@ -4,7 +4,7 @@ use crate::flow_wire::counter::{Loaded, Tables};
 use crate::flow_wire::message::{ASK_TABLE, MOST_TABLES};
 use crate::flow_wire::table::Table;
 use crate::link;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -13,7 +13,7 @@ struct Module {
     table: OnceLock<Table<'static>>,
     bias: AtomicU64,
     start: AtomicU64,
-    /// 0 while it is not loaded.
+    /// 0 while it is not known to be loaded.
     end: AtomicU64,
 }
 
@@ -58,15 +58,12 @@ fn fetch(address: u64) -> Option<usize> {
 }
 
 unsafe extern "C" {
-    fn dlsym(handle: *mut c_void, name: *const c_char) -> Option<unsafe extern "C" fn(*mut c_void) -> c_int>;
+    fn __cxa_finalize(library: *mut c_void);
 }
 
-/// Another library may take the addresses of one that was unloaded.
+/// The link flags send a library's last call here. Another may take its addresses, so all are asked about afresh.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
-    const NEXT: *mut c_void = usize::MAX as *mut c_void;
-    let result = unsafe { dlsym(NEXT, c"dlclose".as_ptr()).map_or(0, |dlclose| dlclose(handle)) };
-    let modules = MODULES.iter().take(IN_USE.load(Relaxed));
-    modules.filter(|module| !link::is_mapped(module.start.load(Relaxed))).for_each(|gone| gone.end.store(0, Relaxed));
-    result
+unsafe extern "C" fn __wrap___cxa_finalize(library: *mut c_void) {
+    unsafe { __cxa_finalize(library) };
+    MODULES.iter().take(IN_USE.load(Relaxed)).for_each(|module| module.end.store(0, Relaxed));
 }

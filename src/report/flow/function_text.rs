@@ -57,7 +57,8 @@ pub fn loop_text(function: &FunctionProfile, one: &LoopProfile, sources: &mut So
         or_absent(one.unroll()),
         if one.trip_histogram().is_none() { ", histogram absent" } else { "" },
     );
-    source.into_iter().chain([indented(&figures)]).chain(one.iteration_histogram().map(bars)).collect()
+    let nest = one.may_be_nest().then(|| indented("It may be two nested loops that start together, counted as one."));
+    source.into_iter().chain([indented(&figures)]).chain(nest).chain(one.iteration_histogram().map(bars)).collect()
 }
 
 pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> String {
@@ -96,7 +97,7 @@ pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> Str
         (partial > 0).then(|| format!("{} broke off, or began midway.", counted(partial, "path"))),
         (unlisted > 0).then(|| format!("{} of rare paths are not listed.", counted(unlisted, "run"))),
         (!unbalanced.is_empty()).then(|| {
-            format!("Flow is not conserved at blocks {unbalanced:?}: a call did not return, or returned twice.")
+            format!("Flow is not conserved at blocks {unbalanced:?}: control left or came by no edge, as with exit or longjmp.")
         }),
     ];
     let regions = graph.irreducible_regions().iter();

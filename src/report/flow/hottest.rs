@@ -31,11 +31,11 @@ pub fn text(view: &FlowView, width: usize) -> String {
     let mut text = note(&format!("{} of {all} ran. {measure}", count(ran.len() as u64)), width);
 
     let functions = ran.iter().take(top).map(|&(function, share)| {
-        vec![function.name(), percent(share), count(function.calls()), short_place(function, function.line)]
+        vec![percent(share), count(function.calls()), short_place(function, function.line), function.name()]
     });
     if !ran.is_empty() {
         text += "\n";
-        text += &listing(&[Text("function"), Figure("share"), Figure("calls"), Text("source")], functions, width);
+        text += &listing(&[Figure("share"), Figure("calls"), Text("source"), Text("function")], functions, width);
     }
 
     let paths = ran.iter().flat_map(|&(function, _)| {
@@ -47,15 +47,17 @@ pub fn text(view: &FlowView, width: usize) -> String {
     });
     let paths = Vec::from_iter(hottest(paths, top).into_iter().filter_map(|((function, number, times), share)| {
         let lines = line_list(&function.lines_of(&function.graph().path(number).ok()?));
-        Some(vec![function.name(), number.to_string(), percent(share), count(times), lines])
+        Some(vec![
+            percent(share),
+            count(times),
+            number.to_string(),
+            function.name().split('(').take(1).collect(),
+            lines,
+        ])
     }));
     if !paths.is_empty() {
         text += "\n";
-        text += &listing(
-            &[Text("path in"), Optional("number"), Figure("share"), Figure("runs"), Text("lines")],
-            paths,
-            width,
-        );
+        text += &listing(&[Figure("share"), Figure("runs"), Optional("path"), Text("in"), Text("lines")], paths, width);
     }
 
     let loops = ran.iter().flat_map(|&(function, _)| function.loops().into_iter().map(move |one| (function, one)));

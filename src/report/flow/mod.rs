@@ -32,7 +32,8 @@ impl<'a> FlowView<'a> {
         let is_chosen = |one: &&FunctionProfile| {
             pattern.as_ref().is_none_or(|pattern| {
                 let name = one.name();
-                [&one.symbol, &name, name.split('(').next().unwrap_or_default()]
+                let bare = name.split('(').next().unwrap_or_default();
+                [&one.symbol, &name, bare, bare.rsplit("::").next().unwrap_or_default()]
                     .iter()
                     .any(|name| pattern.matches(name))
             })
