@@ -67,6 +67,9 @@
 // For `proftune_settings_emit`: a function that opens a file with h5py.
 #define PROFTUNE_LANGUAGE_PYTHON 2
 
+// For `proftune_settings_emit`: a Fortran module that sets a file access list.
+#define PROFTUNE_LANGUAGE_FORTRAN 3
+
 // The slots of a histogram. Counts up to 64 have their own; slot 65 is 65 to 128, slot 66 is 129 to 256, and so on.
 #define PROFTUNE_FLOW_SLOTS 100
 
@@ -277,7 +280,8 @@ typedef struct proftune_runs proftune_runs;
 // How a series of runs scales.
 typedef struct proftune_scaling proftune_scaling;
 
-// Values for some of a configuration's fields. A field left out keeps the value that the program would have had.
+// Values for some of a configuration's fields, for evict-on-close and the chunk cache, and sections by file. A field
+// left out keeps the value that the program would have had.
 typedef struct proftune_settings proftune_settings;
 
 // How each event's value is spread across the threads.
@@ -750,7 +754,34 @@ typedef struct proftune_file_replay {
   uint64_t final_entries;
   double final_hit_rate;
   enum proftune_self_check self_check;
+  // Of the process in an MPI job, or -1.
+  int rank;
 } proftune_file_replay;
+
+// The raw data that moved between the file and the chunk caches. Sizes are before compression.
+typedef struct proftune_chunk_counts {
+  uint64_t reads;
+  // The chunks that were read at all: the fewest reads that any cache could make.
+  uint64_t first_reads;
+  uint64_t writes;
+  uint64_t bytes_read;
+  uint64_t bytes_written;
+} proftune_chunk_counts;
+
+// What one dataset's chunk cache did.
+typedef struct proftune_dataset_replay {
+  const char *path;
+  const char *name;
+  // The lengths of a chunk.
+  const uint64_t *chunk;
+  size_t dimension_count;
+  // What the program's reads selected.
+  uint64_t bytes_wanted;
+  const struct proftune_chunk_counts *counts;
+  // Of the process in an MPI job, or -1.
+  int rank;
+  bool is_filtered;
+} proftune_dataset_replay;
 
 typedef struct proftune_replay_result {
   // In order of closing.
@@ -760,6 +791,11 @@ typedef struct proftune_replay_result {
   uint64_t events;
   // The estimated peak memory of one process's caches.
   uint64_t resident_bytes;
+  const struct proftune_dataset_replay *const *datasets;
+  size_t dataset_count;
+  // The ranks of an MPI job that left no recording.
+  const uint32_t *missing_ranks;
+  size_t missing_rank_count;
 } proftune_replay_result;
 
 // Options for `proftune_scale`.
@@ -1048,7 +1084,7 @@ typedef struct proftune_tune_options {
   size_t size;
   // A bound on the resident memory of one process's caches, all files together, in bytes. 0 sets none.
   uint64_t memory;
-  // Added to each read, for storage slower than the page cache.
+  // What another machine's storage adds to each read. 0 means what was measured while recording.
   double read_latency_seconds;
   proftune_progress_callback on_progress;
   void *progress_data;
@@ -1076,6 +1112,7 @@ typedef struct proftune_prediction {
   double seconds;
   // The peak memory of one process's caches, all open files together.
   uint64_t resident_bytes;
+  const struct proftune_chunk_counts *chunks;
 } proftune_prediction;
 
 // The median of several real runs under one configuration.
@@ -1105,6 +1142,16 @@ typedef struct proftune_tuning_result {
   // The most important first.
   const struct proftune_advice *const *advice;
   size_t advice_count;
+  // What the predicted times include for each read and write.
+  double read_latency_seconds;
+  double write_latency_seconds;
+  // The size of the chunks that the program touched, each once.
+  uint64_t chunk_bytes;
+  // How the program uses HDF5: "c", "h5py", "netcdf", "fortran", "java" or "tool".
+  const char *caller;
+  // The ranks of an MPI job that left no recording.
+  const uint32_t *missing_ranks;
+  size_t missing_rank_count;
   enum proftune_self_check self_check;
 } proftune_tuning_result;
 
@@ -1203,9 +1250,27 @@ enum proftune_status proftune_settings_write(const struct proftune_settings *set
 // The settings as text, in one of the `PROFTUNE_LANGUAGE_` forms.
 enum proftune_status proftune_settings_emit(const struct proftune_settings *settings, int language, char **text);
 
-// Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was.
+// Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was. Sections are
+// left out: see `proftune_settings_for_file`.
 enum proftune_status proftune_settings_apply(const struct proftune_settings *settings,
                                              struct proftune_cache_config *config);
+
+// Lays the settings over the values that `H5Pget_cache` gives.
+enum proftune_status proftune_settings_apply_chunk_cache(const struct proftune_settings *settings,
+                                                         size_t *nslots,
+                                                         size_t *nbytes,
+                                                         double *preemption);
+
+// Gives 1 or 0, or -1 if the settings leave evict-on-close alone.
+enum proftune_status proftune_settings_evict_on_close(const struct proftune_settings *settings, int *evicts);
+
+// The settings for one file: those of the first section that its path matches, over the others.
+enum proftune_status proftune_settings_for_file(const struct proftune_settings *settings,
+                                                const char *path,
+                                                struct proftune_settings **for_file);
+
+// The fields that are given, and any sections, as a JSON object.
+enum proftune_status proftune_settings_json(const struct proftune_settings *settings, char **text);
 
 void proftune_settings_free(struct proftune_settings *settings);
 

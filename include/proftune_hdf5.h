@@ -70,11 +70,20 @@ static inline herr_t proftune_hdf5_set(const proftune_cache_config *config, hid_
     return H5Pset_mdc_config(fapl, &theirs);
 }
 
-// Lays settings over a file access list's configuration. If the two clash, proftune_last_error() says how.
+// Lays settings over a file access list's own. If the two clash, proftune_last_error() says how. For settings with
+// sections, call proftune_settings_for_file first.
 static inline herr_t proftune_hdf5_apply(const proftune_settings *settings, hid_t fapl) {
     proftune_cache_config config;
-    if (proftune_hdf5_get(fapl, &config) < 0 || proftune_settings_apply(settings, &config) != PROFTUNE_OK) return -1;
-    return proftune_hdf5_set(&config, fapl);
+    size_t nslots, nbytes;
+    double w0;
+    int evicts;
+    if (proftune_hdf5_get(fapl, &config) < 0 || H5Pget_cache(fapl, NULL, &nslots, &nbytes, &w0) < 0) return -1;
+    if (proftune_settings_apply(settings, &config) != PROFTUNE_OK ||
+        proftune_settings_apply_chunk_cache(settings, &nslots, &nbytes, &w0) != PROFTUNE_OK ||
+        proftune_settings_evict_on_close(settings, &evicts) != PROFTUNE_OK)
+        return -1;
+    if (evicts >= 0 && H5Pset_evict_on_close(fapl, evicts == 1) < 0) return -1;
+    return H5Pset_cache(fapl, 0, nslots, nbytes, w0) < 0 ? -1 : proftune_hdf5_set(&config, fapl);
 }
 
 #endif

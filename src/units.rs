@@ -93,6 +93,15 @@ pub(crate) fn count(number: u64) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
 }
 
+/// `3-5 9 3`.
+pub(crate) fn ranges(numbers: &[u32]) -> String {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run.iter().map(u32::to_string).collect(),
+    };
+    Vec::from_iter(numbers.chunk_by(|&a, &b| a.checked_add(1) == Some(b)).map(range)).join(" ")
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })

@@ -7,8 +7,12 @@ const RANDOM_CONFIGURATIONS: usize = 2;
 
 fn replayed(folder: &Folder, options: &str) -> (Judged, Vec<String>) {
     let replay = folder.json(&format!("replay {options}"), &[]);
-    let counts =
-        Judged { accesses: sum(&replay, "accesses"), misses: sum(&replay, "misses"), writes: sum(&replay, "writes") };
+    let counts = Judged {
+        accesses: sum(&replay, "accesses"),
+        misses: sum(&replay, "misses"),
+        writes: sum(&replay, "writes"),
+        ..Judged::default()
+    };
     (counts, self_checks(&replay).into_iter().map(Into::into).collect())
 }
 

@@ -1,12 +1,14 @@
 //! What a search and its proof found, as facts. The rules in `advice/builtin/cache.toml` put them into words.
 
 use super::config::INCR_OFF;
+use super::config::Settings;
 use super::model::{ClosedCache, cost};
 use super::proof::Proof;
 use super::search::frontier::leanest_nearly_fastest;
 use super::search::{Found, Outcome};
-use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions};
+use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
 use crate::advice::{Fact, Facts};
+use crate::units::ranges;
 
 /// `chosen` is the recommended outcome, which is 0 for the program as it is.
 pub(super) fn facts(
@@ -21,6 +23,19 @@ pub(super) fn facts(
     let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
     let tuning = Fact::new("tuning", "tuning")
         .with("changed", chosen != 0)
+        .with("metadata_changed", !Settings { chunks: Default::default(), ..new.settings.clone() }.is_empty())
+        .with("chunks_changed", new.settings.sets_chunk_cache())
+        .with("evicts_on_close", new.settings.parts().any(|part| part.evict_on_close == Some(true)))
+        .with("sections", new.settings.sections.len())
+        .with("was_rerun", proof.is_some())
+        .with("metadata_memory", before.totals.resident_bytes())
+        .with("tuned_metadata_memory", after.totals.resident_bytes())
+        .with("chunk_memory", before.chunks.totals.resident_bytes)
+        .with("tuned_chunk_memory", after.chunks.totals.resident_bytes)
+        .with("chunk_index_bytes", chunk_index_bytes(after))
+        .with("flushes", after.totals.ledger.flushes)
+        .with("flushed", after.totals.ledger.flushed)
+        .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency[1]))
         .with("had_finalists", !found.finalists.is_empty())
         .with("seconds", old.seconds)
         .with("tuned_seconds", new.seconds)
@@ -38,7 +53,9 @@ pub(super) fn facts(
         .with("open_files", before.totals.most_open)
         .with("peak_size", before.totals.ledger.peak_size)
         .with("largest_local_heap", counts(before, EntryKind::LOCAL_HEAP).largest_reloaded)
-        .with("read_latency", options.read_latency.as_secs_f64())
+        .with("read_latency", found.latency[0])
+        .with("write_latency", found.latency[1])
+        .with("latency_is_measured", options.read_latency.is_none())
         .with_known("memory_limit", options.memory)
         .with("over_budget", found.over_budget)
         .with_known("unlimited_seconds", unlimited.map(|best| best.seconds))
@@ -51,11 +68,33 @@ pub(super) fn facts(
     let slowest = entries("slowest", before, |kind| seconds(before, kind) - seconds(after, kind));
     let largest = entries("largest", before, |kind| cost::typical_footprint(kind, &counts(before, kind)));
     let mut facts = Facts::default();
-    facts.extend([tuning, slowest, largest]);
+    facts.extend([circumstances(tuning, recording, found), slowest, largest]);
+    let datasets = found.survey.focus.iter().zip(&after.chunks.focus).enumerate();
+    facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
     );
     facts
+}
+
+fn circumstances(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
+    const MOST_RANKS_NAMED: usize = 200;
+    let ((ranks, missing), costliest) = (recording.missing_ranks(), found.as_recorded.costliest.as_ref());
+    let gaps = Vec::from_iter(found.as_recorded.gaps.iter().map(|gap| gap.describe())).join(" or ");
+    let named = ranges(&missing[..missing.len().min(MOST_RANKS_NAMED)])
+        + if missing.len() > MOST_RANKS_NAMED { " and more" } else { "" };
+    tuning
+        .with_known("caller", costliest.map(|cache| cache.traits.caller.name()))
+        .with_known("gaps", (!gaps.is_empty()).then_some(gaps))
+        .with("ranks", u64::from(ranks))
+        .with("missing_count", missing.len())
+        .with_known("missing_ranks", (!missing.is_empty()).then_some(named))
+}
+
+/// The nodes of a group's B-tree are smaller than a chunk index's.
+fn chunk_index_bytes(outcome: &Outcome) -> f64 {
+    let nodes = counts(outcome, EntryKind::BTREE_NODE);
+    if nodes.bytes_read > 1024 * nodes.misses { cost::typical_footprint(EntryKind::BTREE_NODE, &nodes) } else { 0.0 }
 }
 
 fn counts(outcome: &Outcome, kind: EntryKind) -> KindCounts {
@@ -116,6 +155,6 @@ fn reruns(found: &Found, proof: &Proof) -> Fact {
         .with("output_changed", proof.output_changed);
     let Some((finalist, failure)) = proof.failures.first() else { return fact };
     let lines = found.outcomes[found.finalists[*finalist]].prediction.settings.toml_lines();
-    let fields: Vec<_> = lines.map(|line| line.split("  #").next().unwrap_or_default().to_owned()).collect();
+    let fields: Vec<_> = lines.iter().map(|line| line.split("  #").next().unwrap_or_default().to_owned()).collect();
     fact.with("failed_settings", fields.join(", ")).with("failure", failure.as_str())
 }

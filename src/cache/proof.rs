@@ -106,6 +106,8 @@ pub(super) struct Prover<'a> {
     pub program: &'a Program,
     pub options: &'a TuneOptions,
     pub input: Input,
+    /// What a read would take on the storage tuned for, beyond what it takes here.
+    pub added_latency: f64,
 }
 
 impl Prover<'_> {
@@ -199,8 +201,7 @@ impl Prover<'_> {
         // Only the reads that some configuration avoids are charged the latency, or raw data's would drown the rest.
         let fewest_reads = working.iter().map(|&index| measured[index].reads).min().unwrap_or(0);
         let point = |index: usize| Point {
-            seconds: measured[index].wall_seconds
-                + (measured[index].reads - fewest_reads) as f64 * self.options.read_latency.as_secs_f64(),
+            seconds: measured[index].wall_seconds + (measured[index].reads - fewest_reads) as f64 * self.added_latency,
             bytes: measured[index].peak_rss as f64,
         };
         working.retain(|&index| index != 0 && (found.over_budget || point(index).improves_on(point(0), noise)));

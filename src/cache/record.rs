@@ -1,10 +1,14 @@
 //! Running a program once: to record it, or to apply settings.
 
+use super::config::fields::{FIELDS, Field, Value};
 use super::config::{CacheConfig, Settings};
 use super::recording::{self, RunSummary};
-use super::{Error, Program, RecordingError};
+use super::{Error, Program, Recording, RecordingError};
+use crate::inject::wire::rank::Rank;
 use crate::inject::{Finished, Launch, Streams};
 use crate::progress::{OnProgress, Reporter, Stage};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{fs, io};
 
@@ -32,6 +36,8 @@ pub fn run(program: &Program, settings: &Settings, on_progress: OnProgress) -> R
 
 /// Runs `program` under `settings`, and records its caches in `folder`, which must not hold a recording already.
 ///
+/// Each rank of an MPI job may call this with the same folder.
+///
 /// If the program is killed, the disk fills up or the call is cancelled, the recording is usable up to that point.
 pub fn record(
     program: &Program,
@@ -39,7 +45,20 @@ pub fn record(
     settings: &Settings,
     on_progress: OnProgress,
 ) -> Result<RunOutcome, Error> {
-    record_into(program, folder.as_ref(), settings, &mut Reporter::new(on_progress)).map(Into::into)
+    let folder = folder.as_ref();
+    let own = Rank::own().filter(|_| !recording::has_own_files(folder)).map(|rank| recording::folder_for(folder, rank));
+    let mut reporter = Reporter::new(on_progress);
+    let finished = record_into(program, own.as_deref().unwrap_or(folder), settings, &mut reporter)?;
+    let (size, missing) = own
+        .is_none()
+        .then(|| Recording::open(folder).ok())
+        .flatten()
+        .map(|all| all.missing_ranks())
+        .unwrap_or_default();
+    if !missing.is_empty() {
+        reporter.notice(&format!("of {size} ranks, these left no recording: {}", crate::units::ranges(&missing)))?;
+    }
+    Ok(finished.into())
 }
 
 pub(super) fn record_into(
@@ -67,8 +86,16 @@ pub(super) fn record_into(
         );
         return Ok(Finished { unreached: Some(reason), ..finished });
     }
-    let Finished { cpu_seconds, wall_seconds, reads, cut_short, .. } = finished;
-    let summary = RunSummary { exit_status: finished.shell_status(), cpu_seconds, wall_seconds, reads, cut_short };
+    let Finished { cpu_seconds, wall_seconds, reads, cut_short, latency: [read_latency, write_latency], .. } = finished;
+    let summary = RunSummary {
+        exit_status: finished.shell_status(),
+        cpu_seconds,
+        wall_seconds,
+        reads,
+        cut_short,
+        read_latency,
+        write_latency,
+    };
     reporter.step(Stage::Replaying, 0, 0)?;
     match recording::pack_spools(&folder, reporter).and_then(|()| Ok(summary.write(&folder)?)) {
         Err(Error::Recording(error)) => {
@@ -80,8 +107,16 @@ pub(super) fn record_into(
 }
 
 fn launch_once(launch: &Launch, reporter: &mut Reporter) -> Result<Finished, Error> {
-    if launch.settings.laid_over(&CacheConfig::default()).close_trace_file.get() {
-        return Err(Error::Settings("close_trace_file is true, which makes HDF5 fail to open any file".into()));
+    for config in launch.settings.parts().map(|part| launch.settings.under(part).laid_over(&CacheConfig::default())) {
+        if config.close_trace_file.get() {
+            return Err(Error::Settings("close_trace_file is true, which makes HDF5 fail to open any file".into()));
+        }
+        if let Some(Value::Bytes(name)) = Field::index_of("trace_file_name").map(|index| (FIELDS[index].get)(&config))
+            && config.open_trace_file.get()
+            && let Err(error) = crate::files::check_writable(OsStr::from_bytes(&name).as_ref())
+        {
+            return Err(Error::Settings(format!("trace_file_name cannot be written ({error}), so no file would open")));
+        }
     }
     reporter.step(Stage::Running, 0, 0)?;
     let finished = launch.run(Streams::Inherited, reporter)?;

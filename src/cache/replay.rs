@@ -1,10 +1,12 @@
 //! Replaying a recording under one configuration, file by file.
 
+use super::chunks::{ChunkReplayer, ClosedDataset};
 use super::config::{CacheConfig, Settings};
 use super::model::{ClosedCache, Policy, Process};
-use super::recording::Block;
+use super::recording::{Block, Origin};
 use super::sweep::{Listener, sweep};
-use super::{CacheState, EntryKind, Error, KindCounts, Recording, Sample, SelfCheck};
+use super::{CacheState, ChunkCounts, EntryKind, Error, KindCounts, Recording, Sample, SelfCheck};
+use crate::inject::wire::chunks::Filter;
 use crate::progress::{OnProgress, Reporter, Stage};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -17,6 +19,10 @@ use std::time::{Duration, Instant};
 pub struct Replay {
     /// One for each time that a file got a cache, in order of closing. Those never closed come last.
     pub files: Vec<FileReplay>,
+    /// The chunked datasets that were read or written, once for each time that their file got a cache.
+    pub datasets: Vec<DatasetReplay>,
+    /// The ranks of an MPI job that left no recording.
+    pub missing_ranks: Vec<u32>,
     /// The lines of HDF5's trace that the recording stands for.
     pub events: u64,
     /// The estimated peak memory of the caches open at once, in the process where it is highest.
@@ -29,6 +35,9 @@ pub struct Replay {
 pub struct FileReplay {
     /// As the program spelt it.
     pub path: PathBuf,
+    /// Of the process, in an MPI job.
+    pub rank: Option<u32>,
+    pub(super) process: usize,
     /// The times that HDF5 asked the cache for an entry.
     pub accesses: u64,
     /// All types together.
@@ -45,18 +54,58 @@ pub struct FileReplay {
     pub config: CacheConfig,
 }
 
-impl From<ClosedCache> for FileReplay {
-    fn from(closed: ClosedCache) -> Self {
-        let ledger = closed.ledger;
+/// What one dataset's chunk cache did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DatasetReplay {
+    /// Of its file.
+    pub path: PathBuf,
+    /// Empty if it has none.
+    pub name: String,
+    /// Of the process, in an MPI job.
+    pub rank: Option<u32>,
+    /// The lengths of a chunk.
+    pub chunk: Vec<u64>,
+    /// Whether a chunk passes through a filter, such as compression, each time that it is read or written.
+    pub is_filtered: bool,
+    /// What the program's reads selected.
+    pub bytes_wanted: u64,
+    /// What moved to and from the file.
+    pub counts: ChunkCounts,
+    pub(super) process: usize,
+    pub(super) seconds: f64,
+}
+
+impl DatasetReplay {
+    fn new(closed: &ClosedDataset, origin: &Origin) -> Self {
+        DatasetReplay {
+            path: OsString::from_vec(closed.path.clone()).into(),
+            name: String::from_utf8_lossy(&closed.dataset.name).into(),
+            rank: origin.rank.map(|rank| rank.number),
+            chunk: closed.dataset.axes.iter().map(|axis| axis[0]).collect(),
+            is_filtered: closed.dataset.filter != Filter::None,
+            bytes_wanted: closed.bytes_wanted,
+            counts: closed.counts[0],
+            process: origin.process,
+            seconds: closed.seconds(0),
+        }
+    }
+}
+
+impl FileReplay {
+    fn new(closed: &ClosedCache, origin: &Origin) -> Self {
+        let ledger = &closed.ledger;
         FileReplay {
-            path: OsString::from_vec(closed.path).into(),
+            path: OsString::from_vec(closed.path.clone()).into(),
+            rank: origin.rank.map(|rank| rank.number),
+            process: origin.process,
             accesses: ledger.accesses,
             total: ledger.total(),
             by_kind: EntryKind::all().zip(ledger.by_kind).filter(|(_, counts)| counts.peak_size > 0).collect(),
-            timeline: ledger.timeline,
+            timeline: ledger.timeline.clone(),
             final_state: closed.final_state,
             self_check: closed.self_check,
-            config: closed.config,
+            config: closed.config.clone(),
         }
     }
 }
@@ -66,30 +115,40 @@ pub(super) struct Replayer<'a, F> {
     policy: &'a Policy,
     process: Process<'a>,
     closed: F,
-    /// Of each process so far.
-    pub peak_footprints: Vec<u64>,
+    origins: Vec<Origin>,
+    /// Of each process so far, with the number that it stands for.
+    pub peak_footprints: Vec<(u64, u64)>,
 }
 
-impl<'a, F> Replayer<'a, F> {
+impl<'a, F: FnMut(ClosedCache, &[Origin])> Replayer<'a, F> {
     pub fn new(policy: &'a Policy, closed: F) -> Self {
-        Replayer { policy, process: Process::new(policy), closed, peak_footprints: Vec::new() }
+        Replayer { policy, process: Process::new(policy), closed, origins: Vec::new(), peak_footprints: Vec::new() }
     }
 }
 
-impl<F: FnMut(ClosedCache) + Send> Listener for Replayer<'_, F> {
+impl<F: FnMut(ClosedCache, &[Origin]) + Send> Listener for Replayer<'_, F> {
+    fn begin_process(&mut self, origins: &[Origin]) {
+        self.origins = origins.into();
+    }
+
     fn take(&mut self, block: &Block) {
-        self.process.run(block, &mut self.closed);
+        self.process.run(block, &mut |cache| (self.closed)(cache, &self.origins));
     }
 
     fn end_process(&mut self) {
         let ended = std::mem::replace(&mut self.process, Process::new(self.policy));
-        self.peak_footprints.push(ended.finish(&mut self.closed));
+        let peak = ended.finish(&mut |cache| (self.closed)(cache, &self.origins));
+        self.peak_footprints.push((peak, self.origins.len() as u64));
     }
 }
 
 struct Timed<L>(L, Duration);
 
 impl<L: Listener> Listener for Timed<L> {
+    fn begin_process(&mut self, origins: &[Origin]) {
+        self.0.begin_process(origins);
+    }
+
     fn take(&mut self, block: &Block) {
         let start = Instant::now();
         self.0.take(block);
@@ -105,7 +164,7 @@ impl Recording {
     /// For the benchmark, and no part of the API: the time that the model takes on operations already in memory.
     #[doc(hidden)]
     pub fn model_time(&self) -> Result<Duration, Error> {
-        let mut timed = Timed(Replayer::new(&Policy::Recorded, drop), Duration::ZERO);
+        let mut timed = Timed(Replayer::new(&Policy::Recorded, |_, _| {}), Duration::ZERO);
         sweep(self, &mut [&mut timed], None, &mut Reporter::new(&mut crate::progress::ignore))?;
         Ok(timed.1)
     }
@@ -115,21 +174,34 @@ impl Recording {
         let mut reporter = Reporter::new(on_progress);
         reporter.step(Stage::Replaying, 0, 0)?;
         let policy = settings.map_or(Policy::Recorded, |settings| Policy::Settings(settings.clone()));
-        let (mut files, mut clash) = (Vec::new(), None);
-        let mut replayer = Replayer::new(&policy, |closed: ClosedCache| {
-            if let Some(violation) = closed.own_configs.iter().find_map(|own| settings?.applied_to(own).err()) {
+        let (mut files, mut datasets, mut clash) = (Vec::new(), Vec::new(), None);
+        let mut replayer = Replayer::new(&policy, |closed, origins| {
+            let settings = settings.map(|settings| settings.for_name(&closed.holder));
+            if let Some(violation) = closed.own_configs.iter().find_map(|own| settings.as_ref()?.applied_to(own).err())
+            {
                 let path = String::from_utf8_lossy(&closed.path);
                 clash =
                     Some(format!("the settings clash with the program's own configuration for {path}: {violation}"));
             }
-            files.push((closed.closed_at.unwrap_or(u64::MAX), FileReplay::from(closed)));
+            let closed_at = closed.closed_at.unwrap_or(u64::MAX);
+            files.extend(origins.iter().map(|origin| (closed_at, FileReplay::new(&closed, origin))));
         });
-        let events = sweep(self, &mut [&mut replayer], None, &mut reporter)?;
-        let resident_bytes = replayer.peak_footprints.into_iter().max().unwrap_or(0);
+        let mut chunks = ChunkReplayer::new(std::slice::from_ref(&policy), |closed, origins| {
+            datasets.extend(origins.iter().map(|origin| DatasetReplay::new(&closed, origin)));
+        });
+        let events = sweep(self, &mut [&mut replayer, &mut chunks], None, &mut reporter)?;
+        let peak = replayer.peak_footprints.into_iter().map(|(peak, _)| peak).max().unwrap_or(0);
+        let (resident_bytes, missing_ranks) = (peak + chunks.totals[0].resident_bytes, self.missing_ranks().1);
         if let Some(message) = clash {
             return Err(Error::Settings(message));
         }
         files.sort_by_key(|&(closed_at, _)| closed_at);
-        Ok(Replay { files: files.into_iter().map(|(_, file)| file).collect(), events, resident_bytes })
+        Ok(Replay {
+            files: files.into_iter().map(|(_, file)| file).collect(),
+            datasets,
+            missing_ranks,
+            events,
+            resident_bytes,
+        })
     }
 }

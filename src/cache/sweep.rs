@@ -1,14 +1,15 @@
 //! Streams a recording past several listeners at once, so that it is read once however many there are.
 
-use super::recording::Block;
+use super::recording::{Block, Origin};
 use super::{Error, Recording};
 use crate::progress::Reporter;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 pub trait Listener: Send {
+    /// The blocks that follow stand for each of these processes.
+    fn begin_process(&mut self, origins: &[Origin]);
     fn take(&mut self, block: &Block);
-    /// The blocks that follow are another process's.
     fn end_process(&mut self);
 }
 
@@ -21,11 +22,12 @@ pub fn sweep(
 ) -> Result<u64, Error> {
     let (mut block, mut next, mut events) = (Block::default(), Block::default(), 0);
     for part in &recording.parts {
+        listeners.iter_mut().for_each(|listener| listener.begin_process(&part.origins));
         let mut source = part.read()?;
         let mut more = source.refill(&mut block)?;
         loop {
             reporter.tick()?;
-            events += block.events;
+            events += block.events * part.origins.len() as u64;
             let more_after = match pool {
                 Some(pool) => {
                     let read_ahead = || more.then(|| source.refill(&mut next));

@@ -4,7 +4,7 @@ use super::config::Settings;
 use super::proof::{Input, Proof, Prover};
 use super::record::record_into;
 use super::search::{Found, MOST_FINALISTS, search};
-use super::{Error, Prediction, Program, Recording, SelfCheck, Verification, facts};
+use super::{Caller, Error, Prediction, Program, Recording, SelfCheck, Verification, facts};
 use crate::advice::{Advice, Facts, Rules};
 use crate::inject::describe_status;
 use crate::progress::{OnProgress, Reporter};
@@ -25,8 +25,8 @@ const MOST_CONTENDERS: u32 = MOST_FINALISTS as u32 + 1;
 pub struct TuneOptions {
     /// A bound on the resident memory of one process's caches, all files together, in bytes.
     pub memory: Option<u64>,
-    /// Added to each read, for storage slower than the page cache.
-    pub read_latency: Duration,
+    /// What another machine's storage adds to each read. By default, what was measured while recording.
+    pub read_latency: Option<Duration>,
     /// Trusts the model, and runs the program only to record it.
     pub no_verify: bool,
     /// A shell command that resets the program's files before each run.
@@ -55,8 +55,20 @@ pub struct Tuning {
     pub caches: u64,
     /// The accesses to them.
     pub accesses: u64,
-    /// The latency that the predicted times include.
+    /// The latency of a read that the predicted times include.
     pub read_latency: Duration,
+    /// The same for a write.
+    pub write_latency: Duration,
+    /// The size of the chunks that the program touched, each once for each cache of their file.
+    pub chunk_bytes: u64,
+    /// How the program uses its costliest file.
+    pub caller: Caller,
+    /// The ranks of an MPI job that left no recording.
+    pub missing_ranks: Vec<u32>,
+    /// The part of `read_latency` that the reruns did not meet.
+    pub(crate) added_latency: f64,
+    /// The model does not cover all that the program does.
+    pub(crate) is_estimate: bool,
     pub(crate) facts: Facts,
 }
 
@@ -89,9 +101,9 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
         true => format!("{name} will run once, to be recorded"),
         false => format!("{name} will run once to be recorded, then up to {most_reruns} times to check the result"),
     })?;
-    let prover = Prover { program, options, input: Input::capture() };
+    let mut prover = Prover { program, options, input: Input::capture(), added_latency: 0.0 };
     prover.prepare(reporter)?;
-    let folder = tempfile::Builder::new().prefix("proftune-recording-").tempdir().map_err(Error::Scratch)?;
+    let folder = program.scratch_folder("proftune-recording-").map_err(Error::Scratch)?;
     let recorded = record_into(program, folder.path(), &Settings::default(), reporter)?;
     if !recorded.status.success() {
         let failure = describe_status(recorded.status);
@@ -121,6 +133,7 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let contenders = found.finalists.len() as u64 + 1;
     let total = u64::from(runs) * contenders;
     reporter.notice(&format!("checking {} with {total} more runs", counted(contenders, "configuration")))?;
+    prover.added_latency = found.latency[0] - recording.latency()[0];
     let proof = prover.prove(&found, recorded.reads, runs, reporter)?;
     conclude(&recording, &found, Some(proof), options)
 }
@@ -131,7 +144,7 @@ fn conclude(
     proof: Option<Proof>,
     options: &TuneOptions,
 ) -> Result<Tuning, Error> {
-    let finalist = proof.as_ref().map_or(Some(0), |proof| proof.winner);
+    let finalist = proof.as_ref().map_or(found.is_trusted.then_some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.outcomes[index].prediction.clone();
     let recorded = &found.as_recorded;
@@ -150,6 +163,12 @@ fn conclude(
         },
         caches: recorded.caches,
         accesses: recorded.ledger.accesses,
-        read_latency: options.read_latency,
+        read_latency: Duration::from_secs_f64(found.latency[0].min(1e9)),
+        write_latency: Duration::from_secs_f64(found.latency[1]),
+        chunk_bytes: found.survey.bytes_touched,
+        caller: recorded.costliest.as_ref().map(|cache| cache.traits.caller).unwrap_or_default(),
+        missing_ranks: recording.missing_ranks().1,
+        added_latency: found.latency[0] - recording.latency()[0],
+        is_estimate: !recorded.gaps.is_empty(),
     })
 }

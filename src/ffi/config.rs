@@ -2,11 +2,12 @@
 
 use super::boundary::*;
 use super::status::{Failure, proftune_status};
-use crate::cache::config::{CacheConfig, Language, Settings};
+use crate::cache::config::{CacheConfig, ChunkCache, Language, Settings};
 use crate::report;
 use std::ffi::{c_char, c_int};
 
-/// Values for some of a configuration's fields. A field left out keeps the value that the program would have had.
+/// Values for some of a configuration's fields, for evict-on-close and the chunk cache, and sections by file. A field
+/// left out keeps the value that the program would have had.
 pub struct proftune_settings(pub(super) Settings);
 
 /// For `proftune_settings_emit`: a configuration file.
@@ -15,6 +16,8 @@ pub const PROFTUNE_LANGUAGE_TOML: c_int = 0;
 pub const PROFTUNE_LANGUAGE_C: c_int = 1;
 /// For `proftune_settings_emit`: a function that opens a file with h5py.
 pub const PROFTUNE_LANGUAGE_PYTHON: c_int = 2;
+/// For `proftune_settings_emit`: a Fortran module that sets a file access list.
+pub const PROFTUNE_LANGUAGE_FORTRAN: c_int = 3;
 
 /// Fills `config` with the default of a serial build of HDF5.
 #[unsafe(no_mangle)]
@@ -96,12 +99,14 @@ pub unsafe extern "C" fn proftune_settings_emit(
         PROFTUNE_LANGUAGE_TOML => Ok(Language::Toml),
         PROFTUNE_LANGUAGE_C => Ok(Language::C),
         PROFTUNE_LANGUAGE_PYTHON => Ok(Language::Python),
+        PROFTUNE_LANGUAGE_FORTRAN => Ok(Language::Fortran),
         _ => Err(Failure::argument(format!("language is {language}, but it takes a PROFTUNE_LANGUAGE_ constant"))),
     };
     unsafe { give_text(text, || Ok(borrow(settings, "settings")?.0.emit(language?))) }
 }
 
-/// Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was.
+/// Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was. Sections are
+/// left out: see `proftune_settings_for_file`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_settings_apply(
     settings: *const proftune_settings,
@@ -112,6 +117,55 @@ pub unsafe extern "C" fn proftune_settings_apply(
         unsafe { config.write(applied) };
         Ok(())
     })
+}
+
+/// Lays the settings over the values that `H5Pget_cache` gives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_apply_chunk_cache(
+    settings: *const proftune_settings,
+    nslots: *mut usize,
+    nbytes: *mut usize,
+    preemption: *mut f64,
+) -> proftune_status {
+    guard(|| unsafe {
+        let (slots, bytes, w0) =
+            (*borrow(nslots, "nslots")?, *borrow(nbytes, "nbytes")?, *borrow(preemption, "preemption")?);
+        let own = ChunkCache { nbytes: bytes as u64, nslots: slots as u64, w0 };
+        let applied = borrow(settings, "settings")?.0.chunk_cache().laid_over(own);
+        (*nslots, *nbytes, *preemption) = (applied.nslots as usize, applied.nbytes as usize, applied.w0);
+        Ok(())
+    })
+}
+
+/// Gives 1 or 0, or -1 if the settings leave evict-on-close alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_evict_on_close(
+    settings: *const proftune_settings,
+    evicts: *mut c_int,
+) -> proftune_status {
+    unsafe {
+        fill(evicts, "evicts", -1, || Ok(borrow(settings, "settings")?.0.evict_on_close().map_or(-1, c_int::from)))
+    }
+}
+
+/// The settings for one file: those of the first section that its path matches, over the others.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_for_file(
+    settings: *const proftune_settings,
+    path: *const c_char,
+    for_file: *mut *mut proftune_settings,
+) -> proftune_status {
+    let make = || unsafe { Ok(proftune_settings(borrow(settings, "settings")?.0.for_file(bytes(path, "path")?))) };
+    unsafe { give(for_file, "for_file", make) }
+}
+
+/// The fields that are given, and any sections, as a JSON object.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_json(
+    settings: *const proftune_settings,
+    text: *mut *mut c_char,
+) -> proftune_status {
+    unsafe { give_text(text, || Ok(report::settings_json(&borrow(settings, "settings")?.0))) }
 }
 
 #[unsafe(no_mangle)]

@@ -6,7 +6,7 @@ use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::record::proftune_recording;
 use super::status::proftune_status;
-use crate::cache::{CacheState, FileReplay, KindCounts, Replay, SelfCheck};
+use crate::cache::{CacheState, ChunkCounts, DatasetReplay, FileReplay, KindCounts, Replay, SelfCheck};
 use crate::report;
 use std::ffi::{c_char, c_int, c_void};
 
@@ -93,6 +93,35 @@ pub struct proftune_file_replay {
     pub final_entries: u64,
     pub final_hit_rate: f64,
     pub self_check: proftune_self_check,
+    /// Of the process in an MPI job, or -1.
+    pub rank: c_int,
+}
+
+/// The raw data that moved between the file and the chunk caches. Sizes are before compression.
+#[repr(C)]
+pub struct proftune_chunk_counts {
+    pub reads: u64,
+    /// The chunks that were read at all: the fewest reads that any cache could make.
+    pub first_reads: u64,
+    pub writes: u64,
+    pub bytes_read: u64,
+    pub bytes_written: u64,
+}
+
+/// What one dataset's chunk cache did.
+#[repr(C)]
+pub struct proftune_dataset_replay {
+    pub path: *const c_char,
+    pub name: *const c_char,
+    /// The lengths of a chunk.
+    pub chunk: *const u64,
+    pub dimension_count: usize,
+    /// What the program's reads selected.
+    pub bytes_wanted: u64,
+    pub counts: *const proftune_chunk_counts,
+    /// Of the process in an MPI job, or -1.
+    pub rank: c_int,
+    pub is_filtered: bool,
 }
 
 #[repr(C)]
@@ -104,6 +133,29 @@ pub struct proftune_replay_result {
     pub events: u64,
     /// The estimated peak memory of one process's caches.
     pub resident_bytes: u64,
+    pub datasets: *const *const proftune_dataset_replay,
+    pub dataset_count: usize,
+    /// The ranks of an MPI job that left no recording.
+    pub missing_ranks: *const u32,
+    pub missing_rank_count: usize,
+}
+
+pub(super) fn lend_chunks(lender: &mut Lender, counts: &ChunkCounts) -> *const proftune_chunk_counts {
+    let ChunkCounts { reads, first_reads, writes, bytes_read, bytes_written, .. } = *counts;
+    lender.one(proftune_chunk_counts { reads, first_reads, writes, bytes_read, bytes_written })
+}
+
+fn lend_dataset(lender: &mut Lender, dataset: &DatasetReplay) -> proftune_dataset_replay {
+    proftune_dataset_replay {
+        path: lender.text(dataset.path.as_os_str().as_encoded_bytes()),
+        name: lender.text(&*dataset.name),
+        chunk: lender.array(dataset.chunk.clone()),
+        dimension_count: dataset.chunk.len(),
+        bytes_wanted: dataset.bytes_wanted,
+        counts: lend_chunks(lender, &dataset.counts),
+        rank: dataset.rank.map_or(-1, |rank| rank as c_int),
+        is_filtered: dataset.is_filtered,
+    }
 }
 
 fn lend_counts(lender: &mut Lender, entry_type: c_int, name: &str, counts: &KindCounts) -> proftune_cache_counts {
@@ -136,6 +188,7 @@ fn lend_file(lender: &mut Lender, file: &FileReplay) -> proftune_file_replay {
         final_entries: entries,
         final_hit_rate: hit_rate,
         self_check: file.self_check.into(),
+        rank: file.rank.map_or(-1, |rank| rank as c_int),
     }
 }
 
@@ -152,8 +205,16 @@ pub unsafe extern "C" fn proftune_recording_replay(
         let replay = recording.0.replay(settings, &mut forward(options.on_progress, options.progress_data))?;
         let mut lender = Lender::default();
         let (files, file_count) = (lender.list(&replay.files, lend_file), replay.files.len());
-        let result =
-            proftune_replay_result { files, file_count, events: replay.events, resident_bytes: replay.resident_bytes };
+        let result = proftune_replay_result {
+            files,
+            file_count,
+            events: replay.events,
+            resident_bytes: replay.resident_bytes,
+            datasets: lender.list(&replay.datasets, lend_dataset),
+            dataset_count: replay.datasets.len(),
+            missing_ranks: lender.array(replay.missing_ranks.clone()),
+            missing_rank_count: replay.missing_ranks.len(),
+        };
         Ok(proftune_replay { replay, result, _lent: lender })
     };
     unsafe { give(replay, "replay", make) }

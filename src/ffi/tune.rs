@@ -6,7 +6,7 @@ use super::config::proftune_settings;
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::record::{proftune_recording, program};
-use super::replay::proftune_self_check;
+use super::replay::{lend_chunks, proftune_chunk_counts, proftune_self_check};
 use super::status::{Failure, proftune_status};
 use crate::cache::config::CacheConfig;
 use crate::cache::{self, Measurement, Prediction, TuneOptions, Tuning};
@@ -29,7 +29,7 @@ pub struct proftune_tune_options {
     pub size: usize,
     /// A bound on the resident memory of one process's caches, all files together, in bytes. 0 sets none.
     pub memory: u64,
-    /// Added to each read, for storage slower than the page cache.
+    /// What another machine's storage adds to each read. 0 means what was measured while recording.
     pub read_latency_seconds: f64,
     pub on_progress: proftune_progress_callback,
     pub progress_data: *mut c_void,
@@ -58,6 +58,7 @@ pub struct proftune_prediction {
     pub seconds: f64,
     /// The peak memory of one process's caches, all open files together.
     pub resident_bytes: u64,
+    pub chunks: *const proftune_chunk_counts,
 }
 
 /// The median of several real runs under one configuration.
@@ -89,6 +90,16 @@ pub struct proftune_tuning_result {
     /// The most important first.
     pub advice: *const *const proftune_advice,
     pub advice_count: usize,
+    /// What the predicted times include for each read and write.
+    pub read_latency_seconds: f64,
+    pub write_latency_seconds: f64,
+    /// The size of the chunks that the program touched, each once.
+    pub chunk_bytes: u64,
+    /// How the program uses HDF5: "c", "h5py", "netcdf", "fortran", "java" or "tool".
+    pub caller: *const c_char,
+    /// The ranks of an MPI job that left no recording.
+    pub missing_ranks: *const u32,
+    pub missing_rank_count: usize,
     pub self_check: proftune_self_check,
 }
 
@@ -96,7 +107,8 @@ fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_pre
     let Prediction { misses, writes, bytes_read, reads, seconds, resident_bytes, .. } = *prediction;
     let (settings, config) =
         (lender.one(proftune_settings(prediction.settings.clone())), lender.one(prediction.config.clone()));
-    proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes }
+    let chunks = lend_chunks(lender, &prediction.chunks);
+    proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes, chunks }
 }
 
 fn lend(tuning: Tuning) -> proftune_tuning {
@@ -122,6 +134,12 @@ fn lend(tuning: Tuning) -> proftune_tuning {
         noise_seconds: verified.map_or(0.0, |verified| verified.noise_seconds),
         advice: lender.list(&tuning.advice, lend_advice),
         advice_count: tuning.advice.len(),
+        read_latency_seconds: tuning.read_latency.as_secs_f64(),
+        write_latency_seconds: tuning.write_latency.as_secs_f64(),
+        chunk_bytes: tuning.chunk_bytes,
+        caller: lender.text(tuning.caller.name()),
+        missing_ranks: lender.array(tuning.missing_ranks.clone()),
+        missing_rank_count: tuning.missing_ranks.len(),
         self_check: tuning.self_check.into(),
     };
     proftune_tuning { tuning, result, _lent: lender }
@@ -137,7 +155,9 @@ unsafe fn tune_with(
         let latency = given.read_latency_seconds;
         let options = TuneOptions {
             memory: Some(given.memory).filter(|&bytes| bytes > 0),
-            read_latency: Duration::try_from_secs_f64(latency)
+            read_latency: (latency != 0.0)
+                .then(|| Duration::try_from_secs_f64(latency))
+                .transpose()
                 .map_err(|_| Failure::argument(format!("read_latency_seconds is {latency}, but it takes 0 or more")))?,
             no_verify: boolean(given.no_verify, "no_verify")?,
             prepare: unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into),

@@ -21,14 +21,18 @@ fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+pub fn cache_folder() -> io::Result<PathBuf> {
+    let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let cache = variable("PROFTUNE_CACHE_DIR").map(PathBuf::from).or_else(|| Some(user_cache()?.join("proftune")));
+    std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)
+}
+
 /// Gives its path, in a folder named for its contents.
 pub fn install(file: &Embedded) -> io::Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     hasher.write(file.bytes);
     let hash = format!("{:016x}", hasher.finish());
-    let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let cache = variable("PROFTUNE_CACHE_DIR").map(PathBuf::from).or_else(|| Some(user_cache()?.join("proftune")));
-    let folder = std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)?.join(hash);
+    let folder = cache_folder()?.join(hash);
     let in_folder = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
     if folder.as_os_str().as_encoded_bytes().iter().any(|byte| b":;$".contains(byte)) {
         return Err(in_folder(io::Error::other("the loader gives `:`, `;` and `$` in a path a meaning of their own")));
@@ -45,15 +49,21 @@ fn append(command: &mut Command, name: &str, item: &OsStr) {
     command.env(name, items.join(OsStr::new(":")));
 }
 
+/// First, so that the time which another preloaded library adds to a read is measured too.
+fn preload(command: &mut Command, object: &OsStr) {
+    let items: Vec<_> = [object.into()].into_iter().chain(variable("LD_PRELOAD")).collect();
+    command.env("LD_PRELOAD", items.join(OsStr::new(":")));
+}
+
 pub fn preload_into(command: &mut Command) -> Result<(), Error> {
     let path = install(&RECORDER).map_err(Error::Install)?;
     let folder = path.parent().unwrap_or(&path);
     // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
     if folder.as_os_str().as_encoded_bytes().contains(&b' ') {
         append(command, "LD_LIBRARY_PATH", folder.as_os_str());
-        append(command, "LD_PRELOAD", RECORDER.name.as_ref());
+        preload(command, RECORDER.name.as_ref());
     } else {
-        append(command, "LD_PRELOAD", path.as_os_str());
+        preload(command, path.as_os_str());
     }
     // A program built with AddressSanitizer would refuse to start behind any preloaded object.
     append(command, "ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());

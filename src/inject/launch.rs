@@ -1,19 +1,17 @@
 //! One run of a program under the recorder, and what the recorder saw.
 
 use super::child::{self, Usage};
-use super::wire::codec::Cursor;
+use super::reports::{ChangedFile, Reports};
 use super::wire::session::*;
-use super::{install, unreached};
+use super::{install, mpi, unreached};
 use crate::cache::Error;
 use crate::cache::config::Settings;
 use crate::progress::Reporter;
 use crate::units::counted;
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 /// A program and its arguments. It runs in the caller's folder and environment, and is not passed to a shell.
@@ -43,9 +41,13 @@ impl Program {
         self.name.to_string_lossy().into()
     }
 
+    pub(crate) fn scratch_folder(&self, prefix: &str) -> io::Result<tempfile::TempDir> {
+        mpi::scratch_folder(&self.name, prefix)
+    }
+
+    /// Without its arguments.
     fn command(&self) -> Command {
         let mut command = Command::new(&self.name);
-        command.args(&self.arguments);
         if self.stdout_to_stderr {
             command.stdout(io::stderr());
         }
@@ -54,7 +56,8 @@ impl Program {
 
     /// Runs it with one more variable in its environment, and gives its status as a shell would.
     pub(crate) fn run_with(&self, name: &OsStr, value: &str, reporter: &mut Reporter) -> Result<i32, child::Error> {
-        child::run(self.command().env(name, value), reporter).map(|usage| child::shell_status(usage.status))
+        child::run(self.command().args(&self.arguments).env(name, value), reporter)
+            .map(|usage| child::shell_status(usage.status))
     }
 }
 
@@ -71,13 +74,6 @@ pub struct Launch<'a> {
     pub measure: bool,
 }
 
-/// An HDF5 file that existed before the run, and is different after it.
-pub struct ChangedFile {
-    pub path: PathBuf,
-    /// The program discarded the old contents without reading them.
-    pub replaced: bool,
-}
-
 pub struct Finished {
     pub status: ExitStatus,
     pub cpu_seconds: f64,
@@ -85,6 +81,8 @@ pub struct Finished {
     /// Of the largest process.
     pub peak_resident: u64,
     pub reads: u64,
+    /// The seconds that the storage adds to a read and to a write, if the run was recorded.
+    pub latency: [f64; 2],
     pub cut_short: bool,
     pub changed_files: Vec<ChangedFile>,
     /// Why the recorder saw no HDF5 file, if it saw none.
@@ -101,7 +99,7 @@ impl Finished {
 impl Launch<'_> {
     pub fn run(&self, streams: Streams, reporter: &mut Reporter) -> Result<Finished, Error> {
         // A full temporary folder is no reason not to run the program.
-        let session = new_session();
+        let session = new_session(self.program);
         let mut command = self.program.command();
         install::preload_into(&mut command)?;
         let settings = OsString::from(settings_to_text(self.settings));
@@ -116,28 +114,24 @@ impl Launch<'_> {
                 None => command.env_remove(name),
             };
         }
+        mpi::add_arguments(&mut command, &self.program.arguments);
         if let Streams::Redirected { stdin, stdout, stderr } = streams {
             command.stdin(stdin).stdout(stdout).stderr(stderr);
         }
         let usage = child::run(&mut command, reporter)?;
-        let reports = session.and_then(|session| {
-            Ok((fs::read(session.path().join(TALLY_FILE))?, fs::read(session.path().join(NOTES_FILE))?))
-        });
-        Ok(match reports {
-            Ok((tally, notes)) => self.conclude(usage, &tally, &notes),
+        Ok(match session.and_then(|session| Reports::read(session.path())) {
+            Ok(reports) => self.conclude(usage, &reports),
             Err(error) => {
                 let reason = format!(
                     "the program ran, but the recorder could not report on it ({error}); set TMPDIR to a folder with room"
                 );
-                Finished { unreached: Some(reason), ..self.conclude(usage, &[], &[]) }
+                Finished { unreached: Some(reason), ..self.conclude(usage, &Reports::default()) }
             }
         })
     }
 
-    fn conclude(&self, usage: Usage, tally: &[u8], notes: &[u8]) -> Finished {
-        let count =
-            |counter: Counter| tally.as_chunks().0.get(counter as usize).map_or(0, |&bytes| u64::from_ne_bytes(bytes));
-        let (programs, changed_files) = read_notes(notes);
+    fn conclude(&self, usage: Usage, reports: &Reports) -> Finished {
+        let count = |counter| reports.count(counter);
         let own_peak = own_peak_resident().unwrap_or(0);
         let warnings = [
             (
@@ -155,6 +149,16 @@ impl Launch<'_> {
                 "process",
                 "recording stopped early for lack of space or of file descriptors; it is usable up to that point",
             ),
+            (
+                Counter::Unforwarded,
+                "time",
+                "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the mpirun command itself, or put proftune after mpirun",
+            ),
+            (
+                Counter::Unevicted,
+                "file",
+                "evict_on_close was not applied: HDF5 does not allow it under MPI or single-writer access, and a build that binds its own calls directly needs H5Pset_evict_on_close in the program",
+            ),
         ];
         let warn =
             |(counter, noun, text)| (count(counter) > 0).then(|| format!("{text} ({})", counted(count(counter), noun)));
@@ -168,37 +172,20 @@ impl Launch<'_> {
             },
             reads: count(Counter::Reads),
             cut_short: count(Counter::CutShort) > 0,
-            changed_files,
+            latency: [reports.read_latency(), reports.write_latency()],
+            changed_files: reports.changed_files(),
             unreached: (count(Counter::Opens) == 0)
-                .then(|| unreached::explain(&self.program.name, &programs, count(Counter::Processes) > 0)),
+                .then(|| unreached::explain(&self.program.name, &reports.programs(), count(Counter::Processes) > 0)),
             warnings: warnings.into_iter().filter_map(warn).collect(),
         }
     }
 }
 
-fn new_session() -> io::Result<tempfile::TempDir> {
-    let session = tempfile::Builder::new().prefix("proftune-").tempdir()?;
-    fs::write(session.path().join(TALLY_FILE), [0; size_of::<Tally>()])?;
-    fs::write(session.path().join(NOTES_FILE), [])?;
-    Ok(session)
-}
-
-fn read_notes(notes: &[u8]) -> (BTreeSet<PathBuf>, Vec<ChangedFile>) {
-    let (mut programs, mut first_opens) = (BTreeSet::new(), BTreeMap::new());
-    let mut input = Cursor(notes);
-    while let Some(note) = Note::decode(&mut input) {
-        match note {
-            Note::Program(path) => _ = programs.insert(PathBuf::from(OsString::from_vec(path))),
-            Note::Opened { path, before, truncating } => {
-                let path = PathBuf::from(OsString::from_vec(path));
-                first_opens.entry(fs::canonicalize(&path).unwrap_or(path)).or_insert((before, truncating));
-            }
-        }
-    }
-    let changed = first_opens.into_iter().filter_map(|(path, (before, replaced))| {
-        (Some(before?) != fs::metadata(&path).ok().as_ref().map(stamp)).then_some(ChangedFile { path, replaced })
-    });
-    (programs, changed.collect())
+/// The recorder makes its own files there. This one shows whether the folder has room.
+fn new_session(program: &Program) -> io::Result<tempfile::TempDir> {
+    let session = program.scratch_folder("proftune-")?;
+    fs::write(session.path().join("room"), [0; size_of::<Tally>()])?;
+    fs::remove_file(session.path().join("room")).map(|()| session)
 }
 
 /// Runs a shell command of the user's, with what it prints sent to stderr.

@@ -5,6 +5,8 @@ mod child;
 pub(crate) mod flow_wire;
 pub(crate) mod install;
 mod launch;
+mod mpi;
+mod reports;
 mod unreached;
 #[allow(dead_code, reason = "the recorder uses the other direction")]
 pub(crate) mod wire;

@@ -1,9 +1,9 @@
 //! The JSON that scripts rely on. Keys may be added, but never renamed or removed.
 
 use crate::advice::Advice;
-use crate::cache::config::CacheConfig;
-use crate::cache::config::fields::{FIELDS, Value as FieldValue};
-use crate::cache::{FileReplay, KindCounts, Measurement, Prediction, Replay, Tuning};
+use crate::cache::config::fields::Value as FieldValue;
+use crate::cache::config::{CacheConfig, Settings};
+use crate::cache::{ChunkCounts, DatasetReplay, FileReplay, KindCounts, Measurement, Prediction, Replay, Tuning};
 use serde_json::{Map, Value, json};
 
 fn pretty(value: Value) -> String {
@@ -12,20 +12,26 @@ fn pretty(value: Value) -> String {
 
 /// The 30 fields, with modes as the numbers that the struct holds.
 pub fn config_json(config: &CacheConfig) -> String {
-    pretty(config_value(config))
+    settings_json(&Settings::whole(config))
 }
 
-fn config_value(config: &CacheConfig) -> Value {
-    let fields = FIELDS.iter().map(|field| {
-        let value = match (field.get)(config) {
+/// The fields that are given, as [`config_json`] has them, and any sections under `files`.
+pub fn settings_json(settings: &Settings) -> String {
+    pretty(settings_value(settings))
+}
+
+fn settings_value(settings: &Settings) -> Value {
+    let fields = settings.all_entries().map(|(key, value)| {
+        let value = match value {
             FieldValue::Flag(set) => json!(set),
             FieldValue::Integer(number) => json!(number),
             FieldValue::Real(real) => json!(real),
             FieldValue::Bytes(bytes) => json!(String::from_utf8_lossy(&bytes)),
         };
-        (field.name, value)
+        (key.name, value)
     });
-    fields.collect()
+    let sections = settings.sections.iter().map(|(pattern, section)| (pattern, settings_value(section)));
+    fields.chain((!settings.sections.is_empty()).then(|| ("files", sections.collect()))).collect()
 }
 
 /// What `proftune replay --json` prints.
@@ -33,11 +39,24 @@ pub fn replay_json(replay: &Replay) -> String {
     // One file at a time, since a tree of values for them all would be many times the size of its text.
     let files: Vec<_> = replay.files.iter().map(|file| file_value(file).to_string()).collect();
     format!(
-        "{{\"events\":{},\"resident_bytes\":{},\"files\":[\n{}\n]}}\n",
+        "{{\"events\":{},\"resident_bytes\":{},\"missing_ranks\":{},\"files\":[\n{}\n],\"datasets\":[\n{}\n]}}\n",
         replay.events,
         replay.resident_bytes,
-        files.join(",\n")
+        json!(replay.missing_ranks),
+        files.join(",\n"),
+        Vec::from_iter(replay.datasets.iter().map(|dataset| dataset_value(dataset).to_string())).join(",\n")
     )
+}
+
+fn chunks_value(counts: &ChunkCounts) -> Value {
+    let ChunkCounts { reads, writes, bytes_read, bytes_written, first_reads, .. } = counts;
+    json!({"reads": reads, "first_reads": first_reads, "writes": writes, "bytes_read": bytes_read, "bytes_written": bytes_written})
+}
+
+fn dataset_value(dataset: &DatasetReplay) -> Value {
+    let DatasetReplay { name, rank, chunk, is_filtered, bytes_wanted, .. } = dataset;
+    let (path, chunks) = (dataset.path.to_string_lossy(), chunks_value(&dataset.counts));
+    json!({"path": path, "name": name, "rank": rank, "chunk": chunk, "filtered": is_filtered, "bytes_wanted": bytes_wanted, "chunks": chunks})
 }
 
 fn counts_value(counts: &KindCounts) -> Map<String, Value> {
@@ -59,6 +78,7 @@ fn file_value(file: &FileReplay) -> Value {
     });
     let mut object = Map::from_iter([
         ("path".into(), json!(file.path.to_string_lossy())),
+        ("rank".into(), json!(file.rank)),
         ("accesses".into(), json!(file.accesses)),
     ]);
     object.extend(counts_value(&file.total));
@@ -81,14 +101,21 @@ pub fn tuning_json(tuning: &Tuning) -> String {
             "noise_seconds": verified.noise_seconds,
         })
     });
+    let keys = tuning.recommended.settings.parts().flat_map(Settings::all_entries);
+    let changed = indexmap::IndexSet::<_>::from_iter(keys.map(|(key, _)| key.name));
     pretty(json!({
         "baseline": prediction_value(&tuning.baseline),
         "recommended": prediction_value(&tuning.recommended),
-        "changed_fields": Value::from_iter(tuning.recommended.settings.entries().map(|(field, _)| field.name)),
+        "changed_fields": Value::from_iter(changed),
         "frontier": Value::from_iter(tuning.frontier.iter().map(prediction_value)),
         "verified": verified,
         "advice": Value::from_iter(tuning.advice.iter().map(advice_value)),
         "self_check": tuning.self_check.name(),
+        "caller": tuning.caller.name(),
+        "read_latency": tuning.read_latency.as_secs_f64(),
+        "write_latency": tuning.write_latency.as_secs_f64(),
+        "chunk_bytes": tuning.chunk_bytes,
+        "missing_ranks": tuning.missing_ranks,
     }))
 }
 
@@ -100,7 +127,9 @@ fn prediction_value(prediction: &Prediction) -> Value {
         "reads": prediction.reads,
         "seconds": prediction.seconds,
         "resident_bytes": prediction.resident_bytes,
-        "config": config_value(&prediction.config),
+        "chunks": chunks_value(&prediction.chunks),
+        "config": settings_value(&prediction.settings.with_all_fields(&prediction.config)),
+        "settings": settings_value(&prediction.settings),
     })
 }
 

@@ -16,7 +16,7 @@ mod timers;
 mod tuning_text;
 
 pub use flow::{FlowView, flow_dot};
-pub use json::{config_json, replay_json, tuning_json};
+pub use json::{config_json, replay_json, settings_json, tuning_json};
 pub use replay_text::replay_text;
 pub use tuning_text::tuning_text;
 

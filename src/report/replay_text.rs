@@ -1,11 +1,12 @@
 //! A replay as tables.
 
 use super::table::{printable, table};
-use crate::cache::{EntryKind, KindCounts, Replay, SelfCheck};
-use crate::units::{count, counted, size};
+use crate::cache::{ChunkCounts, EntryKind, KindCounts, Replay, SelfCheck};
+use crate::units::{count, counted, ranges, size};
 use std::collections::BTreeMap;
 
 const MOST_FILES: usize = 20;
+const MOST_DATASETS: usize = 10;
 
 /// What `proftune replay` prints.
 pub fn replay_text(replay: &Replay) -> String {
@@ -25,7 +26,8 @@ pub fn replay_text(replay: &Replay) -> String {
     let mut files = vec![heading(&[&["file"], &columns[..], &["accesses", "final limit", "self-check"]].concat())];
     for file in replay.files.iter().take(MOST_FILES) {
         let extra = [count(file.accesses), size(file.final_state.max_size), file.self_check.name().into()];
-        files.push([cells(printable(&file.path.to_string_lossy()), &file.total), extra.into()].concat());
+        let rank = file.rank.map(|rank| format!(" (rank {rank})")).unwrap_or_default();
+        files.push([cells(printable(&file.path.to_string_lossy()) + &rank, &file.total), extra.into()].concat());
     }
     let mut text = table(&files);
     if replay.files.len() > MOST_FILES {
@@ -34,7 +36,7 @@ pub fn replay_text(replay: &Replay) -> String {
 
     let mut by_kind: BTreeMap<EntryKind, KindCounts> = BTreeMap::new();
     for (kind, counts) in replay.files.iter().flat_map(|file| &file.by_kind) {
-        by_kind.entry(*kind).or_default().add(counts);
+        by_kind.entry(*kind).or_default().add(counts, 1);
     }
     let mut by_kind = Vec::from_iter(by_kind);
     by_kind.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.bytes_read + counts.bytes_written));
@@ -49,5 +51,34 @@ pub fn replay_text(replay: &Replay) -> String {
         (exact, 0) => format!("The model matches the real library exactly for {}.", counted(exact, "cache")),
         (_, differing) => format!("The model differs from the real library for {}.", counted(differing, "cache")),
     };
-    format!("{text}\n{}\n{verdict}\nThe caches take about {} of memory.\n", table(&kinds), size(replay.resident_bytes))
+    let (kinds, datasets, memory) = (table(&kinds), datasets_text(replay), size(replay.resident_bytes));
+    let missing = Some(ranges(&replay.missing_ranks)).filter(|ranks| !ranks.is_empty());
+    let missing = missing.map(|ranks| format!("These ranks left no recording: {ranks}.\n")).unwrap_or_default();
+    format!("{text}\n{kinds}\n{datasets}{verdict}\nThe caches take about {memory} of memory.\n{missing}")
+}
+
+/// Those of one name count together.
+fn datasets_text(replay: &Replay) -> String {
+    let mut by_name = BTreeMap::<&str, (ChunkCounts, u64)>::new();
+    for dataset in &replay.datasets {
+        let (counts, wanted) = by_name.entry(&dataset.name).or_default();
+        counts.add(&dataset.counts, 1);
+        *wanted = wanted.saturating_add(dataset.bytes_wanted);
+    }
+    let mut by_name = Vec::from_iter(by_name);
+    by_name.sort_by_key(|(_, (counts, _))| std::cmp::Reverse(counts.bytes_read.saturating_add(counts.bytes_written)));
+    let row = |&(name, (counts, wanted)): &(&str, (ChunkCounts, u64))| {
+        let repeated = counts.reads.saturating_sub(counts.first_reads);
+        vec![
+            printable(name),
+            count(counts.reads),
+            count(repeated),
+            size(counts.bytes_read),
+            size(wanted),
+            count(counts.writes),
+        ]
+    };
+    let heading = ["chunked dataset", "reads", "repeated", "read", "wanted", "writes"].map(String::from).to_vec();
+    let rows = Vec::from_iter([heading].into_iter().chain(by_name.iter().take(MOST_DATASETS).map(row)));
+    if by_name.is_empty() { String::new() } else { table(&rows) + "\n" }
 }

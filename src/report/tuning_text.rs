@@ -1,8 +1,8 @@
 //! A tuning on one screen: what was wrong, what to set, what it gains and costs, and how to apply it.
 
 use super::table::{paragraph, printable, table};
-use crate::cache::{Prediction, SelfCheck, Tuning};
-use crate::units::{count, counted, seconds, size};
+use crate::cache::{Caller, Prediction, SelfCheck, Tuning};
+use crate::units::{amount, count, counted, seconds, size};
 use std::path::Path;
 
 const FRONTIER_POINTS: usize = 4;
@@ -10,17 +10,18 @@ const FRONTIER_POINTS: usize = 4;
 /// What `proftune tune` prints. `saved_as` is where the recommended settings were written, if anywhere.
 pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let check = match tuning.self_check {
+        _ if tuning.is_estimate => "the model does not cover all that the program does",
         SelfCheck::Exact => "the model matches the real library exactly",
         SelfCheck::Differs => "the model differs from the real library",
         SelfCheck::Unchecked => "the recording has no real state to check the model against",
     };
     let mut text =
         format!("Replayed {} accesses to {}; {check}.\n\n", count(tuning.accesses), counted(tuning.caches, "cache"));
-    let findings: String = tuning.advice.iter().map(|advice| paragraph(&printable(&advice.message))).collect();
+    let findings: String = tuning.advice.iter().map(|advice| finding(&advice.message)).collect();
     if tuning.recommended.settings.is_empty() {
         return text + &format!("No change is recommended.\n{findings}\n{}", table(&figures(tuning, false)));
     }
-    let settings: String = tuning.recommended.settings.toml_lines().map(|line| format!("  {line}\n")).collect();
+    let settings: String = tuning.recommended.settings.toml_lines().iter().map(|line| format!("  {line}\n")).collect();
     text += &format!("What was wrong\n{findings}\nWhat to set\n{settings}\n");
     text += &format!(
         "What it gains and costs\n{}{}{}\n",
@@ -28,7 +29,13 @@ pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         table(&figures(tuning, true)),
         trade_offs(tuning)
     );
-    text + &how_to_apply(saved_as)
+    text + &how_to_apply(tuning, saved_as)
+}
+
+/// Only the first line is wrapped: the rest may be a command to copy.
+fn finding(message: &str) -> String {
+    let mut lines = message.lines().map(printable);
+    paragraph(&lines.next().unwrap_or_default()) + &lines.map(|line| format!("    {line}\n")).collect::<String>()
 }
 
 fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
@@ -39,6 +46,10 @@ fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
         ["predicted cache memory".into(), size(old.resident_bytes), size(new.resident_bytes)],
         ["predicted reads".into(), count(old.reads), count(new.reads)],
     ];
+    if old.chunks.reads > 0 {
+        let times_over = |side: &Prediction| amount(side.chunks.bytes_read as f64 / tuning.chunk_bytes.max(1) as f64);
+        rows.push(["predicted times each chunk is read".into(), times_over(old), times_over(new)]);
+    }
     if let Some(verified) = &tuning.verified {
         let (old, new) = (&verified.baseline, &verified.recommended);
         rows.extend([
@@ -52,11 +63,12 @@ fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
 }
 
 fn verdict(tuning: &Tuning) -> String {
-    let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.read_latency.as_secs_f64());
+    let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.added_latency);
     let (source, times, noise, memory) = match &tuning.verified {
         Some(verified) => (
             format!("Measured over {} runs each", verified.runs),
-            [verified.baseline, verified.recommended].map(|run| run.wall_seconds + run.reads as f64 * latency),
+            [verified.baseline, verified.recommended]
+                .map(|run| (run.wall_seconds + run.reads as f64 * latency).max(run.cpu_seconds.min(run.wall_seconds))),
             verified.noise_seconds,
             [verified.baseline.peak_rss, verified.recommended.peak_rss],
         ),
@@ -99,15 +111,29 @@ fn trade_offs(tuning: &Tuning) -> String {
     paragraph(&format!("Time against cache memory (see --memory): {}.", picked.join(", ")))
 }
 
-fn how_to_apply(saved_as: Option<&Path>) -> String {
+fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let file = saved_as.map_or("cache.toml".into(), |path| {
         let path = printable(&path.to_string_lossy());
         shlex::try_quote(&path).map_or(path.clone(), Into::into)
     });
     let save = if saved_as.is_none() { "  Save the lines above as cache.toml (--out does it), then:\n" } else { "" };
+    let (settings, emit) =
+        (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
+    let evicts = settings.parts().any(|part| part.evict_on_close == Some(true));
+    let in_code = match tuning.caller {
+        Caller::H5py if evicts => "h5py has no call for evict-on-close, so only `run` can apply all of this.".into(),
+        Caller::H5py => format!("{}      # or code to add to it", emit("python")),
+        Caller::Fortran => format!("{}      # or code to add to it", emit("fortran")),
+        Caller::NetCdf if settings.sets_chunk_cache() => {
+            "netCDF can set only the chunk cache: nc_set_chunk_cache, or in Python set_chunk_cache.".into()
+        }
+        Caller::NetCdf => "netCDF has no call for these settings, so only `run` can apply them.".into(),
+        Caller::Java => "For Java, PROGRAM is `java`.".into(),
+        Caller::Tool => "HDF5's tools have no option for these settings, so only `run` can apply them.".into(),
+        Caller::C => format!("{}      # or code to add to it", emit("c")),
+    };
     format!(
         "How to apply it, at every open: HDF5 does not store these settings in the file\n{save}  \
-         proftune run --config {file} -- PROGRAM ARGS   # with no change to the program\n  \
-         proftune config emit {file} --as c             # or python: code to add to it\n"
+         proftune run --config {file} -- PROGRAM ARGS   # with no change to the program\n  {in_code}\n"
     )
 }

@@ -128,11 +128,13 @@ pub fn fixed_size(bytes: u64) -> String {
 }
 
 /// The real library's own counts.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Judged {
     pub accesses: u64,
     pub misses: u64,
     pub writes: u64,
+    pub raw_reads: u64,
+    pub raw_writes: u64,
 }
 
 pub struct Folder(tempfile::TempDir);
@@ -187,8 +189,8 @@ impl Folder {
     pub fn judged(&self, options: &str, program: &[&str]) -> Judged {
         let judge = compile("tests/programs/judge.c", &["-shared".into(), "-fPIC".into()]);
         succeed(self.proftune(options, program).env("LD_PRELOAD", judge).env("JUDGE_REPORT", self.path("judged")));
-        let [accesses, misses, writes] = serde_json::from_str(&self.read("judged")).unwrap();
-        Judged { accesses, misses, writes }
+        let [accesses, misses, writes, raw_reads, raw_writes] = serde_json::from_str(&self.read("judged")).unwrap();
+        Judged { accesses, misses, writes, raw_reads, raw_writes }
     }
 
     /// Makes a workload's file, and gives the command that runs on it.
@@ -244,7 +246,7 @@ pub fn python() -> String {
     std::env::var("PROFTUNE_TEST_PYTHON").unwrap_or("python3".into())
 }
 
-/// One that has NumPy and SciPy.
+/// One that has NumPy, SciPy, and the wheels of h5py and netCDF4.
 pub fn scipy_python() -> String {
     std::env::var("PROFTUNE_TEST_SCIPY").unwrap_or("python3".into())
 }

@@ -18,12 +18,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 const LARGEST_FILE: u64 = 1 << 20;
-const BUILTIN: [(&str, &str); 6] = [
+const BUILTIN: [(&str, &str); 7] = [
     ("facts.toml", include_str!("../builtin/facts.toml")),
     ("time.toml", include_str!("../builtin/time.toml")),
     ("counters.toml", include_str!("../builtin/counters.toml")),
     ("runs.toml", include_str!("../builtin/runs.toml")),
     ("cache.toml", include_str!("../builtin/cache.toml")),
+    ("storage.toml", include_str!("../builtin/storage.toml")),
     ("flow.toml", include_str!("../builtin/flow.toml")),
 ];
 

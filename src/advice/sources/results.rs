@@ -155,7 +155,7 @@ impl Facts {
 
     /// The facts that the tuning's own advice came from.
     pub fn assert_tuning(&mut self, tuning: &Tuning) {
-        self.forget(&["tuning", "cache_entries", "cache_growth", "cache_proof"]);
+        self.forget(&["tuning", "cache_entries", "cache_growth", "cache_proof", "chunked_dataset"]);
         self.extend(tuning.facts.iter().cloned());
     }
 }

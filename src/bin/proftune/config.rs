@@ -39,6 +39,7 @@ enum Form {
     Toml,
     C,
     Python,
+    Fortran,
 }
 
 pub fn config(arguments: Arguments, json: bool) -> Result<Output, Failure> {
@@ -49,12 +50,13 @@ pub fn config(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         Form::Toml => Language::Toml,
         Form::C => Language::C,
         Form::Python => Language::Python,
+        Form::Fortran => Language::Fortran,
     });
     let code = || settings.emit(language.unwrap_or(Language::C));
     let name = arguments.file.map_or("the default".into(), |path| path.display().to_string());
     Ok(Output::from(match (arguments.action, json) {
-        (Action::Show, true) => report::config_json(&config),
-        (Action::Show, false) => Settings::whole(&config).emit(language.unwrap_or(Language::Toml)),
+        (Action::Show, true) => report::settings_json(&settings.with_all_fields(&config)),
+        (Action::Show, false) => settings.with_all_fields(&config).emit(language.unwrap_or(Language::Toml)),
         (Action::Check, true) => format!("{}\n", json!({"valid": true})),
         (Action::Check, false) => format!("{name} is valid: HDF5 accepts it\n"),
         (Action::Emit, true) => format!("{}\n", json!({"code": code()})),

@@ -33,9 +33,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find the HDF5 metadata cache settings that suit a program, and prove the gain
+    /// Find the HDF5 cache settings that suit a program, and prove the gain
     Tune(tune::Arguments),
-    /// Record what a program asks of its HDF5 metadata caches
+    /// Record what a program asks of its HDF5 caches
     Record(record::RecordArguments),
     /// Replay a recording in the model of the cache
     Replay(replay::Arguments),

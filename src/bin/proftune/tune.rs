@@ -28,7 +28,7 @@ pub struct Arguments {
     /// The most memory for one process's caches, all files together, such as 64MiB
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
     memory: Option<u64>,
-    /// Tune for storage that adds this to each read, such as 1ms
+    /// Tune for another machine's storage, which adds this to each read, such as 1ms [default: as measured]
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     read_latency: Option<Duration>,
     /// Write the recommended settings to this file
@@ -52,7 +52,7 @@ pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     }
     let mut options = TuneOptions::default();
     options.memory = arguments.memory;
-    options.read_latency = arguments.read_latency.unwrap_or_default();
+    options.read_latency = arguments.read_latency;
     options.no_verify = arguments.no_verify;
     options.prepare = arguments.prepare;
     options.runs = arguments.runs;

@@ -143,10 +143,12 @@ impl Field {
     pub fn index_of(name: &str) -> Option<usize> {
         FIELDS.iter().position(|field| field.name == name)
     }
+}
 
+impl Kind {
     /// The name of a mode's value, if this is a mode and the value is in range.
-    pub fn mode_name(&self, value: &Value) -> Option<&'static str> {
-        let (Kind::Mode(_, names), Value::Integer(number)) = (self.kind, value) else { return None };
+    pub fn mode_name(self, value: &Value) -> Option<&'static str> {
+        let (Kind::Mode(_, names), Value::Integer(number)) = (self, value) else { return None };
         names.get(usize::try_from(*number).ok()?).copied()
     }
 }

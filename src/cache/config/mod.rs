@@ -3,13 +3,14 @@
 mod emit;
 pub(crate) mod fields;
 mod layout;
+mod other_keys;
 mod settings;
 mod toml_file;
 mod validate;
 
 pub use emit::Language;
 pub use layout::*;
-pub use settings::Settings;
+pub use settings::{ChunkCache, ChunkSettings, Settings};
 pub use validate::Violation;
 pub(crate) use validate::{LARGEST_SIZE, SMALLEST_SIZE};
 

@@ -1,13 +1,19 @@
 //! Settings as a TOML file.
 
-use super::fields::{FIELDS, Field, Kind, Value};
+use super::fields::{Kind, Value};
+use super::other_keys::{self, Key};
 use super::validate::exact_size;
 use super::{CacheConfig, Error, Settings};
 use crate::{files, units};
+use std::collections::BTreeMap;
 use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 const FORMAT: i128 = 1;
+const SECTIONS: &str = "files";
+/// The settings reach the program in one environment variable.
+const MOST_SECTIONS: usize = 50;
+const LONGEST_PATTERN: usize = 255;
 const LARGEST_FILE: u64 = 1 << 20;
 
 impl Settings {
@@ -30,19 +36,21 @@ impl Settings {
     }
 
     pub(super) fn to_toml(&self) -> String {
-        let lines: String = self.toml_lines().map(|line| line + "\n").collect();
-        format!(
-            "# HDF5 metadata cache settings. A field left out keeps the program's own value.\nformat = {FORMAT}\n{lines}"
-        )
+        let lines: String = self.toml_lines().into_iter().map(|line| line + "\n").collect();
+        format!("# HDF5 cache settings. A field left out keeps the program's own value.\nformat = {FORMAT}\n{lines}")
     }
 
-    pub(crate) fn toml_lines(&self) -> impl Iterator<Item = String> + '_ {
-        self.entries().map(|(field, value)| format!("{} = {}", field.name, toml_value(field, &value)))
+    pub(crate) fn toml_lines(&self) -> Vec<String> {
+        let fields = self.all_entries().map(|(field, value)| format!("{} = {}", field.name, toml_value(field, &value)));
+        let sections = self.sections.iter().flat_map(|(pattern, section)| {
+            [format!("[{SECTIONS}.{}]", serde_json::json!(pattern))].into_iter().chain(section.toml_lines())
+        });
+        fields.chain(sections).collect()
     }
 }
 
-fn toml_value(field: &Field, value: &Value) -> String {
-    if let Some(mode) = field.mode_name(value) {
+fn toml_value(field: Key, value: &Value) -> String {
+    if let Some(mode) = field.kind.mode_name(value) {
         return format!("\"{mode}\"");
     }
     match value {
@@ -58,54 +66,101 @@ fn toml_value(field: &Field, value: &Value) -> String {
     }
 }
 
-fn parse(text: &str, origin: &str) -> Result<Settings, Error> {
-    let line_at = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-    let fault = |line: usize, message: String| Error::Syntax { origin: origin.into(), line, message };
-    let table = DeTable::parse(text).map_err(|error| {
-        let line = line_at(error.span().map_or(0, |span| span.start));
-        fault(line, format!("this is not TOML ({}); write lines such as max_size = \"8MiB\"", error.message()))
-    })?;
-    let mut pairs: Vec<_> = table.get_ref().iter().collect();
-    // A newer format is the likelier cause of an unknown key, so it is reported first.
-    pairs.sort_by_key(|(key, _)| (!key.get_ref().eq_ignore_ascii_case("format"), key.span().start));
+struct Source<'a> {
+    text: &'a str,
+    origin: &'a str,
+}
 
-    let mut settings = Settings::default();
-    let mut lines = [None; 30];
-    for (key, value) in pairs {
-        let (line, name) = (line_at(key.span().start), key.get_ref().to_ascii_lowercase());
+fn parse(text: &str, origin: &str) -> Result<Settings, Error> {
+    let source = Source { text, origin };
+    let table = DeTable::parse(text).map_err(|error| {
+        let message = format!("this is not TOML ({}); write lines such as max_size = \"8MiB\"", error.message());
+        source.fault(error.span().map_or(0, |span| span.start), message)
+    })?;
+    let named =
+        |name: &'static str| table.get_ref().iter().filter(move |(key, _)| key.get_ref().eq_ignore_ascii_case(name));
+    // A newer format is the likelier cause of an unknown key, so it is reported first.
+    if let Some((key, value)) = named("format").find(|(_, value)| integer(value.get_ref()) != Some(FORMAT)) {
         let written = text.get(value.span()).unwrap_or_default();
-        if name == "format" {
-            if integer(value.get_ref()) != Some(FORMAT) {
-                return Err(fault(line, format!("format is {written}, but this proftune reads format {FORMAT}")));
-            }
-            continue;
+        return Err(
+            source.fault(key.span().start, format!("format is {written}, but this proftune reads format {FORMAT}"))
+        );
+    }
+    let mut settings = source.fields(table.get_ref(), &["format", SECTIONS], &Settings::default())?;
+    let misshapen =
+        |at: usize| source.fault(at, format!("a section is written as [{SECTIONS}.\"*.h5\"], with its fields below"));
+    let mut sections = Vec::new();
+    for (key, value) in named(SECTIONS) {
+        sections.extend(value.get_ref().as_table().ok_or_else(|| misshapen(key.span().start))?);
+    }
+    sections.sort_by_key(|(pattern, _)| pattern.span().start);
+    for (pattern, section) in sections {
+        let (at, pattern) = (pattern.span().start, pattern.get_ref());
+        if settings.sections.len() == MOST_SECTIONS
+            || pattern.len() > LONGEST_PATTERN
+            || pattern.contains(char::is_control)
+        {
+            let limits =
+                format!("a file may have {MOST_SECTIONS} sections, with patterns of {LONGEST_PATTERN} printable bytes");
+            return Err(source.fault(at, limits));
         }
-        let index = Field::index_of(&name).ok_or_else(|| fault(line, unknown_key(&name, value.get_ref())))?;
-        if let Some(first) = lines[index].replace(line) {
-            return Err(fault(line, format!("{name} is already set on line {first}")));
-        }
-        let field = &FIELDS[index];
-        field_value(field.kind, value.get_ref())
-            .and_then(|value| (field.set)(&mut settings.values, &value))
-            .ok_or_else(|| fault(line, format!("{name} is {written}, but it takes {}", expected(field.kind))))?;
-        settings.given |= 1 << index;
+        let section = source.fields(section.get_ref().as_table().ok_or_else(|| misshapen(at))?, &[], &settings)?;
+        settings.sections.push((pattern.to_string(), section));
+    }
+    Ok(settings)
+}
+
+impl Source<'_> {
+    fn line_at(&self, offset: usize) -> usize {
+        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
     }
 
-    settings.applied_to(&CacheConfig::default()).map_err(|violation| {
-        let line_of = |name| lines[Field::index_of(name)?];
-        let line = line_of(violation.field()).or_else(|| line_of(violation.related_field()?)).unwrap_or(1);
-        Error::Refused { origin: origin.into(), line, violation }
-    })?;
-    Ok(settings)
+    fn fault(&self, offset: usize, message: String) -> Error {
+        Error::Syntax { origin: self.origin.into(), line: self.line_at(offset), message }
+    }
+
+    /// Those of one table, but for the keys in `skipped`. HDF5 must accept them over `outer`.
+    fn fields(&self, table: &DeTable, skipped: &[&str], outer: &Settings) -> Result<Settings, Error> {
+        let mut pairs: Vec<_> = table.iter().collect();
+        pairs.sort_by_key(|(key, _)| key.span().start);
+        let (mut settings, mut offsets) = (Settings::default(), BTreeMap::new());
+        for (key, value) in pairs {
+            let (at, name) = (key.span().start, key.get_ref().to_ascii_lowercase());
+            if skipped.contains(&&*name) {
+                continue;
+            }
+            let (name, kind) = Key::all()
+                .map(|key| (key.name, key.kind))
+                .find(|key| key.0 == name)
+                .ok_or_else(|| self.fault(at, unknown_key(&name, value.get_ref())))?;
+            if let Some(first) = offsets.insert(name, at) {
+                return Err(self.fault(at, format!("{name} is already set on line {}", self.line_at(first))));
+            }
+            let written = self.text.get(value.span()).unwrap_or_default();
+            field_value(kind, value.get_ref()).and_then(|value| settings.set(name, &value)).ok_or_else(|| {
+                let takes = other_keys::range_of(name).map_or_else(|| expected(kind), Into::into);
+                self.fault(at, format!("{name} is {written}, but it takes {takes}"))
+            })?;
+        }
+        outer.under(&settings).applied_to(&CacheConfig::default()).map_err(|violation| {
+            let at = offsets.get(violation.field()).or_else(|| offsets.get(violation.related_field()?));
+            let line = self.line_at(at.or(offsets.values().min()).copied().unwrap_or(0));
+            Error::Refused { origin: self.origin.into(), line, violation }
+        })?;
+        Ok(settings)
+    }
 }
 
 fn unknown_key(key: &str, value: &DeValue) -> String {
     if value.is_table() {
-        return format!("there is no section [{key}]; the fields go at the top of the file");
+        return format!(
+            "there is no section [{key}]; the fields go at the top of the file, or under [{SECTIONS}.\"PATTERN\"]"
+        );
     }
-    let names = FIELDS.iter().map(|field| field.name).chain(["format"]);
+    let names = Key::all().map(|key| key.name).chain(["format"]);
     let likeness = |name: &&str| strsim::normalized_damerau_levenshtein(key, name) + strsim::jaro_winkler(key, name);
     match names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|name| likeness(name) > 1.1) {
+        Some("format") if key == "format" => "format goes at the top of the file".into(),
         Some(name) => format!("unknown key `{key}`; did you mean `{name}`?"),
         None => format!("unknown key `{key}`; `proftune config show` lists the fields"),
     }

@@ -53,7 +53,7 @@ impl CacheConfig {
         self.refuse(self.version != 1, "version", "only 1")?;
         for field in &FIELDS {
             if let Kind::Mode(_, names) = field.kind
-                && field.mode_name(&(field.get)(self)).is_none()
+                && field.kind.mode_name(&(field.get)(self)).is_none()
             {
                 let choices: Vec<_> = names.iter().enumerate().map(|(n, name)| format!("{name} ({n})")).collect();
                 self.refuse(true, field.name, &format!("only {}", choices.join(", ")))?;
@@ -147,7 +147,7 @@ impl CacheConfig {
     fn describe(&self, name: &str) -> String {
         let Some(field) = Field::index_of(name).and_then(|index| FIELDS.get(index)) else { return String::new() };
         let value = (field.get)(self);
-        if let Some(mode) = field.mode_name(&value) {
+        if let Some(mode) = field.kind.mode_name(&value) {
             return mode.into();
         }
         match value {

@@ -2,6 +2,7 @@
 
 use super::entries::*;
 use super::ledger::Ledger;
+use super::objects::{Eviction, Ownership};
 use super::op::{Id, NO_ENTRY, Op, is_temporary};
 use super::resize::Sizing;
 use crate::cache::{CacheState, EntryKind};
@@ -22,6 +23,10 @@ pub enum Notice {
 pub struct Cache {
     pub(super) entries: Entries,
     pub(super) addresses: Vec<u64>,
+    pub(super) ownership: Vec<Ownership>,
+    pub(super) eviction: Eviction,
+    /// It has evicted on a close where the recorded cache did not, or the other way round.
+    pub(super) has_strayed: bool,
     pub(super) sizing: Sizing,
     pub(super) ledger: Ledger,
     pub(super) held: u64,
@@ -135,7 +140,18 @@ impl Cache {
                 self.set_in_memory(id, false);
                 self.entries.set_parent(id, NO_ENTRY);
             }
-            Op::Flush => self.flush(),
+            Op::Flush | Op::FlushObject(_) => {
+                let before = self.ledger.writes;
+                if let Op::FlushObject(id) = op {
+                    self.flush_object(id)
+                } else {
+                    self.flush()
+                }
+                self.ledger.flushes += u64::from(self.ledger.writes > before);
+                self.ledger.flushed += self.ledger.writes - before;
+            }
+            Op::Close { id, own, in_force } => self.close_object(id, own, in_force),
+            Op::SetOwner { id, owner } => self.set_owner(id, owner),
             Op::Define { id, kind, size } => self.define(id, kind, size),
             Op::SetSize { id, size } => self.set_size(id, size),
             Op::SetAddress { id, address } => self.addresses[id as usize] = address,
@@ -275,6 +291,8 @@ impl Cache {
         }
         self.entries.define(id, kind, size);
         self.addresses.resize(self.addresses.len().max(id as usize + 1), 0);
+        self.ownership.resize(self.addresses.len(), Ownership::default());
+        self.set_owner(id, NO_ENTRY);
     }
 
     fn set_parent(&mut self, id: Id, parent: Id) {

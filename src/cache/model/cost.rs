@@ -11,6 +11,8 @@ const NANOSECOND: f64 = 1e-9;
 
 /// Mostly the cache's hash table, which has a fixed size.
 pub const OPEN_FILE_FOOTPRINT: u64 = 530 << 10;
+/// For one entry, whatever its size.
+pub const WRITE_SECONDS: f64 = 4.0 * MICROSECOND;
 /// What the trace adds to the recorded run.
 pub const TRACE_SECONDS_PER_EVENT: f64 = 400.0 * NANOSECOND;
 
@@ -70,7 +72,7 @@ pub fn load_seconds(kind: Kind, entries: u64, bytes: u64) -> f64 {
 }
 
 pub fn kind_seconds(kind: Kind, counts: &KindCounts) -> f64 {
-    let writing = counts.writes as f64 * 4.0 * MICROSECOND + counts.bytes_written as f64 * 0.8 * NANOSECOND;
+    let writing = counts.writes as f64 * WRITE_SECONDS + counts.bytes_written as f64 * 0.8 * NANOSECOND;
     load_seconds(kind, counts.misses, counts.bytes_read) + writing
 }
 

@@ -29,6 +29,7 @@ impl Cache {
     pub(super) fn enter(&mut self, id: Id) {
         self.entries[id].set(RESIDENT | WAS_RESIDENT, true);
         self.resident_entries += 1;
+        self.join_owner(id);
         self.add_size(id);
         self.set_in_memory(id, true);
     }
@@ -119,6 +120,7 @@ impl Cache {
         self.entries.unlist(id);
         self.subtract_size(id);
         self.resident_entries -= 1;
+        self.leave_owner(id);
         self.heaps_on_fresh_pages &= self.entries[id].kind != EntryKind::GLOBAL_HEAP;
         if self.entries[id].kind != EntryKind::HEADER_CHUNK || self.entries[id].parent == NO_ENTRY {
             self.free_memory(id);
@@ -196,21 +198,28 @@ impl Cache {
         }
     }
 
-    /// Writes every dirty entry: by address, which sets their new order in the list, but children before parents.
     pub(super) fn flush(&mut self) {
         while !self.flush_queue.is_empty() {
-            let mut queue = std::mem::take(&mut self.flush_queue);
-            queue.retain(|&id| {
-                let entry = &mut self.entries[id];
-                entry.set(QUEUED, entry.is(DIRTY));
-                entry.is(DIRTY)
-            });
-            queue.sort_by_cached_key(|&id| self.flush_rank(id));
-            for id in queue {
-                self.entries[id].set(QUEUED, false);
-                if self.entries[id].is(DIRTY) {
-                    self.write(id);
-                }
+            self.write_in_order(self.flush_queue.clone());
+            self.drop_clean_from_queue();
+        }
+    }
+
+    pub(super) fn drop_clean_from_queue(&mut self) {
+        self.flush_queue.retain(|&id| {
+            let entry = &mut self.entries[id];
+            entry.set(QUEUED, entry.is(DIRTY));
+            entry.is(DIRTY)
+        });
+    }
+
+    /// Writes those that are dirty: by address, which sets their new order in the list, but children before parents.
+    pub(super) fn write_in_order(&mut self, mut entries: Vec<Id>) {
+        entries.retain(|&id| self.entries[id].is(DIRTY));
+        entries.sort_by_cached_key(|&id| self.flush_rank(id));
+        for id in entries {
+            if self.entries[id].is(DIRTY) {
+                self.write(id);
             }
         }
     }

@@ -27,16 +27,16 @@ pub struct KindCounts {
 }
 
 impl KindCounts {
-    pub(crate) fn add(&mut self, other: &KindCounts) {
-        self.misses += other.misses;
-        self.reloads += other.reloads;
-        self.bytes_read += other.bytes_read;
-        self.writes += other.writes;
-        self.bytes_written += other.bytes_written;
+    pub(crate) fn add(&mut self, other: &KindCounts, times: u64) {
+        self.misses += times * other.misses;
+        self.reloads += times * other.reloads;
+        self.bytes_read += times * other.bytes_read;
+        self.writes += times * other.writes;
+        self.bytes_written += times * other.bytes_written;
         self.peak_size = self.peak_size.max(other.peak_size);
         self.largest_reloaded = self.largest_reloaded.max(other.largest_reloaded);
-        self.bytes_reloaded += other.bytes_reloaded;
-        self.second_reads += other.second_reads;
+        self.bytes_reloaded += times * other.bytes_reloaded;
+        self.second_reads += times * other.second_reads;
     }
 }
 
@@ -73,6 +73,12 @@ const MOST_SAMPLES: usize = 128;
 pub struct Ledger {
     pub accesses: u64,
     pub misses: u64,
+    pub writes: u64,
+    /// The objects closed, whose entries could have been evicted then.
+    pub closes: u64,
+    /// The flushes that wrote something, and the entries that they wrote.
+    pub flushes: u64,
+    pub flushed: u64,
     pub by_kind: [KindCounts; EntryKind::COUNT],
     pub peak_size: u64,
     pub growth: Growth,
@@ -97,6 +103,7 @@ impl Ledger {
     pub(super) fn count_write(&mut self, kind: EntryKind, size: u32) {
         if kind != EntryKind::PROXY {
             let counts = &mut self.by_kind[kind.index()];
+            self.writes += 1;
             counts.writes += 1;
             counts.bytes_written += u64::from(size);
         }
@@ -104,15 +111,19 @@ impl Ledger {
 
     pub fn total(&self) -> KindCounts {
         let mut total = KindCounts::default();
-        self.by_kind.iter().for_each(|counts| total.add(counts));
+        self.by_kind.iter().for_each(|counts| total.add(counts, 1));
         KindCounts { peak_size: self.peak_size, ..total }
     }
 
     /// Sums counts and keeps the higher peaks. The timeline is not touched.
-    pub fn add(&mut self, other: &Ledger) {
-        self.accesses += other.accesses;
-        self.misses += other.misses;
-        self.by_kind.iter_mut().zip(&other.by_kind).for_each(|(sum, counts)| sum.add(counts));
+    pub fn add(&mut self, other: &Ledger, times: u64) {
+        self.writes += times * other.writes;
+        self.closes += times * other.closes;
+        self.flushes += times * other.flushes;
+        self.flushed += times * other.flushed;
+        self.accesses += times * other.accesses;
+        self.misses += times * other.misses;
+        self.by_kind.iter_mut().zip(&other.by_kind).for_each(|(sum, counts)| sum.add(counts, times));
         self.peak_size = self.peak_size.max(other.peak_size);
     }
 

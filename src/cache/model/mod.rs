@@ -5,7 +5,9 @@ pub(crate) mod cost;
 mod entries;
 mod eviction;
 mod ledger;
+mod objects;
 mod op;
+mod policy;
 mod process;
 mod resize;
 
@@ -13,5 +15,6 @@ pub(crate) use cache::{Cache, Notice};
 pub(crate) use ledger::Ledger;
 pub use ledger::{KindCounts, Sample};
 pub(crate) use op::{FIRST_ENTRY, Id, NO_ENTRY, Op, is_temporary};
+pub(crate) use policy::Policy;
 pub use process::SelfCheck;
-pub(crate) use process::{ClosedCache, Policy, Process};
+pub(crate) use process::{ClosedCache, Process};

@@ -49,6 +49,19 @@ pub enum Op {
     Move(Id),
     Remove(Id),
     Flush,
+    /// Of the object with this header.
+    FlushObject(Id),
+    /// The flags say whether the program asks for eviction on close, and whether it had that when recorded.
+    Close {
+        id: Id,
+        own: bool,
+        in_force: bool,
+    },
+    /// Names the header of the object that an entry belongs to.
+    SetOwner {
+        id: Id,
+        owner: Id,
+    },
     /// Introduces an entry that is not yet in the cache.
     Define {
         id: Id,

@@ -3,10 +3,11 @@
 use super::cache::Cache;
 use super::cost;
 use super::ledger::Ledger;
+use super::policy::Policy;
 use crate::cache::CacheState;
-use crate::cache::config::{CacheConfig, SMALLEST_SIZE, Settings};
+use crate::cache::config::CacheConfig;
 use crate::cache::recording::{Block, Step};
-use crate::inject::wire::record::{Configuration, Control};
+use crate::inject::wire::record::{Control, Traits};
 use rustc_hash::FxHashMap;
 
 /// How a replay compares with the real cache.
@@ -31,41 +32,12 @@ impl SelfCheck {
     }
 }
 
-/// Which configuration a replay gives each cache.
-#[derive(Clone, Debug)]
-pub enum Policy {
-    Recorded,
-    /// As under `run`: laid over the program's own, which stays where the two clash.
-    Settings(Settings),
-    /// The same with every size halved, which is how the cache looks to a program with twice the data.
-    Halved(Settings),
-}
-
-impl Policy {
-    fn choose(&self, configuration: &Configuration) -> CacheConfig {
-        let settled =
-            |settings: &Settings| settings.applied_to(&configuration.own).unwrap_or(configuration.own.clone());
-        match self {
-            Policy::Recorded => configuration.in_force.clone(),
-            Policy::Settings(settings) => settled(settings),
-            Policy::Halved(settings) => {
-                let mut config = settled(settings);
-                for size in [&mut config.initial_size, &mut config.min_size, &mut config.max_size] {
-                    *size = (*size / 2).max(SMALLEST_SIZE);
-                }
-                // More data mostly means more entries, not larger ones, so no more of them count as large.
-                config.flash_threshold = (config.flash_threshold * 2.0).min(1.0);
-                config.max_increment /= 2;
-                config.max_decrement /= 2;
-                config.epoch_length = (config.epoch_length / 2).max(100);
-                config
-            }
-        }
-    }
-}
-
 pub struct ClosedCache {
     pub path: Vec<u8>,
+    /// The path that decides its settings: its own, or that of the file whose link led to it.
+    pub holder: Vec<u8>,
+    pub traits: Traits,
+    pub peak_footprint: u64,
     /// `None` if the recording ends first.
     pub closed_at: Option<u64>,
     pub ledger: Ledger,
@@ -83,6 +55,9 @@ pub struct ClosedCache {
 struct OpenCache {
     cache: Cache,
     path: Vec<u8>,
+    holder: Vec<u8>,
+    traits: Traits,
+    peak_footprint: u64,
     own_configs: Vec<CacheConfig>,
     open_with: usize,
     config: CacheConfig,
@@ -115,13 +90,16 @@ impl<'a> Process<'a> {
                     let others = self.footprint - open.counted_footprint;
                     let resident = open.cache.resident_bytes();
                     let peak = std::mem::replace(&mut open.cache.peak_footprint, resident);
+                    open.peak_footprint = open.peak_footprint.max(cost::OPEN_FILE_FOOTPRINT + peak);
                     self.peak_footprint = self.peak_footprint.max(others + cost::OPEN_FILE_FOOTPRINT + peak);
                     open.counted_footprint = cost::OPEN_FILE_FOOTPRINT + resident;
                     self.footprint = others + open.counted_footprint;
                 }
                 Step::Control(Control::Switch(number)) => self.current = *number,
                 Step::Control(Control::Open { path }) => {
-                    let open = OpenCache { path: path.clone(), open_with: self.open.len() + 1, ..OpenCache::default() };
+                    let (path, holder, open_with) = (path.clone(), path.clone(), self.open.len() + 1);
+                    let mut open = OpenCache { path, holder, open_with, ..OpenCache::default() };
+                    open.cache.eviction = self.policy.eviction(&open.path);
                     self.open.insert(self.current, Box::new(open));
                 }
                 Step::Control(Control::Close { unix_nanos }) => {
@@ -133,6 +111,7 @@ impl<'a> Process<'a> {
                         }
                     }
                 }
+                Step::Control(Control::Transfer(_) | Control::Dataset(_) | Control::DatasetClosed(_)) => {}
                 Step::Control(control) => {
                     if let Some(open) = self.open.get_mut(&self.current) {
                         open.obey(control, self.policy);
@@ -155,7 +134,7 @@ impl OpenCache {
     fn obey(&mut self, control: &Control, policy: &Policy) {
         match control {
             Control::Configure(configuration) => {
-                self.config = policy.choose(configuration);
+                self.config = policy.choose(configuration, &self.holder);
                 self.own_configs.drain(..self.own_configs.len().saturating_sub(7));
                 self.own_configs.push(configuration.own.clone());
                 self.left_recorded_config |= self.config != configuration.in_force;
@@ -172,7 +151,11 @@ impl OpenCache {
                 self.cache.clear_ledger();
                 self.matches_real = None;
             }
-            Control::Switch(_) | Control::Open { .. } | Control::Close { .. } => {}
+            Control::HeldBy(holder) => self.holder.clone_from(holder),
+            Control::Traits(traits) => {
+                self.traits = Traits { features: self.traits.features | traits.features, ..*traits }
+            }
+            _ => {}
         }
     }
 
@@ -183,12 +166,24 @@ impl OpenCache {
         }
         let mut ledger = self.cache.ledger;
         ledger.timeline.push(ledger.now(final_state.max_size, final_state.cur_size));
-        let self_check = match self.matches_real.filter(|_| !self.left_recorded_config) {
+        let self_check = match self.matches_real.filter(|_| !self.left_recorded_config && !self.cache.has_strayed) {
             Some(true) => SelfCheck::Exact,
             Some(false) => SelfCheck::Differs,
             None => SelfCheck::Unchecked,
         };
-        let OpenCache { path, own_configs, config, open_with, .. } = self;
-        ClosedCache { path, closed_at, ledger, final_state, self_check, own_configs, config, open_with }
+        let OpenCache { path, holder, traits, peak_footprint, own_configs, config, open_with, .. } = self;
+        ClosedCache {
+            path,
+            holder,
+            traits,
+            peak_footprint,
+            closed_at,
+            ledger,
+            final_state,
+            self_check,
+            own_configs,
+            config,
+            open_with,
+        }
     }
 }

@@ -46,7 +46,12 @@ impl Block {
     }
 
     pub fn push_control(&mut self, control: Control) {
-        self.heavy_controls += usize::from(matches!(control, Control::Open { .. } | Control::Configure(_)));
+        self.heavy_controls += usize::from(match &control {
+            Control::Open { .. } | Control::Configure(_) | Control::HeldBy(_) => true,
+            Control::Dataset(dataset) => dataset.name.len() + 30 * dataset.axes.len() > 256,
+            Control::Transfer(transfer) => transfer.pieces.len() > 16,
+            _ => false,
+        });
         self.controls.push((self.ops.len(), control));
     }
 
@@ -74,16 +79,24 @@ impl Block {
         }
     }
 
-    pub fn encode(&self, out: &mut Vec<u8>) {
+    /// `hasher` gets all of it but the times of closing.
+    pub fn encode(&self, out: &mut Vec<u8>, hasher: &mut impl std::hash::Hasher) {
+        let mut hashed = out.len();
         put(out, self.events);
         let mut last_address = 0;
         let mut last_defined = 0;
         for step in self.steps() {
             match step {
                 Step::Ops(ops) => ops.iter().for_each(|&op| encode_op(op, &mut last_defined, &mut last_address, out)),
+                Step::Control(control @ Control::Close { .. }) => {
+                    hasher.write(&out[hashed..]);
+                    control.encode(out);
+                    hashed = out.len();
+                }
                 Step::Control(control) => control.encode(out),
             }
         }
+        hasher.write(&out[hashed..]);
     }
 }
 
@@ -120,6 +133,9 @@ fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut V
         Op::Hold { holder, id } => (21, id, Some(holder)),
         Op::SetAddress { id, .. } => (22, id, None),
         Op::ProtectUnlessRemembered(id) => (23, id, None),
+        Op::FlushObject(id) => (24, id, None),
+        Op::SetOwner { id, owner } => (25, id, Some(owner)),
+        Op::Close { id, own, in_force } => (26 + u8::from(own) + 2 * u8::from(in_force), id, None),
     };
     if u64::from(id) == *last_defined {
         out.push(tag | NEWEST);
@@ -165,7 +181,7 @@ impl BlockDecoder {
                     match tag & !NEWEST {
                         3 => block.ops.push(Op::Touch { id, times: input.narrow()? }),
                         22 => block.ops.push(Op::SetAddress { id, address: input.near(&mut last_address)? }),
-                        tag @ 18..=21 => block.ops.push(self.op_with_number(tag, id, input.narrow()?)?),
+                        tag @ (18..=21 | 25) => block.ops.push(self.op_with_number(tag, id, input.narrow()?)?),
                         tag => block.ops.push(plain_op(tag, id)?),
                     }
                 }
@@ -208,6 +224,8 @@ impl BlockDecoder {
             19 => Op::SetSize { id, size: number },
             20 if number == NO_ENTRY => Op::SetParent { id, parent: NO_ENTRY },
             20 => Op::SetParent { id, parent: self.known(number.into())? },
+            25 if number == NO_ENTRY => Op::SetOwner { id, owner: NO_ENTRY },
+            25 => Op::SetOwner { id, owner: self.known(number.into())? },
             _ => Op::Hold { id, holder: self.known(number.into())? },
         })
     }
@@ -233,6 +251,8 @@ fn plain_op(tag: u8, id: Id) -> Option<Op> {
         16 => Op::Move(id),
         17 => Op::Remove(id),
         23 => Op::ProtectUnlessRemembered(id),
+        24 => Op::FlushObject(id),
+        26..30 => Op::Close { id, own: (tag - 26) & 1 != 0, in_force: tag >= 28 },
         _ => return None,
     })
 }

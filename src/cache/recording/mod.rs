@@ -1,16 +1,19 @@
-//! Recordings: what a program asked of its metadata caches, read as a stream.
+//! Recordings: what a program asked of its caches, read as a stream.
 //!
-//! A recording is a folder with one file for each process, or one such file. The recorder leaves a spool, which is
+//! A recording is a folder with one file for each process, or with a folder of those for each
+//! rank, or one such file. The recorder leaves a spool, which is
 //! distilled into operations that hold under any configuration, and packed. HDF5's text trace is distilled as it is read.
 
 mod block;
 mod distill;
 mod packed;
+mod ranks;
 mod spool;
 mod summary;
 mod text_trace;
 
 pub(crate) use block::{Block, Step};
+pub(crate) use ranks::{Origin, folder_for};
 pub(crate) use summary::RunSummary;
 
 use crate::inject::wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC};
@@ -64,6 +67,8 @@ enum Form {
 pub(crate) struct Part {
     path: PathBuf,
     form: Form,
+    /// Its own process, and any ranks that did the same.
+    pub origins: Vec<Origin>,
 }
 
 impl Part {
@@ -80,7 +85,7 @@ impl Part {
                 _ => {}
             }
         }
-        Ok(form.map(|form| Part { path: path.into(), form }))
+        Ok(form.map(|form| Part { path: path.into(), form, origins: Vec::new() }))
     }
 
     pub(crate) fn read(&self) -> Result<Box<dyn BlockSource>, Error> {
@@ -121,6 +126,22 @@ fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
     Ok(parts)
 }
 
+fn rank_folders(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut numbered = Vec::from_iter(paths.filter_map(|path| Some((ranks::number_of_folder(&path)?, path))));
+    numbered.sort();
+    numbered.into_iter().map(|(_, path)| path).filter(|path| path.is_dir()).collect()
+}
+
+fn read_folder(folder: &Path) -> Result<(Vec<Part>, Option<RunSummary>), Error> {
+    let (mut parts, mut summaries) = (Vec::new(), Vec::new());
+    for folder in [folder.into()].into_iter().chain(rank_folders(folder)) {
+        parts.extend(parts_in(&folder)?);
+        summaries.extend(RunSummary::read(&folder)?);
+    }
+    Ok((parts, RunSummary::of_ranks(&summaries)))
+}
+
 /// An open recording. Opening reads only the start of each file; each replay streams the rest.
 #[derive(Clone, Debug)]
 pub struct Recording {
@@ -134,7 +155,7 @@ impl Recording {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|source| Error::io(path, source))?;
         let (mut parts, summary) = if metadata.is_dir() {
-            (parts_in(path)?, RunSummary::read(path)?)
+            read_folder(path)?
         } else if metadata.is_file() {
             (Vec::from_iter(Part::recognise(path)?), None)
         } else {
@@ -146,17 +167,37 @@ impl Recording {
             let message = "not a recording; give a folder made by `proftune record`, or a cache trace written by HDF5";
             return Err(Error::format(path, message.into()));
         }
-        Ok(Recording { parts, summary })
+        Ok(Recording { parts: ranks::fold_twins(parts), summary })
+    }
+
+    /// What the storage added to a read and to a write while it was made, in seconds.
+    pub(crate) fn latency(&self) -> [f64; 2] {
+        self.summary.as_ref().map_or([0.0; 2], |summary| [summary.read_latency, summary.write_latency])
+    }
+
+    /// The size of the MPI job, or 0, and its ranks that left no recording.
+    pub(crate) fn missing_ranks(&self) -> (u32, Vec<u32>) {
+        ranks::missing(&self.parts)
     }
 }
 
-/// Whether a folder already holds the recorder's files.
+/// Whether a folder already holds a recording, of one rank or of all.
 pub(crate) fn exists_in(folder: &Path) -> bool {
+    has_own_files(folder) || rank_folders(folder).iter().any(|rank| has_own_files(rank))
+}
+
+pub(crate) fn has_own_files(folder: &Path) -> bool {
     let ours = |path: PathBuf| {
-        path.ends_with(summary::FILE_NAME)
-            || path.extension().is_some_and(|e| e == packed::EXTENSION || e == SPOOL_EXTENSION)
+        let is_ours = |extension: &std::ffi::OsStr| extension == packed::EXTENSION || extension == SPOOL_EXTENSION;
+        path.ends_with(summary::FILE_NAME) || path.extension().is_some_and(is_ours)
     };
     fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
+}
+
+/// Whether a folder is a recording, and not some other folder with files of those names.
+pub(crate) fn is_recording(folder: &Path) -> bool {
+    let has_parts = |folder: &Path| has_own_files(folder) && parts_in(folder).is_ok_and(|parts| !parts.is_empty());
+    has_parts(folder) || rank_folders(folder).iter().any(|rank| has_parts(rank))
 }
 
 /// Whether a process on this machine still has one of the folder's spools mapped. A spool's name ends in its process's id.

@@ -1,11 +1,14 @@
-//! A finished recording of one process: `MAGIC`, then a zstd stream of blocks, each behind its 32-bit length.
+//! A finished recording of one process: `MAGIC`, then a zstd stream of blocks, each behind its 32-bit length,
+//! then a frame that zstd skips, with a fingerprint of all but the times in them.
 
 use super::block::{Block, BlockDecoder};
 use super::{BlockSource, Error};
 use crate::progress::Reporter;
 use crate::{cache, files};
 use std::fs::File;
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufReader, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 /// The last byte is the format's version.
@@ -15,6 +18,16 @@ pub const EXTENSION: &str = "cache";
 /// Well above what a full block takes, and the most that a damaged length can make a reader allocate.
 const LARGEST_BLOCK: u32 = 32 << 20;
 
+/// The start of a skippable frame of 8 bytes.
+const TRAILER: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
+
+/// The same for two processes that did the same. A file need not have one.
+pub fn fingerprint(path: &Path) -> Option<u64> {
+    let (file, mut tail) = (File::open(path).ok()?, [[0; 8]; 2]);
+    file.read_exact_at(tail.as_flattened_mut(), file.metadata().ok()?.len().checked_sub(16)?).ok()?;
+    (tail[0] == TRAILER).then(|| u64::from_le_bytes(tail[1]))
+}
+
 /// Writes all of `source` to `path`, whole or not at all.
 pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter) -> Result<(), cache::Error> {
     let failed = |source| Error::io(path, source);
@@ -22,12 +35,12 @@ pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter)
     draft.as_file_mut().write_all(MAGIC).map_err(failed)?;
     let mut packer = zstd::Encoder::new(draft.as_file_mut(), 3).map_err(failed)?;
     packer.include_checksum(true).map_err(failed)?;
-    let (mut block, mut bytes) = (Block::default(), Vec::new());
+    let (mut block, mut bytes, mut hasher) = (Block::default(), Vec::new(), DefaultHasher::new());
     loop {
         reporter.tick()?;
         let more = source.refill(&mut block)?;
         bytes.clear();
-        block.encode(&mut bytes);
+        block.encode(&mut bytes, &mut hasher);
         packer
             .write_all(&(bytes.len() as u32).to_le_bytes())
             .and_then(|()| packer.write_all(&bytes))
@@ -37,7 +50,10 @@ pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter)
         }
     }
     packer.write_all(&0u32.to_le_bytes()).map_err(failed)?;
-    packer.finish().map_err(failed)?;
+    packer
+        .finish()
+        .and_then(|file| file.write_all([TRAILER, hasher.finish().to_le_bytes()].as_flattened()))
+        .map_err(failed)?;
     Ok(files::commit(draft, path).map_err(failed)?)
 }
 

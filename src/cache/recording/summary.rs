@@ -19,6 +19,9 @@ pub struct RunSummary {
     pub reads: u64,
     /// Some process's recording stopped before the process did.
     pub cut_short: bool,
+    /// The seconds that the storage added to each.
+    pub read_latency: f64,
+    pub write_latency: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +43,27 @@ impl RunSummary {
         if stored.format != FORMAT {
             return Err(Error::newer(&path, stored.format));
         }
+        if ![stored.summary.read_latency, stored.summary.write_latency]
+            .iter()
+            .all(|seconds| (0.0..1e4).contains(seconds))
+        {
+            return Err(Error::format(&path, "a latency is out of range".into()));
+        }
         Ok(Some(stored.summary))
+    }
+
+    /// That of a job whose ranks were each recorded by themselves.
+    pub fn of_ranks(ranks: &[Self]) -> Option<Self> {
+        let median = |figure: fn(&Self) -> f64| crate::numeric::median(&Vec::from_iter(ranks.iter().map(figure)));
+        Some(RunSummary {
+            exit_status: ranks.iter().map(|rank| rank.exit_status).max()?,
+            cpu_seconds: ranks.iter().map(|rank| rank.cpu_seconds).sum(),
+            wall_seconds: ranks.iter().map(|rank| rank.wall_seconds).fold(0.0, f64::max),
+            reads: ranks.iter().fold(0, |sum, rank| sum.saturating_add(rank.reads)),
+            cut_short: ranks.iter().any(|rank| rank.cut_short),
+            read_latency: median(|rank| rank.read_latency),
+            write_latency: median(|rank| rank.write_latency),
+        })
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), Error> {

@@ -11,6 +11,8 @@ pub const LEANEST: u64 = 32 * KIB;
 /// How a cache of some starting size reacts as the program runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Temper {
+    /// The program's own configuration, size and all.
+    Own,
     /// As the program's own configuration does.
     Unchanged,
     /// The same, from the program's own starting size, but up to the most that HDF5 allows.
@@ -36,6 +38,7 @@ pub struct Candidate {
     pub temper: Temper,
     /// The `max_size`, where it is not left to follow from the size.
     pub ceiling: Option<u64>,
+    pub evicts_on_close: bool,
 }
 
 /// Up to the next of 1, 1.25, 1.5 and 1.75 times a power of two, which people can read.
@@ -58,7 +61,9 @@ pub fn starting_sizes(curve: &MissCurve) -> Vec<u64> {
 impl Candidate {
     /// Starts from `base`, one of the program's own configurations.
     fn config(&self, base: &CacheConfig) -> CacheConfig {
-        if self.temper == Temper::Unbounded {
+        if self.temper == Temper::Own {
+            return base.clone();
+        } else if self.temper == Temper::Unbounded {
             return CacheConfig { max_size: self.ceiling.unwrap_or(LARGEST) as usize, ..base.clone() };
         }
         // Room to grow costs nothing until the program needs it, and then it is what keeps a large entry cached.
@@ -84,7 +89,7 @@ impl Candidate {
                 (default.lower_hr_threshold, default.upper_hr_threshold);
         }
         match self.temper {
-            Temper::Unchanged | Temper::Unbounded => {}
+            Temper::Own | Temper::Unchanged | Temper::Unbounded => {}
             Temper::Reluctant => config.lower_hr_threshold = 0.6,
             Temper::Eager { epoch_length } | Temper::Shedding { epoch_length } => {
                 (config.epoch_length, config.lower_hr_threshold) = (epoch_length, 0.99);
@@ -111,6 +116,6 @@ impl Candidate {
                 settings.given |= Settings::difference(&config, base).given;
             }
         }
-        settings
+        Settings { evict_on_close: self.evicts_on_close.then_some(true), ..settings }
     }
 }

@@ -5,7 +5,7 @@
 use crate::cache::EntryKind;
 use crate::cache::config::{LARGEST_SIZE, SMALLEST_SIZE};
 use crate::cache::model::{Id, Op, cost};
-use crate::cache::recording::{Block, Step};
+use crate::cache::recording::{Block, Origin, Step};
 use crate::cache::sweep::Listener;
 use crate::inject::wire::record::Control;
 use rustc_hash::FxHashMap;
@@ -106,6 +106,8 @@ pub struct MissCurve {
     read_latency: f64,
     open: FxHashMap<u32, Stack>,
     current: u32,
+    /// How many processes this one stands for.
+    weight: f64,
     /// For each step, the seconds that a cache of that size saves over one a step smaller.
     savings: Vec<f64>,
     /// The most that any one cache could hold.
@@ -121,6 +123,7 @@ impl MissCurve {
             read_latency,
             open: FxHashMap::default(),
             current: 0,
+            weight: 1.0,
             savings,
             largest_working_set: 0,
             most_entries: 0,
@@ -141,7 +144,7 @@ impl MissCurve {
                 | Op::InsertPinned(id) => {
                     if let Some(saving) = stack.reuse(id).and_then(|distance| self.savings.get_mut(step_of(distance))) {
                         let Seen { kind, size, .. } = stack.seen[id as usize];
-                        *saving += self.read_latency + cost::load_seconds(kind, 1, size.into());
+                        *saving += self.weight * (self.read_latency + cost::load_seconds(kind, 1, size.into()));
                     }
                     self.largest_working_set = self.largest_working_set.max(stack.total);
                 }
@@ -177,6 +180,10 @@ impl MissCurve {
 }
 
 impl Listener for MissCurve {
+    fn begin_process(&mut self, origins: &[Origin]) {
+        self.weight = origins.len() as f64;
+    }
+
     fn take(&mut self, block: &Block) {
         for step in block.steps() {
             match step {

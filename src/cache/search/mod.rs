@@ -1,32 +1,42 @@
 //! The search for settings: a miss curve suggests sizes, and exact replays judge them in a few rounds.
 
 mod candidates;
+mod chunk_cache;
 mod curve;
 pub(super) mod frontier;
 mod judge;
+mod sections;
 mod totals;
 
 pub use judge::Prediction;
 pub(super) use totals::Totals;
 
+use super::chunks::ChunkTotals;
 use super::config::Settings;
 use super::model::Policy;
 use super::{Error, Recording, TuneOptions};
 use crate::parallel::with_pool;
 use crate::progress::{Reporter, Stage};
 use candidates::{Candidate, LARGEST, LEANEST, OTHER_TEMPERS, Temper, rounded, starting_sizes};
+use chunk_cache::{ChunkOutcome, Survey};
 use frontier::{Point, fastest, frontier, leanest, leanest_nearly_fastest};
 use judge::Judge;
+use std::sync::Arc;
 
-const ROUNDS: u64 = 4;
+const ROUNDS: u64 = 5;
 /// The estimate of memory has an error, so a budget is filled only this far.
 const BUDGET_FILL: f64 = 0.9;
+/// Fewer objects than this hold too little for evicting them to matter.
+const FEWEST_CLOSES: u64 = 50;
 pub(super) const MOST_FINALISTS: usize = 3;
 
 pub(super) struct Outcome {
     pub prediction: Prediction,
-    pub totals: Totals,
+    pub totals: Arc<Totals>,
+    pub chunks: ChunkOutcome,
     candidate: Option<Candidate>,
+    /// Its metadata caches cannot outgrow what was judged.
+    has_ceiling: bool,
     /// The same work with every size halved, if that was tried.
     grown: Option<Effort>,
 }
@@ -47,11 +57,16 @@ impl Effort {
 
 pub(super) struct Found {
     pub as_recorded: Totals,
+    pub survey: Survey,
+    /// Of a read and of a write, as the predictions have them.
+    pub latency: [f64; 2],
     /// The program as it is comes first.
     pub outcomes: Vec<Outcome>,
     pub frontier: Vec<usize>,
     /// What is worth running for real, the best first. Empty when nothing improves on the program as it is.
     pub finalists: Vec<usize>,
+    /// The model vouches for the first of them, so that it can be recommended without reruns.
+    pub is_trusted: bool,
     /// The program as it is takes more memory than allowed, so any finalist is better.
     pub over_budget: bool,
 }
@@ -65,7 +80,9 @@ struct Search<'a> {
 pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mut Reporter) -> Result<Found, Error> {
     with_pool(|pool| {
         reporter.step(Stage::Searching, 0, ROUNDS)?;
-        let judge = Judge::new(recording, pool, options.read_latency.as_secs_f64(), reporter)?;
+        let [measured, writing] = recording.latency();
+        let latency = [options.read_latency.map_or(measured, |given| given.as_secs_f64()), writing];
+        let judge = Judge::new(recording, pool, latency, reporter)?;
         if judge.as_recorded.ledger.accesses == 0 {
             return Err(Error::Program(
                 "the recording holds no access to any cache, so there is nothing to tune".into(),
@@ -77,7 +94,10 @@ pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mu
         reporter.step(Stage::Searching, 2, ROUNDS)?;
         search.refine(reporter)?;
         reporter.step(Stage::Searching, 3, ROUNDS)?;
+        search.try_sections(reporter)?;
         search.try_growth(reporter)?;
+        reporter.step(Stage::Searching, 4, ROUNDS)?;
+        search.try_chunk_caches(reporter)?;
         Ok(search.conclude())
     })
 }
@@ -111,10 +131,16 @@ impl Search<'_> {
         }
         let policies: Vec<_> = fresh.iter().map(|(_, settings)| Policy::Settings(settings.clone())).collect();
         for ((candidate, settings), totals) in fresh.into_iter().zip(self.judge.replay(&policies, reporter)?) {
-            let prediction = self.judge.predict(settings, &totals);
-            self.outcomes.push(Outcome { prediction, totals, candidate, grown: None });
+            let has_ceiling = candidate.is_some_and(|candidate| candidate.ceiling.is_some());
+            self.outcomes.push(Outcome { candidate, ..self.outcome(settings, totals, has_ceiling) });
         }
         Ok(())
+    }
+
+    fn outcome(&self, settings: Settings, totals: Totals, has_ceiling: bool) -> Outcome {
+        let (prediction, chunks) =
+            (self.judge.predict(settings, &totals, &self.judge.chunks), self.judge.chunks.clone());
+        Outcome { prediction, totals: totals.into(), chunks, candidate: None, has_ceiling, grown: None }
     }
 
     fn try_sizes(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
@@ -123,17 +149,27 @@ impl Search<'_> {
         let capped = self.budget.is_some();
         let candidates = sizes.flat_map(|size| {
             let lean = if capped { (Temper::Unchanged, Some(size)) } else { (Temper::Reluctant, None) };
-            [(Temper::Unchanged, None), lean].map(|(temper, ceiling)| Some(Candidate { size, temper, ceiling }))
+            [(Temper::Unchanged, None), lean]
+                .map(|(temper, ceiling)| Some(Candidate { size, temper, ceiling, evicts_on_close: false }))
         });
-        let unbounded = Candidate { size: 0, temper: Temper::Unbounded, ceiling: None };
-        self.try_out([None, Some(unbounded)].into_iter().chain(candidates), reporter)
+        let unbounded = Candidate { size: 0, temper: Temper::Unbounded, ceiling: None, evicts_on_close: false };
+        let evicting = |size, temper, ceiling| Some(Candidate { size, temper, ceiling, evicts_on_close: true });
+        let lean = [LEANEST * 2, LEANEST * 8].map(|size| match capped {
+            true => evicting(size, Temper::Unchanged, Some(size)),
+            false => evicting(size, Temper::Reluctant, None),
+        });
+        let can_evict = self.judge.as_recorded.ledger.closes >= FEWEST_CLOSES;
+        let evicting = [evicting(0, Temper::Own, None)].into_iter().chain(lean).filter(|_| can_evict);
+        self.try_out([None, Some(unbounded)].into_iter().chain(candidates).chain(evicting), reporter)
     }
 
     /// Around the best so far: nearby sizes, and other ways of growing and shrinking.
     fn refine(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
         let mut eligible = self.within_budget();
         eligible.retain(|&index| {
-            self.outcomes[index].candidate.is_some_and(|candidate| !matches!(candidate.temper, Temper::Unbounded))
+            self.outcomes[index]
+                .candidate
+                .is_some_and(|candidate| !matches!(candidate.temper, Temper::Own | Temper::Unbounded))
         });
         let centres = [
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0),
@@ -164,20 +200,79 @@ impl Search<'_> {
         let totals = &self.outcomes[index].totals;
         let fixed = totals.most_open as f64 * super::model::cost::OPEN_FILE_FOOTPRINT as f64;
         let per_byte = (totals.resident_bytes() as f64 - fixed).max(1.0) / totals.ledger.peak_size.max(1) as f64;
-        let size = (((self.budget? * BUDGET_FILL - fixed) / per_byte) as u64).clamp(4 << 10, LARGEST);
+        // The chunk caches can be made smaller too, if they take more than their half.
+        let chunks = (self.judge.chunks.totals.resident_bytes as f64).min(self.budget? / 2.0);
+        let size = (((self.budget? * BUDGET_FILL - fixed - chunks) / per_byte) as u64).clamp(4 << 10, LARGEST);
         Some(size >> (size.ilog2() - 3) << (size.ilog2() - 3))
+    }
+
+    /// All but those that evict what the program comes back for.
+    fn sound(&self) -> Vec<usize> {
+        let moves = |index: usize| self.outcomes[index].prediction.misses + self.outcomes[index].prediction.writes;
+        let evicts = |index: usize| {
+            self.outcomes[index].prediction.settings.parts().any(|part| part.evict_on_close == Some(true))
+        };
+        self.all().into_iter().filter(|&index| !evicts(index) || moves(index) <= moves(0) + moves(0) / 4).collect()
+    }
+
+    /// Keeps sections only if no one configuration does as well.
+    fn try_sections(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
+        let usable = self.outcomes.iter().filter(|outcome| self.budget.is_none() || outcome.has_ceiling);
+        let tolerance = self.point(0).seconds * 0.01;
+        let composed = sections::compose(&self.outcomes[0], &Vec::from_iter(usable), self.judge.latency, tolerance);
+        let Some((settings, has_ceiling)) = composed.filter(|(settings, _)| !settings.is_empty()) else {
+            return Ok(());
+        };
+        for totals in self.judge.replay(&[Policy::Settings(settings.clone())], reporter)? {
+            let outcome = self.outcome(settings.clone(), totals, has_ceiling);
+            let best = leanest_nearly_fastest(&self.within_budget(), |index| self.point(index), 0.0).unwrap_or(0);
+            if outcome.prediction.point().improves_on(self.point(best), 0.0) {
+                self.outcomes.push(outcome);
+            }
+        }
+        Ok(())
+    }
+
+    /// The two caches' work adds up, so each pairing of their settings needs no replay of its own.
+    fn try_chunk_caches(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
+        let best = leanest_nearly_fastest(&self.sound(), |index| self.point(index), 0.0).unwrap_or(0);
+        let (judge, totals) = (&self.judge, &self.outcomes[best].totals);
+        let point = |chunks: &ChunkOutcome| judge.predict(Settings::default(), totals, chunks).point();
+        let mut paired = Vec::new();
+        for chunks in chunk_cache::search(judge, self.budget.is_some(), point, reporter)? {
+            paired.extend(self.outcomes.iter().map(|outcome| {
+                let [before, after] =
+                    [&outcome.chunks, &chunks].map(|chunks| self.effort(&outcome.totals, &chunks.totals));
+                let shifted = |grown: Effort| Effort {
+                    seconds: grown.seconds + after.seconds - before.seconds,
+                    reads: (grown.reads + after.reads).saturating_sub(before.reads),
+                };
+                Outcome {
+                    prediction: judge.predict(outcome.prediction.settings.clone(), &outcome.totals, &chunks),
+                    totals: outcome.totals.clone(),
+                    chunks: chunks.clone(),
+                    grown: outcome.grown.map(shifted),
+                    ..*outcome
+                }
+            }));
+        }
+        self.outcomes.extend(paired);
+        Ok(())
     }
 
     /// If nothing fits, the nearest.
     fn within_budget(&self) -> Vec<usize> {
-        let Some(budget) = self.budget else { return self.all() };
+        let Some(budget) = self.budget else { return self.sound() };
         let fits = |index: usize, fill: f64| self.point(index).bytes <= budget * fill;
-        let capped = |index: usize| self.outcomes[index].candidate.is_some_and(|candidate| candidate.ceiling.is_some());
-        let mut fitting = self.all();
+        // The program's own metadata cache is taken as it is, whatever goes with it.
+        let capped = |index: usize| {
+            self.outcomes[index].has_ceiling || Arc::ptr_eq(&self.outcomes[index].totals, &self.outcomes[0].totals)
+        };
+        let mut fitting = self.sound();
         fitting.retain(|&index| if index == 0 { fits(0, 1.0) } else { capped(index) && fits(index, BUDGET_FILL) });
         if fitting.is_empty() {
-            let least = leanest(self.all(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
-            fitting = self.all();
+            let least = leanest(self.sound(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
+            fitting = self.sound();
             fitting.retain(|&index| self.point(index).bytes <= (least * 1.05).max(budget));
         }
         fitting
@@ -191,19 +286,20 @@ impl Search<'_> {
         let policies: Vec<_> =
             contenders.iter().map(|&index| Policy::Halved(self.outcomes[index].prediction.settings.clone())).collect();
         for (index, totals) in contenders.into_iter().zip(self.judge.replay(&policies, reporter)?) {
-            self.outcomes[index].grown = Some(self.effort(&totals));
+            self.outcomes[index].grown = Some(self.effort(&totals, &self.judge.chunks.totals));
         }
         Ok(())
     }
 
-    fn effort(&self, totals: &Totals) -> Effort {
-        Effort { seconds: self.judge.seconds(totals), reads: totals.reads() }
+    fn effort(&self, totals: &Totals, chunks: &ChunkTotals) -> Effort {
+        Effort { seconds: self.judge.seconds(totals, chunks), reads: totals.reads() + chunks.counts.reads }
     }
 
     /// No worse than the program as it is, today or with twice the data.
     fn is_safe(&self, outcome: &Outcome) -> bool {
         let as_it_is = &self.outcomes[0];
-        self.effort(&outcome.totals).is_no_worse_than(self.effort(&as_it_is.totals))
+        self.effort(&outcome.totals, &outcome.chunks.totals)
+            .is_no_worse_than(self.effort(&as_it_is.totals, &as_it_is.chunks.totals))
             && outcome.grown.zip(as_it_is.grown).is_some_and(|(tuned, untuned)| tuned.is_no_worse_than(untuned))
     }
 
@@ -214,10 +310,7 @@ impl Search<'_> {
         alike.retain(|&index| self.point(index).resembles(self.point(chosen)));
         let best = alike.iter().map(|&index| grown(index)).fold(f64::MAX, f64::min);
         alike.retain(|&index| grown(index) <= best * 1.02);
-        alike
-            .into_iter()
-            .min_by_key(|&index| self.outcomes[index].prediction.settings.given.count_ones())
-            .unwrap_or(chosen)
+        alike.into_iter().min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen)
     }
 
     fn conclude(self) -> Found {
@@ -237,7 +330,25 @@ impl Search<'_> {
                 finalists.push(self.sturdiest_like(index, &eligible));
             }
         }
+        let gaps = &self.judge.as_recorded.gaps;
+        let is_trusted = !finalists.is_empty() && gaps.iter().all(|gap| gap.allows_prediction());
+        if !gaps.is_empty() {
+            self.add_guesses(&mut finalists);
+        }
         let frontier = frontier(&self.all(), point);
-        Found { as_recorded: self.judge.as_recorded, outcomes: self.outcomes, frontier, finalists, over_budget }
+        let Judge { as_recorded, survey, latency, .. } = self.judge;
+        Found { as_recorded, survey, latency, outcomes: self.outcomes, frontier, finalists, is_trusted, over_budget }
+    }
+
+    /// Where the model may be wrong, the reruns also try the roomiest cache and the model's fastest, gain or none.
+    fn add_guesses(&self, finalists: &mut Vec<usize>) {
+        let mut others = self.within_budget();
+        others.retain(|&index| index != 0);
+        let roomiest = others.iter().copied().max_by_key(|&index| self.outcomes[index].prediction.config.initial_size);
+        for guess in roomiest.into_iter().chain(fastest(&others, |index| self.point(index))) {
+            if !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS {
+                finalists.push(guess);
+            }
+        }
     }
 }

@@ -1,8 +1,11 @@
 //! A whole recording's work under one policy, summed over its caches.
 
+use super::sections::{Group, MOST_GROUPS, pattern_of};
 use crate::cache::SelfCheck;
 use crate::cache::config::CacheConfig;
+use crate::cache::gap::Gap;
 use crate::cache::model::{ClosedCache, Ledger, cost};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// More than this many different configurations in one program are not told apart.
 const MOST_CONFIGS: usize = 16;
@@ -16,17 +19,24 @@ pub struct Totals {
     /// The cache whose misses cost most, which stands for the rest in explanations.
     pub costliest: Option<Box<ClosedCache>>,
     pub own_configs: Vec<CacheConfig>,
-    /// Of each process.
-    pub peak_footprints: Vec<u64>,
+    /// Of each process, with the number that it stands for.
+    pub peak_footprints: Vec<(u64, u64)>,
+    /// By pattern. One more than the most says that there are too many.
+    pub groups: BTreeMap<String, Group>,
+    pub gaps: BTreeSet<Gap>,
     pub most_open: usize,
 }
 
 impl Totals {
-    pub fn add(&mut self, closed: ClosedCache) {
-        self.ledger.add(&closed.ledger);
-        self.caches += 1;
-        self.differing += u64::from(closed.self_check == SelfCheck::Differs);
-        self.unchecked += u64::from(closed.self_check == SelfCheck::Unchecked);
+    pub fn add(&mut self, closed: ClosedCache, times: u64) {
+        self.ledger.add(&closed.ledger, times);
+        self.caches += times;
+        if self.groups.len() <= MOST_GROUPS {
+            self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
+        }
+        self.gaps.extend(Gap::all_in(closed.traits));
+        self.differing += times * u64::from(closed.self_check == SelfCheck::Differs);
+        self.unchecked += times * u64::from(closed.self_check == SelfCheck::Unchecked);
         self.most_open = self.most_open.max(closed.open_with);
         for config in &closed.own_configs {
             if self.own_configs.len() < MOST_CONFIGS && !self.own_configs.contains(config) {
@@ -40,7 +50,7 @@ impl Totals {
     }
 
     pub fn resident_bytes(&self) -> u64 {
-        self.peak_footprints.iter().copied().max().unwrap_or(0)
+        self.peak_footprints.iter().map(|&(peak, _)| peak).max().unwrap_or(0)
     }
 
     pub fn reads(&self) -> u64 {
@@ -49,7 +59,8 @@ impl Totals {
 
     /// The time that depends on the configuration, with the file in the page cache.
     pub fn cache_seconds(&self) -> f64 {
-        let touching: f64 = self.peak_footprints.iter().map(|&bytes| cost::memory_seconds(bytes)).sum();
+        let touching: f64 =
+            self.peak_footprints.iter().map(|&(bytes, times)| cost::memory_seconds(bytes) * times as f64).sum();
         cost::io_seconds(&self.ledger) + touching + cost::cold_memory_seconds(&self.ledger, self.resident_bytes())
     }
 }

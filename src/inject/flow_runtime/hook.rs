@@ -22,7 +22,8 @@ extern "C" fn event(address: u64, base: u64) {
     match unsafe { threads::current().frame.get().as_mut().map(|frame| (frame.usual_step(address, base), frame)) } {
         Some((Some(step), frame)) if step.flags == 0 => frame.advance(step),
         Some((Some(step), frame)) if step.flags & REPEATS != 0 => {
-            if !frame.extend_streak(step) {
+            let is_done = frame.extend_streak(step);
+            if !is_done {
                 repeat(address, base, step);
             }
         }

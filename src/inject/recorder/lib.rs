@@ -16,18 +16,25 @@ mod cache {
         mod layout;
         mod settings;
         mod validate;
-        pub use {layout::*, settings::Settings};
+        pub use {layout::*, settings::*};
     }
 }
 #[path = "../wire/mod.rs"]
 #[allow(dead_code, reason = "the library uses the other direction")]
 mod wire;
 
+mod access_list;
+mod dataset_hooks;
+mod datasets;
+mod file_hooks;
 mod hdf5;
-mod hdf5_hooks;
+mod internal_hooks;
+mod latency;
 mod libc_hooks;
 mod locate;
 mod lock;
+mod questions;
+mod selection;
 mod session;
 mod spool;
 mod streams;

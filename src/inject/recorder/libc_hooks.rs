@@ -1,10 +1,9 @@
-//! The C library functions that the recorder stands in front of: to catch HDF5 opening its trace, and to count reads.
+//! The C library functions that the recorder stands in front of: to catch HDF5 opening its trace, and to time reads and writes.
 //!
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
 use crate::sys::{self, Next, Stream};
-use crate::wire::session::Counter;
-use crate::{session, streams};
+use crate::{latency, streams};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
@@ -54,7 +53,11 @@ unsafe fn open_descriptor(
     mode: c_uint,
 ) -> c_int {
     if !unsafe { is_trace_name(path) } {
-        return unsafe { real(path, flags, mode) };
+        let descriptor = unsafe { real(path, flags, mode) };
+        if descriptor >= 0 {
+            streams::note_opened(unsafe { CStr::from_ptr(path) }.to_bytes());
+        }
+        return descriptor;
     }
     let descriptor = unsafe { real(TRACE_NAME.as_ptr(), flags, mode) };
     TRACE_DESCRIPTOR.set((descriptor >= 0).then_some(descriptor));
@@ -74,12 +77,20 @@ unsafe fn wrap_descriptor(
     streams::start()
 }
 
-type ReadAt = unsafe extern "C" fn(c_int, *mut c_void, usize, i64) -> isize;
+type AtOffset = unsafe extern "C" fn(c_int, *mut c_void, usize, i64) -> isize;
 
 hook!(pread = c"pread", pread64 = c"pread64": read_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
-unsafe fn read_at(real: ReadAt, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
-    if let Some(session) = session::get_if_ready().filter(|session| session.measuring) {
-        session.count(Counter::Reads);
-    }
-    unsafe { real(descriptor, buffer, length, offset) }
+unsafe fn read_at(real: AtOffset, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
+    latency::read(descriptor, length, offset, || unsafe { real(descriptor, buffer, length, offset) })
+}
+
+// MPI libraries read this way too. It is counted, and not timed.
+hook!(preadv = c"preadv", preadv64 = c"preadv64": read_parts(descriptor: c_int, parts: *mut c_void, count: usize, offset: i64) -> isize, else -1);
+unsafe fn read_parts(real: AtOffset, descriptor: c_int, parts: *mut c_void, count: usize, offset: i64) -> isize {
+    latency::read(descriptor, usize::MAX, offset, || unsafe { real(descriptor, parts, count, offset) })
+}
+
+hook!(pwrite = c"pwrite", pwrite64 = c"pwrite64": write_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
+unsafe fn write_at(real: AtOffset, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
+    latency::write(length, || unsafe { real(descriptor, buffer, length, offset) })
 }

@@ -6,6 +6,7 @@
 use crate::hdf5::Library;
 use crate::lock::Lock;
 use crate::sys::{self, DlInfo, LoadedObject};
+use crate::wire::record::Caller;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::sync::OnceLock;
 
@@ -76,13 +77,40 @@ fn behind_object(name: &CStr) -> Option<&'static Library> {
     behind(handle)
 }
 
-fn of_caller() -> Option<&'static Library> {
-    let own_base = object_at(of_caller as *const c_void)?.base;
+/// The objects whose code called the hook, the nearest first.
+fn callers() -> impl Iterator<Item = DlInfo> {
+    let own_base = object_at(callers as *const c_void).map(|object| object.base);
     let mut frames = [std::ptr::null(); 10];
     // SAFETY: the array has room for that many frames.
     let depth = unsafe { sys::backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
     let objects = frames.into_iter().take(depth as usize).filter_map(object_at);
-    objects.filter(|object| object.base != own_base).find_map(|object| {
+    objects.filter(move |object| Some(object.base) != own_base)
+}
+
+pub fn kind_of_caller() -> Caller {
+    use Caller::*;
+    let kind = |object: DlInfo| {
+        // SAFETY: the name belongs to an object that is on this thread's stack.
+        let path = unsafe { CStr::from_ptr(object.object_name) }.to_string_lossy();
+        let name = path.rsplit('/').next()?;
+        let signs = [
+            ("libnetcdf", NetCdf),
+            ("fortran", Fortran),
+            ("f90", Fortran),
+            ("hdf5_java", Java),
+            ("libjni", Java),
+            ("hdf5_tools", Tool),
+        ];
+        let library =
+            signs.into_iter().find(|(sign, _)| name.starts_with("lib") && name.contains(sign)).map(|(_, kind)| kind);
+        let is_tool = ["h5dump", "h5repack", "h5ls", "h5diff", "h5copy", "h5stat"].contains(&name);
+        library.or(path.contains("/h5py/").then_some(H5py)).or(is_tool.then_some(Tool))
+    };
+    callers().find_map(kind).unwrap_or_default()
+}
+
+fn of_caller() -> Option<&'static Library> {
+    callers().find_map(|object| {
         let known = KNOWN.with(|known| known.callers.iter().find(|entry| entry.0 == object.base).map(|entry| entry.1));
         known.unwrap_or_else(|| {
             // SAFETY: the name belongs to an object that is on this thread's stack.

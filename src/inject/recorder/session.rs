@@ -1,7 +1,8 @@
 //! The launcher's instructions, and the reports that go back to it.
 
-use crate::cache::config::{CacheConfig, Settings};
+use crate::cache::config::Settings;
 use crate::sys;
+use crate::wire::rank::{Rank, number_in};
 use crate::wire::session::*;
 use std::fs::{self, File};
 use std::io::Write;
@@ -16,7 +17,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
     pub measuring: bool,
-    settings: Settings,
+    pub settings: Settings,
+    pub rank: Option<Rank>,
+    /// Some ranks of the job are on other hosts, and nothing says that they got the settings.
+    pub may_be_alone: bool,
     notes: Option<PathBuf>,
     tally: Option<&'static Tally>,
 }
@@ -33,19 +37,26 @@ pub fn get_if_ready() -> Option<&'static Session> {
 }
 
 fn from_environment() -> Session {
-    let folder = std::env::var_os(SESSION_VARIABLE).map(PathBuf::from);
+    let file = |extension| {
+        Some(PathBuf::from(std::env::var_os(SESSION_VARIABLE)?).join(format!("{}.{extension}", sys::host_name())))
+    };
+    let rank = Rank::own();
+    let spans_hosts = number_in("OMPI_COMM_WORLD_LOCAL_SIZE").zip(rank).is_some_and(|(here, rank)| here < rank.of);
     Session {
         spool_folder: std::env::var_os(RECORD_VARIABLE).map(PathBuf::from),
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
         settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
-        notes: folder.as_ref().map(|folder| folder.join(NOTES_FILE)),
-        tally: folder.and_then(|folder| map_tally(&folder.join(TALLY_FILE))),
+        rank,
+        may_be_alone: spans_hosts && std::env::var_os(EVERY_RANK_VARIABLE).is_none(),
+        notes: file(NOTES_EXTENSION),
+        tally: file(TALLY_EXTENSION).and_then(|path| map_tally(&path)),
     }
 }
 
 fn map_tally(path: &Path) -> Option<&'static Tally> {
-    let file = File::options().read(true).write(true).open(path).ok()?;
-    if file.metadata().ok()?.len() < size_of::<Tally>() as u64 {
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
+    let (size, is_ready) = (size_of::<Tally>() as u64, file.metadata().ok()?.len() >= size_of::<Tally>() as u64);
+    if !is_ready && (size > sys::file_size_limit() || sys::posix_fallocate(file.as_raw_fd(), 0, size as i64) != 0) {
         return None;
     }
     // SAFETY: the mapping is aligned, long enough and never removed, and any bytes are valid counters.
@@ -63,17 +74,27 @@ impl Session {
         }
     }
 
-    /// The program's configuration under the settings, or unchanged where the two clash.
-    pub fn settle(&self, own: &CacheConfig) -> CacheConfig {
-        self.settings.applied_to(own).unwrap_or_else(|_| {
-            self.count(Counter::Clashes);
-            own.clone()
-        })
+    pub fn time(&self, kind: Timed, nanos: u64) {
+        let place = kind.place(nanos.max(1).ilog2() as usize);
+        if let Some([calls, total]) = self.tally.and_then(|tally| tally.get(place..place + 2)) {
+            calls.fetch_add(1, Relaxed);
+            total.fetch_add(nanos, Relaxed);
+        }
+    }
+
+    /// Parallel HDF5 can hang unless every rank has the same configuration.
+    pub fn settings_for(&self, path: &[u8], is_parallel: bool) -> Settings {
+        let settings = self.settings.for_name(path);
+        if is_parallel && self.may_be_alone && !settings.is_empty() {
+            self.count(Counter::Unforwarded);
+            return Settings::default();
+        }
+        settings
     }
 
     fn note(&self, note: &Note) -> Option<()> {
         let bytes = note.encode();
-        let mut file = File::options().append(true).open(self.notes.as_ref()?).ok()?;
+        let mut file = File::options().append(true).create(true).open(self.notes.as_ref()?).ok()?;
         // Half the limit, because other processes may be appending too.
         let fits = file.metadata().ok()?.len() + (bytes.len() as u64) < sys::file_size_limit() / 2;
         fits.then(|| file.write_all(&bytes).ok())?

@@ -47,7 +47,8 @@ impl Drop for Window {
 
 impl Spool {
     pub fn create(folder: &Path) -> Option<Spool> {
-        let path = folder.join(format!("{}-{}.{SPOOL_EXTENSION}", session::unix_nanos(), std::process::id()));
+        let rank = session::get().rank.map(|rank| rank.label() + "-").unwrap_or_default();
+        let path = folder.join(format!("{}-{rank}{}.{SPOOL_EXTENSION}", session::unix_nanos(), std::process::id()));
         let file = File::create_new(&path).ok()?;
         let Some(window) = Window::map(&file, 0) else {
             std::fs::remove_file(&path).ok();

@@ -1,31 +1,36 @@
 //! The caches being recorded. HDF5 opens one trace stream for each, which is how they are told apart.
 
+use crate::cache::config::ChunkCache;
+use crate::datasets::{self, DATASETS};
 use crate::hdf5::{Id, Library};
 use crate::lock::Lock;
 use crate::session;
 use crate::spool::Spool;
 use crate::sys;
-use crate::wire::record::{Configuration, Control, Record};
+use crate::wire::record::{Caller, Configuration, Control, Record, Traits};
 use crate::wire::session::Counter;
 use crate::wire::trace_line::{self, Event, Line};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 /// What an open is about to use, for the stream that HDF5 may start during it.
-#[derive(Clone)]
 pub struct Opening {
     pub library: &'static Library,
     pub path: Vec<u8>,
     pub configuration: Configuration,
+    /// The program's own.
+    pub chunk_cache: ChunkCache,
+    pub traits: Traits,
     pub free_lists: bool,
 }
 
 struct Stream {
-    library: &'static Library,
+    /// A file reached by a link passes through no hook, and shares that of the file that holds the link.
+    opening: Arc<Opening>,
     /// The spellings that the file was opened by.
     paths: Vec<Vec<u8>>,
     inode: Option<(u64, u64)>,
@@ -41,8 +46,12 @@ struct Streams {
     current: Option<u32>,
     spool: Option<Spool>,
     cut_short: bool,
-    /// A file reached by a link passes through no hook, and takes after the file that holds the link.
-    latest_opening: Option<Opening>,
+    /// The next three are of the current stream.
+    library: Option<&'static Library>,
+    owner: Option<u64>,
+    has_changed: bool,
+    /// That of the file that was last opened or used.
+    latest_opening: Option<Arc<Opening>>,
 }
 
 static STREAMS: Lock<Streams> = Lock::new(Streams {
@@ -51,13 +60,46 @@ static STREAMS: Lock<Streams> = Lock::new(Streams {
     current: None,
     spool: None,
     cut_short: false,
+    library: None,
+    owner: None,
+    has_changed: false,
     latest_opening: None,
 });
 
 thread_local! {
     // A pointer to the caller's stack, since a value with a destructor would be gone before `atexit` handlers run.
-    static OPENING: Cell<*const Opening> = const { Cell::new(std::ptr::null()) };
+    static OPENING: Cell<*const Arc<Opening>> = const { Cell::new(std::ptr::null()) };
     static STARTED: Cell<Option<u32>> = const { Cell::new(None) };
+    /// The stream and address of the object header that this thread last used.
+    static LAST_HEADER: Cell<Option<(u32, u64)>> = const { Cell::new(None) };
+    /// The path that this thread last opened, which names a file that HDF5 reaches by itself.
+    static LAST_PATH: RefCell<([u8; LONGEST_PATH], usize)> = const { RefCell::new(([0; LONGEST_PATH], 0)) };
+}
+
+const LONGEST_PATH: usize = 1024;
+const HEADER: u8 = 5;
+const HEADER_CHUNK: u8 = 6;
+
+pub fn take_last_header() -> Option<(u32, u64)> {
+    LAST_HEADER.take()
+}
+
+pub fn note_opened(path: &[u8]) {
+    if session::get_if_ready().is_some_and(|session| session.spool_folder.is_some()) {
+        // A signal handler may open a file in the middle of this.
+        LAST_PATH.with(|last| {
+            let (bytes, length) = &mut *last.try_borrow_mut().ok()?;
+            *length = bytes.get_mut(..path.len()).map(|bytes| bytes.copy_from_slice(path)).map_or(0, |()| path.len());
+            Some(())
+        });
+    }
+}
+
+fn take_last_path() -> Option<Vec<u8>> {
+    LAST_PATH.with(|last| {
+        let (bytes, length) = &mut *last.try_borrow_mut().ok()?;
+        bytes.get(..std::mem::take(length)).filter(|path| !path.is_empty()).map(Into::into)
+    })
 }
 
 impl Streams {
@@ -69,11 +111,35 @@ impl Streams {
                 return;
             }
             let inherited = entry.inherited.take();
-            self.current = Some(stream);
+            (self.current, self.library, self.owner) = (Some(stream), Some(entry.opening.library), None);
+            self.latest_opening = Some(entry.opening.clone());
             self.append(&Record::Control(Control::Switch(stream)));
             inherited.inspect(|history| self.append(history));
         }
+        if let Record::Event(event) = record {
+            self.note(stream, event);
+        }
         self.append(record);
+    }
+
+    /// HDF5 tags each entry with its object's address. A header and its chunks need no tag.
+    fn note(&mut self, stream: u32, event: &Event) {
+        self.has_changed = true;
+        match event {
+            Event::Protect(entry) | Event::Insert(entry) if entry.kind == HEADER => {
+                LAST_HEADER.set(Some((stream, entry.address)))
+            }
+            Event::Protect(entry) | Event::Insert(entry) if entry.kind != HEADER_CHUNK => {
+                let get_tag =
+                    self.library.and_then(|library| library.H5CX_get_tag.filter(|_| library.has_known_insides()));
+                // SAFETY: HDF5 writes its trace inside a call of its API, where this only reads a field.
+                let owner = get_tag.map(|get_tag| unsafe { get_tag() });
+                if let Some(owner) = owner.filter(|&owner| self.owner.replace(owner) != Some(owner)) {
+                    self.append(&Record::Event(Event::Owner(owner)));
+                }
+            }
+            _ => {}
+        }
     }
 
     fn append(&mut self, record: &Record) {
@@ -90,15 +156,18 @@ impl Streams {
     }
 
     fn find(&mut self, library: &Library, matches: impl Fn(&Stream) -> bool) -> Option<(u32, &mut Stream)> {
-        let found =
-            self.open.iter_mut().rev().find(|(_, stream)| std::ptr::eq(stream.library, library) && matches(stream));
-        found.map(|(&number, stream)| (number, stream))
+        let current = self.current.and_then(|number| self.open.get_key_value(&number));
+        let mut candidates = current.into_iter().chain(self.open.iter().rev());
+        let (&number, _) =
+            candidates.find(|(_, stream)| std::ptr::eq(stream.opening.library, library) && matches(stream))?;
+        Some((number, self.open.get_mut(&number)?))
     }
 }
 
 /// Runs `open`, and ties the identifier that it returns to the cache that it made or joined.
-pub fn watch_open(opening: &Opening, open: impl FnOnce() -> Id) -> Id {
-    OPENING.set(opening);
+pub fn watch_open(opening: Opening, open: impl FnOnce() -> Id) -> Id {
+    let opening = Arc::new(opening);
+    OPENING.set(&opening);
     let id = open();
     OPENING.set(std::ptr::null());
     let started = STARTED.take();
@@ -124,7 +193,7 @@ pub fn watch_open(opening: &Opening, open: impl FnOnce() -> Id) -> Id {
     id
 }
 
-/// The stream of a valid file identifier.
+/// The stream of a valid identifier of a file, or of an object in one.
 pub fn of_file(library: &Library, file: Id) -> Option<u32> {
     let find = |matches: &dyn Fn(&Stream) -> bool| STREAMS.with(|streams| Some(streams.find(library, matches)?.0));
     find(&|stream| stream.latest_id == Some(file)).or_else(|| {
@@ -135,7 +204,8 @@ pub fn of_file(library: &Library, file: Id) -> Option<u32> {
 
 /// The libraries that have a recorded file open.
 pub fn libraries() -> Vec<&'static Library> {
-    let mut libraries: Vec<_> = STREAMS.with(|streams| streams.open.values().map(|stream| stream.library).collect());
+    let mut libraries: Vec<_> =
+        STREAMS.with(|streams| streams.open.values().map(|stream| stream.opening.library).collect());
     libraries.sort_by_key(|&library| std::ptr::from_ref(library));
     libraries.dedup_by(|a, b| std::ptr::eq(*a, *b));
     libraries
@@ -144,6 +214,27 @@ pub fn libraries() -> Vec<&'static Library> {
 /// Does nothing once the stream has ended.
 pub fn write(stream: u32, control: Control) {
     STREAMS.with(|streams| streams.write(stream, &Record::Control(control)));
+}
+
+pub fn write_by_name(library: &Library, path: &[u8], event: Event) {
+    STREAMS.with(|streams| {
+        let found = streams.find(library, |stream| stream.paths.iter().any(|known| known == path));
+        found.map(|(number, _)| number).map(|number| streams.write(number, &Record::Event(event)))
+    });
+}
+
+pub fn opening_of(stream: u32) -> Option<Arc<Opening>> {
+    STREAMS.with(|streams| Some(streams.open.get(&stream)?.opening.clone()))
+}
+
+/// The current stream and its file, if h5py has used that since this was last asked.
+pub fn changed_by_h5py(library: &Library) -> Option<(u32, Id)> {
+    session::get().spool_folder.as_ref()?;
+    STREAMS.with(|streams| {
+        let (number, stream) = streams.open.get_key_value(&streams.current?)?;
+        let is_its = stream.opening.traits.caller == Caller::H5py && std::ptr::eq(stream.opening.library, library);
+        (is_its && std::mem::take(&mut streams.has_changed)).then_some((*number, stream.latest_id?))
+    })
 }
 
 /// A `FILE` for HDF5 to write a new cache's trace to.
@@ -159,19 +250,25 @@ pub fn start() -> *mut sys::Stream {
             streams.latest_opening = announced.cloned();
             STARTED.set(Some(number));
         }
-        if let Some(Opening { library, mut path, configuration, free_lists }) = streams.latest_opening.clone() {
-            if announced.is_none() {
-                path = b"(a file reached by a link)".into();
-            }
-            streams
-                .open
-                .insert(number, Stream { library, paths: vec![], inode: None, latest_id: None, inherited: None });
-            streams.write(number, &Record::Control(Control::Open { path }));
-            streams.write(number, &Record::Control(Control::Configure(Box::new(configuration))));
-            if !free_lists {
-                streams.write(number, &Record::Control(Control::NoFreeLists));
-            }
-        }
+        let Some(opening) = streams.latest_opening.clone() else { return number };
+        let linked = announced.is_none().then(|| take_last_path().unwrap_or(b"(a file reached by a link)".into()));
+        let path = linked.clone().unwrap_or(opening.path.clone());
+        let stream = Stream {
+            opening: opening.clone(),
+            paths: vec![path.clone()],
+            inode: None,
+            latest_id: None,
+            inherited: None,
+        };
+        streams.open.insert(number, stream);
+        let controls = [
+            Some(Control::Open { path }),
+            linked.map(|_| Control::HeldBy(opening.path.clone())),
+            Some(Control::Traits(opening.traits)),
+            Some(Control::Configure(Box::new(opening.configuration.clone()))),
+            (!opening.free_lists).then_some(Control::NoFreeLists),
+        ];
+        controls.into_iter().flatten().for_each(|control| streams.write(number, &Record::Control(control)));
         number
     });
     let functions = sys::CookieFunctions { read: 0, write: take_lines, seek: 0, close: end };
@@ -196,16 +293,21 @@ unsafe extern "C" fn end(cookie: *mut c_void) -> c_int {
         streams.open.remove(&stream);
         streams.current = None;
     });
+    datasets::end_stream(stream);
     0
 }
 
 extern "C" fn before_fork() {
     STREAMS.acquire();
+    DATASETS.acquire();
 }
 
 extern "C" fn in_parent() {
-    // SAFETY: `before_fork` acquired the lock on this thread.
-    unsafe { STREAMS.release() };
+    // SAFETY: `before_fork` acquired the locks on this thread.
+    unsafe {
+        DATASETS.release();
+        STREAMS.release();
+    }
 }
 
 /// The child shares the parent's window, so it lets go of it and starts a spool of its own when it needs one.

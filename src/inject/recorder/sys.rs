@@ -57,6 +57,7 @@ unsafe extern "C" {
         descriptor: c_int,
         offset: i64,
     ) -> *mut u8;
+    safe fn gethostname(name: &mut [u8; 256], length: usize) -> c_int;
     safe fn getrlimit(resource: c_int, limits: &mut [u64; 2]) -> c_int;
     safe fn fstatvfs(descriptor: c_int, words: &mut [u64; 16]) -> c_int;
     safe fn __errno_location() -> *mut c_int;
@@ -75,6 +76,12 @@ pub fn file_size_limit() -> u64 {
     getrlimit(1, &mut limits);
     let [soft, _] = limits;
     soft
+}
+
+pub fn host_name() -> String {
+    let mut name = [0; 256];
+    gethostname(&mut name, 200);
+    name.iter().filter(|&&byte| byte.is_ascii_graphic() && byte != b'/').map(|&byte| char::from(byte)).collect()
 }
 
 pub fn free_bytes(descriptor: c_int) -> Option<u64> {

@@ -1,7 +1,7 @@
 //! Numbers, bytes and configurations in their stored form.
 
 use crate::cache::config::fields::{FIELDS, Kind, Value};
-use crate::cache::config::{CacheConfig, Settings};
+use crate::cache::config::{CacheConfig, ChunkSettings, Settings};
 
 /// Seven bits a byte, low bits first.
 #[inline]
@@ -104,11 +104,26 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn settings(&mut self) -> Option<Settings> {
-        Some(Settings { given: self.narrow()?, values: self.config()? })
+        let (given, values) = (self.narrow()?, self.config()?);
+        let mut optional = || Some(self.number()?.checked_sub(1));
+        let evict_on_close = optional()?.map(|set| set == 1);
+        let chunks = ChunkSettings { nbytes: optional()?, nslots: optional()?, w0: optional()?.map(f64::from_bits) };
+        let sections =
+            (0..self.number()?).map(|_| Some((str::from_utf8(self.bytes()?).ok()?.into(), self.settings()?)));
+        Some(Settings { given, values, evict_on_close, chunks, sections: sections.collect::<Option<_>>()? })
     }
 }
 
 pub fn put_settings(out: &mut Vec<u8>, settings: &Settings) {
     put(out, settings.given.into());
     put_config(out, &settings.values);
+    let ChunkSettings { nbytes, nslots, w0 } = settings.chunks;
+    for value in [settings.evict_on_close.map(u64::from), nbytes, nslots, w0.map(f64::to_bits)] {
+        put(out, value.map_or(0, |value| value.saturating_add(1)));
+    }
+    put(out, settings.sections.len() as u64);
+    for (pattern, section) in &settings.sections {
+        put_bytes(out, pattern.as_bytes());
+        put_settings(out, section);
+    }
 }

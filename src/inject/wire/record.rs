@@ -3,6 +3,7 @@
 //! A spool is a row of windows of `WINDOW` bytes. The first starts with `SPOOL_MAGIC`. Each holds whole records, then
 //! zeros. A record's first byte is written last and is never zero, so a killed process leaves no half record.
 
+use super::chunks::{Dataset, Transfer};
 use super::codec::{Cursor, put, put_bytes, put_config, put_near};
 use super::trace_line::{Admission, Event};
 use crate::cache::config::CacheConfig;
@@ -34,6 +35,49 @@ pub struct Configuration {
     pub in_force: CacheConfig,
 }
 
+/// The interface through which a program uses HDF5, which decides how it can apply settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Caller {
+    /// Or C++.
+    #[default]
+    C,
+    H5py,
+    NetCdf,
+    Fortran,
+    Java,
+    /// One of HDF5's own, such as `h5repack`.
+    Tool,
+}
+
+impl Caller {
+    /// `c`, `h5py`, `netcdf`, `fortran`, `java` or `tool`.
+    pub fn name(self) -> &'static str {
+        ["c", "h5py", "netcdf", "fortran", "java", "tool"].get(self as usize).copied().unwrap_or_default()
+    }
+}
+
+/// What kind of cache this is. Features may be added later in its life.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Traits {
+    /// The library's, or zeros if that was not recorded.
+    pub version: [u32; 3],
+    pub caller: Caller,
+    pub features: u32,
+}
+
+impl Traits {
+    pub const WRITABLE: u32 = 1;
+    pub const PARALLEL: u32 = 2;
+    pub const SINGLE_WRITER: u32 = 4;
+    pub const CACHE_IMAGE: u32 = 8;
+
+    pub fn has(self, feature: u32) -> bool {
+        self.features & feature != 0
+    }
+}
+
 /// Everything about a cache that is not an operation on its entries.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Control {
@@ -55,6 +99,14 @@ pub enum Control {
     Close {
         unix_nanos: u64,
     },
+    Traits(Traits),
+    /// The file was reached by a link, and takes its settings from the one that the program opened under this path.
+    HeldBy(Vec<u8>),
+    /// A checkpoint that counts only if nothing follows it, for a process that may end without a close.
+    Glance(CacheState),
+    Dataset(Box<Dataset>),
+    Transfer(Transfer),
+    DatasetClosed(u64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -88,14 +140,31 @@ impl Control {
                 put_config(out, &configuration.own);
                 put_config(out, &configuration.in_force);
             }
-            Control::Checkpoint(real) => {
-                numbers(3, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()])
+            Control::Checkpoint(real) | Control::Glance(real) => {
+                let tag = if matches!(self, Control::Glance(_)) { 11 } else { 3 };
+                numbers(tag, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()])
             }
             Control::StillOpen => numbers(4, &[]),
             Control::ResetHitRate => numbers(5, &[]),
             Control::NoFreeLists => numbers(8, &[]),
             Control::Forked => numbers(6, &[]),
             Control::Close { unix_nanos } => numbers(7, &[*unix_nanos]),
+            Control::Traits(Traits { version: [major, minor, release], caller, features }) => {
+                numbers(9, &[*major, *minor, *release, *caller as u32, *features].map(u64::from))
+            }
+            Control::HeldBy(path) => {
+                numbers(10, &[]);
+                put_bytes(out, path);
+            }
+            Control::Dataset(dataset) => {
+                numbers(12, &[]);
+                dataset.encode(out);
+            }
+            Control::Transfer(transfer) => {
+                numbers(13, &[]);
+                transfer.encode(out);
+            }
+            Control::DatasetClosed(key) => numbers(14, &[*key]),
         }
     }
 
@@ -107,7 +176,7 @@ impl Control {
                 let mut valid_config = || input.config().filter(|config| config.validate().is_ok());
                 Control::Configure(Box::new(Configuration { own: valid_config()?, in_force: valid_config()? }))
             }
-            3 => Control::Checkpoint(CacheState {
+            tag @ (3 | 11) => (if tag == 3 { Control::Checkpoint } else { Control::Glance })(CacheState {
                 max_size: input.number()?,
                 cur_size: input.number()?,
                 entries: input.number()?,
@@ -118,6 +187,16 @@ impl Control {
             6 => Control::Forked,
             8 => Control::NoFreeLists,
             7 => Control::Close { unix_nanos: input.number()? },
+            9 => {
+                use Caller::*;
+                let version = [input.narrow()?, input.narrow()?, input.narrow()?];
+                let caller = *[C, H5py, NetCdf, Fortran, Java, Tool].get(input.narrow::<usize>()?)?;
+                Control::Traits(Traits { version, caller, features: input.narrow()? })
+            }
+            10 => Control::HeldBy(input.bytes()?.into()),
+            12 => Control::Dataset(Box::new(Dataset::decode(input)?)),
+            13 => Control::Transfer(Transfer::decode(input)?),
+            14 => Control::DatasetClosed(input.number()?),
             _ => return None,
         })
     }
@@ -169,6 +248,11 @@ impl SpoolCodec {
             Event::Unpin(address) => write(14, &[address], &[]),
             Event::Flush => write(15, &[], &[]),
             Event::Expunge { address, kind } => write(16, &[address], &[kind.into()]),
+            Event::Owner(address) => write(18, &[address], &[]),
+            Event::FlushObject(address) => write(19, &[address], &[]),
+            Event::Closed { address, own, in_force } => {
+                write(20 + u8::from(own) + 2 * u8::from(in_force), &[address], &[])
+            }
         }
     }
 
@@ -195,6 +279,9 @@ impl SpoolCodec {
             15 => Event::Flush,
             16 => Event::Expunge { address: input.near(last)?, kind: input.narrow()? },
             17 => return Some(Record::Inherit { spool: input.bytes()?.into(), length: input.number()? }),
+            18 => Event::Owner(input.near(last)?),
+            19 => Event::FlushObject(input.near(last)?),
+            tag @ 20..24 => Event::Closed { address: input.near(last)?, own: tag & 1 != 0, in_force: tag & 2 != 0 },
             tag => return Control::decode(tag, input).map(Record::Control),
         };
         Some(Record::Event(event))

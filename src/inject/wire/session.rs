@@ -6,7 +6,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::AtomicU64;
 
-/// The folder that holds `TALLY_FILE` and `NOTES_FILE`.
+/// The folder for tallies and notes. Each host has its own, since a mapping is not shared between hosts.
 pub const SESSION_VARIABLE: &str = "PROFTUNE_SESSION";
 /// The folder for spools. Without it nothing is recorded.
 pub const RECORD_VARIABLE: &str = "PROFTUNE_RECORD";
@@ -15,8 +15,11 @@ pub const SETTINGS_VARIABLE: &str = "PROFTUNE_SETTINGS";
 /// When set, reads and peak memory are tallied and changed files noted.
 pub const MEASURE_VARIABLE: &str = "PROFTUNE_MEASURE";
 
-pub const TALLY_FILE: &str = "tally";
-pub const NOTES_FILE: &str = "notes";
+/// When set, every rank of an MPI job is known to get these variables.
+pub const EVERY_RANK_VARIABLE: &str = "PROFTUNE_EVERY_RANK";
+
+pub const TALLY_EXTENSION: &str = "tally";
+pub const NOTES_EXTENSION: &str = "notes";
 
 /// Counters that every process maps and adds to, so they survive however a process ends.
 #[derive(Clone, Copy)]
@@ -32,9 +35,33 @@ pub enum Counter {
     OwnTraces,
     /// Processes whose spool could not grow.
     CutShort,
+    /// Parallel opens left as they were, because ranks on other hosts may lack the settings.
+    Unforwarded,
+    /// Opens at which `evict_on_close` could not be applied.
+    Unevicted,
 }
 
-pub type Tally = [AtomicU64; 8];
+/// What a timed call did.
+#[derive(Clone, Copy)]
+pub enum Timed {
+    FirstRead,
+    Reread,
+    Write,
+}
+
+const COUNTERS: usize = 16;
+/// Of times, by powers of two.
+pub const CLASSES: usize = 32;
+
+impl Timed {
+    /// Where the tally has the number of calls in a class. Their nanoseconds come next.
+    pub fn place(self, class: usize) -> usize {
+        COUNTERS + 2 * (self as usize * CLASSES + class.min(CLASSES - 1))
+    }
+}
+
+pub const TALLY_LENGTH: usize = COUNTERS + 2 * 3 * CLASSES;
+pub type Tally = [AtomicU64; TALLY_LENGTH];
 
 /// Enough of a file's metadata to tell that it changed.
 pub type Stamp = [u64; 4];
@@ -43,7 +70,7 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
     [metadata.ino(), metadata.len(), metadata.mtime() as u64, metadata.mtime_nsec() as u64]
 }
 
-/// A fact that does not fit a counter. Each is appended to `NOTES_FILE` in one write.
+/// A fact that does not fit a counter. Each is appended to the notes in one write.
 pub enum Note {
     Program(Vec<u8>),
     /// An HDF5 file was opened; even one that is only read may then be replaced. `before` is `None` if it did not exist.

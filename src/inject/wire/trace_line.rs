@@ -5,18 +5,51 @@
 pub enum Event {
     Protect(Admission),
     Insert(Admission),
-    Unprotect { address: u64, flags: u32 },
-    Resize { address: u64, size: u32 },
-    Move { from: u64, to: u64 },
-    Link { parent: u64, child: u64 },
-    Unlink { parent: u64, child: u64 },
-    Expunge { address: u64, kind: u8 },
+    Unprotect {
+        address: u64,
+        flags: u32,
+    },
+    Resize {
+        address: u64,
+        size: u32,
+    },
+    Move {
+        from: u64,
+        to: u64,
+    },
+    Link {
+        parent: u64,
+        child: u64,
+    },
+    Unlink {
+        parent: u64,
+        child: u64,
+    },
+    Expunge {
+        address: u64,
+        kind: u8,
+    },
     Remove(u64),
     MarkDirty(u64),
     MarkClean(u64),
     Pin(u64),
     Unpin(u64),
     Flush,
+    /// The rest have no line in the trace. The entries that follow belong to the object whose header is here.
+    Owner(u64),
+    FlushObject(u64),
+    /// An object was closed for good. The flags say whether the program asks for eviction then, and whether it happened.
+    Closed {
+        address: u64,
+        own: bool,
+        in_force: bool,
+    },
+}
+
+impl Event {
+    pub fn is_line(&self) -> bool {
+        !matches!(self, Event::Owner(_) | Event::FlushObject(_) | Event::Closed { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -15,6 +15,7 @@ mod text_threads;
 mod xml;
 
 use super::{Error, ThreadId, Trial, TrialBuilder, ValueType};
+use crate::cache;
 use crate::parallel::{Watch, share_out};
 use crate::progress::{OnProgress, Reporter, Stage};
 use crate::units::counted;
@@ -37,6 +38,13 @@ impl Trial {
     /// Reads a folder of TAU profiles or snapshots, or one text, XML, `.ppk`, CSV or JSON file, gzipped or not.
     pub fn open(path: impl AsRef<Path>, options: &OpenOptions, on_progress: OnProgress) -> Result<Trial, Error> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
+        if cache::is_recording(path) {
+            let trial = cache::Recording::open(path).map_err(Into::into).and_then(|found| found.trial(on_progress));
+            return trial.map_err(|error| match error {
+                cache::Error::Cancelled => Error::Cancelled,
+                error => Error::Format { path: path.into(), line: None, message: error.to_string() },
+            });
+        }
         let jobs = folder::jobs(path, &mut warnings)?;
         let read_share = |share: &[Job], watch: &Watch| {
             let mut loader = Loader::default();

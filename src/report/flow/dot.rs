@@ -1,9 +1,8 @@
 //! A function's graph in Graphviz's language.
 
-use super::function_text::line_list;
 use crate::flow::FunctionProfile;
 use crate::report::table::printable;
-use crate::units::count;
+use crate::units::{count, ranges};
 
 /// Graphviz gives a meaning to backslashes and to HTML's entities in a label.
 fn quoted(text: &str) -> String {
@@ -19,7 +18,7 @@ pub fn flow_dot(function: &FunctionProfile) -> String {
             0 => "entry".into(),
             _ if graph.outgoing(number).is_empty() && block.lines.is_empty() => "exit".into(),
             _ if block.lines.is_empty() => format!("block {number}"),
-            _ => format!("block {number}, line {}", line_list(&block.lines)),
+            _ => format!("block {number}, line {}", ranges(&block.lines)),
         };
         let is_header = graph.loop_of(number).is_some_and(|around| graph.loops()[around].header == number);
         text += &format!("  {number} [label=\"{what}\\n{}\", peripheries={}];\n", count(runs), 1 + u8::from(is_header));

@@ -3,7 +3,7 @@
 use super::source_text::SourceText;
 use crate::flow::{FunctionProfile, Histogram, LoopProfile};
 use crate::report::listing::{Heading::*, listing, note};
-use crate::units::{amount, count, counted, percent};
+use crate::units::{amount, count, counted, percent, ranges};
 
 const USUAL_PATHS: usize = 20;
 const MOST_BARS: usize = 8;
@@ -13,15 +13,6 @@ const LONGEST_SOURCE_LINE: usize = 200;
 pub fn short_place(function: &FunctionProfile, line: Option<u32>) -> String {
     let place = function.place(line);
     place.rsplit('/').next().filter(|_| !function.file.is_empty()).unwrap_or(&place).into()
-}
-
-/// `3-5 9 3`.
-pub fn line_list(lines: &[u32]) -> String {
-    let range = |run: &[u32]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run.iter().map(u32::to_string).collect(),
-    };
-    Vec::from_iter(lines.chunk_by(|&a, &b| a.checked_add(1) == Some(b)).map(range)).join(" ")
 }
 
 fn or_absent(value: Option<impl ToString>) -> String {
@@ -68,7 +59,7 @@ pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> Str
     let blocks = function.blocks().iter().enumerate().map(|(number, block)| {
         let edge = |&edge: &usize| format!("{} ({})", graph.edges()[edge].to, count(function.edge_counts()[edge]));
         let edges = Vec::from_iter(graph.outgoing(number).iter().map(edge)).join("  ");
-        vec![number.to_string(), count(function.block_counts()[number]), line_list(&block.lines), edges]
+        vec![number.to_string(), count(function.block_counts()[number]), ranges(&block.lines), edges]
     });
     text += &listing(&[Figure("block"), Figure("runs"), Text("lines"), Text("goes to (runs)")], blocks, width);
 
@@ -76,7 +67,7 @@ pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> Str
     let rows = paths.iter().flatten().take(top).filter_map(|&(number, times)| {
         let path = graph.path(number).ok()?;
         let blocks = Vec::from_iter(path.blocks.iter().map(usize::to_string)).join(" ");
-        Some(vec![number.to_string(), count(times), line_list(&function.lines_of(&path)), blocks])
+        Some(vec![number.to_string(), count(times), ranges(&function.lines_of(&path)), blocks])
     });
     text += &match &paths {
         None => "\nPaths: absent.\n".into(),

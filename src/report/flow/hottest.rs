@@ -1,11 +1,11 @@
 //! The hottest functions, paths and loops of a whole profile, as text.
 
 use super::FlowView;
-use super::function_text::{line_list, loop_text, short_place};
+use super::function_text::{loop_text, short_place};
 use super::source_text::SourceText;
 use crate::flow::Source;
 use crate::report::listing::{Heading::*, listing, note};
-use crate::units::{count, counted, percent};
+use crate::units::{count, counted, percent, ranges};
 
 const USUAL_ROWS: usize = 10;
 
@@ -46,7 +46,7 @@ pub fn text(view: &FlowView, width: usize) -> String {
         })
     });
     let paths = Vec::from_iter(hottest(paths, top).into_iter().filter_map(|((function, number, times), share)| {
-        let lines = line_list(&function.lines_of(&function.graph().path(number).ok()?));
+        let lines = ranges(&function.lines_of(&function.graph().path(number).ok()?));
         Some(vec![
             percent(share),
             count(times),

@@ -10,6 +10,8 @@ pub struct Known {
     pub address: u64,
     pub size: u32,
     pub parent: Id,
+    /// The header of the object that it belongs to.
+    pub owner: Id,
     first_child: Id,
     previous_sibling: Id,
     next_sibling: Id,

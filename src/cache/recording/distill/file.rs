@@ -7,7 +7,7 @@ use super::searches::Searches;
 use crate::cache::EntryKind as Kind;
 use crate::cache::model::{Cache, Id, NO_ENTRY, Op};
 use crate::cache::recording::Block;
-use crate::inject::wire::record::Control;
+use crate::inject::wire::record::{CacheState, Control};
 use crate::inject::wire::trace_line::{Admission, Event};
 
 pub struct FileDistiller {
@@ -31,6 +31,10 @@ pub struct FileDistiller {
     pub(super) unpinned_blocks: Vec<Id>,
     /// The parent in the previous event, if that ended a flush dependency.
     pub(super) just_unlinked: Id,
+    /// The address of the object that the program is working on.
+    owner: u64,
+    /// The real state, if no event has come since it was seen.
+    pub last_glance: Option<CacheState>,
 }
 
 impl FileDistiller {
@@ -49,6 +53,8 @@ impl FileDistiller {
             dirtied_by_child: NO_ENTRY,
             unpinned_blocks: Vec::new(),
             just_unlinked: NO_ENTRY,
+            owner: 0,
+            last_glance: None,
         }
     }
 
@@ -64,6 +70,10 @@ impl FileDistiller {
     /// Events about unknown entries are dropped: a trace may start after the file was opened.
     #[inline]
     pub fn event(&mut self, event: Event, out: &mut Block) {
+        if let Event::Owner(address) = event {
+            return self.owner = address;
+        }
+        self.last_glance = None;
         if !self.unpinned_blocks.is_empty() {
             self.settle_unpinned_blocks(Some(event), out);
         }
@@ -100,7 +110,13 @@ impl FileDistiller {
                     self.remove(id, out);
                 }
             }
-            Event::Flush => self.flush(out),
+            Event::Flush => self.flush(Op::Flush, out),
+            Event::FlushObject(address) => self.on(address, |this, id| this.flush(Op::FlushObject(id), out)),
+            Event::Closed { address, own, in_force } => {
+                self.on(address, |this, id| this.flush(Op::Close { id, own, in_force }, out));
+                self.identify_evicted(out);
+            }
+            Event::Owner(_) => {}
         }
         self.just_unlinked = unlinked;
     }
@@ -232,6 +248,17 @@ impl FileDistiller {
             None => Some(self.family.likely_parent(known.kind)).filter(|&parent| in_use(parent)).unwrap_or(NO_ENTRY),
         };
         self.set_parent(id, parent, out);
+        self.find_owner(id, out);
+    }
+
+    fn find_owner(&mut self, id: Id, out: &mut Block) {
+        if !matches!(self.family[id].kind, Kind::HEADER | Kind::HEADER_CHUNK) {
+            let owner =
+                self.family.at(self.owner).filter(|&owner| self.family[owner].kind == Kind::HEADER).unwrap_or(NO_ENTRY);
+            if std::mem::replace(&mut self.family[id].owner, owner) != owner {
+                self.both(Op::SetOwner { id, owner }, out);
+            }
+        }
     }
 
     pub(super) fn set_parent(&mut self, id: Id, parent: Id, out: &mut Block) {

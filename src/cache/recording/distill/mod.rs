@@ -49,6 +49,17 @@ impl<S> Distiller<S> {
             _ => {}
         }
     }
+
+    /// A glance that nothing followed shows the cache's final state.
+    fn check_unclosed(&mut self, out: &mut Block) {
+        let mut unclosed =
+            Vec::from_iter(self.others.drain().chain(self.current.take().map(|file| (self.number, file))));
+        unclosed.sort_by_key(|&(number, _)| number);
+        for (number, state) in unclosed.into_iter().filter_map(|(number, file)| Some((number, file.last_glance?))) {
+            out.push_control(Control::Switch(number));
+            out.push_control(Control::Checkpoint(state));
+        }
+    }
 }
 
 impl<S: RecordSource> BlockSource for Distiller<S> {
@@ -57,17 +68,23 @@ impl<S: RecordSource> BlockSource for Distiller<S> {
         while !block.is_full() && block.events < EVENTS_PER_BLOCK {
             match self.source.next()? {
                 Some(Record::Event(event)) => {
-                    block.events += 1;
+                    block.events += u64::from(event.is_line());
                     if let Some(file) = &mut self.current {
                         file.event(event, block);
                     }
+                }
+                Some(Record::Control(Control::Glance(state))) => {
+                    self.current.iter_mut().for_each(|file| file.last_glance = Some(state));
                 }
                 Some(Record::Control(control)) => {
                     self.follow(&control, block);
                     block.push_control(control);
                 }
                 Some(Record::Inherit { .. }) => {}
-                None => return Ok(false),
+                None => {
+                    self.check_unclosed(block);
+                    return Ok(false);
+                }
             }
         }
         Ok(true)

@@ -79,8 +79,8 @@ impl FileDistiller {
         survived
     }
 
-    pub(super) fn flush(&mut self, out: &mut Block) {
-        self.both(Op::Flush, out);
+    pub(super) fn flush(&mut self, op: Op, out: &mut Block) {
+        self.both(op, out);
         self.publish_addresses(out);
     }
 

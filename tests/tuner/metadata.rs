@@ -1,16 +1,7 @@
-//! The tuner's decisions. Those on reruns rest on counted reads or memory, never on the clock.
+//! The metadata cache's size, and the proof.
 
-mod common;
-use common::*;
-use serde_json::Value;
-
-fn rules(tuning: &Value) -> Vec<&str> {
-    tuning["advice"].as_array().unwrap().iter().map(|advice| advice["rule"].as_str().unwrap()).collect()
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
+use crate::common::*;
+use crate::{number, peak_memory, rules};
 
 #[test]
 fn the_shipped_recording_is_explained_on_one_screen() {
@@ -69,14 +60,6 @@ fn a_single_pass_gets_a_smaller_cache_that_still_serves_twice_the_data() {
     assert!(tuned < 2 * as_it_is);
 }
 
-fn peak_memory(folder: &Folder, settings: &str, program: &[&str]) -> u64 {
-    succeed(
-        &mut folder
-            .proftune(&format!("run --config {settings}"), &[&["/usr/bin/time", "-f%M", "-opeak"], program].concat()),
-    );
-    folder.read("peak").trim().parse::<u64>().unwrap() << 10
-}
-
 #[test]
 fn a_memory_limit_is_kept_or_said_to_be_out_of_reach() {
     let (folder, workload) = (Folder::new(), system_library().workload("many_chunks", 2));
@@ -97,8 +80,8 @@ fn a_memory_limit_is_kept_or_said_to_be_out_of_reach() {
 
 #[test]
 fn a_cache_that_is_right_is_left_alone() {
-    let (folder, workload) = (Folder::new(), system_library().workload("compressed_rows", 1));
-    let program = folder.prepare(&workload, None);
+    let (folder, workload) = (Folder::new(), system_library().program("chunks"));
+    let program = [&workload, "make", "plain"];
     let tuning = folder.json("tune --runs 2 --out found.toml", &program);
     assert_eq!(rules(&tuning), ["cache_already_right"]);
     assert_eq!(tuning["recommended"], tuning["baseline"]);

@@ -1,19 +1,20 @@
-//! The HDF5 functions that the recorder stands in front of. Without a libhdf5 behind them, they fail.
+//! The file functions that the recorder stands in front of. Without a libhdf5 behind them, they fail.
 //!
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
+use crate::access_list::{AccessList, settle};
 use crate::cache::config::CacheConfig;
-use crate::hdf5::{Id, Library, LogProtect, Status};
-use crate::libc_hooks::{TRACE_NAME, is_trace_name};
-use crate::lock::Lock;
+use crate::hdf5::{Id, Library, Status, Text};
+use crate::internal_hooks::CACHE_OWNERS;
+use crate::questions::SINGLE_WRITER;
 use crate::streams::{self, Opening};
-use crate::wire::record::{Configuration, Control};
-use crate::wire::session::Counter;
-use crate::{locate, session, sys};
-use std::ffi::{CStr, OsStr, c_char, c_int, c_uint, c_void};
+use crate::wire::record::{Control, Traits};
+use crate::wire::session::{Counter, Stamp};
+use crate::{dataset_hooks, locate, session, sys};
+use std::ffi::{CStr, OsStr, c_int, c_uint};
 use std::os::unix::ffi::OsStrExt;
-
-type Text = *const c_char;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 
 const READ_WRITE: c_uint = 1;
 const TRUNCATE: c_uint = 2;
@@ -70,59 +71,76 @@ fn creating(flags: c_uint) -> c_uint {
 
 unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library, Id) -> Id) -> Id {
     let Some(library) = locate::library() else { return -1 };
-    let Some(list) = (!path.is_null()).then(|| library.copy_access_list(access)).flatten() else {
+    let Some(list) = (!path.is_null()).then(|| AccessList::new(library, access)).flatten() else {
         return real(library, access);
     };
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
     let watched = sys::keeping_errno(|| session.look_at(OsStr::from_bytes(path).as_ref()));
-    let configuration = settle(library.config_of(list));
-    let mut config = configuration.in_force.clone();
-    let has_own_log = config.open_trace_file.get() || library.logs_as_json(list);
-    let recording = session.spool_folder.is_some() && !has_own_log;
-    if recording {
-        config.open_trace_file = true.into();
-        for (slot, &byte) in config.trace_file_name.iter_mut().zip(TRACE_NAME.to_bytes_with_nul()) {
-            *slot = byte as c_char;
-        }
-    } else if session.spool_folder.is_some() {
-        session.count(Counter::OwnTraces);
-    }
-    // An older library may have accepted a value that is refused here; it then keeps the list as it is.
-    if config.validate().is_ok() {
-        unsafe { (library.H5Pset_mdc_config)(list, &config) };
-    }
+    let settings = session.settings_for(path, list.is_parallel);
+    let (configuration, recording) = list.apply(&settings);
     CACHE_OWNERS.with(Vec::clear);
     let file = match recording {
-        true => streams::watch_open(
-            &Opening { library, path: path.into(), configuration, free_lists: library.has_free_lists() },
-            || real(library, list),
-        ),
-        false => real(library, list),
-    };
-    sys::keeping_errno(|| library.close_list_keeping_errors(list));
-    if let Some((path, before)) = watched.filter(|_| file >= 0) {
-        // The family and split drivers keep a file under other names, so an update there is taken to change it.
-        let hidden_update = before.is_none() && flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) == READ_WRITE;
-        let before = if hidden_update { Some([0; 4]) } else { before };
-        if before.is_some() || flags & (TRUNCATE | EXCLUSIVE) != 0 {
-            sys::keeping_errno(|| session.note_opened(path, before, flags & TRUNCATE != 0));
+        true => {
+            let (traits, free_lists) = (traits_of(library, flags, list.is_parallel), library.has_free_lists());
+            let opening = Opening {
+                library,
+                path: path.into(),
+                configuration,
+                chunk_cache: list.chunk_cache,
+                traits,
+                free_lists,
+            };
+            streams::watch_open(opening, || real(library, list.id))
         }
+        false => real(library, list.id),
+    };
+    if file < 0 {
+        return file;
     }
-    if file >= 0 {
-        session.count(Counter::Opens);
-        // Registered after the library's own handler, this one runs before it, while the files are still open.
-        library.exit_handler.call_once(|| _ = sys::atexit(checkpoint_open_files));
+    if stream_of(library, file).is_some() && library.has_cache_image(list.id, file) {
+        add_feature(library, file, Traits::CACHE_IMAGE);
     }
+    let can_evict = library.is_hooked_inside.load(Relaxed) && !list.is_parallel && flags & SINGLE_WRITER == 0;
+    if settings.evict_on_close() == Some(true) && !can_evict {
+        session.count(Counter::Unevicted);
+    }
+    watched.into_iter().for_each(|(path, before)| note_opened(path, before, flags));
+    session.count(Counter::Opens);
+    // Registered after the library's own handler, this one runs before it, while the files are still open.
+    library.exit_handler.call_once(|| _ = sys::atexit(checkpoint_open_files));
     file
 }
 
-fn settle(mut own: CacheConfig) -> Configuration {
-    // A list from H5Fget_access_plist still asks for the recorder's trace.
-    if own.trace_file_name.contains(&0) && unsafe { is_trace_name(own.trace_file_name.as_ptr()) } {
-        own.open_trace_file = false.into();
-        own.trace_file_name.fill(0);
+fn traits_of(library: &Library, flags: c_uint, is_parallel: bool) -> Traits {
+    let features = [
+        (Traits::WRITABLE, flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) != 0),
+        (Traits::PARALLEL, is_parallel),
+        (Traits::SINGLE_WRITER, flags & SINGLE_WRITER != 0),
+    ];
+    let features = features.into_iter().filter_map(|(feature, has)| has.then_some(feature)).sum();
+    Traits { version: library.version, caller: sys::keeping_errno(locate::kind_of_caller), features }
+}
+
+fn add_feature(library: &Library, file: Id, features: u32) -> Option<()> {
+    let stream = stream_of(library, file)?;
+    streams::write(stream, Control::Traits(Traits { features, ..streams::opening_of(stream)?.traits }));
+    Some(())
+}
+
+fn note_opened(path: PathBuf, before: Option<Stamp>, flags: c_uint) {
+    // The family and split drivers keep a file under other names, so an update there is taken to change it.
+    let hidden_update = before.is_none() && flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) == READ_WRITE;
+    let before = if hidden_update { Some([0; 4]) } else { before };
+    if before.is_some() || flags & (TRUNCATE | EXCLUSIVE) != 0 {
+        sys::keeping_errno(|| session::get().note_opened(path, before, flags & TRUNCATE != 0));
     }
-    Configuration { in_force: session::get().settle(&own), own }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn H5Fstart_swmr_write(file: Id) -> Status {
+    let Some(library) = locate::library() else { return -1 };
+    add_feature(library, file, Traits::SINGLE_WRITER);
+    library.H5Fstart_swmr_write.map_or(-1, |real| unsafe { real(file) })
 }
 
 #[unsafe(no_mangle)]
@@ -131,7 +149,9 @@ unsafe extern "C" fn H5Fset_mdc_config(file: Id, config: *const CacheConfig) -> 
     let Some(own) = unsafe { config.as_ref() }.filter(|own| own.validate().is_ok() && library.is_file(file)) else {
         return unsafe { (library.H5Fset_mdc_config)(file, config) };
     };
-    let (stream, configuration) = (stream_of(library, file), settle(own.clone()));
+    // Whether the file is a parallel one cannot be asked without a collective call.
+    let settings = session::get().settings_for(&library.file_name(file).unwrap_or_default(), true);
+    let (stream, configuration) = (stream_of(library, file), settle(own.clone(), &settings));
     let mut config = configuration.in_force.clone();
     if stream.is_some() && config.open_trace_file.get() {
         // The program wants the cache's one trace for itself, so the recording of this file ends here.
@@ -174,7 +194,17 @@ unsafe extern "C" fn H5Fclose_async(source: Text, caller: Text, line: c_uint, fi
 unsafe extern "C" fn H5Idec_ref(id: Id) -> c_int {
     let Some(library) = locate::library() else { return -1 };
     let real = || unsafe { (library.H5Idec_ref)(id) };
-    if library.is_file(id) && unsafe { (library.H5Iget_ref)(id) } == 1 { close(library, id, real) } else { real() }
+    if library.is_file(id) && unsafe { (library.H5Iget_ref)(id) } == 1 {
+        return close(library, id, real);
+    }
+    let left = dataset_hooks::closed(library, id, real());
+    // Python's worker processes end without a close, so the last state that was seen has to serve.
+    if let Some((stream, file)) = (left >= 0).then(|| streams::changed_by_h5py(library)).flatten()
+        && let Some(state) = library.is_file(file).then(|| library.cache_state(file)).flatten()
+    {
+        streams::write(stream, Control::Glance(state));
+    }
+    left
 }
 
 #[unsafe(no_mangle)]
@@ -210,33 +240,4 @@ extern "C" fn checkpoint_open_files() {
             checkpoint(library, file);
         }
     }
-}
-
-/// With several libraries in the process: the logging function of each cache seen since the last open.
-static CACHE_OWNERS: Lock<Vec<(usize, LogProtect)>> = Lock::new(Vec::new());
-
-/// When a protect fails, as it does on a damaged file or a write to a read-only one, HDF5's trace reads the address
-/// of the entry that it did not get, and crashes. The line is of no use, so it is left out.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn H5C_log_write_protect_entry_msg(
-    cache: *mut c_void,
-    entry: *const c_void,
-    kind: c_int,
-    flags: c_uint,
-    status: Status,
-) -> Status {
-    if entry.is_null() {
-        return 0;
-    }
-    let real =
-        locate::only_library().map_or_else(|| owner_of(cache as usize), |only| only.H5C_log_write_protect_entry_msg);
-    real.map_or(0, |real| unsafe { real(cache, entry, kind, flags, status) })
-}
-
-fn owner_of(cache: usize) -> Option<LogProtect> {
-    CACHE_OWNERS.with(|owners| owners.iter().rfind(|owner| owner.0 == cache).map(|owner| owner.1)).or_else(|| {
-        let real = locate::library()?.H5C_log_write_protect_entry_msg?;
-        CACHE_OWNERS.with(|owners| owners.push((cache, real)));
-        Some(real)
-    })
 }

@@ -1,0 +1,11 @@
+//! A model of the raw-data chunk cache, of which each open dataset has one.
+//!
+//! It is replayed apart from the metadata cache, and the two results add up. A hit saves a look-up in the dataset's
+//! index too, which this leaves out.
+
+mod cache;
+mod counts;
+mod replayer;
+
+pub use counts::ChunkCounts;
+pub(crate) use replayer::{ChunkReplayer, ChunkTotals, ClosedDataset};

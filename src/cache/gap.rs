@@ -1,0 +1,43 @@
+//! What the model does not cover.
+
+use crate::inject::wire::record::Traits;
+
+/// The releases of HDF5 that the model was checked against, by their first two numbers.
+const TESTED: [[u32; 2]; 6] = [[1, 10], [1, 14], [2, 0], [2, 1], [2, 2], [2, 3]];
+
+/// A reason why the model's figures for a cache are only estimates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    /// Its ranks write dirty entries together, at points that the trace does not show.
+    ParallelWriting,
+    SingleWriter,
+    CacheImage,
+    Version([u32; 3]),
+}
+
+impl Gap {
+    pub fn all_in(traits: Traits) -> impl Iterator<Item = Gap> {
+        let [major, minor, _] = traits.version;
+        let gaps = [
+            (Gap::ParallelWriting, traits.has(Traits::PARALLEL) && traits.has(Traits::WRITABLE)),
+            (Gap::SingleWriter, traits.has(Traits::SINGLE_WRITER)),
+            (Gap::CacheImage, traits.has(Traits::CACHE_IMAGE)),
+            (Gap::Version(traits.version), major > 0 && !TESTED.contains(&[major, minor])),
+        ];
+        gaps.into_iter().filter_map(|(gap, is_there)| is_there.then_some(gap))
+    }
+
+    /// Whether the model's choice is worth giving without reruns.
+    pub fn allows_prediction(self) -> bool {
+        self == Gap::ParallelWriting
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Gap::ParallelWriting => "writing with parallel HDF5".into(),
+            Gap::SingleWriter => "single-writer access (SWMR)".into(),
+            Gap::CacheImage => "a cache image".into(),
+            Gap::Version([major, minor, release]) => format!("HDF5 {major}.{minor}.{release}, which was never tested"),
+        }
+    }
+}

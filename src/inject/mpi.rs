@@ -1,0 +1,58 @@
+//! Launchers that start a program on other hosts.
+
+use super::install;
+use super::wire::session::EVERY_RANK_VARIABLE;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+const LAUNCHERS: [&str; 8] = ["mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun", "ibrun"];
+/// Open MPI refuses `-x` beside this.
+const LIST: &str = "mca_base_env_list";
+
+/// With any suffix, as in `mpirun.openmpi`.
+fn launcher_name(program: &OsStr) -> Option<&str> {
+    Path::new(program).file_stem()?.to_str().filter(|name| LAUNCHERS.contains(name))
+}
+
+/// A temporary folder that the program's processes can all see. `TMPDIR` is seldom shared between hosts.
+pub fn scratch_folder(program: &OsStr, prefix: &str) -> io::Result<TempDir> {
+    let parent = if launcher_name(program).is_some() { install::cache_folder()? } else { std::env::temp_dir() };
+    launcher_name(program).map(|_| std::fs::create_dir_all(&parent)).transpose()?;
+    tempfile::Builder::new().prefix(prefix).tempdir_in(parent)
+}
+
+/// The others pass the whole environment on by themselves.
+fn is_open_mpi(program: &OsStr) -> bool {
+    let says_so = || {
+        let version = Command::new(program).arg("--version").stdin(Stdio::null()).output().ok()?.stdout;
+        ["Open MPI", "OpenRTE", "PRRTE"].into_iter().find_map(|name| memchr::memmem::find(&version, name.as_bytes()))
+    };
+    launcher_name(program).is_some_and(|name| LAUNCHERS[..4].contains(&name)) && says_so().is_some()
+}
+
+/// Gives the command its arguments, such that every rank gets the variables that were set on it.
+pub fn add_arguments(command: &mut Command, arguments: &[OsString]) {
+    // An application file has its own contexts, which the command line does not reach.
+    if !is_open_mpi(command.get_program()) || arguments.iter().any(|word| word == "--app" || word == "-app") {
+        command.args(arguments);
+        return;
+    }
+    command.env(EVERY_RANK_VARIABLE, "1");
+    let names =
+        Vec::from_iter(command.get_envs().filter(|(_, value)| value.is_some()).map(|(name, _)| name.to_owned()));
+    let with_names = |list: &OsStr| [&[list.to_owned()][..], &names].concat().join(OsStr::new(";"));
+    let variable = format!("OMPI_MCA_{LIST}");
+    if let Some(place) = arguments.iter().position(|word| word == LIST).filter(|place| place + 1 < arguments.len()) {
+        command.args(&arguments[..=place]).arg(with_names(&arguments[place + 1])).args(&arguments[place + 2..]);
+    } else if let Some(list) = std::env::var_os(&variable).filter(|list| !list.is_empty()) {
+        command.env(variable, with_names(&list)).args(arguments);
+    } else {
+        // Each program between colons has its own options.
+        for context in arguments.split_inclusive(|word| word == ":") {
+            command.args(names.iter().flat_map(|name| [OsStr::new("-x"), name])).args(context);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+// Programs with several files, or with what the model does not cover. Usage: files SCENARIO
+#include <hdf5.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEF H5P_DEFAULT
+#define IS(name) !strcmp(argv[1], name)
+
+static hid_t good(hid_t id) {
+    if (id < 0) exit(1);
+    return id;
+}
+
+static void visit(hid_t place, int count, int passes, int creates) {
+    for (int step = 0; step < count * passes; step++) {
+        char name[32];
+        snprintf(name, sizeof name, "%u", passes > 1 ? step * 2654435761u % (unsigned)count : (unsigned)step);
+        H5Gclose(good(creates ? H5Gcreate2(place, name, DEF, DEF, DEF) : H5Gopen2(place, name, DEF)));
+        if (creates == 2) good(H5Fflush(place, H5F_SCOPE_LOCAL));
+    }
+}
+
+static void make(const char *path, int count, hid_t list) {
+    hid_t file = good(H5Fcreate(path, H5F_ACC_TRUNC, DEF, list));
+    visit(file, count, 1, 1);
+    H5Lcreate_external("index.h5", "/", file, "link", DEF, DEF);
+    H5Fclose(file);
+}
+
+int main(int argc, char **argv) {
+    hid_t list = H5Pcreate(H5P_FILE_ACCESS), file;
+    char path[32];
+    if (argc != 2) return 2;
+    if (IS("make")) {
+        make("index.h5", 8000, DEF);
+        for (int i = 0; i < 6; i++) snprintf(path, sizeof path, "shard_%d.h5", i), make(path, 8000, DEF);
+    } else if (IS("mixed")) {
+        // One file is read over and over, and the others once each.
+        visit(good(H5Fopen("index.h5", 0, DEF)), 8000, 12, 0);
+        for (int i = 0; i < 6; i++) snprintf(path, sizeof path, "shard_%d.h5", i), visit(good(H5Fopen(path, 0, DEF)), 8000, 1, 0);
+    } else if (IS("linked") || IS("linked_and_open")) {
+        H5AC_cache_config_t config = {.version = 1};
+        H5Pget_mdc_config(list, &config);
+        config.initial_size = config.min_size = config.max_size = 65536;
+        H5Pset_mdc_config(list, &config);
+        if (IS("linked_and_open")) good(H5Fopen("index.h5", 0, DEF));
+        visit(good(H5Gopen2(good(H5Fopen("shard_0.h5", 0, list)), "link", DEF)), 8000, 8, 0);
+        good(H5Fopen("./index.h5", 0, DEF));
+    } else if (IS("evicting")) {
+        H5Pset_evict_on_close(list, 1);
+        make("own.h5", 500, list);
+    } else if (IS("flushing")) {
+        visit(good(H5Fcreate("log.h5", H5F_ACC_TRUNC, DEF, DEF)), 4000, 1, 2);
+    } else if (IS("flushing_objects")) {
+        file = good(H5Fcreate("log.h5", H5F_ACC_TRUNC, DEF, DEF));
+        visit(file, 9000, 1, 1);
+        for (int i = 0; i < 9000; i += 7) {
+            snprintf(path, sizeof path, "%d", i);
+            hid_t group = H5Gopen2(file, path, DEF);
+            visit(group, 3, 1, 1);
+            good(H5Gflush(group)), H5Gclose(group);
+        }
+    } else if (IS("swmr")) {
+        H5Pset_libver_bounds(list, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+        file = good(H5Fcreate("live.h5", H5F_ACC_TRUNC, DEF, list));
+        visit(file, 200, 1, 1);
+        good(H5Fstart_swmr_write(file));
+        visit(file, 200, 2, 0);
+    } else if (IS("image")) {
+        H5Pset_libver_bounds(list, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+        H5Pset_mdc_image_config(list, &(H5AC_cache_image_config_t){1, 1, 0, -1});
+        make("image.h5", 200, list);
+    } else if (IS("read_image")) {
+        visit(good(H5Fopen("image.h5", 0, DEF)), 200, 2, 0);
+    }
+    return 0;
+}
+
+#ifdef FUTURE
+// Linked as a library ahead of HDF5, this makes it look like a later release.
+herr_t H5get_libversion(unsigned *major, unsigned *minor, unsigned *release) {
+    *major = 7, *minor = 1, *release = 0;
+    return 0;
+}
+#endif

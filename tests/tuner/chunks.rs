@@ -1,0 +1,98 @@
+//! The chunk cache, against the real library's reads and writes of raw data.
+
+use crate::common::*;
+use crate::{message, number, peak_memory, rules};
+
+const PATTERNS: [&str; 9] = ["rows", "columns", "strided", "boxes", "points", "union", "update", "append", "widen"];
+
+#[test]
+fn predicted_reads_and_writes_are_the_real_librarys() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for library in libraries() {
+        let (folder, program) = (Folder::new(), library.program("chunks"));
+        for (file, pattern) in ["packed", "plain"].into_iter().flat_map(|file| PATTERNS.map(|pattern| (file, pattern)))
+        {
+            let recording = format!("{file}-{pattern}");
+            folder.run(&[&program, "make", file]);
+            folder.json(&format!("record --out {recording}"), &[&program, pattern, file]);
+            // A chunk has 2,048 bytes, so the first cache is bypassed.
+            for nbytes in [1000, random.u64(2048..40_000), random.u64(40_000..900_000)] {
+                let (nslots, w0) =
+                    (random.choice([7, 64, 521, 10007]).unwrap(), random.choice([0.0, 0.3, 0.75, 1.0]).unwrap());
+                let settings = format!("rdcc_nbytes = {nbytes}\nrdcc_nslots = {nslots}\nrdcc_w0 = {w0}");
+                folder.write("chunks.toml", &settings);
+                let predicted =
+                    &folder.json(&format!("replay {recording} --config chunks.toml"), &[])["datasets"][0]["chunks"];
+                let real = folder.judged("run --config chunks.toml", &[&program, pattern, file]);
+                for (key, real) in [("reads", real.raw_reads), ("writes", real.raw_writes)] {
+                    let case = format!("{key} of {recording} on {} with {settings}", library.name);
+                    assert!(
+                        predicted[key].as_u64().unwrap().abs_diff(real) * 100 <= real,
+                        "{case}: {predicted}, not {real}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_of_a_compressed_array_need_the_chunk_cache() {
+    for library in libraries() {
+        let (folder, workload) = (Folder::new(), library.workload("compressed_rows", 8));
+        let program = folder.prepare(&workload, None);
+        let tuning = folder.json("tune --no-verify --out found.toml", &program);
+        assert_eq!(rules(&tuning), ["chunk_cache_too_small"]);
+        assert_has(
+            message(&tuning, "chunk_cache_too_small"),
+            &["not the metadata cache", "/image is read and decompressed"],
+        );
+        assert_eq!(tuning["recommended"]["chunks"]["reads"], 64);
+        for (side, settings) in [("baseline", "/dev/null"), ("recommended", "found.toml")] {
+            assert_eq!(
+                tuning[side]["chunks"]["reads"],
+                folder.judged(&format!("run --config {settings}"), &program).raw_reads
+            );
+        }
+    }
+}
+
+#[test]
+fn where_memory_allows_no_cache_the_command_that_rechunks_cures_it() {
+    let (folder, workload) = (Folder::new(), system_library().workload("compressed_rows", 4));
+    let program = folder.prepare(&workload, None);
+    let tuning = folder.json("tune --no-verify --memory 3M --out found.toml", &program);
+    folder.write("least.toml", "rdcc_nbytes = 0");
+    assert!(
+        peak_memory(&folder, "found.toml", &program).saturating_sub(peak_memory(&folder, "least.toml", &program))
+            <= 3 << 20
+    );
+    folder.run(&["sh", "-c", message(&tuning, "chunk_shape").lines().nth(1).unwrap()]);
+    let rechunked = [&workload, "run", "rechunked.h5"];
+    assert_eq!(folder.run(&rechunked), folder.run(&program));
+    assert_eq!(folder.judged("run --config /dev/null", &rechunked).raw_reads, 36);
+}
+
+#[test]
+fn a_name_stays_text_in_the_command() {
+    let (folder, program) = (Folder::new(), system_library().program("chunks"));
+    folder.run(&[&program, "make", "packed"]);
+    let tuning = folder.json("tune --no-verify --memory 500K", &[&program, "rows", "packed"]);
+    folder.run(&["sh", "-c", message(&tuning, "chunk_shape").lines().nth(1).unwrap()]);
+    assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 4, 700 )"]);
+}
+
+#[test]
+fn an_old_chunk_index_and_frequent_flushes_get_their_cures() {
+    let (folder, library) = (Folder::new(), system_library());
+    let workload = library.workload("many_chunks", 2);
+    let tuning = folder.json("tune --no-verify --read-latency 1ms", &folder.prepare(&workload, None));
+    folder.run(&["sh", "-c", message(&tuning, "chunk_index_needs_latest_format").lines().nth(1).unwrap()]);
+    let latest = folder.json("tune --no-verify --read-latency 1ms", &[&workload, "run", "latest.h5"]);
+    assert!(number(&latest["recommended"]["resident_bytes"]) * 4.0 < number(&tuning["recommended"]["resident_bytes"]));
+
+    // Without the recorded time, the model's own figures decide.
+    folder.json("record --out log", &[&library.program("files"), "flushing"]);
+    std::fs::remove_file(folder.path("log/run.json")).unwrap();
+    assert_has(message(&folder.json("tune log", &[]), "frequent_flushes"), &["that 4,00", "Flush less often"]);
+}
