@@ -56,7 +56,28 @@ static void a_clash_changes_nothing(void) {
     proftune_settings_free(settings);
 }
 
+static void apply_a_section(void) {
+    proftune_settings *settings, *for_shard;
+    char *text;
+    size_t nslots, nbytes;
+    int evicts;
+    OK(proftune_settings_parse("rdcc_nslots = 77\n[files.'shard*']\nrdcc_nbytes = '3M'\nevict_on_close = true", &settings));
+    OK(proftune_settings_evict_on_close(settings, &evicts));
+    CHECK(evicts == -1);
+    OK(proftune_settings_json(settings, &text));
+    check_text(text, "\"shard*\"");
+    OK(proftune_settings_for_file(settings, "run/shard_7.h5", &for_shard));
+    hid_t list = H5Pcreate(H5P_FILE_ACCESS);
+    hbool_t is_set = 0;
+    CHECK(proftune_hdf5_apply(for_shard, list) >= 0 && H5Pget_evict_on_close(list, &is_set) >= 0 && is_set);
+    CHECK(H5Pget_cache(list, NULL, &nslots, &nbytes, NULL) >= 0 && nslots == 77 && nbytes == 3 << 20);
+    H5Pclose(list);
+    proftune_settings_free(for_shard);
+    proftune_settings_free(settings);
+}
+
 int main(void) {
+    apply_a_section();
     char version[32];
     snprintf(version, sizeof version, "%d.%d.%d", PROFTUNE_VERSION_MAJOR, PROFTUNE_VERSION_MINOR, PROFTUNE_VERSION_PATCH);
     CHECK(!strcmp(proftune_version(), version));

@@ -26,7 +26,8 @@ static void check_replay(const proftune_recording *recording) {
     CHECK(result->file_count == 1);
     const proftune_file_replay *file = result->files[0];
     CHECK(!strcmp(file->path, "text.h5") && file->self_check == PROFTUNE_SELF_CHECK_EXACT);
-    CHECK(file->final_max_size == 256 << 10);
+    CHECK(file->final_max_size == 256 << 10 && file->rank == -1 && result->missing_rank_count == 0);
+    CHECK(result->dataset_count == 0);
     uint64_t misses = 0;
     for (size_t i = 0; i < file->type_count; i++) misses += file->by_type[i]->misses;
     CHECK(misses == file->total->misses && misses == file->timeline[file->sample_count - 1].misses);
@@ -83,6 +84,7 @@ static void tune(const char *const *argv) {
     CHECK(result->recommended->reads == result->measured_recommended->reads);
     CHECK(result->frontier[0]->resident_bytes < result->frontier[result->frontier_count - 1]->resident_bytes);
     CHECK(!strcmp(result->advice[0]->subject, "global heap") && !strcmp(result->advice[0]->evidence_names[0], "reloads"));
+    CHECK(!strcmp(result->caller, "c") && result->read_latency_seconds == 0.01 && result->baseline->chunks->reads == 0);
     OK(proftune_cache_config_validate(result->recommended->config));
     OK(proftune_tuning_text(tuning, &text));
     check_text(text, "What to set");

@@ -133,7 +133,7 @@ fn running_out_of_space_costs_only_the_rest_of_the_recording() {
         assert_has(&stderr(&output), &["lack of space"]);
     };
     folder.json("record --out whole", &[&program, "plain", "20000"]);
-    limited("1", "nothing");
+    limited("8", "nothing");
     limited("300", "part");
     let [part, whole] = ["part", "whole"].map(|name| sum(&folder.json(&format!("replay {name}"), &[]), "accesses"));
     assert!(part > 1000 && part < whole);

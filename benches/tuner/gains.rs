@@ -35,8 +35,9 @@ pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         let tuning = tune(&folder, case, "", &program);
         if tuning["recommended"] == tuning["baseline"] {
             println!("| {name} | | no change | | | | | |");
-            let has_target = ["long_names", "vlen_strings", "many_chunks latest", "many_files", "attr_walk"]
-                .contains(&name.as_str());
+            let has_target =
+                ["compressed_rows", "long_names", "vlen_strings", "many_chunks latest", "many_files", "attr_walk"]
+                    .contains(&name.as_str());
             verdict.require(!has_target, &name, "a gain");
             continue;
         }
@@ -55,6 +56,7 @@ pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
             after.peak_bytes / MIB
         );
         match name.as_str() {
+            "compressed_rows" => verdict.require(speed_up >= 10.0, &name, "10 times faster"),
             "long_names" => verdict.require(speed_up >= 5.0, &name, "5 times faster"),
             "vlen_strings" => verdict.require(speed_up >= 2.5, &name, "2.5 times faster"),
             "many_chunks latest" => verdict.require(speed_up >= 1.4, &name, "1.4 times faster"),

@@ -7,6 +7,7 @@ mod costs;
 mod gains;
 #[path = "../common/measure.rs"]
 mod measure;
+mod ranks;
 
 use measure::Verdict;
 use std::process::ExitCode;
@@ -36,11 +37,12 @@ fn main() -> ExitCode {
         workloads.flat_map(|workload| common::FORMATS.map(|format| Case { workload, format })).collect();
     let libraries = common::libraries();
     let library = libraries.get(1).unwrap_or(&libraries[0]);
-    let sections: [(&str, Section); 5] = [
+    let sections: [(&str, Section); 6] = [
         ("gains", gains::local),
         ("latency", gains::slow_storage),
         ("costs", costs::by_workload),
         ("scale", costs::at_scale),
+        ("ranks", ranks::alike),
         ("accuracy", gains::accuracy),
     ];
     let mut verdict = Verdict::default();

@@ -1,7 +1,7 @@
 //! The chunk cache, against the real library's reads and writes of raw data.
 
 use crate::common::*;
-use crate::{message, number, peak_memory, rules};
+use crate::{message, peak_memory, rules};
 
 const PATTERNS: [&str; 9] = ["rows", "columns", "strided", "boxes", "points", "union", "update", "append", "widen"];
 
@@ -77,7 +77,7 @@ fn where_memory_allows_no_cache_the_command_that_rechunks_cures_it() {
 fn a_name_stays_text_in_the_command() {
     let (folder, program) = (Folder::new(), system_library().program("chunks"));
     folder.run(&[&program, "make", "packed"]);
-    let tuning = folder.json("tune --no-verify --memory 500K", &[&program, "rows", "packed"]);
+    let tuning = folder.json("tune --no-verify --memory 500K --read-latency 1ms", &[&program, "rows", "packed"]);
     folder.run(&["sh", "-c", message(&tuning, "chunk_shape").lines().nth(1).unwrap()]);
     assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 4, 700 )"]);
 }
@@ -88,8 +88,10 @@ fn an_old_chunk_index_and_frequent_flushes_get_their_cures() {
     let workload = library.workload("many_chunks", 2);
     let tuning = folder.json("tune --no-verify --read-latency 1ms", &folder.prepare(&workload, None));
     folder.run(&["sh", "-c", message(&tuning, "chunk_index_needs_latest_format").lines().nth(1).unwrap()]);
-    let latest = folder.json("tune --no-verify --read-latency 1ms", &[&workload, "run", "latest.h5"]);
-    assert!(number(&latest["recommended"]["resident_bytes"]) * 4.0 < number(&tuning["recommended"]["resident_bytes"]));
+    folder.write("roomy.toml", fixed_size(64 << 20));
+    let [old, latest] =
+        ["data.h5", "latest.h5"].map(|file| peak_memory(&folder, "roomy.toml", &[&workload, "run", file]));
+    assert!(latest + (40 << 20) < old, "{latest} {old}");
 
     // Without the recorded time, the model's own figures decide.
     folder.json("record --out log", &[&library.program("files"), "flushing"]);

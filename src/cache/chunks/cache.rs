@@ -6,7 +6,7 @@
 
 use super::counts::ChunkCounts;
 use crate::cache::config::ChunkCache;
-use crate::inject::wire::chunks::Piece;
+use crate::inject::wire::chunks::{Dataset, Filter, Piece, SIEVE};
 use rustc_hash::FxHashMap;
 
 /// Settings that make HDF5 search this long are no good, and need not be followed exactly any further.
@@ -38,6 +38,7 @@ pub struct Cache {
     elements: u32,
     bytes: u64,
     is_filtered: bool,
+    is_sieved: bool,
     /// A ring through `END`.
     entries: Vec<Entry>,
     unused: Vec<usize>,
@@ -46,7 +47,9 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(settings: ChunkCache, elements: u32, element_size: u32, is_filtered: bool) -> Self {
+    pub fn new(settings: ChunkCache, elements: u32, dataset: &Dataset) -> Self {
+        let (element_size, is_filtered, is_sieved) =
+            (dataset.element_size, dataset.filter != Filter::None, dataset.is_sieved);
         let settings = if settings.nbytes == 0 || settings.nslots == 0 { ChunkCache::default() } else { settings };
         let (bytes, slots) = ((u64::from(elements) * u64::from(element_size)).max(1), FxHashMap::default());
         Cache {
@@ -54,6 +57,7 @@ impl Cache {
             elements,
             bytes,
             is_filtered,
+            is_sieved,
             entries: vec![Entry::default()],
             unused: Vec::new(),
             slots,
@@ -75,7 +79,7 @@ impl Cache {
         let fits = self.bytes <= self.settings.nbytes;
         // A new chunk is filled and written whole, however large.
         if !fits && !self.is_filtered && (exists || !is_write) {
-            return counts.bypass(access, self.bytes / u64::from(self.elements.max(1)));
+            return self.bypass(access, counts);
         }
         let occupant = fits.then(|| self.slots.get(&(piece.place % self.settings.nslots)).copied()).flatten();
         let at = match occupant.filter(|&at| self.entries[at].place == piece.place) {
@@ -89,10 +93,10 @@ impl Cache {
             }
             None => {
                 if exists && !(is_write && piece.elements == self.elements) {
-                    counts.load(access, self.bytes);
+                    counts.load(access, 1, self.bytes);
                 }
                 if !fits {
-                    return counts.store(u64::from(is_write), self.bytes);
+                    return self.store(u64::from(is_write), counts);
                 }
                 occupant.inspect(|&occupant| self.evict(occupant, counts));
                 self.make_room(counts);
@@ -104,6 +108,22 @@ impl Cache {
         entry.left[usize::from(is_write)] = entry.left[usize::from(is_write)].saturating_sub(piece.elements);
         entry.is_dirty |= is_write;
         self.finished += usize::from(self.is_finished(at));
+    }
+
+    fn bypass(&self, access: Access, counts: &mut ChunkCounts) {
+        let (runs, wanted) = (
+            u64::from(access.piece.runs),
+            u64::from(access.piece.elements) * (self.bytes / u64::from(self.elements.max(1))),
+        );
+        // The sieve reads a whole window, also to change a part of it.
+        let is_windowed = self.is_sieved && !access.piece.fills_window;
+        let bytes = if is_windowed { wanted.max(runs * SIEVE).min(self.bytes) } else { wanted };
+        if access.is_write {
+            counts.store(runs, bytes);
+        }
+        if access.exists && (!access.is_write || is_windowed) {
+            counts.load(access, runs, bytes);
+        }
     }
 
     fn is_finished(&self, at: usize) -> bool {
@@ -145,7 +165,8 @@ impl Cache {
     }
 
     fn discard(&mut self, at: usize, counts: &mut ChunkCounts) {
-        counts.store(u64::from(std::mem::take(&mut self.entries[at].is_dirty)), self.bytes);
+        let is_dirty = std::mem::take(&mut self.entries[at].is_dirty);
+        self.store(is_dirty.into(), counts);
         self.finished -= usize::from(self.is_finished(at));
         self.unlink(at);
         self.unused.push(at);
@@ -164,7 +185,11 @@ impl Cache {
 
     pub fn flush(&mut self, counts: &mut ChunkCounts) {
         let dirty = self.entries.iter_mut().map(|entry| u64::from(std::mem::take(&mut entry.is_dirty))).sum();
-        counts.store(dirty, self.bytes);
+        self.store(dirty, counts);
+    }
+
+    fn store(&self, chunks: u64, counts: &mut ChunkCounts) {
+        counts.store(chunks, chunks.saturating_mul(self.bytes));
     }
 
     /// Gives the chunks their places in a dataset that has grown.

@@ -23,26 +23,15 @@ pub struct ChunkCounts {
 }
 
 impl ChunkCounts {
-    pub(super) fn load(&mut self, access: Access, bytes: u64) {
-        self.reads += 1;
+    pub(super) fn load(&mut self, access: Access, calls: u64, bytes: u64) {
+        self.reads += calls;
         self.first_reads += u64::from(access.is_first);
         self.bytes_read = self.bytes_read.saturating_add(bytes);
     }
 
-    pub(super) fn store(&mut self, chunks: u64, bytes: u64) {
-        self.writes += chunks;
-        self.bytes_written = self.bytes_written.saturating_add(chunks.saturating_mul(bytes));
-    }
-
-    pub(super) fn bypass(&mut self, access: Access, element_size: u64) {
-        let (runs, bytes) = (u64::from(access.piece.runs), u64::from(access.piece.elements) * element_size);
-        if access.is_write {
-            self.store(1, bytes);
-            self.writes += runs.saturating_sub(1);
-        } else if access.exists {
-            self.load(access, bytes);
-            self.reads += runs.saturating_sub(1);
-        }
+    pub(super) fn store(&mut self, calls: u64, bytes: u64) {
+        self.writes += calls;
+        self.bytes_written = self.bytes_written.saturating_add(bytes);
     }
 
     pub(crate) fn add(&mut self, other: &Self, times: u64) {

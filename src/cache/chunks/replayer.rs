@@ -5,7 +5,7 @@ use super::counts::ChunkCounts;
 use crate::cache::model::{Op, Policy, cost};
 use crate::cache::recording::{Block, Origin, Step};
 use crate::cache::sweep::Listener;
-use crate::inject::wire::chunks::{Dataset, Filter, Transfer, bits_of};
+use crate::inject::wire::chunks::{Dataset, Transfer, bits_of};
 use crate::inject::wire::record::Control;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -111,10 +111,9 @@ impl Known {
         self.report.dataset = dataset.clone();
         self.report.counts.resize(policies.len(), ChunkCounts::default());
         if self.caches.is_empty() {
-            let (elements, is_filtered) = (self.report.chunk_elements(), dataset.filter != Filter::None);
+            let elements = self.report.chunk_elements();
             for ((policy, counts), [now, _]) in policies.iter().zip(&mut self.report.counts).zip(memory) {
-                let cache =
-                    Cache::new(policy.chunk_cache(dataset, holder), elements, dataset.element_size, is_filtered);
+                let cache = Cache::new(policy.chunk_cache(dataset, holder), elements, dataset);
                 counts.table_bytes = counts.table_bytes.saturating_add(cache.table_bytes());
                 *now = now.saturating_add(cache.resident_bytes());
                 self.caches.push(cache);

@@ -6,8 +6,8 @@ use crate::cache::config::ChunkSettings;
 use crate::hdf5::{Id, Library};
 use crate::internal_hooks::IS_ASKING;
 use crate::lock::Lock;
-use crate::selection::Selection;
-use crate::wire::chunks::{Dataset, Filter, MOST_DIMENSIONS, MOST_PIECES, Piece, Transfer, bits_of};
+use crate::selection::{Part, Selection};
+use crate::wire::chunks::{Dataset, Filter, MOST_DIMENSIONS, MOST_PIECES, Piece, SIEVE, Transfer, bits_of};
 use crate::wire::record::{Control, Traits};
 use crate::{session, streams};
 use std::collections::BTreeMap;
@@ -183,6 +183,7 @@ pub fn transferred(library: &'static Library, id: Id, space: Id, list: Id, is_wr
         unsafe { Selection::of(library, id, space) }.filter(|found| found.lengths.len() == layout.chunk.len())?;
     let bits =
         Vec::from_iter(layout.chunk.iter().zip(&selection.lengths).skip(1).map(|(&chunk, &all)| bits_of(chunk, all)));
+    let is_sieved = library.version >= [2, 1, 0];
     let announcement = DATASETS.with(|all| {
         let shared = all.shared.get_mut(&(stream, key))?;
         shared.transfers += 1;
@@ -194,17 +195,21 @@ pub fn transferred(library: &'static Library, id: Id, space: Id, list: Id, is_wr
         let axes = layout.chunk.iter().zip(&selection.lengths).zip(selection.extents());
         let axes = axes.map(|((&chunk, &length), selected)| [chunk, length, selected]).collect();
         let Layout { element_size, filter, .. } = *layout;
-        let dataset = Dataset { key, name: layout.name.clone(), element_size, filter, axes, own, in_force };
+        let dataset = Dataset { key, name: layout.name.clone(), element_size, filter, is_sieved, axes, own, in_force };
         streams::write(stream, Control::Dataset(Box::new(dataset)));
     }
     let mut pieces = Vec::new();
     let send = |pieces| streams::write(stream, Control::Transfer(Transfer { key, is_write, pieces }));
-    selection.each_chunk(&layout.chunk, &mut |coordinates, elements, runs| {
+    selection.each_chunk(&layout.chunk, &mut |coordinates, Part { elements, runs, first, last }| {
+        let windows = ((last - first + 1) * u64::from(layout.element_size)).div_ceil(SIEVE);
+        let is_tail = runs == 1 && last + 1 == layout.chunk.iter().product();
+        let fills_window = is_sieved && (is_tail || elements / runs.max(1) * u64::from(layout.element_size) > SIEVE);
+        let runs = if is_sieved { runs.min(windows) } else { runs };
         let shifts = [0].iter().chain(&bits);
         let place = coordinates.iter().zip(shifts).fold(0u64, |place, (&at, &bits)| place.wrapping_shl(bits) ^ at);
         let is_new =
             layout.stored.is_empty() || coordinates.iter().zip(&layout.stored).any(|(at, stored)| at >= stored);
-        pieces.push(Piece { place, elements: elements as u32, runs: runs as u32, is_new });
+        pieces.push(Piece { place, elements: elements as u32, runs: runs as u32, is_new, fills_window });
         if pieces.len() == MOST_PIECES {
             send(std::mem::take(&mut pieces));
         }

@@ -17,8 +17,25 @@ struct Pattern {
 #[derive(Clone, Copy)]
 struct Overlap {
     coordinate: u64,
-    elements: u64,
-    runs: u64,
+    part: Part,
+}
+
+/// What is selected in one chunk.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub elements: u64,
+    /// The unbroken stretches that they make.
+    pub runs: u64,
+    /// The places of the first element and the last, from the chunk's start.
+    pub first: u64,
+    pub last: u64,
+}
+
+impl Part {
+    fn add(&mut self, other: Part) {
+        (self.elements, self.runs) = (self.elements + other.elements, self.runs + other.runs);
+        (self.first, self.last) = (self.first.min(other.first), self.last.max(other.last));
+    }
 }
 
 pub struct Selection {
@@ -28,8 +45,8 @@ pub struct Selection {
     patterns: Vec<Pattern>,
 }
 
-/// Takes a chunk's coordinates, the elements selected in it, and the unbroken stretches that they make.
-type Visit<'a> = &'a mut dyn FnMut(&[u64], u64, u64);
+/// Takes a chunk's coordinates.
+type Visit<'a> = &'a mut dyn FnMut(&[u64], Part);
 
 impl Pattern {
     fn between(first: u64, last: u64) -> Self {
@@ -42,10 +59,12 @@ impl Pattern {
         let mut overlaps = Vec::<Overlap>::new();
         for start in (0..count).map(|place| self.start + place * self.stride) {
             for coordinate in start / chunk..(start + block).div_ceil(chunk) {
-                let elements = (start + block).min((coordinate + 1) * chunk) - start.max(coordinate * chunk);
+                let (first, end) =
+                    (start.saturating_sub(coordinate * chunk), (start + block - coordinate * chunk).min(chunk));
+                let part = Part { elements: end - first, runs: 1, first, last: end - 1 };
                 match overlaps.last_mut().filter(|last| last.coordinate == coordinate) {
-                    Some(last) => (last.elements, last.runs) = (last.elements + elements, last.runs + 1),
-                    None => overlaps.push(Overlap { coordinate, elements, runs: 1 }),
+                    Some(last) => last.part.add(part),
+                    None => overlaps.push(Overlap { coordinate, part }),
                 }
             }
         }
@@ -54,18 +73,18 @@ impl Pattern {
 }
 
 /// A stretch goes on into the next row only if it fills this one, both in the chunk and in the program's buffer.
-fn visit_box(axes: &[(Vec<Overlap>, u64)], coordinates: &mut Vec<u64>, elements: u64, runs: u64, visit: Visit) {
-    let Some(((overlaps, chunk), rest)) = axes.split_first() else { return visit(coordinates, elements, runs) };
-    for overlap in overlaps {
-        let is_full = overlap.elements == *chunk && overlaps.len() == 1;
-        coordinates.push(overlap.coordinate);
-        visit_box(
-            rest,
-            coordinates,
-            elements * overlap.elements,
-            if is_full { runs } else { elements * overlap.runs },
-            visit,
-        );
+fn visit_box(axes: &[(Vec<Overlap>, u64)], coordinates: &mut Vec<u64>, outer: Part, visit: Visit) {
+    let Some(((overlaps, chunk), rest)) = axes.split_first() else { return visit(coordinates, outer) };
+    for &Overlap { coordinate, part } in overlaps {
+        let is_full = part.elements == *chunk && overlaps.len() == 1;
+        let inner = Part {
+            elements: outer.elements * part.elements,
+            runs: if is_full { outer.runs } else { outer.elements * part.runs },
+            first: outer.first * chunk + part.first,
+            last: outer.last * chunk + part.last,
+        };
+        coordinates.push(coordinate);
+        visit_box(rest, coordinates, inner, visit);
         coordinates.pop();
     }
 }
@@ -130,18 +149,17 @@ impl Selection {
         let each_of = |patterns: &[Pattern], visit: Visit| {
             let axes =
                 Vec::from_iter(patterns.iter().zip(chunk).map(|(pattern, &chunk)| (pattern.overlaps(chunk), chunk)));
-            visit_box(&axes, &mut Vec::new(), 1, 1, visit);
+            visit_box(&axes, &mut Vec::new(), Part { elements: 1, runs: 1, first: 0, last: 0 }, visit);
         };
         if self.patterns.len() == chunk.len() {
             return each_of(&self.patterns, visit);
         }
-        let mut sums = BTreeMap::<Vec<u64>, (u64, u64)>::new();
+        let mut sums = BTreeMap::<Vec<u64>, Part>::new();
         for patterns in self.patterns.chunks(chunk.len()) {
-            each_of(patterns, &mut |coordinates, elements, runs| {
-                let sum = sums.entry(coordinates.into()).or_default();
-                *sum = (sum.0 + elements, sum.1 + runs);
+            each_of(patterns, &mut |coordinates, part| {
+                sums.entry(coordinates.into()).and_modify(|sum| sum.add(part)).or_insert(part);
             });
         }
-        sums.iter().for_each(|(coordinates, &(elements, runs))| visit(coordinates, elements, runs));
+        sums.iter().for_each(|(coordinates, &part)| visit(coordinates, part));
     }
 }

@@ -6,6 +6,8 @@ use crate::cache::config::ChunkCache;
 pub const MOST_DIMENSIONS: usize = 32;
 /// In one record, which must fit the spool's window.
 pub const MOST_PIECES: usize = 1024;
+/// HDF5's default size for the buffer that joins small reads and writes.
+pub const SIEVE: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Filter {
@@ -23,6 +25,8 @@ pub struct Dataset {
     pub name: Vec<u8>,
     pub element_size: u32,
     pub filter: Filter,
+    /// The library moves a chunk that bypasses the cache through its sieve buffer.
+    pub is_sieved: bool,
     /// For each dimension: the chunk's length, the dataset's, and that of the selection that comes next.
     pub axes: Vec<[u64; 3]>,
     /// What the program asked for, and what it got.
@@ -36,10 +40,12 @@ pub struct Piece {
     /// The chunk's coordinates in one number, which HDF5 divides by the number of slots.
     pub place: u64,
     pub elements: u32,
-    /// The unbroken stretches, each of which is a system call if the chunk bypasses the cache.
+    /// The system calls that it takes if the chunk bypasses the cache.
     pub runs: u32,
     /// The chunk was not in the file when the program first met the dataset.
     pub is_new: bool,
+    /// It covers the sieve's whole window, so a write through that needs no read.
+    pub fills_window: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +63,8 @@ pub fn bits_of(chunk_length: u64, length: u64) -> u32 {
 impl Dataset {
     pub fn encode(&self, out: &mut Vec<u8>) {
         put_bytes(out, &self.name);
-        let head = [self.key, self.element_size.into(), self.filter as u64, self.axes.len() as u64];
+        let head =
+            [self.key, self.element_size.into(), self.filter as u64, self.is_sieved.into(), self.axes.len() as u64];
         let caches =
             [self.own, self.in_force].map(|cache| [cache.nbytes, cache.nslots, cache.w0.to_bits().swap_bytes()]);
         head.iter().chain(caches.as_flattened()).chain(self.axes.as_flattened()).for_each(|&number| put(out, number));
@@ -66,6 +73,7 @@ impl Dataset {
     pub fn decode(input: &mut Cursor) -> Option<Self> {
         let (name, key, element_size) = (input.bytes()?.into(), input.number()?, input.narrow()?);
         let filter = *[Filter::None, Filter::Deflate, Filter::Other].get(input.narrow::<usize>()?)?;
+        let is_sieved = input.number()? != 0;
         let rank = input.narrow().filter(|rank| (1..=MOST_DIMENSIONS).contains(rank))?;
         let mut triple = || Some([input.number()?, input.number()?, input.number()?]);
         let [own, in_force] = [triple()?, triple()?].map(|[nbytes, nslots, w0]| ChunkCache {
@@ -74,7 +82,7 @@ impl Dataset {
             w0: f64::from_bits(w0.swap_bytes()),
         });
         let axes = (0..rank).map(|_| triple()).collect::<Option<_>>()?;
-        Some(Dataset { key, name, element_size, filter, axes, own, in_force })
+        Some(Dataset { key, name, element_size, filter, is_sieved, axes, own, in_force })
     }
 }
 
@@ -86,7 +94,7 @@ impl Transfer {
         for piece in &self.pieces {
             put_near(out, &mut last, piece.place);
             put(out, piece.elements.into());
-            put(out, u64::from(piece.runs) << 1 | u64::from(piece.is_new));
+            put(out, u64::from(piece.runs) << 2 | u64::from(piece.fills_window) << 1 | u64::from(piece.is_new));
         }
     }
 
@@ -94,7 +102,13 @@ impl Transfer {
         let (key, count, mut last) = (input.number()?, input.number().filter(|&n| n >> 1 <= MOST_PIECES as u64)?, 0);
         let piece = |_| {
             let (place, elements, runs) = (input.near(&mut last)?, input.narrow()?, input.number()?);
-            Some(Piece { place, elements, runs: (runs >> 1) as u32, is_new: runs & 1 == 1 })
+            Some(Piece {
+                place,
+                elements,
+                runs: (runs >> 2) as u32,
+                is_new: runs & 1 != 0,
+                fills_window: runs & 2 != 0,
+            })
         };
         Some(Transfer { key, is_write: count & 1 == 1, pieces: (0..count >> 1).map(piece).collect::<Option<_>>()? })
     }
