@@ -23,6 +23,12 @@ mkdir -p "$corpus/rules"
 cp tests/stored/rules-1.toml "$corpus/rules"
 fuzz rules rules
 
+mkdir -p "$corpus"/{settings,spool}
+cp tests/stored/settings-1*.toml "$corpus/settings"
+for spool in tests/stored/spool-1*/*.spool; do head -c 8000 "$spool" >"$corpus/spool/${spool##*/}"; done
+fuzz cache settings
+fuzz cache spool
+
 # A .gcno file is followed by its .gcda in one input.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

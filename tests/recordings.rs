@@ -42,6 +42,15 @@ fn each_stored_format_opens_whole() {
     }
     let config = folder.json(&format!("config show {ROOT}/tests/stored/settings-1.toml"), &[]);
     assert_eq!((&config["max_size"], &config["decr_mode"]), (&(64 << 20).into(), &2.into()));
+
+    // Eight rows were read across eight chunks, with room for four.
+    let replay = folder.json(&format!("replay {ROOT}/tests/stored/spool-1-chunks"), &[]);
+    assert_eq!((self_checks(&replay), &replay["datasets"][1]["chunks"]["reads"]), (vec!["exact"; 2], &64.into()));
+    let config = folder.json(&format!("config show {ROOT}/tests/stored/settings-1-sections.toml"), &[]);
+    assert_eq!(
+        (&config["rdcc_nslots"], &config["files"]["shard_*.h5"]["evict_on_close"]),
+        (&1283.into(), &true.into())
+    );
 }
 
 fn packed_file(folder: &std::path::Path) -> Vec<u8> {

@@ -4,7 +4,7 @@
 
 use crate::cache::config::ChunkSettings;
 use crate::hdf5::{Buffer, Id, Library, Status, Text};
-use crate::{datasets, locate, session, streams, sys};
+use crate::{datasets, last_seen, locate, session, sys};
 use std::ffi::c_uint;
 
 /// Defines a hook, whose body gets the library and HDF5's own function.
@@ -83,13 +83,13 @@ fn open(library: &'static Library, place: Id, access: Id, is_new: bool, real: im
     let copy = (own != ChunkSettings::default() && settings.sets_chunk_cache() && library.is_in_file(place))
         .then(|| library.copy_with(access, settings.for_name(&library.file_name(place)?).chunk_cache()))
         .flatten();
-    streams::take_last_header();
+    last_seen::take_last_header();
     let id = real(copy.unwrap_or(access));
     if let Some(copy) = copy {
         // SAFETY: the copy is the recorder's own.
         library.keeping_errors(|| _ = unsafe { (library.H5Pclose)(copy) });
     }
-    if let Some((stream, address)) = streams::take_last_header().filter(|_| Library::could_be_dataset(id)) {
+    if let Some((stream, address)) = last_seen::take_last_header().filter(|_| Library::could_be_dataset(id)) {
         datasets::opened(library, id, stream, address, own, is_new);
     }
     id

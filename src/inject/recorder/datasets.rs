@@ -9,7 +9,7 @@ use crate::lock::Lock;
 use crate::selection::{Part, Selection};
 use crate::wire::chunks::{Dataset, Filter, MOST_DIMENSIONS, MOST_PIECES, Piece, SIEVE, Transfer, bits_of};
 use crate::wire::record::{Control, Traits};
-use crate::{session, streams};
+use crate::{last_seen, session, streams};
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -162,13 +162,13 @@ unsafe fn ask_layout(library: &Library, id: Id, is_new: bool) -> Option<Layout> 
 unsafe fn ask_name(library: &Library, id: Id) -> Vec<u8> {
     static HAS_SEARCHED: AtomicBool = AtomicBool::new(false);
     let mut name = vec![0; LONGEST_NAME];
-    streams::take_last_header();
+    last_seen::take_last_header();
     let length = if HAS_SEARCHED.load(Relaxed) {
         0
     } else {
         unsafe { (library.H5Iget_name)(id, name.as_mut_ptr(), name.len()) }
     };
-    HAS_SEARCHED.fetch_or(streams::take_last_header().is_some(), Relaxed);
+    HAS_SEARCHED.fetch_or(last_seen::take_last_header().is_some(), Relaxed);
     name.get(..length.max(0) as usize).unwrap_or_default().into()
 }
 

@@ -29,6 +29,7 @@ mod datasets;
 mod file_hooks;
 mod hdf5;
 mod internal_hooks;
+mod last_seen;
 mod latency;
 mod libc_hooks;
 mod locate;

@@ -3,7 +3,7 @@
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
 use crate::sys::{self, Next, Stream};
-use crate::{latency, streams};
+use crate::{last_seen, latency, streams};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
@@ -55,7 +55,7 @@ unsafe fn open_descriptor(
     if !unsafe { is_trace_name(path) } {
         let descriptor = unsafe { real(path, flags, mode) };
         if descriptor >= 0 {
-            streams::note_opened(unsafe { CStr::from_ptr(path) }.to_bytes());
+            last_seen::note_opened(unsafe { CStr::from_ptr(path) }.to_bytes());
         }
         return descriptor;
     }

@@ -3,6 +3,7 @@
 use crate::cache::config::ChunkCache;
 use crate::datasets::{self, DATASETS};
 use crate::hdf5::{Id, Library};
+use crate::last_seen;
 use crate::lock::Lock;
 use crate::session;
 use crate::spool::Spool;
@@ -10,7 +11,7 @@ use crate::sys;
 use crate::wire::record::{Caller, Configuration, Control, Record, Traits};
 use crate::wire::session::Counter;
 use crate::wire::trace_line::{self, Event, Line};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -70,37 +71,10 @@ thread_local! {
     // A pointer to the caller's stack, since a value with a destructor would be gone before `atexit` handlers run.
     static OPENING: Cell<*const Arc<Opening>> = const { Cell::new(std::ptr::null()) };
     static STARTED: Cell<Option<u32>> = const { Cell::new(None) };
-    /// The stream and address of the object header that this thread last used.
-    static LAST_HEADER: Cell<Option<(u32, u64)>> = const { Cell::new(None) };
-    /// The path that this thread last opened, which names a file that HDF5 reaches by itself.
-    static LAST_PATH: RefCell<([u8; LONGEST_PATH], usize)> = const { RefCell::new(([0; LONGEST_PATH], 0)) };
 }
 
-const LONGEST_PATH: usize = 1024;
 const HEADER: u8 = 5;
 const HEADER_CHUNK: u8 = 6;
-
-pub fn take_last_header() -> Option<(u32, u64)> {
-    LAST_HEADER.take()
-}
-
-pub fn note_opened(path: &[u8]) {
-    if session::get_if_ready().is_some_and(|session| session.spool_folder.is_some()) {
-        // A signal handler may open a file in the middle of this.
-        LAST_PATH.with(|last| {
-            let (bytes, length) = &mut *last.try_borrow_mut().ok()?;
-            *length = bytes.get_mut(..path.len()).map(|bytes| bytes.copy_from_slice(path)).map_or(0, |()| path.len());
-            Some(())
-        });
-    }
-}
-
-fn take_last_path() -> Option<Vec<u8>> {
-    LAST_PATH.with(|last| {
-        let (bytes, length) = &mut *last.try_borrow_mut().ok()?;
-        bytes.get(..std::mem::take(length)).filter(|path| !path.is_empty()).map(Into::into)
-    })
-}
 
 impl Streams {
     fn write(&mut self, stream: u32, record: &Record) {
@@ -127,7 +101,7 @@ impl Streams {
         self.has_changed = true;
         match event {
             Event::Protect(entry) | Event::Insert(entry) if entry.kind == HEADER => {
-                LAST_HEADER.set(Some((stream, entry.address)))
+                last_seen::note_header(stream, entry.address)
             }
             Event::Protect(entry) | Event::Insert(entry) if entry.kind != HEADER_CHUNK => {
                 let get_tag =
@@ -251,7 +225,8 @@ pub fn start() -> *mut sys::Stream {
             STARTED.set(Some(number));
         }
         let Some(opening) = streams.latest_opening.clone() else { return number };
-        let linked = announced.is_none().then(|| take_last_path().unwrap_or(b"(a file reached by a link)".into()));
+        let linked =
+            announced.is_none().then(|| last_seen::take_last_path().unwrap_or(b"(a file reached by a link)".into()));
         let path = linked.clone().unwrap_or(opening.path.clone());
         let stream = Stream {
             opening: opening.clone(),
