@@ -67,6 +67,7 @@ pub(super) fn fact(place: usize, closed: &ClosedDataset, tuned: &ChunkCounts, la
         .with("selection", shape_text(dataset.axes.iter().map(|axis| axis[2])))
         .with_known("command", repack("", &better, "rechunked.h5"))
         .with("better_chunk", better)
+        .with("opens", closed.opens)
         .with("chunk_bytes", closed.chunk_bytes())
         .with("is_filtered", dataset.filter != Filter::None)
         .with("cache_bytes", dataset.own.nbytes)

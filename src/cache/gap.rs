@@ -12,6 +12,10 @@ pub enum Gap {
     ParallelWriting,
     SingleWriter,
     CacheImage,
+    /// HDF5 opens their sources by itself, each with a chunk cache.
+    VirtualDatasets,
+    /// The program made far fewer reads than its chunks would need if they all existed.
+    SparseDatasets,
     Version([u32; 3]),
 }
 
@@ -22,6 +26,7 @@ impl Gap {
             (Gap::ParallelWriting, traits.has(Traits::PARALLEL) && traits.has(Traits::WRITABLE)),
             (Gap::SingleWriter, traits.has(Traits::SINGLE_WRITER)),
             (Gap::CacheImage, traits.has(Traits::CACHE_IMAGE)),
+            (Gap::VirtualDatasets, traits.has(Traits::VIRTUAL)),
             (Gap::Version(traits.version), major > 0 && !TESTED.contains(&[major, minor])),
         ];
         gaps.into_iter().filter_map(|(gap, is_there)| is_there.then_some(gap))
@@ -37,6 +42,8 @@ impl Gap {
             Gap::ParallelWriting => "writing with parallel HDF5".into(),
             Gap::SingleWriter => "single-writer access (SWMR)".into(),
             Gap::CacheImage => "a cache image".into(),
+            Gap::VirtualDatasets => "the chunk caches behind virtual datasets".into(),
+            Gap::SparseDatasets => "reads of chunks that were never written".into(),
             Gap::Version([major, minor, release]) => format!("HDF5 {major}.{minor}.{release}, which was never tested"),
         }
     }

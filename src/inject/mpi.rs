@@ -4,6 +4,7 @@ use super::install;
 use super::wire::session::EVERY_RANK_VARIABLE;
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
@@ -11,6 +12,7 @@ use tempfile::TempDir;
 const LAUNCHERS: [&str; 8] = ["mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun", "ibrun"];
 /// Open MPI refuses `-x` beside this.
 const LIST: &str = "mca_base_env_list";
+const PRELOAD: &[u8] = b"LD_PRELOAD=";
 
 /// With any suffix, as in `mpirun.openmpi`.
 fn launcher_name(program: &OsStr) -> Option<&str> {
@@ -43,7 +45,17 @@ pub fn add_arguments(command: &mut Command, arguments: &[OsString]) {
     command.env(EVERY_RANK_VARIABLE, "1");
     let names =
         Vec::from_iter(command.get_envs().filter(|(_, value)| value.is_some()).map(|(name, _)| name.to_owned()));
-    let with_names = |list: &OsStr| [&[list.to_owned()][..], &names].concat().join(OsStr::new(";"));
+    // The user's own LD_PRELOAD=…, as for another tool, would take the place of the recorder.
+    let own_preload =
+        command.get_envs().find(|(name, _)| *name == "LD_PRELOAD").and_then(|(_, value)| value).unwrap_or_default();
+    let joined = [PRELOAD, own_preload.as_bytes(), b":"].concat();
+    let merged = |item: &[u8]| {
+        OsString::from_vec(item.strip_prefix(PRELOAD).map_or(item.into(), |theirs| [&joined, theirs].concat()))
+    };
+    let with_names = |list: &OsStr| {
+        let theirs = list.as_bytes().split(|&byte| byte == b';').map(merged);
+        Vec::from_iter(names.iter().cloned().chain(theirs)).join(OsStr::new(";"))
+    };
     let variable = format!("OMPI_MCA_{LIST}");
     if let Some(place) = arguments.iter().position(|word| word == LIST).filter(|place| place + 1 < arguments.len()) {
         command.args(&arguments[..=place]).arg(with_names(&arguments[place + 1])).args(&arguments[place + 2..]);
@@ -52,7 +64,12 @@ pub fn add_arguments(command: &mut Command, arguments: &[OsString]) {
     } else {
         // Each program between colons has its own options.
         for context in arguments.split_inclusive(|word| word == ":") {
-            command.args(names.iter().flat_map(|name| [OsStr::new("-x"), name])).args(context);
+            command.args(names.iter().flat_map(|name| [OsStr::new("-x"), name]));
+            let befores = [None].into_iter().chain(context.iter().map(Some));
+            command.args(befores.zip(context).map(|(before, word)| match before {
+                Some(before) if before == "-x" => merged(word.as_bytes()),
+                _ => word.clone(),
+            }));
         }
     }
 }

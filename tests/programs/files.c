@@ -28,6 +28,11 @@ static void make(const char *path, int count, hid_t list) {
     H5Fclose(file);
 }
 
+static herr_t reopen(hid_t place, const char *name, const H5L_info_t *link, void *unused) {
+    (void)name, (void)unused;
+    return link->type == H5L_TYPE_HARD ? H5Gclose(good(H5Gopen2(place, "0", DEF))) : 0;
+}
+
 int main(int argc, char **argv) {
     hid_t list = H5Pcreate(H5P_FILE_ACCESS), file;
     char path[32];
@@ -47,6 +52,12 @@ int main(int argc, char **argv) {
         if (IS("linked_and_open")) good(H5Fopen("index.h5", 0, DEF));
         visit(good(H5Gopen2(good(H5Fopen("shard_0.h5", 0, list)), "link", DEF)), 8000, 8, 0);
         good(H5Fopen("./index.h5", 0, DEF));
+    } else if (IS("visiting")) {
+        file = good(H5Fcreate("tree.h5", H5F_ACC_TRUNC, DEF, DEF));
+        visit(file, 9000, 1, 1);
+        hid_t group = good(H5Gopen2(file, "0", DEF));
+        visit(group, 3, 1, 1), H5Gclose(group);
+        good(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, reopen, NULL));
     } else if (IS("evicting")) {
         H5Pset_evict_on_close(list, 1);
         make("own.h5", 500, list);

@@ -102,3 +102,40 @@ fn an_old_chunk_index_and_frequent_flushes_get_their_cures() {
     std::fs::remove_file(folder.path("log/run.json")).unwrap();
     assert_has(message(&folder.json("tune log", &[]), "frequent_flushes"), &["that 4,00", "Flush less often"]);
 }
+
+fn tune_h5py(folder: &Folder, options: &str, reading: &str) -> serde_json::Value {
+    let making = "import h5py, numpy
+with h5py.File('data.h5', 'w') as f:
+    shape = (40, 80000)
+    for name in 'abcd':
+        f.create_dataset(name, data=numpy.ones(shape, 'i4'), chunks=(40, 2000), compression=1)
+    f.create_dataset('sparse', shape, 'i4', chunks=(40, 2000), compression=1)
+    layout = h5py.VirtualLayout(shape, 'i4')
+    layout[:] = h5py.VirtualSource(f['a'])
+    f.create_virtual_dataset('virtual', layout)";
+    folder.run(&[&scipy_python(), "-c", making]);
+    let script = format!("import h5py\nf = h5py.File('data.h5')\n{reading}");
+    folder.json(&format!("tune --read-latency 10ms {options}"), &[&scipy_python(), "-c", &script])
+}
+
+#[test]
+fn virtual_and_sparse_datasets_are_named_and_a_reopened_one_is_to_be_kept_open() {
+    let (folder, rows) = (Folder::new(), |name: &str| format!("d = f['{name}']\nfor row in range(10): d[row]"));
+    let tuning = tune_h5py(&folder, "--runs 2", &rows("virtual"));
+    assert_has(message(&tuning, "not_modelled"), &["virtual datasets"]);
+    assert_eq!(tuning["changed_fields"][0], "rdcc_nbytes");
+    let tuning = tune_h5py(&folder, "--no-verify", &rows("sparse"));
+    assert_eq!(rules(&tuning), ["not_modelled"]);
+    let tuning = tune_h5py(&folder, "--no-verify", "for row in range(10): f['a'][row]");
+    assert_has(message(&tuning, "dataset_reopened"), &["/a is read and decompressed 10 times over", "opened 10 times"]);
+    assert!(!rules(&tuning).contains(&"chunk_shape"));
+}
+
+#[test]
+fn a_limit_that_only_the_chunk_caches_break_leaves_the_metadata_cache_alone() {
+    let tuning = tune_h5py(&Folder::new(), "--no-verify --memory 16M", "for d in [f[name] for name in 'abcd']: d[:]");
+    assert_eq!(
+        (rules(&tuning), &tuning["changed_fields"]),
+        (vec!["chunk_cache_too_large"], &serde_json::json!(["rdcc_nbytes"]))
+    );
+}

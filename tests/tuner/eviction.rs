@@ -70,3 +70,15 @@ fn it_is_never_recommended_for_a_logger() {
         assert!(!evicts(&folder.json(&format!("tune recording {options}"), &[])["recommended"]), "{options}");
     }
 }
+
+/// HDF5 itself crashes if it evicts a group that is being visited.
+#[test]
+fn closes_inside_an_iteration_evict_nothing_and_rule_it_out() {
+    for library in libraries() {
+        let (folder, program) = (Folder::new(), library.program("files"));
+        folder.write("evict.toml", "evict_on_close = true");
+        folder.json("run --config evict.toml", &[&program, "visiting"]);
+        let tuning = folder.json("tune --no-verify", &[&program, "visiting"]);
+        assert!(!tuning["frontier"].as_array().unwrap().iter().any(evicts));
+    }
+}

@@ -103,3 +103,13 @@ fn ranks_on_another_host_get_the_settings_or_none_does() {
     assert_eq!(stdout(&output), everywhere(32 << 20));
     assert_has(&stderr(&output), &["ranks on other hosts may lack them", "of 4 ranks, these left no recording: 2-3"]);
 }
+
+#[test]
+fn a_preload_of_the_users_own_keeps_the_recorder_too() {
+    let folder = Folder::new();
+    let show = ["sh", "-c", "echo $LD_PRELOAD"];
+    for options in [&["-x", "LD_PRELOAD=libm.so.6"][..], &["--mca", "mca_base_env_list", "LD_PRELOAD=libm.so.6"]] {
+        let printed = succeed(&mut folder.proftune("run --config /dev/null", &[&MPIRUN[..], options, &show].concat()));
+        assert_eq!(printed.matches("recorder.so:libm.so.6\n").count(), 4, "{printed}");
+    }
+}

@@ -20,6 +20,8 @@ pub struct ClosedDataset {
     pub bytes_wanted: u64,
     /// The size of the chunks that it touched, each once.
     pub bytes_touched: u64,
+    /// The times that it got a new cache.
+    pub opens: u64,
     /// For each policy.
     pub counts: Vec<ChunkCounts>,
 }
@@ -111,6 +113,7 @@ impl Known {
         self.report.dataset = dataset.clone();
         self.report.counts.resize(policies.len(), ChunkCounts::default());
         if self.caches.is_empty() {
+            self.report.opens += 1;
             let elements = self.report.chunk_elements();
             for ((policy, counts), [now, _]) in policies.iter().zip(&mut self.report.counts).zip(memory) {
                 let cache = Cache::new(policy.chunk_cache(dataset, holder), elements, dataset);

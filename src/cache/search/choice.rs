@@ -3,7 +3,12 @@
 use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
 use super::judge::Judge;
 use super::{BUDGET_FILL, Found, MOST_FINALISTS, Outcome, Search};
+use crate::cache::config::ChunkSettings;
+use crate::cache::gap::Gap;
 use std::sync::Arc;
+
+/// For datasets that the recording does not show.
+const ROOMY_CHUNK_CACHE: ChunkSettings = ChunkSettings { nbytes: Some(32 << 20), nslots: Some(10_007), w0: None };
 
 impl Search<'_> {
     /// All but those that evict what the program comes back for.
@@ -51,13 +56,26 @@ impl Search<'_> {
         alike.into_iter().min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen)
     }
 
-    pub(super) fn conclude(self) -> Found {
-        let point = |index| self.point(index);
+    /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
+    fn has_idle_fields(&self, index: usize, eligible: &[usize]) -> bool {
+        let is_plainer = |&other: &usize| {
+            let [this, other, as_it_is] = [index, other, 0].map(|index| &self.outcomes[index]);
+            other.chunks.settings == this.chunks.settings
+                && Arc::ptr_eq(&other.totals, &as_it_is.totals)
+                && !Arc::ptr_eq(&this.totals, &as_it_is.totals)
+                && !this.prediction.point().improves_on(other.prediction.point(), 0.0)
+        };
+        eligible.iter().any(is_plainer)
+    }
+
+    pub(super) fn conclude(mut self) -> Found {
         let mut eligible = self.within_budget();
         let over_budget = !eligible.contains(&0);
         if !over_budget {
             eligible.retain(|&index| index != 0 && self.is_safe(&self.outcomes[index]));
         }
+        eligible = eligible.iter().copied().filter(|&index| !self.has_idle_fields(index, &eligible)).collect();
+        let point = |index| self.point(index);
         // The model's times are estimates, so the fastest point and a leaner one get their chance in the proof.
         let best = leanest_nearly_fastest(&eligible, point, 0.0);
         let leaner = best.and_then(|best| leanest_nearly_fastest(&eligible, point, point(best).seconds * 0.12));
@@ -68,22 +86,31 @@ impl Search<'_> {
                 finalists.push(self.sturdiest_like(index, &eligible));
             }
         }
+        let frontier = frontier(&self.all(), point);
         let gaps = &self.judge.as_recorded.gaps;
         let is_trusted = !finalists.is_empty() && gaps.iter().all(|gap| gap.allows_prediction());
         if !gaps.is_empty() {
             self.add_guesses(&mut finalists);
         }
-        let frontier = frontier(&self.all(), point);
         let Judge { as_recorded, survey, latency, .. } = self.judge;
         Found { as_recorded, survey, latency, outcomes: self.outcomes, frontier, finalists, is_trusted, over_budget }
     }
 
     /// Where the model may be wrong, the reruns also try the roomiest cache and the model's fastest, gain or none.
-    fn add_guesses(&self, finalists: &mut Vec<usize>) {
+    fn add_guesses(&mut self, finalists: &mut Vec<usize>) {
         let mut others = self.within_budget();
         others.retain(|&index| index != 0);
         let roomiest = others.iter().copied().max_by_key(|&index| self.outcomes[index].prediction.config.initial_size);
-        for guess in roomiest.into_iter().chain(fastest(&others, |index| self.point(index))) {
+        let quickest = fastest(&others, |index| self.point(index));
+        let for_sources = self.judge.as_recorded.gaps.contains(&Gap::VirtualDatasets).then(|| {
+            let (as_it_is, mut chunks) = (&self.outcomes[0], self.outcomes[0].chunks.clone());
+            chunks.settings = ROOMY_CHUNK_CACHE;
+            let prediction = self.judge.predict(Default::default(), &as_it_is.totals, &chunks);
+            self.outcomes.push(Outcome { prediction, totals: as_it_is.totals.clone(), chunks, ..*as_it_is });
+            finalists.truncate(MOST_FINALISTS - 1);
+            self.outcomes.len() - 1
+        });
+        for guess in [for_sources, roomiest, quickest].into_iter().flatten() {
             if !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS {
                 finalists.push(guess);
             }

@@ -6,6 +6,7 @@ use super::frontier::Point;
 use super::totals::Totals;
 use crate::cache::chunks::{ChunkReplayer, ChunkTotals, ClosedDataset};
 use crate::cache::config::{CacheConfig, Settings};
+use crate::cache::gap::Gap;
 use crate::cache::model::{Policy, cost};
 use crate::cache::replay::Replayer;
 use crate::cache::sweep::{Listener, sweep};
@@ -76,11 +77,17 @@ fn survey(survey: &mut Survey, by_name: &mut BTreeMap<Vec<u8>, ClosedDataset>, m
         survey.smallest_reused_chunk = survey.smallest_reused_chunk.into_iter().chain([closed.chunk_bytes()]).min();
     }
     let (wanted, touched) = (closed.bytes_wanted.saturating_mul(times), closed.bytes_touched.saturating_mul(times));
-    let first =
-        || ClosedDataset { bytes_wanted: 0, bytes_touched: 0, counts: vec![ChunkCounts::default()], ..closed.clone() };
+    let first = || ClosedDataset {
+        bytes_wanted: 0,
+        bytes_touched: 0,
+        opens: 0,
+        counts: vec![ChunkCounts::default()],
+        ..closed.clone()
+    };
     let sum = by_name.entry(closed.dataset.name.clone()).or_insert_with(first);
     (sum.bytes_wanted, sum.bytes_touched) =
         (sum.bytes_wanted.saturating_add(wanted), sum.bytes_touched.saturating_add(touched));
+    sum.opens += closed.opens * times;
     sum.counts[0].add(&counts, times);
 }
 
@@ -102,6 +109,13 @@ impl<'a> Judge<'a> {
         let (recorded_chunks, totals) = (chunks.totals[0], chunks.totals[1]);
         as_recorded.peak_footprints = replayer.peak_footprints;
 
+        let summary = recording.summary.clone().filter(|summary| !summary.cut_short).unwrap_or_default();
+        // Some drivers make no reads that are counted, and then not those of metadata either.
+        let raw_reads = summary.reads.checked_sub(as_recorded.reads() / 2).filter(|_| summary.reads > 0);
+        if raw_reads.is_some_and(|counted| recorded_chunks.counts.reads > counted + counted / 3 + 100) {
+            as_recorded.gaps.insert(Gap::SparseDatasets);
+            by_name.clear();
+        }
         found.focus = by_name.into_values().collect();
         let cost_of = |dataset: &ClosedDataset| dataset.seconds(0) + dataset.counts[0].reads as f64 * latency[0];
         found.focus.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
@@ -112,7 +126,6 @@ impl<'a> Judge<'a> {
             ..Default::default()
         };
 
-        let summary = recording.summary.clone().filter(|summary| !summary.cut_short).unwrap_or_default();
         let untraced = summary.cpu_seconds - events as f64 * cost::TRACE_SECONDS_PER_EVENT;
         let modelled = as_recorded.cache_seconds() + recorded_chunks.seconds;
         let other_seconds = (untraced - modelled).max(cost::least_other_seconds(&as_recorded.ledger));

@@ -159,7 +159,8 @@ impl Search<'_> {
             true => evicting(size, Temper::Unchanged, Some(size)),
             false => evicting(size, Temper::Reluctant, None),
         });
-        let can_evict = self.judge.as_recorded.ledger.closes >= FEWEST_CLOSES;
+        let can_evict =
+            self.judge.as_recorded.ledger.closes >= FEWEST_CLOSES && !self.judge.as_recorded.closes_in_iteration;
         let evicting = [evicting(0, Temper::Own, None)].into_iter().chain(lean).filter(|_| can_evict);
         self.try_out([None, Some(unbounded)].into_iter().chain(candidates).chain(evicting), reporter)
     }

@@ -5,6 +5,7 @@ use crate::cache::SelfCheck;
 use crate::cache::config::CacheConfig;
 use crate::cache::gap::Gap;
 use crate::cache::model::{ClosedCache, Ledger, cost};
+use crate::inject::wire::record::Traits;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More than this many different configurations in one program are not told apart.
@@ -23,6 +24,7 @@ pub struct Totals {
     pub peak_footprints: Vec<(u64, u64)>,
     /// By pattern. One more than the most says that there are too many.
     pub groups: BTreeMap<String, Group>,
+    pub closes_in_iteration: bool,
     pub gaps: BTreeSet<Gap>,
     pub most_open: usize,
 }
@@ -34,6 +36,7 @@ impl Totals {
         if self.groups.len() <= MOST_GROUPS {
             self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
         }
+        self.closes_in_iteration |= closed.traits.has(Traits::CLOSES_IN_ITERATION);
         self.gaps.extend(Gap::all_in(closed.traits));
         self.differing += times * u64::from(closed.self_check == SelfCheck::Differs);
         self.unchecked += times * u64::from(closed.self_check == SelfCheck::Unchecked);

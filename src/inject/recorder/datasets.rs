@@ -108,15 +108,16 @@ fn layout_of(library: &'static Library, id: Id) -> Option<(Key, Arc<Layout>)> {
     })?;
     let (known, is_new) = DATASETS.with(|all| all.shared.get(&key).map(|one| (one.layout.clone(), one.is_new)))?;
     let layout = known.unwrap_or_else(|| {
-        let layout = unsafe { ask_layout(library, id, is_new) }.map(Arc::new);
+        let layout = unsafe { ask_layout(library, id, key.0, is_new) }.map(Arc::new);
         DATASETS.with(|all| all.shared.get_mut(&key).map(|shared| shared.layout = Some(layout.clone())));
         layout
     });
     Some((key, layout?))
 }
 
-unsafe fn ask_layout(library: &Library, id: Id, is_new: bool) -> Option<Layout> {
+unsafe fn ask_layout(library: &Library, id: Id, stream: u32, is_new: bool) -> Option<Layout> {
     const CHUNKED: i32 = 2;
+    const VIRTUAL: i32 = 3;
     const ALLOCATED_EARLY: i32 = 1;
     const DEFLATE: i32 = 1;
     unsafe {
@@ -130,7 +131,11 @@ unsafe fn ask_layout(library: &Library, id: Id, is_new: bool) -> Option<Layout> 
             return None;
         }
         let (mut chunk, mut allocation, mut filter) = (vec![0; MOST_DIMENSIONS], 0, Filter::None);
-        let is_chunked = (library.H5Pget_layout)(list) == CHUNKED;
+        let storage = (library.H5Pget_layout)(list);
+        if storage == VIRTUAL {
+            streams::add_feature(stream, Traits::VIRTUAL);
+        }
+        let is_chunked = storage == CHUNKED;
         if is_chunked {
             let rank = (library.H5Pget_chunk)(list, MOST_DIMENSIONS as i32, chunk.as_mut_ptr());
             chunk.truncate(rank.max(0) as usize);

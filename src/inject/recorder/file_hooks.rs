@@ -97,8 +97,8 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
     if file < 0 {
         return file;
     }
-    if stream_of(library, file).is_some() && library.has_cache_image(list.id, file) {
-        add_feature(library, file, Traits::CACHE_IMAGE);
+    if let Some(stream) = stream_of(library, file).filter(|_| library.has_cache_image(list.id, file)) {
+        streams::add_feature(stream, Traits::CACHE_IMAGE);
     }
     let can_evict = library.is_hooked_inside.load(Relaxed) && !list.is_parallel && flags & SINGLE_WRITER == 0;
     if settings.evict_on_close() == Some(true) && !can_evict {
@@ -121,12 +121,6 @@ fn traits_of(library: &Library, flags: c_uint, is_parallel: bool) -> Traits {
     Traits { version: library.version, caller: sys::keeping_errno(locate::kind_of_caller), features }
 }
 
-fn add_feature(library: &Library, file: Id, features: u32) -> Option<()> {
-    let stream = stream_of(library, file)?;
-    streams::write(stream, Control::Traits(Traits { features, ..streams::opening_of(stream)?.traits }));
-    Some(())
-}
-
 fn note_opened(path: PathBuf, before: Option<Stamp>, flags: c_uint) {
     // The family and split drivers keep a file under other names, so an update there is taken to change it.
     let hidden_update = before.is_none() && flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) == READ_WRITE;
@@ -139,7 +133,7 @@ fn note_opened(path: PathBuf, before: Option<Stamp>, flags: c_uint) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn H5Fstart_swmr_write(file: Id) -> Status {
     let Some(library) = locate::library() else { return -1 };
-    add_feature(library, file, Traits::SINGLE_WRITER);
+    stream_of(library, file).inspect(|&stream| streams::add_feature(stream, Traits::SINGLE_WRITER));
     library.H5Fstart_swmr_write.map_or(-1, |real| unsafe { real(file) })
 }
 

@@ -13,6 +13,7 @@ pub type Buffer = *mut c_void;
 type Lengths = *mut u64;
 type Transfer = unsafe extern "C" fn(Id, Id, Id, Id, Id, Buffer) -> Status;
 type Transfers = unsafe extern "C" fn(usize, *const Id, *const Id, *const Id, *const Id, Id, Buffer) -> Status;
+pub type Iterate = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize) -> Status;
 pub type Internal = unsafe extern "C" fn(usize, usize, usize, usize) -> Status;
 
 macro_rules! library {
@@ -130,6 +131,9 @@ library! {
         H5Dclose_async: unsafe extern "C" fn(Text, Text, c_uint, Id, Id) -> Status,
         H5Oopen: unsafe extern "C" fn(Id, Text, Id) -> Id,
         H5Oclose: unsafe extern "C" fn(Id) -> Status,
+        H5A__dense_iterate: Iterate,
+        H5D__chunk_iter: Iterate,
+        H5G__obj_iterate: Iterate,
         H5AC_evict_tagged_metadata: Internal,
         H5AC_flush_tagged_metadata: Internal,
         H5AC_validate_config: Internal,

@@ -5,6 +5,7 @@
 
 use crate::hdf5::{Internal, Library, LogProtect, Status};
 use crate::lock::Lock;
+use crate::wire::record::{Control, Record, Traits};
 use crate::wire::trace_line::Event;
 use crate::{locate, session, streams};
 use std::cell::Cell;
@@ -16,6 +17,8 @@ thread_local! {
     static CLOSED: Cell<u64> = const { Cell::new(0) };
     /// While its entries are being evicted: whether the program itself asked for that.
     static EVICTING: Cell<Option<bool>> = const { Cell::new(None) };
+    /// The iterations under way, during whose callbacks HDF5 keeps entries protected.
+    static ITERATIONS: Cell<u32> = const { Cell::new(0) };
     /// The recorder is asking about a dataset, and must not touch the cache.
     pub static IS_ASKING: Cell<bool> = const { Cell::new(false) };
 }
@@ -28,7 +31,7 @@ fn pass_on(pick: fn(&Library) -> Option<Internal>, [a, b, c, d]: [usize; 4]) -> 
 
 fn record(library: &Library, file: usize, event: Event) {
     if session::get().spool_folder.is_some() {
-        streams::write_by_name(library, unsafe { library.open_name(file) }, event);
+        streams::write_by_name(library, unsafe { library.open_name(file) }, |_| Record::Event(event));
     }
 }
 
@@ -47,6 +50,20 @@ extern "C" fn H5FO_delete(file: usize, address: usize, c: usize, d: usize) -> St
     status
 }
 
+macro_rules! iterations {
+    ($($name:ident),*) => {$(
+        /// It takes nine words, which is the most that any of them has.
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize, h: usize, i: usize) -> Status {
+            let outer = ITERATIONS.replace(ITERATIONS.get() + 1);
+            let status = locate::library().and_then(|library| library.$name).map_or(-1, |real| unsafe { real(a, b, c, d, e, f, g, h, i) });
+            ITERATIONS.set(outer);
+            status
+        }
+    )*};
+}
+iterations!(H5A__dense_iterate, H5D__chunk_iter, H5G__obj_iterate);
+
 /// HDF5 asks this as it closes a dataset or group. Answering here, and not in the access list, keeps two opens of one
 /// file from disagreeing, which would make the second fail.
 #[unsafe(no_mangle)]
@@ -56,6 +73,15 @@ unsafe extern "C" fn H5F_get_evict_on_close(file: usize) -> bool {
     // Under MPI, evicting would be a collective call. Single-writer access has its own order of flushes.
     if !library.has_known_insides() || unsafe { library.is_shared(file) } {
         return own;
+    }
+    // HDF5 fails, or crashes, if it evicts while entries are protected.
+    if ITERATIONS.get() > 0 || library.H5G__obj_iterate.is_none() {
+        let traits =
+            |traits| Record::Control(Control::Traits(Traits { features: Traits::CLOSES_IN_ITERATION, ..traits }));
+        streams::write_by_name(library, unsafe { library.open_name(file) }, traits);
+        if !own {
+            return false;
+        }
     }
     let evicts = session::get().settings.evict_on_close_for(unsafe { library.open_name(file) }).unwrap_or(own);
     EVICTING.set(evicts.then_some(own));

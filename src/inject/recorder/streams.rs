@@ -190,11 +190,20 @@ pub fn write(stream: u32, control: Control) {
     STREAMS.with(|streams| streams.write(stream, &Record::Control(control)));
 }
 
-pub fn write_by_name(library: &Library, path: &[u8], event: Event) {
+/// `record` is given the stream's traits.
+pub fn write_by_name(library: &Library, path: &[u8], record: impl FnOnce(Traits) -> Record) {
     STREAMS.with(|streams| {
         let found = streams.find(library, |stream| stream.paths.iter().any(|known| known == path));
-        found.map(|(number, _)| number).map(|number| streams.write(number, &Record::Event(event)))
+        if let Some((number, traits)) = found.map(|(number, stream)| (number, stream.opening.traits)) {
+            streams.write(number, &record(traits));
+        }
     });
+}
+
+pub fn add_feature(stream: u32, features: u32) {
+    if let Some(opening) = opening_of(stream) {
+        write(stream, Control::Traits(Traits { features, ..opening.traits }));
+    }
 }
 
 pub fn opening_of(stream: u32) -> Option<Arc<Opening>> {

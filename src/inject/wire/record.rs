@@ -72,6 +72,10 @@ impl Traits {
     pub const PARALLEL: u32 = 2;
     pub const SINGLE_WRITER: u32 = 4;
     pub const CACHE_IMAGE: u32 = 8;
+    /// A virtual dataset was read or written.
+    pub const VIRTUAL: u32 = 16;
+    /// An object was closed in the callback of an iteration, where evict-on-close is not safe.
+    pub const CLOSES_IN_ITERATION: u32 = 32;
 
     pub fn has(self, feature: u32) -> bool {
         self.features & feature != 0
