@@ -1,7 +1,7 @@
 //! The metadata cache's size, and the proof.
 
 use crate::common::*;
-use crate::{number, peak_memory, rules};
+use crate::{message, number, peak_memory, rules};
 
 #[test]
 fn the_shipped_recording_is_explained_on_one_screen() {
@@ -15,6 +15,7 @@ fn the_shipped_recording_is_explained_on_one_screen() {
             "max_size is 32 MiB",
             "max_size = 134217728",
             "latest format",
+            "at every open",
             "run --config found.toml",
         ],
     );
@@ -25,6 +26,17 @@ fn the_shipped_recording_is_explained_on_one_screen() {
     let frontier = tuning["frontier"].as_array().unwrap();
     assert!(frontier.is_sorted_by(|a, b| number(&a["resident_bytes"]) <= number(&b["resident_bytes"])
         && number(&a["seconds"]) > number(&b["seconds"])));
+}
+
+#[test]
+fn a_heap_near_the_largest_cache_gets_a_warning() {
+    let (folder, workload) = (Folder::new(), libraries()[0].workload("long_names", 16));
+    let program = folder.prepare(&workload, None);
+    folder.json("record --out recording", &program);
+    assert_has(
+        message(&folder.json("tune recording", &[]), "group_needs_latest_format"),
+        &["122 MiB", "next doubling is past the 128 MiB", "latest format", "narrower groups"],
+    );
 }
 
 #[test]
