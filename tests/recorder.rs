@@ -137,10 +137,11 @@ fn running_out_of_space_costs_only_the_rest_of_the_recording() {
     limited("300", "part");
     let [part, whole] = ["part", "whole"].map(|name| sum(&folder.json(&format!("replay {name}"), &[]), "accesses"));
     assert!(part > 1000 && part < whole);
-    assert_eq!(
-        folder.json("tune part", &[])["advice"].as_array().unwrap().last().unwrap()["rule"],
-        "recording_partial"
-    );
+    let is_called_partial = |name| {
+        let tuning = folder.json(&format!("tune {name}"), &[]);
+        tuning["advice"].as_array().unwrap().iter().any(|advice| advice["rule"] == "recording_partial")
+    };
+    assert_eq!(["part", "whole"].map(is_called_partial), [true, false]);
 }
 
 #[test]
