@@ -46,9 +46,9 @@ static void on_a_trial(const proftune_trial *trial) {
 
     proftune_rules *rules;
     OK(proftune_rules_new(&rules));
-    OK(proftune_rules_add(rules, rule));
-    FAILS(proftune_rules_add(rules, "\n[[rule]]\nname = 1"), PROFTUNE_ERROR_FORMAT, "rules:3:");
-    FAILS(proftune_rules_read(rules, "absent.toml"), PROFTUNE_ERROR_IO, "absent.toml");
+    OK(proftune_rules_add_text(rules, rule));
+    FAILS(proftune_rules_add_text(rules, "\n[[rule]]\nname = 1"), PROFTUNE_ERROR_FORMAT, "rules:3:");
+    FAILS(proftune_rules_add_file(rules, "absent.toml"), PROFTUNE_ERROR_IO, "absent.toml");
     const proftune_field fields[] = {{"queue", PROFTUNE_FIELD_TEXT, 0, "debug"}, {"hours", PROFTUNE_FIELD_NUMBER, 2, NULL}, {"urgent", PROFTUNE_FIELD_FLAG, 1, NULL}};
     OK(proftune_facts_assert(facts, "job", "my job", fields, 3));
     check_first(facts, rules, "queue", "debug for 8 ranks");
@@ -62,7 +62,7 @@ static void on_a_trial(const proftune_trial *trial) {
     CHECK(listed->fact_count == 1 && listed->facts[0]->field_count == 3 && !strcmp(listed->facts[0]->fields[0].text, "debug"));
     check_first(facts, rules, "follows_metadata", "cells");
     char *text;
-    OK(proftune_facts_render(facts, PROFTUNE_FORM_TEXT, &text));
+    OK(proftune_facts_render(facts, PROFTUNE_FORM_TEXT, 0, &text));
     check_text(text, "event/MPI_Init()");
     proftune_fact_list_free(list);
     proftune_rules_free(rules);
@@ -125,7 +125,7 @@ static void on_a_recording(const char *path) {
     OK(proftune_facts_new(&facts));
     OK(proftune_facts_assert_replay(facts, replay));
     char *text;
-    OK(proftune_facts_render(facts, PROFTUNE_FORM_JSON, &text));
+    OK(proftune_facts_render(facts, PROFTUNE_FORM_JSON, 0, &text));
     check_text(text, "\"kind\":\"cache_replay\"");
     OK(proftune_facts_assert_tuning(facts, tuning));
     check_first(facts, NULL, "cache_entry_too_large", "local heap");
@@ -138,13 +138,15 @@ static void on_a_recording(const char *path) {
 int main(int argc, char **argv) {
     CHECK(argc == 4);
     proftune_runs *runs;
-    const proftune_trial *const *trials;
-    size_t count;
+    const proftune_runs_result *opened;
+    proftune_trial *copy;
     OK(proftune_runs_open(argv[3], NULL, &runs));
-    OK(proftune_runs_get(runs, &trials, &count));
-    CHECK(count == 1);
-    on_a_trial(trials[0]);
+    OK(proftune_runs_get(runs, &opened));
+    CHECK(opened->trial_count == 1);
+    OK(proftune_trial_copy(opened->trials[0], &copy));
     proftune_runs_free(runs);
+    on_a_trial(copy);
+    proftune_trial_free(copy);
     on_several_runs();
     on_a_recording(argv[2]);
     return 0;

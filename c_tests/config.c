@@ -23,7 +23,7 @@ static void settings_reach_the_access_list(void) {
     close(mkstemp(path));
     OK(proftune_settings_parse("max_size = '64MiB'\ndecr_mode = 'off'", &settings));
     OK(proftune_settings_write(settings, path));
-    OK(proftune_settings_read(path, &again));
+    OK(proftune_settings_open(path, &again));
     unlink(path);
     OK(proftune_settings_emit(again, PROFTUNE_LANGUAGE_C, &text));
     check_text(text, "config.decr_mode = H5C_decr__off;");

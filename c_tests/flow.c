@@ -56,7 +56,7 @@ static void build_store_and_apply(const char *file) {
     OK(proftune_flow_new(&flow));
     OK(proftune_flow_add(flow, function));
     OK(proftune_flow_write(flow, file));
-    OK(proftune_flow_open(file, NULL, NULL, &stored));
+    OK(proftune_flow_open(file, NULL, &stored));
     OK(proftune_flow_merge(flow, stored));
     FAILS(proftune_flow_merge(flow, flow), PROFTUNE_ERROR_ARGUMENT, "itself");
     OK(proftune_flow_function_get(function, &own));

@@ -26,8 +26,8 @@ static void null_pointers(const proftune_recording *recording, const proftune_se
     REFUSED(proftune_cache_config_json(&config, NULL), "text is NULL");
     REFUSED(proftune_settings_from_config(NULL, &new_settings), "config is NULL");
     REFUSED(proftune_settings_from_config(&config, NULL), "settings is NULL");
-    REFUSED(proftune_settings_read(NULL, &new_settings), "path is NULL");
-    REFUSED(proftune_settings_read("x", NULL), "settings is NULL");
+    REFUSED(proftune_settings_open(NULL, &new_settings), "path is NULL");
+    REFUSED(proftune_settings_open("x", NULL), "settings is NULL");
     REFUSED(proftune_settings_parse(NULL, &new_settings), "toml is NULL");
     REFUSED(proftune_settings_write(NULL, "x"), "settings is NULL");
     REFUSED(proftune_settings_write(settings, NULL), "path is NULL");
@@ -43,14 +43,14 @@ static void null_pointers(const proftune_recording *recording, const proftune_se
     REFUSED(proftune_recording_replay(NULL, NULL, &replay), "recording is NULL");
     REFUSED(proftune_recording_replay(recording, NULL, NULL), "replay is NULL");
     REFUSED(proftune_replay_get(NULL, &replayed), "replay is NULL");
-    REFUSED(proftune_replay_text(NULL, &text), "replay is NULL");
-    REFUSED(proftune_replay_json(NULL, &text), "replay is NULL");
+    REFUSED(proftune_replay_render(NULL, PROFTUNE_FORM_TEXT, 0, &text), "replay is NULL");
+    REFUSED(proftune_replay_render(NULL, PROFTUNE_FORM_JSON, 0, &text), "replay is NULL");
     REFUSED(proftune_tune(NULL, NULL, &tuning), "argv is NULL");
     REFUSED(proftune_tune(argv, NULL, NULL), "tuning is NULL");
     REFUSED(proftune_recording_tune(NULL, NULL, &tuning), "recording is NULL");
     REFUSED(proftune_tuning_get(NULL, &tuned), "tuning is NULL");
-    REFUSED(proftune_tuning_text(NULL, &text), "tuning is NULL");
-    REFUSED(proftune_tuning_json(NULL, &text), "tuning is NULL");
+    REFUSED(proftune_tuning_render(NULL, PROFTUNE_FORM_TEXT, 0, &text), "tuning is NULL");
+    REFUSED(proftune_tuning_render(NULL, PROFTUNE_FORM_JSON, 0, &text), "tuning is NULL");
     CHECK(!new_settings && !new_recording && !replay && !tuning && !replayed && !tuned && !text && status == -1);
 
     proftune_settings_free(NULL);
@@ -104,7 +104,7 @@ static void bad_input(const char *not_a_recording) {
     proftune_recording *recording;
     proftune_tuning *tuning;
     int status;
-    FAILS(proftune_settings_read("absent.toml", &settings), PROFTUNE_ERROR_IO, "absent.toml");
+    FAILS(proftune_settings_open("absent.toml", &settings), PROFTUNE_ERROR_IO, "absent.toml");
     FAILS(proftune_settings_parse("\nmax_sise = 1", &settings), PROFTUNE_ERROR_FORMAT, ":2: unknown key");
     REFUSED(proftune_settings_parse("\xff", &settings), "UTF-8");
     FAILS(proftune_recording_open(not_a_recording, &recording), PROFTUNE_ERROR_FORMAT, "not a recording");

@@ -130,7 +130,7 @@ static void profiles(const char *self) {
     // This ends when the ranks' children have.
     CHECK(!close(ends[1]) && read(ends[0], &nothing, 1) == 0);
     proftune_trial *trial;
-    const proftune_trial_info *info;
+    const proftune_trial_result *info;
     proftune_column calls;
     OK(proftune_trial_open(folder, NULL, &trial));
     OK(proftune_trial_get(trial, &info));

@@ -34,7 +34,7 @@ static proftune_trial *build(void) {
 }
 
 static void look_up(const proftune_trial *trial) {
-    const proftune_trial_info *info;
+    const proftune_trial_result *info;
     OK(proftune_trial_get(trial, &info));
     CHECK(!strcmp(info->name, "demo") && info->id == 7 && !info->source && info->original_threads == 64);
     CHECK(info->thread_count == 4 && info->threads[3].node == 3 && info->event_count == 4 && info->user_event_count == 1);
@@ -77,7 +77,7 @@ static void look_up(const proftune_trial *trial) {
 
 static void take_statistics(const proftune_trial *trial) {
     const char *const patterns[] = {"work", NULL};
-    DEFAULT_OPTIONS(proftune_filter, filter);
+    DEFAULT_OPTIONS(proftune_select_options, filter);
     filter.events = patterns;
     filter.threads = "1-3";
     proftune_trial *part, *derived;
@@ -137,7 +137,7 @@ static int cancel(const proftune_progress *progress, void *stage) {
 static void write_and_open(const proftune_trial *trial, const char *shipped) {
     char path[] = "trial-XXXXXX";
     CHECK(!close(mkstemp(path)));
-    OK(proftune_trial_write(trial, PROFTUNE_TRIAL_PPK, NULL, path));
+    OK(proftune_trial_write(trial, path, PROFTUNE_TRIAL_PPK, NULL));
     proftune_trial *opened;
     proftune_summary *summary;
     const proftune_summary_result *result;

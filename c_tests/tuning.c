@@ -31,9 +31,9 @@ static void check_replay(const proftune_recording *recording) {
     uint64_t misses = 0;
     for (size_t i = 0; i < file->type_count; i++) misses += file->by_type[i]->misses;
     CHECK(misses == file->total->misses && misses == file->timeline[file->sample_count - 1].misses);
-    OK(proftune_replay_text(replay, &text));
+    OK(proftune_replay_render(replay, PROFTUNE_FORM_TEXT, 0, &text));
     check_text(text, "global heap");
-    OK(proftune_replay_json(replay, &text));
+    OK(proftune_replay_render(replay, PROFTUNE_FORM_JSON, 0, &text));
     check_text(text, "\"exact\"");
     proftune_replay_free(replay);
 
@@ -86,9 +86,9 @@ static void tune(const char *const *argv) {
     CHECK(!strcmp(result->advice[0]->subject, "global heap") && !strcmp(result->advice[0]->evidence_names[0], "reloads"));
     CHECK(!strcmp(result->caller, "c") && result->read_latency_seconds == 0.01 && result->baseline->chunks->reads == 0);
     OK(proftune_cache_config_validate(result->recommended->config));
-    OK(proftune_tuning_text(tuning, &text));
+    OK(proftune_tuning_render(tuning, PROFTUNE_FORM_TEXT, 0, &text));
     check_text(text, "What to set");
-    OK(proftune_tuning_json(tuning, &text));
+    OK(proftune_tuning_render(tuning, PROFTUNE_FORM_JSON, 0, &text));
     check_text(text, "\"peak_rss\"");
     proftune_tuning_free(tuning);
 

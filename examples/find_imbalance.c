@@ -12,7 +12,7 @@ static void check(proftune_status status) {
 
 int main(int argc, char **argv) {
     proftune_trial *trial;
-    const proftune_trial_info *info;
+    const proftune_trial_result *info;
     check(proftune_trial_open(argc > 1 ? argv[1] : ".", NULL, &trial));
     check(proftune_trial_get(trial, &info));
 

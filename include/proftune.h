@@ -1,20 +1,59 @@
 // proftune: makes scientific programs faster from their own measurements. MIT or Apache-2.0.
 // Generated from the Rust sources by cbindgen; do not edit.
 //
-// Linking     CMake: find_package(proftune), then proftune::proftune or proftune::static. Or pkg-config proftune.
-//             The library does not link to HDF5. proftune_hdf5.h applies settings with your own copy.
-// Errors      A call that can fail returns a proftune_status, with the reason in proftune_last_error(). No call
-//             aborts, or prints unasked. A NULL pointer is an error unless the call says otherwise. Failure leaves
-//             outputs NULL.
-// Ownership   An object given through a `T **` is yours; its _free function takes it back, and accepts NULL. Whatever
-//             comes through a `const T **`, and all that it points to, is borrowed from the object that gave it.
-//             Text given through a `char **` goes back to proftune_string_free.
-// Options     Zero the struct, set `size` to its sizeof, then set what you need. NULL means all defaults.
-// Growth      Later releases may add fields at the end of option and result structs, so never copy the latter by size.
-// Threads     Any thread may make any call, and threads may share what they hold through a const pointer.
-//             Cancellation and floating-point traps are suspended during a call, its callbacks included.
-// Text        Strings are UTF-8, and paths are bytes.
-// Children    Calls that run a program wait for it themselves: do not ignore SIGCHLD, or reap children not your own.
+// A first program:
+//
+//     #include <proftune.h>
+//     int main(int argc, char **argv) {
+//         proftune_trial *trial;
+//         const proftune_trial_result *result;
+//         if (argc != 2 || proftune_trial_open(argv[1], NULL, &trial) != PROFTUNE_OK) {
+//             fprintf(stderr, "%s\n", argc != 2 ? "name a profile" : proftune_last_error());
+//             return 1;
+//         }
+//         proftune_trial_get(trial, &result);
+//         printf("%zu threads, %zu events\n", result->thread_count, result->event_count);
+//         proftune_trial_free(trial);
+//         return 0;
+//     }
+//
+// LINKING
+// With CMake, find_package(proftune), FetchContent or add_subdirectory, then link proftune::proftune or
+// proftune::static. Without it, pkg-config --cflags --libs proftune. The library does not link to HDF5:
+// proftune_hdf5.h applies settings with your own copy. C++17 has proftune.hpp. A program built against this header
+// runs with every later release.
+//
+// NAMES
+// A call is proftune_OBJECT_VERB. Its arguments go object, inputs, options, outputs. The verbs mean one thing each:
+//     _new, _open      make an object, from nothing or from a path
+//     _copy            make your own of one that is borrowed
+//     _get             lend the object's figures, as its proftune_OBJECT_result
+//     _render          give what the command prints, in a proftune_form
+//     _write           store the object, whole or not at all
+//     _free            take the object back
+// Enumerations and flags that you pass are ints, and are checked. Strings are UTF-8, and paths are bytes.
+//
+// OWNERSHIP
+// An object given through a `T **` is yours until you pass it to its _free, which accepts NULL. It does not depend on
+// the objects that it was made from, so free them in any order. Only timers and averages belong to their
+// proftune_timers. Whatever comes through a `const T **`, and all that it points to, is borrowed: it lasts until the
+// object that lent it is changed or freed. Text given through a `char **` goes back to proftune_string_free. Calls
+// copy what they keep of your strings and arrays.
+//
+// OPTIONS
+// NULL means all defaults. Otherwise zero the struct, set `size` to its sizeof, then set what you need. Later
+// releases may add fields at the end of option and result structs, so never copy the latter by size.
+//
+// ERRORS
+// A call that can fail returns a proftune_status, and leaves the reason in proftune_last_error(), which is the calling
+// thread's own. A failed call leaves the objects that it would have given NULL. A NULL argument is an error unless the
+// call says otherwise. No call aborts, or prints unasked.
+//
+// THREADS
+// Any thread may make any call. Threads may share an object for the calls that take it as const; a call that takes it
+// without const, and _free, must have it alone. Long calls work on threads of their own, but run your progress
+// callback on yours. Thread cancellation and floating-point traps are suspended during a call, its callbacks included.
+// Calls that run a program wait for it themselves: do not ignore SIGCHLD, or reap children that are not your own.
 
 #ifndef PROFTUNE_H
 #define PROFTUNE_H
@@ -57,18 +96,6 @@
 
 // `metadata_write_strategy`: the ranks share the writing.
 #define PROFTUNE_WRITE_DISTRIBUTED 1
-
-// For `proftune_settings_emit`: a configuration file.
-#define PROFTUNE_LANGUAGE_TOML 0
-
-// For `proftune_settings_emit`: a function that sets a file access list, as C and C++.
-#define PROFTUNE_LANGUAGE_C 1
-
-// For `proftune_settings_emit`: a function that opens a file with h5py.
-#define PROFTUNE_LANGUAGE_PYTHON 2
-
-// For `proftune_settings_emit`: a Fortran module that sets a file access list.
-#define PROFTUNE_LANGUAGE_FORTRAN 3
 
 // The slots of a histogram. Counts up to 64 have their own; slot 65 is 65 to 128, slot 66 is 129 to 256, and so on.
 #define PROFTUNE_FLOW_SLOTS 100
@@ -237,6 +264,20 @@ typedef enum proftune_field_type {
   // Its `number` is 0 or 1.
   PROFTUNE_FIELD_FLAG = 2,
 } proftune_field_type;
+
+// What to write settings as.
+typedef enum proftune_language {
+  // A configuration file.
+  PROFTUNE_LANGUAGE_TOML = 0,
+  // A function that sets a file access list, as C and C++.
+  PROFTUNE_LANGUAGE_C = 1,
+  // A function that opens a file with h5py.
+  PROFTUNE_LANGUAGE_PYTHON = 2,
+  // A module that sets a file access list.
+  PROFTUNE_LANGUAGE_FORTRAN = 3,
+  // A class that sets a file access list with bytedeco's HDF5.
+  PROFTUNE_LANGUAGE_JAVA = 4,
+} proftune_language;
 
 // A running average. It belongs to its `proftune_timers`.
 typedef struct proftune_average proftune_average;
@@ -569,6 +610,18 @@ typedef struct proftune_fact_list_result {
   const struct proftune_fact *const *facts;
   size_t fact_count;
 } proftune_fact_list_result;
+
+// Options for `proftune_trial_open`, `proftune_runs_open` and `proftune_flow_open`.
+typedef struct proftune_open_options {
+  // `sizeof(proftune_open_options)`.
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest. Not for flow.
+  int salvage;
+  // Keeps the struct free of padding; leave it 0.
+  int reserved;
+} proftune_open_options;
 
 // Options for `proftune_run` and `proftune_record`.
 typedef struct proftune_run_options {
@@ -991,23 +1044,16 @@ typedef struct proftune_timer_reading {
   bool running;
 } proftune_timer_reading;
 
-// Options for `proftune_trial_open`.
-typedef struct proftune_open_options {
-  // `sizeof(proftune_open_options)`.
-  size_t size;
-  proftune_progress_callback on_progress;
-  void *progress_data;
-  // 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest.
-  int salvage;
-  // Keeps the struct free of padding; leave it 0.
-  int reserved;
-} proftune_open_options;
+typedef struct proftune_runs_result {
+  const struct proftune_trial *const *trials;
+  size_t trial_count;
+} proftune_runs_result;
 
 // Which part of a trial to keep. Each list ends with NULL; no list sets no condition.
 //
 // A pattern is a whole name or just the routine's, in any letter case, with * for any text and ? for one character.
-typedef struct proftune_filter {
-  // `sizeof(proftune_filter)`.
+typedef struct proftune_select_options {
+  // `sizeof(proftune_select_options)`.
   size_t size;
   // Keeps the events and user events that match one of these patterns.
   const char *const *events;
@@ -1017,7 +1063,7 @@ typedef struct proftune_filter {
   const char *const *groups;
   // Ranks, as in "0-3,7", or NODE.CONTEXT.THREAD with ranges or a star for each; or NULL.
   const char *threads;
-} proftune_filter;
+} proftune_select_options;
 
 // A thread, as TAU numbers it. The node is usually the MPI rank.
 typedef struct proftune_thread {
@@ -1033,7 +1079,7 @@ typedef struct proftune_metadata {
   size_t count;
 } proftune_metadata;
 
-typedef struct proftune_trial_info {
+typedef struct proftune_trial_result {
   // That of its file or folder, unless a builder set one.
   const char *name;
   // A number for your own use; 0 unless a builder set it.
@@ -1069,7 +1115,7 @@ typedef struct proftune_trial_info {
   // What salvaging could not load, and why.
   const char *const *left_out;
   size_t left_out_count;
-} proftune_trial_info;
+} proftune_trial_result;
 
 // The threads that have a value, as ascending indexes, and their values. Both are borrowed from the trial.
 typedef struct proftune_column {
@@ -1163,10 +1209,10 @@ extern "C" {
 enum proftune_status proftune_rules_new(struct proftune_rules **rules);
 
 // Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
-enum proftune_status proftune_rules_read(struct proftune_rules *rules, const char *path);
+enum proftune_status proftune_rules_add_file(struct proftune_rules *rules, const char *path);
 
 // The same, from the text of a file.
-enum proftune_status proftune_rules_add(struct proftune_rules *rules, const char *toml);
+enum proftune_status proftune_rules_add_text(struct proftune_rules *rules, const char *toml);
 
 void proftune_rules_free(struct proftune_rules *rules);
 
@@ -1239,15 +1285,18 @@ enum proftune_status proftune_settings_from_config(const struct proftune_cache_c
                                                    struct proftune_settings **settings);
 
 // Reads a configuration file, and checks that HDF5 accepts it over its default configuration.
-enum proftune_status proftune_settings_read(const char *path, struct proftune_settings **settings);
+enum proftune_status proftune_settings_open(const char *path, struct proftune_settings **settings);
 
-// As `proftune_settings_read`, from the text of a file, such as `max_size = "64MiB"`.
+// As `proftune_settings_open`, from the text of a file, such as `max_size = "64MiB"`.
 enum proftune_status proftune_settings_parse(const char *toml, struct proftune_settings **settings);
+
+// Settings of your own, from ones that may be borrowed.
+enum proftune_status proftune_settings_copy(const struct proftune_settings *settings, struct proftune_settings **copy);
 
 // Writes a configuration file, whole or not at all.
 enum proftune_status proftune_settings_write(const struct proftune_settings *settings, const char *path);
 
-// The settings as text, in one of the `PROFTUNE_LANGUAGE_` forms.
+// The settings as text, in a `proftune_language`.
 enum proftune_status proftune_settings_emit(const struct proftune_settings *settings, int language, char **text);
 
 // Lays the settings over `config`. If HDF5 would refuse the result, `config` is left as it was. Sections are
@@ -1356,7 +1405,7 @@ enum proftune_status proftune_fact_list_get(const struct proftune_fact_list *lis
 void proftune_fact_list_free(struct proftune_fact_list *list);
 
 // What `proftune profile advise --facts` prints, in a `proftune_form`.
-enum proftune_status proftune_facts_render(const struct proftune_facts *facts, int form, char **text);
+enum proftune_status proftune_facts_render(const struct proftune_facts *facts, int form, size_t width, char **text);
 
 void proftune_facts_free(struct proftune_facts *facts);
 
@@ -1370,10 +1419,8 @@ enum proftune_status proftune_flow_ldflags(char **text);
 enum proftune_status proftune_flow_new(struct proftune_flow **flow);
 
 // Opens a stored profile, a .gcda or .gcno file, a folder of those, or a traced program, which has no counts.
-// `on_progress` may be NULL.
 enum proftune_status proftune_flow_open(const char *path,
-                                        proftune_progress_callback on_progress,
-                                        void *progress_data,
+                                        const struct proftune_open_options *options,
                                         struct proftune_flow **flow);
 
 // Runs a traced build as `proftune_run` would, and gives its profile. That is also written to `out`, unless it is
@@ -1525,11 +1572,8 @@ enum proftune_status proftune_recording_replay(const struct proftune_recording *
 enum proftune_status proftune_replay_get(const struct proftune_replay *replay,
                                          const struct proftune_replay_result **result);
 
-// What `proftune replay` prints.
-enum proftune_status proftune_replay_text(const struct proftune_replay *replay, char **text);
-
-// What `proftune replay --json` prints.
-enum proftune_status proftune_replay_json(const struct proftune_replay *replay, char **text);
+// What `proftune replay` prints, in a `proftune_form`. Its text has one width, whatever `width` is.
+enum proftune_status proftune_replay_render(const struct proftune_replay *replay, int form, size_t width, char **text);
 
 void proftune_replay_free(struct proftune_replay *replay);
 
@@ -1660,15 +1704,13 @@ enum proftune_status proftune_runs_open(const char *path,
                                         struct proftune_runs **runs);
 
 // The trials, borrowed from the runs.
-enum proftune_status proftune_runs_get(const struct proftune_runs *runs,
-                                       const struct proftune_trial *const **trials,
-                                       size_t *count);
+enum proftune_status proftune_runs_get(const struct proftune_runs *runs, const struct proftune_runs_result **result);
 
 void proftune_runs_free(struct proftune_runs *runs);
 
 // The part of a trial that the filter keeps. It is an error if that is no thread or no event.
 enum proftune_status proftune_trial_select(const struct proftune_trial *trial,
-                                           const struct proftune_filter *filter,
+                                           const struct proftune_select_options *filter,
                                            struct proftune_trial **part);
 
 // A trial with one more metric, such as "PAPI_L1_DCM / PAPI_L1_DCA". Its name is the expression in parentheses.
@@ -1682,9 +1724,12 @@ enum proftune_status proftune_trial_derive(const struct proftune_trial *trial,
 //
 // `metric` is that of folded stacks, where NULL means time; for the other formats it must be NULL.
 enum proftune_status proftune_trial_write(const struct proftune_trial *trial,
+                                          const char *path,
                                           int format,
-                                          const char *metric,
-                                          const char *path);
+                                          const char *metric);
+
+// A trial of your own, from one that may be borrowed. The two share their values.
+enum proftune_status proftune_trial_copy(const struct proftune_trial *trial, struct proftune_trial **copy);
 
 // Results made from the trial stay valid.
 void proftune_trial_free(struct proftune_trial *trial);
@@ -1727,7 +1772,8 @@ enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder
 void proftune_trial_builder_free(struct proftune_trial_builder *builder);
 
 // What the trial holds, borrowed from it.
-enum proftune_status proftune_trial_get(const struct proftune_trial *trial, const struct proftune_trial_info **info);
+enum proftune_status proftune_trial_get(const struct proftune_trial *trial,
+                                        const struct proftune_trial_result **result);
 
 // A type's word, such as "EXCLUSIVE", or "" for an unknown code. Never NULL.
 const char *proftune_value_type_name(int value_type);
@@ -1781,11 +1827,8 @@ enum proftune_status proftune_recording_tune(const struct proftune_recording *re
 enum proftune_status proftune_tuning_get(const struct proftune_tuning *tuning,
                                          const struct proftune_tuning_result **result);
 
-// What `proftune tune` prints.
-enum proftune_status proftune_tuning_text(const struct proftune_tuning *tuning, char **text);
-
-// What `proftune tune --json` prints.
-enum proftune_status proftune_tuning_json(const struct proftune_tuning *tuning, char **text);
+// What `proftune tune` prints, in a `proftune_form`. Its text has one width, whatever `width` is.
+enum proftune_status proftune_tuning_render(const struct proftune_tuning *tuning, int form, size_t width, char **text);
 
 void proftune_tuning_free(struct proftune_tuning *tuning);
 

@@ -6,11 +6,12 @@
 //!
 //! ```
 //! use proftune::cache::{Recording, TuneOptions};
+//! use proftune::report::{Form, Render};
 //!
 //! let recording = Recording::open("examples/long_names.recording")?;
 //! let tuning = recording.tune(&TuneOptions::default(), &mut proftune::progress::ignore)?;
 //! assert!(tuning.recommended.seconds < tuning.baseline.seconds);
-//! print!("{}", proftune::report::tuning_text(&tuning, None));
+//! print!("{}", tuning.render(Form::Text(0)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -32,3 +33,6 @@ pub mod report;
 mod shelter;
 pub mod timers;
 pub mod units;
+
+#[doc(hidden)]
+pub use files::check_writable;

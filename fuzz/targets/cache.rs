@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         std::fs::remove_file(path).unwrap();
     } else if let Some(settings) = str::from_utf8(bytes).ok().and_then(|text| Settings::parse(text).ok()) {
-        drop([Language::C, Language::Python, Language::Fortran].map(|language| settings.emit(language)));
+        drop([Language::C, Language::Python, Language::Fortran, Language::Java].map(|language| settings.emit(language)));
         Settings::parse(&settings.emit(Language::Toml)).unwrap();
     }
 });

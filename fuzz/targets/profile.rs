@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         facts.assert_trial(&trial, &Default::default());
         print(&Rules::builtin().unwrap().advise(&facts).unwrap());
         for format in [Format::Ppk, Format::Csv, Format::Json, Format::Folded(None)] {
-            trial.write(&format, "/dev/null").ok();
+            trial.write("/dev/null", &format).ok();
         }
     }
 });

@@ -12,7 +12,7 @@ pub use comparison::{Change, Comparison, ComparisonOptions, Status, compare};
 pub(crate) use correlation::Source;
 pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate};
 pub use growth::{Fit, Term};
-pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scaling};
+pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scale};
 pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
 pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
 

@@ -76,7 +76,7 @@ impl Scaling {
 }
 
 /// Runs of the same size are repeats.
-pub fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
+pub fn scale(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     let ranks = |run: &Trial| run.threads().chunk_by(|a, b| a.node == b.node).count();
     let by_threads = runs.iter().all(|run| ranks(run) == ranks(&runs[0]));
     let mut sized =

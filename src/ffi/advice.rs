@@ -142,14 +142,14 @@ pub unsafe extern "C" fn proftune_rules_new(rules: *mut *mut proftune_rules) -> 
 
 /// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_read(rules: *mut proftune_rules, path: *const c_char) -> proftune_status {
-    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.read(bytes(path, "path")?)?) })
+pub unsafe extern "C" fn proftune_rules_add_file(rules: *mut proftune_rules, path: *const c_char) -> proftune_status {
+    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add_file(bytes(path, "path")?)?) })
 }
 
 /// The same, from the text of a file.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_add(rules: *mut proftune_rules, toml: *const c_char) -> proftune_status {
-    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add(text(toml, "toml")?, "rules")?) })
+pub unsafe extern "C" fn proftune_rules_add_text(rules: *mut proftune_rules, toml: *const c_char) -> proftune_status {
+    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add_text(text(toml, "toml")?, "rules")?) })
 }
 
 #[unsafe(no_mangle)]

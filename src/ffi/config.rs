@@ -1,7 +1,7 @@
 //! Configurations and settings.
 
 use super::boundary::*;
-use super::status::{Failure, proftune_status};
+use super::status::proftune_status;
 use crate::cache::config::{CacheConfig, ChunkCache, Language, Settings};
 use crate::report;
 use std::ffi::{c_char, c_int};
@@ -10,14 +10,21 @@ use std::ffi::{c_char, c_int};
 /// left out keeps the value that the program would have had.
 pub struct proftune_settings(pub(super) Settings);
 
-/// For `proftune_settings_emit`: a configuration file.
-pub const PROFTUNE_LANGUAGE_TOML: c_int = 0;
-/// For `proftune_settings_emit`: a function that sets a file access list, as C and C++.
-pub const PROFTUNE_LANGUAGE_C: c_int = 1;
-/// For `proftune_settings_emit`: a function that opens a file with h5py.
-pub const PROFTUNE_LANGUAGE_PYTHON: c_int = 2;
-/// For `proftune_settings_emit`: a Fortran module that sets a file access list.
-pub const PROFTUNE_LANGUAGE_FORTRAN: c_int = 3;
+/// What to write settings as.
+#[repr(C)]
+#[allow(dead_code, reason = "calls take it as an int")]
+pub enum proftune_language {
+    /// A configuration file.
+    PROFTUNE_LANGUAGE_TOML = 0,
+    /// A function that sets a file access list, as C and C++.
+    PROFTUNE_LANGUAGE_C = 1,
+    /// A function that opens a file with h5py.
+    PROFTUNE_LANGUAGE_PYTHON = 2,
+    /// A module that sets a file access list.
+    PROFTUNE_LANGUAGE_FORTRAN = 3,
+    /// A class that sets a file access list with bytedeco's HDF5.
+    PROFTUNE_LANGUAGE_JAVA = 4,
+}
 
 /// Fills `config` with the default of a serial build of HDF5.
 #[unsafe(no_mangle)]
@@ -63,20 +70,29 @@ pub unsafe extern "C" fn proftune_settings_from_config(
 
 /// Reads a configuration file, and checks that HDF5 accepts it over its default configuration.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_settings_read(
+pub unsafe extern "C" fn proftune_settings_open(
     path: *const c_char,
     settings: *mut *mut proftune_settings,
 ) -> proftune_status {
-    unsafe { give(settings, "settings", || Ok(proftune_settings(Settings::read(bytes(path, "path")?)?))) }
+    unsafe { give(settings, "settings", || Ok(proftune_settings(Settings::open(bytes(path, "path")?)?))) }
 }
 
-/// As `proftune_settings_read`, from the text of a file, such as `max_size = "64MiB"`.
+/// As `proftune_settings_open`, from the text of a file, such as `max_size = "64MiB"`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_settings_parse(
     toml: *const c_char,
     settings: *mut *mut proftune_settings,
 ) -> proftune_status {
     unsafe { give(settings, "settings", || Ok(proftune_settings(Settings::parse(text(toml, "toml")?)?))) }
+}
+
+/// Settings of your own, from ones that may be borrowed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_settings_copy(
+    settings: *const proftune_settings,
+    copy: *mut *mut proftune_settings,
+) -> proftune_status {
+    unsafe { give(copy, "copy", || Ok(proftune_settings(borrow(settings, "settings")?.0.clone()))) }
 }
 
 /// Writes a configuration file, whole or not at all.
@@ -88,20 +104,15 @@ pub unsafe extern "C" fn proftune_settings_write(
     guard(|| unsafe { Ok(borrow(settings, "settings")?.0.write(bytes(path, "path")?)?) })
 }
 
-/// The settings as text, in one of the `PROFTUNE_LANGUAGE_` forms.
+/// The settings as text, in a `proftune_language`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_settings_emit(
     settings: *const proftune_settings,
     language: c_int,
     text: *mut *mut c_char,
 ) -> proftune_status {
-    let language = match language {
-        PROFTUNE_LANGUAGE_TOML => Ok(Language::Toml),
-        PROFTUNE_LANGUAGE_C => Ok(Language::C),
-        PROFTUNE_LANGUAGE_PYTHON => Ok(Language::Python),
-        PROFTUNE_LANGUAGE_FORTRAN => Ok(Language::Fortran),
-        _ => Err(Failure::argument(format!("language is {language}, but it takes a PROFTUNE_LANGUAGE_ constant"))),
-    };
+    let languages = [Language::Toml, Language::C, Language::Python, Language::Fortran, Language::Java];
+    let language = choice(language, "language", languages);
     unsafe { give_text(text, || Ok(borrow(settings, "settings")?.0.emit(language?))) }
 }
 

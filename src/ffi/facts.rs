@@ -267,9 +267,10 @@ pub unsafe extern "C" fn proftune_fact_list_free(list: *mut proftune_fact_list) 
 pub unsafe extern "C" fn proftune_facts_render(
     facts: *const proftune_facts,
     form: c_int,
+    width: usize,
     text: *mut *mut c_char,
 ) -> proftune_status {
-    unsafe { give_text(text, || Ok(borrow(facts, "facts")?.0.render(form_of(form, 0)?))) }
+    unsafe { give_text(text, || Ok(borrow(facts, "facts")?.0.render(form_of(form, width)?))) }
 }
 
 #[unsafe(no_mangle)]

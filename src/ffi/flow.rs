@@ -3,13 +3,14 @@
 use super::boundary::{self, *};
 use super::flow_function::{function_of, proftune_flow_function};
 use super::lend::Lender;
-use super::progress::{forward, proftune_progress_callback};
+use super::progress::forward;
 use super::record::{proftune_run_options, program};
 use super::report::{LentLater, form_of, top};
 use super::status::{Failure, proftune_status};
+use super::trial::{open_with, proftune_open_options};
 use crate::flow::{self, FlowProfile, FunctionProfile, Source, Stale};
 use crate::report::{FlowView, Render};
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int};
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -94,17 +95,17 @@ pub unsafe extern "C" fn proftune_flow_new(flow: *mut *mut proftune_flow) -> pro
 }
 
 /// Opens a stored profile, a .gcda or .gcno file, a folder of those, or a traced program, which has no counts.
-/// `on_progress` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_flow_open(
     path: *const c_char,
-    on_progress: proftune_progress_callback,
-    progress_data: *mut c_void,
+    options: *const proftune_open_options,
     flow: *mut *mut proftune_flow,
 ) -> proftune_status {
-    let open = || {
-        let path = unsafe { bytes(path, "path") }?;
-        Ok(proftune_flow(FlowProfile::open(path, &mut forward(on_progress, progress_data))?.into()))
+    let open = || unsafe {
+        open_with(path, options, |path, options, on_progress| match options.salvage {
+            true => Err(Failure::argument("salvage must be 0: a flow profile opens whole or not at all".into())),
+            false => Ok(proftune_flow(FlowProfile::open(path, on_progress)?.into())),
+        })
     };
     unsafe { give(flow, "flow", open) }
 }

@@ -5,9 +5,10 @@ use super::config::proftune_settings;
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::record::proftune_recording;
+use super::report::form_of;
 use super::status::proftune_status;
 use crate::cache::{CacheState, ChunkCounts, DatasetReplay, FileReplay, KindCounts, Replay, SelfCheck};
-use crate::report;
+use crate::report::Render;
 use std::ffi::{c_char, c_int, c_void};
 
 /// The outcome of replaying a recording under one configuration.
@@ -229,22 +230,15 @@ pub unsafe extern "C" fn proftune_replay_get(
     unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(replay, "replay")?.result)) }
 }
 
-/// What `proftune replay` prints.
+/// What `proftune replay` prints, in a `proftune_form`. Its text has one width, whatever `width` is.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_replay_text(
+pub unsafe extern "C" fn proftune_replay_render(
     replay: *const proftune_replay,
+    form: c_int,
+    width: usize,
     text: *mut *mut c_char,
 ) -> proftune_status {
-    unsafe { give_text(text, || Ok(report::replay_text(&borrow(replay, "replay")?.replay))) }
-}
-
-/// What `proftune replay --json` prints.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_replay_json(
-    replay: *const proftune_replay,
-    text: *mut *mut c_char,
-) -> proftune_status {
-    unsafe { give_text(text, || Ok(report::replay_json(&borrow(replay, "replay")?.replay))) }
+    unsafe { give_text(text, || Ok(borrow(replay, "replay")?.replay.render(form_of(form, width)?))) }
 }
 
 #[unsafe(no_mangle)]

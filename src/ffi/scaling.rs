@@ -131,7 +131,7 @@ pub unsafe extern "C" fn proftune_scale(
         let given = boundary::options(options)?;
         let (metric, weak) = (optional_text(given.metric, "metric")?, boolean(given.weak, "weak")?);
         let options = ScalingOptions { metric, weak, target: top(given.target), top: top(given.top) };
-        let result = analysis::scaling(&trials_of(runs, count)?, &options)?;
+        let result = analysis::scale(&trials_of(runs, count)?, &options)?;
         Ok(proftune_scaling(Lent::new(Advised::new(result, Facts::assert_scaling, &rules_of(given.rules)?)?, lend)))
     };
     unsafe { give(scaling, "scaling", make) }

@@ -131,7 +131,7 @@ impl From<flow::Error> for Failure {
             flow::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
             flow::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             flow::Error::Stale(_) => PROFTUNE_ERROR_STALE,
-            flow::Error::Program(_) => PROFTUNE_ERROR_PROGRAM,
+            flow::Error::Start { .. } | flow::Error::Program(_) => PROFTUNE_ERROR_PROGRAM,
             flow::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             flow::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
         };

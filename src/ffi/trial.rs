@@ -4,15 +4,15 @@ use super::boundary::{self, *};
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::status::{Failure, proftune_status};
-use super::trial_info::{lend_info, proftune_trial_info};
-use crate::profile::{self, Filter, Format, OpenOptions, Trial};
+use super::trial_info::{lend_info, proftune_trial_result};
+use crate::profile::{Filter, Format, OpenOptions, Trial};
 use crate::progress::OnProgress;
 use std::ffi::{OsStr, c_char, c_int, c_void};
 
 /// One run's measurements: threads by events by metrics. It never changes. Times are in microseconds.
 pub struct proftune_trial {
     pub(super) trial: Trial,
-    pub(super) info: proftune_trial_info,
+    pub(super) info: proftune_trial_result,
     _lent: Lender,
 }
 
@@ -39,24 +39,27 @@ pub(super) unsafe fn trials_of(trials: *const *const proftune_trial, count: usiz
     unsafe { slice(trials, count, "the list of trials")?.iter().map(|&trial| trial_of(trial).cloned()).collect() }
 }
 
-/// Options for `proftune_trial_open`.
+/// Options for `proftune_trial_open`, `proftune_runs_open` and `proftune_flow_open`.
 #[repr(C)]
 pub struct proftune_open_options {
     /// `sizeof(proftune_open_options)`.
     pub size: usize,
     pub on_progress: proftune_progress_callback,
     pub progress_data: *mut c_void,
-    /// 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest.
+    /// 1 loads what is whole where a file is cut short or damaged; `left_out` then lists the rest. Not for flow.
     pub salvage: c_int,
     /// Keeps the struct free of padding; leave it 0.
     pub reserved: c_int,
 }
 
-unsafe fn open_with<T>(
+pub(super) unsafe fn open_with<T, E>(
     path: *const c_char,
     options: *const proftune_open_options,
-    open: impl FnOnce(&OsStr, &OpenOptions, OnProgress) -> Result<T, profile::Error>,
-) -> Outcome<T> {
+    open: impl FnOnce(&OsStr, &OpenOptions, OnProgress) -> Result<T, E>,
+) -> Outcome<T>
+where
+    Failure: From<E>,
+{
     let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
     let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
     Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)
@@ -77,8 +80,14 @@ pub unsafe extern "C" fn proftune_trial_open(
 
 /// The runs of a folder.
 pub struct proftune_runs {
-    trials: Vec<*const proftune_trial>,
+    result: proftune_runs_result,
     _lent: Lender,
+}
+
+#[repr(C)]
+pub struct proftune_runs_result {
+    pub trials: *const *const proftune_trial,
+    pub trial_count: usize,
 }
 
 /// Reads one run as `proftune_trial_open` does, or each run in a folder of runs, in order of name.
@@ -95,8 +104,8 @@ pub unsafe extern "C" fn proftune_runs_open(
             }?,
             Lender::default(),
         );
-        let trials = opened.into_iter().map(|trial| lender.one(proftune_trial::from(trial))).collect();
-        Ok(proftune_runs { trials, _lent: lender })
+        let trials = lender.list(&opened, |_, trial| proftune_trial::from(trial.clone()));
+        Ok(proftune_runs { result: proftune_runs_result { trials, trial_count: opened.len() }, _lent: lender })
     };
     unsafe { give(runs, "runs", make) }
 }
@@ -105,15 +114,9 @@ pub unsafe extern "C" fn proftune_runs_open(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_runs_get(
     runs: *const proftune_runs,
-    trials: *mut *const *const proftune_trial,
-    count: *mut usize,
+    result: *mut *const proftune_runs_result,
 ) -> proftune_status {
-    let lend = || unsafe {
-        let listed = &borrow(runs, "runs")?.trials;
-        *borrow_mut(count, "count")? = listed.len();
-        Ok(listed.as_ptr())
-    };
-    unsafe { fill(trials, "trials", std::ptr::null(), lend) }
+    unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(runs, "runs")?.result)) }
 }
 
 #[unsafe(no_mangle)]
@@ -125,8 +128,8 @@ pub unsafe extern "C" fn proftune_runs_free(runs: *mut proftune_runs) {
 ///
 /// A pattern is a whole name or just the routine's, in any letter case, with * for any text and ? for one character.
 #[repr(C)]
-pub struct proftune_filter {
-    /// `sizeof(proftune_filter)`.
+pub struct proftune_select_options {
+    /// `sizeof(proftune_select_options)`.
     pub size: usize,
     /// Keeps the events and user events that match one of these patterns.
     pub events: *const *const c_char,
@@ -142,7 +145,7 @@ pub struct proftune_filter {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_select(
     trial: *const proftune_trial,
-    filter: *const proftune_filter,
+    filter: *const proftune_select_options,
     part: *mut *mut proftune_trial,
 ) -> proftune_status {
     let make = || unsafe {
@@ -190,9 +193,9 @@ pub enum proftune_trial_format {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_write(
     trial: *const proftune_trial,
+    path: *const c_char,
     format: c_int,
     metric: *const c_char,
-    path: *const c_char,
 ) -> proftune_status {
     guard(|| unsafe {
         let folded = Format::Folded(optional_text(metric, "metric")?);
@@ -200,8 +203,17 @@ pub unsafe extern "C" fn proftune_trial_write(
         if !metric.is_null() && !matches!(format, Format::Folded(_)) {
             return Err(Failure::argument("metric must be NULL: this format holds all metrics".into()));
         }
-        Ok(trial_of(trial)?.write(&format, bytes(path, "path")?)?)
+        Ok(trial_of(trial)?.write(bytes(path, "path")?, &format)?)
     })
+}
+
+/// A trial of your own, from one that may be borrowed. The two share their values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_copy(
+    trial: *const proftune_trial,
+    copy: *mut *mut proftune_trial,
+) -> proftune_status {
+    unsafe { give(copy, "copy", || Ok(trial_of(trial)?.clone().into())) }
 }
 
 /// Results made from the trial stay valid.

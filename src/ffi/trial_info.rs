@@ -66,7 +66,7 @@ pub struct proftune_metadata {
 }
 
 #[repr(C)]
-pub struct proftune_trial_info {
+pub struct proftune_trial_result {
     /// That of its file or folder, unless a builder set one.
     pub name: *const c_char,
     /// A number for your own use; 0 unless a builder set it.
@@ -132,7 +132,7 @@ pub(super) fn lend_event(lender: &mut Lender, event: &Event) -> proftune_event {
     }
 }
 
-pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_info {
+pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_result {
     let mut metadata = |thread| {
         let (keys, values): (Vec<_>, Vec<_>) = trial.metadata(thread).unzip();
         proftune_metadata { keys: lender.texts(&keys), values: lender.texts(&values), count: keys.len() }
@@ -144,7 +144,7 @@ pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_in
     let threads =
         trial.threads().iter().map(|&ThreadId { node, context, thread }| proftune_thread { node, context, thread });
     let main = trial.main_event();
-    proftune_trial_info {
+    proftune_trial_result {
         name: lender.text(trial.name()),
         id: trial.id(),
         source: lender.optional_text(trial.source().map(|path| path.as_os_str().as_encoded_bytes())),
@@ -173,7 +173,7 @@ pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_in
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_get(
     trial: *const proftune_trial,
-    info: *mut *const proftune_trial_info,
+    result: *mut *const proftune_trial_result,
 ) -> proftune_status {
-    unsafe { fill(info, "info", std::ptr::null(), || Ok(&raw const borrow(trial, "trial")?.info)) }
+    unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(trial, "trial")?.info)) }
 }

@@ -7,11 +7,12 @@ use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::record::{proftune_recording, program};
 use super::replay::{lend_chunks, proftune_chunk_counts, proftune_self_check};
+use super::report::form_of;
 use super::status::{Failure, proftune_status};
 use crate::cache::config::CacheConfig;
 use crate::cache::{self, Measurement, Prediction, TuneOptions, Tuning};
 use crate::progress::OnProgress;
-use crate::report;
+use crate::report::Render;
 use std::ffi::{c_char, c_int, c_void};
 use std::time::Duration;
 
@@ -207,22 +208,15 @@ pub unsafe extern "C" fn proftune_tuning_get(
     unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(tuning, "tuning")?.result)) }
 }
 
-/// What `proftune tune` prints.
+/// What `proftune tune` prints, in a `proftune_form`. Its text has one width, whatever `width` is.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_tuning_text(
+pub unsafe extern "C" fn proftune_tuning_render(
     tuning: *const proftune_tuning,
+    form: c_int,
+    width: usize,
     text: *mut *mut c_char,
 ) -> proftune_status {
-    unsafe { give_text(text, || Ok(report::tuning_text(&borrow(tuning, "tuning")?.tuning, None))) }
-}
-
-/// What `proftune tune --json` prints.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_tuning_json(
-    tuning: *const proftune_tuning,
-    text: *mut *mut c_char,
-) -> proftune_status {
-    unsafe { give_text(text, || Ok(report::tuning_json(&borrow(tuning, "tuning")?.tuning))) }
+    unsafe { give_text(text, || Ok(borrow(tuning, "tuning")?.tuning.render(form_of(form, width)?))) }
 }
 
 #[unsafe(no_mangle)]

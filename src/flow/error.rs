@@ -21,7 +21,9 @@ pub enum Error {
     Argument(String),
     #[error("{0}")]
     Stale(Stale),
-    /// The program could not be started, or ran no traced code.
+    #[error("cannot run {program}: {source}")]
+    Start { program: String, source: io::Error },
+    /// The program ran no traced code.
     #[error("{0}")]
     Program(String),
     #[error("cannot start threads: {0}")]
@@ -54,7 +56,7 @@ impl From<Cancelled> for Error {
 impl From<ChildError> for Error {
     fn from(error: ChildError) -> Self {
         match error {
-            ChildError::Start { program, source } => Error::Program(format!("cannot run {program}: {source}")),
+            ChildError::Start { program, source } => Error::Start { program, source },
             ChildError::Cancelled => Error::Cancelled,
         }
     }

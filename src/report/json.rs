@@ -71,7 +71,7 @@ fn counts_value(counts: &KindCounts) -> Map<String, Value> {
     figures.into_iter().map(|(name, figure)| (name.into(), figure.into())).collect()
 }
 
-fn file_value(file: &FileReplay) -> Value {
+pub(super) fn file_value(file: &FileReplay) -> Value {
     let state = file.final_state;
     let timeline = file.timeline.iter().map(|at| {
         json!({"accesses": at.accesses, "misses": at.misses, "writes": at.writes, "bytes_read": at.bytes_read, "max_size": at.max_size, "cur_size": at.cur_size})
@@ -119,7 +119,7 @@ pub fn tuning_json(tuning: &Tuning) -> String {
     }))
 }
 
-fn prediction_value(prediction: &Prediction) -> Value {
+pub(super) fn prediction_value(prediction: &Prediction) -> Value {
     json!({
         "misses": prediction.misses,
         "writes": prediction.writes,

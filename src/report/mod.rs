@@ -1,5 +1,6 @@
 //! Results as text for people, and as JSON and CSV for scripts. The command and the C ABI both print through these.
 
+mod cache;
 mod comparison;
 mod correlations;
 mod findings;
@@ -16,8 +17,7 @@ mod timers;
 mod tuning_text;
 
 pub use flow::{FlowView, flow_dot};
-pub use json::{config_json, replay_json, settings_json, tuning_json};
-pub use replay_text::replay_text;
+pub use json::{config_json, settings_json};
 pub use tuning_text::tuning_text;
 
 use crate::advice::{self, Facts, Findings, Rules};

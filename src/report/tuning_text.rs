@@ -128,7 +128,7 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
             "netCDF can set only the chunk cache: nc_set_chunk_cache, or in Python set_chunk_cache.".into()
         }
         Caller::NetCdf => "netCDF has no call for these settings, so only `run` can apply them.".into(),
-        Caller::Java => "For Java, PROGRAM is `java`.".into(),
+        Caller::Java => format!("{}      # or code for bytedeco's HDF5", emit("java")),
         Caller::Tool => "HDF5's tools have no option for these settings, so only `run` can apply them.".into(),
         Caller::C => format!("{}      # or code to add to it", emit("c")),
     };

@@ -5,7 +5,7 @@ use proftune::advice::{Advice, Error, Fact, Facts, Rules};
 
 fn load(text: &str) -> Result<Rules, Error> {
     let mut rules = Rules::builtin()?;
-    rules.add(text, "mine.toml").map(|()| rules)
+    rules.add_text(text, "mine.toml").map(|()| rules)
 }
 
 fn items(count: usize) -> Facts {
@@ -44,7 +44,7 @@ fn the_example_in_the_docs_gives_what_they_say_however_it_is_saved() {
 #[test]
 fn a_stored_file_of_format_1_runs_whole() {
     let (mut rules, mut facts) = (Rules::builtin().unwrap(), Facts::default());
-    rules.read(format!("{ROOT}/tests/stored/rules-1.toml")).unwrap();
+    rules.add_file(format!("{ROOT}/tests/stored/rules-1.toml")).unwrap();
     facts.assert(Fact::new("run", "run").with("ranks", 4.0));
     for (routine, seconds) in [("MPI_Barrier", 1.0), ("MPI_Bcast", 2.0), ("MPI_Reduce", 4.0), ("f", 8.0)] {
         facts.assert(Fact::new("event", routine).with("routine", routine).with("seconds", seconds));

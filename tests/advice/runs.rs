@@ -2,7 +2,7 @@
 
 use crate::common::{Folder, assert_has, scipy_python, stdout};
 use crate::simulation::normal;
-use proftune::analysis::{ScalingOptions, Term, scaling};
+use proftune::analysis::{ScalingOptions, Term, scale};
 use proftune::profile::{Format, ThreadId, Trial, TrialBuilder, ValueType};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ fn trial(ranks: u32, metric: &str, events: &[(&str, f64)]) -> Trial {
 
 fn save(folder: &Folder, name: &str, trial: Trial) {
     std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
-    trial.write(&Format::Ppk, folder.path(name)).unwrap();
+    trial.write(folder.path(name), &Format::Ppk).unwrap();
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn planted_growth_is_recovered() {
                         .map(|(term, at)| (term.name(), truth(at, ranks.into()) * (1.0 + 0.02 * normal(&mut random)))),
                 )
             };
-            let result = scaling(&Vec::from_iter(sizes.iter().map(run)), &ScalingOptions::default()).unwrap();
+            let result = scale(&Vec::from_iter(sizes.iter().map(run)), &ScalingOptions::default()).unwrap();
             for (place, (term, at)) in terms.into_iter().enumerate() {
                 let fit = result.events.iter().find(|growth| growth.event == term.name()).unwrap().fit.unwrap();
                 recovered[place] += usize::from(fit.term == term);

@@ -8,7 +8,7 @@ pub fn assert_survives_conversion(trial: &Trial, case: &str) {
     let folder = Folder::new();
     for format in [Format::Ppk, Format::Tau, Format::Csv, Format::Json] {
         let path = folder.path(&format!("{format:?}"));
-        trial.write(&format, &path).unwrap();
+        trial.write(&path, &format).unwrap();
         assert_same(&open(path), trial, &format!("{case} as {format:?}"));
     }
 }
@@ -71,7 +71,7 @@ fn a_failed_write_changes_nothing() {
 
 pub fn folded(trial: &Trial) -> BTreeMap<String, f64> {
     let folder = Folder::new();
-    trial.write(&Format::Folded(None), folder.path("stacks")).unwrap();
+    trial.write(folder.path("stacks"), &Format::Folded(None)).unwrap();
     let stack =
         |line: &str| line.rsplit_once(' ').map(|(stack, value)| (stack.into(), value.parse().unwrap())).unwrap();
     folder.read("stacks").lines().map(stack).collect()

@@ -44,21 +44,21 @@ impl Rules {
         static RULES: OnceCell<Rules> = OnceCell::new();
         let load = || {
             let mut rules = Rules { kinds: Kinds::default(), rules: Vec::new(), order: Vec::new() };
-            BUILTIN.iter().try_for_each(|(name, text)| rules.add(text, name)).map(|()| rules)
+            BUILTIN.iter().try_for_each(|(name, text)| rules.add_text(text, name)).map(|()| rules)
         };
         RULES.get_or_try_init(load).cloned()
     }
 
     /// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
-    pub fn read(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let text =
             crate::files::read_text(path, LARGEST_FILE).map_err(|source| Error::Io { path: path.into(), source })?;
-        self.add(&text, &path.display().to_string())
+        self.add_text(&text, &path.display().to_string())
     }
 
-    /// As [`read`](Self::read), from the text of a file. Errors call it `name`.
-    pub fn add(&mut self, text: &str, name: &str) -> Result<(), Error> {
+    /// As [`add_file`](Self::add_file), from the text of a file. Errors call it `name`.
+    pub fn add_text(&mut self, text: &str, name: &str) -> Result<(), Error> {
         let (mut kinds, mut rules) = (self.kinds.clone(), self.rules.clone());
         for rule in file::parse(text, name, &mut kinds, &mut rules)? {
             match rules.iter().position(|earlier| earlier.name == rule.name) {

@@ -40,17 +40,19 @@ enum Form {
     C,
     Python,
     Fortran,
+    Java,
 }
 
 pub fn config(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let base = if arguments.parallel { CacheConfig::parallel_default() } else { CacheConfig::default() };
-    let settings = arguments.file.as_ref().map_or_else(|| Ok(Settings::whole(&base)), Settings::read)?;
+    let settings = arguments.file.as_ref().map_or_else(|| Ok(Settings::whole(&base)), Settings::open)?;
     let config = settings.applied_to(&base)?;
     let language = arguments.form.map(|form| match form {
         Form::Toml => Language::Toml,
         Form::C => Language::C,
         Form::Python => Language::Python,
         Form::Fortran => Language::Fortran,
+        Form::Java => Language::Java,
     });
     let code = || settings.emit(language.unwrap_or(Language::C));
     let name = arguments.file.map_or("the default".into(), |path| path.display().to_string());

@@ -52,7 +52,7 @@ pub struct RuleFiles {
 impl RuleFiles {
     pub fn load(&self) -> Result<Rules, Failure> {
         let mut rules = Rules::builtin()?;
-        self.rules.iter().try_for_each(|path| rules.read(path))?;
+        self.rules.iter().try_for_each(|path| rules.add_file(path))?;
         Ok(rules)
     }
 }

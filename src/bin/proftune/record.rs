@@ -39,7 +39,7 @@ pub fn program(words: Vec<OsString>, json: bool) -> Program {
 }
 
 pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure> {
-    let settings = arguments.config.map(Settings::read).transpose()?.unwrap_or_default();
+    let settings = arguments.config.map(Settings::open).transpose()?.unwrap_or_default();
     let mut console = Console::new(Response::PassOn);
     let program = program(arguments.program, json);
     let mut outcome = cache::record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
@@ -52,7 +52,7 @@ pub fn failure(status: i32) -> Option<String> {
 }
 
 pub fn run(arguments: RunArguments, json: bool) -> Result<Output, Failure> {
-    let settings = Settings::read(arguments.config)?;
+    let settings = Settings::open(arguments.config)?;
     let mut console = Console::new(Response::PassOn);
     Ok(output(cache::run(&program(arguments.program, json), &settings, &mut |progress| console.show(progress))?, json))
 }

@@ -5,7 +5,7 @@ use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::cache::Recording;
 use proftune::cache::config::Settings;
-use proftune::report;
+use proftune::report::{Form, Render};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,9 +19,9 @@ pub struct Arguments {
 }
 
 pub fn replay(arguments: Arguments, json: bool) -> Result<Output, Failure> {
-    let settings = arguments.config.map(Settings::read).transpose()?;
+    let settings = arguments.config.map(Settings::open).transpose()?;
     let mut console = Console::new(Response::Cancel);
     let replay =
         Recording::open(arguments.recording)?.replay(settings.as_ref(), &mut |progress| console.show(progress))?;
-    Ok(if json { report::replay_json(&replay) } else { report::replay_text(&replay) }.into())
+    Ok(replay.render(if json { Form::Json } else { Form::Text(0) }).into())
 }

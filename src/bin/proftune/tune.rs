@@ -5,7 +5,8 @@ use crate::record::program;
 use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::cache::{self, Recording, TuneOptions};
-use proftune::{report, units};
+use proftune::report::{self, Form, Render};
+use proftune::units;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -64,15 +65,10 @@ pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     // The result took long to get, so it is printed even if it cannot be saved.
     let unsaved = arguments.out.as_ref().and_then(|path| tuning.recommended.settings.write(path).err());
     let saved_as = arguments.out.as_deref().filter(|_| unsaved.is_none());
-    let stdout = if json { report::tuning_json(&tuning) } else { report::tuning_text(&tuning, saved_as) };
+    let stdout = if json { tuning.render(Form::Json) } else { report::tuning_text(&tuning, saved_as) };
     Ok(Output { stdout, status: unsaved.is_some().into(), complaint: unsaved.map(|error| error.to_string()) })
 }
 
 fn check_destination(path: &Path) -> Result<(), String> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    match folder {
-        _ if path.is_dir() => Err(format!("--out {} is a folder; give the name of a file", path.display())),
-        Some(folder) if !folder.is_dir() => Err(format!("--out {}: its folder does not exist", path.display())),
-        _ => Ok(()),
-    }
+    proftune::check_writable(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

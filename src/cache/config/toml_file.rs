@@ -18,13 +18,13 @@ const LARGEST_FILE: u64 = 1 << 20;
 
 impl Settings {
     /// Reads a configuration file, and checks that HDF5 accepts it over its default configuration.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = files::read_text(path, LARGEST_FILE).map_err(|source| Error::Io { path: path.into(), source })?;
         parse(&text, &path.display().to_string())
     }
 
-    /// As [`Settings::read`], from the text of a file.
+    /// As [`Settings::open`], from the text of a file.
     pub fn parse(text: &str) -> Result<Self, Error> {
         parse(text, "settings")
     }

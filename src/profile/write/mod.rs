@@ -31,7 +31,7 @@ pub enum Format {
 
 impl Trial {
     /// Writes the trial at `path`.
-    pub fn write(&self, format: &Format, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub fn write(&self, path: impl AsRef<Path>, format: &Format) -> Result<(), Error> {
         let path = path.as_ref();
         let result = match format {
             Format::Tau => write_folder(path, |folder| {

@@ -48,7 +48,7 @@ pub fn convert(mut arguments: Arguments, json: bool) -> Result<Output, Failure> 
         To::Json => Format::Json,
         To::Folded => Format::Folded(arguments.metric),
     };
-    trial.write(&format, &arguments.out)?;
+    trial.write(&arguments.out, &format)?;
     let written = serde_json::json!({"out": arguments.out.to_string_lossy(), "warnings": trial.warnings(), "left_out": trial.left_out()});
     Ok(if json { format!("{written}\n") } else { String::new() }.into())
 }

@@ -35,6 +35,6 @@ pub fn scaling(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let (rules, mut options) = (arguments.rules.load()?, ScalingOptions::default());
     (options.metric, options.weak) = (arguments.metric, arguments.weak);
     (options.target, options.top) = (arguments.at, arguments.printing.top(json));
-    let scaling = analysis::scaling(&arguments.reading.open_all(&arguments.paths)?, &options)?;
+    let scaling = analysis::scale(&arguments.reading.open_all(&arguments.paths)?, &options)?;
     arguments.printing.print(&Advised::new(scaling, Facts::assert_scaling, &rules)?, json)
 }
