@@ -3,6 +3,7 @@
 mod config;
 mod console;
 mod flow;
+mod help_files;
 mod options;
 mod profile;
 mod record;
@@ -47,6 +48,11 @@ enum Command {
     Profile(profile::Arguments),
     /// Count the blocks, paths and loops of a compiled program, and say what to unroll
     Flow(flow::Arguments),
+    /// Print the script that lets a shell complete these commands
+    Completions(help_files::CompletionsArguments),
+    /// Write a manual page for each subcommand
+    #[command(hide = true)]
+    Manual(help_files::ManualArguments),
 }
 
 type Failure = Box<dyn std::error::Error>;
@@ -76,6 +82,8 @@ fn main() -> ExitCode {
         Command::Config(arguments) => config::config(arguments, json),
         Command::Profile(arguments) => profile::profile(arguments, json),
         Command::Flow(arguments) => flow::flow(arguments, json),
+        Command::Completions(arguments) => help_files::completions(arguments, json),
+        Command::Manual(arguments) => help_files::manual(arguments, json),
     };
     let mut output = result.unwrap_or_else(|failure| {
         let stdout =
