@@ -1,9 +1,34 @@
 # Cargo builds the libraries and the command; CMake only asks it to.
 find_program(PROFTUNE_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
-set(PROFTUNE_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo puts what it builds")
-set(proftune_built "${PROFTUNE_CARGO_TARGET_DIR}/release")
+set(cargo_folder "${PROJECT_BINARY_DIR}/cargo")
+if(NOT "$ENV{CARGO_TARGET_DIR}" STREQUAL "")
+  get_filename_component(cargo_folder "$ENV{CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+endif()
+set(PROFTUNE_CARGO_TARGET_DIR "${cargo_folder}" CACHE PATH "Where Cargo puts what it builds")
 
+# The results are copied out, so that builds can share Cargo's folder, and the loader finds the library by its SONAME.
+set(proftune_built "${PROJECT_BINARY_DIR}/built")
+set(proftune_soname "libproftune.so.${proftune_major}")
+set(proftune_shared "libproftune.so.${proftune_version}")
+set(release "${PROFTUNE_CARGO_TARGET_DIR}/release")
+file(MAKE_DIRECTORY "${proftune_built}")
+file(CREATE_LINK "${proftune_shared}" "${proftune_built}/${proftune_soname}" SYMBOLIC)
+file(CREATE_LINK "${proftune_soname}" "${proftune_built}/libproftune.so" SYMBOLIC)
+
+# MAKEFLAGS names a job server that make does not pass on to this command.
 add_custom_target(proftune_cargo ALL
-  COMMAND "${PROFTUNE_CARGO}" build --release --locked --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS --unset=MFLAGS
+          "${PROFTUNE_CARGO}" build --release --locked --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${release}/libproftune.so" "${proftune_built}/${proftune_shared}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${release}/libproftune.a" "${release}/proftune" "${proftune_built}"
+  BYPRODUCTS "${proftune_built}/${proftune_shared}" "${proftune_built}/libproftune.a" "${proftune_built}/proftune"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Building proftune with Cargo"
   USES_TERMINAL VERBATIM)
+
+include("${CMAKE_CURRENT_LIST_DIR}/proftuneTargets.cmake")
+proftune_import_targets(${proftune_version} "${PROJECT_SOURCE_DIR}/include" "${proftune_built}" "${proftune_built}"
+  GLOBAL)
+foreach(target proftune static command)
+  add_dependencies(proftune::${target} proftune_cargo)
+endforeach()

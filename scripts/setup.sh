@@ -6,7 +6,7 @@
 install_debian_packages() {
     local package missing=() as_root=()
     for package in build-essential cmake pkg-config shellcheck time libhdf5-dev hdf5-tools python3-h5py \
-        python3-venv mawk clang libclang-rt-dev llvm graphviz gfortran \
+        python3-venv mawk clang libclang-rt-dev llvm graphviz gfortran abigail-tools ninja-build git man-db \
         libhdf5-openmpi-dev openmpi-bin libnetcdf-dev libhdf5-java libslf4j-java default-jdk-headless; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done

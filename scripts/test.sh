@@ -35,6 +35,13 @@ cmake -S c_tests -B "$work/c_tests" -DCMAKE_PREFIX_PATH="$work/prefix" --log-lev
 cmake --build "$work/c_tests" --parallel "$(nproc)"
 ctest --test-dir "$work/c_tests" --output-on-failure
 
+step "The ABI, against its baseline"
+scripts/abi_check.py
+scripts/abi_check_test.py
+
+step "Each way of linking"
+scripts/packaging_test.sh
+
 step "The installed command, with no HDF5 in use"
 (cd "$work" && prefix/bin/proftune tune "$OLDPWD/examples/long_names.recording")
 

@@ -1,0 +1,26 @@
+# Which requests an installed proftune meets.
+cmake_minimum_required(VERSION 3.18)
+project(versions C)
+
+find_package(proftune REQUIRED)
+set(major ${proftune_VERSION_MAJOR})
+set(minor ${proftune_VERSION_MINOR})
+set(patch ${proftune_VERSION_PATCH})
+math(EXPR next_major "${major} + 1")
+math(EXPR next_minor "${minor} + 1")
+math(EXPR next_patch "${patch} + 1")
+
+function(expect wanted)
+  find_package(proftune ${ARGN} QUIET)
+  if(NOT proftune_FOUND EQUAL wanted)
+    message(SEND_ERROR "find_package(proftune ${ARGN}) set proftune_FOUND to ${proftune_FOUND}")
+  endif()
+endfunction()
+
+expect(1 ${major}.0)
+expect(1 ${major}.${minor})
+expect(1 ${major}.${minor}.${patch} EXACT)
+expect(0 ${major}.${minor}.${next_patch})
+expect(0 ${major}.${next_minor})
+expect(0 ${next_major}.0)
+expect(0 COMPONENTS no_such_part)

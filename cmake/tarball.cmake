@@ -1,0 +1,6 @@
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME "proftune-${proftune_version}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/[.]git" "/target/" "${PROJECT_BINARY_DIR}/")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
