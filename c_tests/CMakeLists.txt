@@ -61,3 +61,5 @@ find_program(PROFTUNE_COMMAND proftune REQUIRED)
 add_test(NAME timers_example COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/timers_example.sh" $<TARGET_FILE:time_passes> "${PROFTUNE_COMMAND}")
 
 add_test(NAME exports COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:proftune::proftune> "${root}/include/proftune.h")
+
+add_subdirectory(cpp)

@@ -1,0 +1,15 @@
+// With the timers compiled out, their classes link to no proftune.
+#define PROFTUNE_NO_TIMERS
+#include <proftune.hpp>
+#include <sstream>
+
+int main() {
+    const proftune::Timers timers("app");
+    const proftune::Timer solve = timers.timer("solve");
+    const proftune::Average size = timers.average(solve, "size");
+    proftune::Scope running(solve);
+    size.add(3);
+    std::ostringstream stream;
+    stream << timers << timers.render();
+    return solve.read().calls || size.read().count || !stream.str().empty();
+}

@@ -1,0 +1,64 @@
+// Recording, replaying and tuning an HDF5 program's caches.
+#ifndef PROFTUNE_TUNING_HPP
+#define PROFTUNE_TUNING_HPP
+
+#include "options.hpp"
+#include "settings.hpp"
+
+namespace proftune {
+
+using ReplayOptions = WatchedOptions<proftune_replay_options>;
+using TuneOptions = WatchedOptions<proftune_tune_options>;
+
+class Replay : public detail::Report<proftune_replay, proftune_replay_free, proftune_replay_result,
+                                     proftune_replay_get, proftune_replay_render> {
+public:
+    using Report::Report;
+};
+
+class Tuning : public detail::Report<proftune_tuning, proftune_tuning_free, proftune_tuning_result,
+                                     proftune_tuning_get, proftune_tuning_render> {
+public:
+    using Report::Report;
+
+    Settings recommended_settings() const { return Settings::copy(result().recommended->settings); }
+};
+
+class Recording : public detail::Owner<proftune_recording, proftune_recording_free> {
+public:
+    using Owner::Owner;
+
+    static Recording open(const Path &path) { return detail::make<Recording>(proftune_recording_open, path.c_str()); }
+
+    Replay replay(const ReplayOptions &options = {}) const {
+        return detail::make_watched<Replay>(options, proftune_recording_replay, handle());
+    }
+    Tuning tune(const TuneOptions &options = {}) const {
+        return detail::make_watched<Tuning>(options, proftune_recording_tune, handle());
+    }
+};
+
+inline Tuning tune(const Command &command, const TuneOptions &options = {}) {
+    return detail::make_watched<Tuning>(options, proftune_tune, detail::argv(command).data());
+}
+
+// This and the next give the program's exit status.
+[[nodiscard]] inline int run(const Command &command, const RunOptions &options = {}) {
+    detail::Watcher watcher(options.progress);
+    const auto watched = watcher.watch<proftune_run_options>(options);
+    int exit_status = -1;
+    watcher.finish(proftune_run(detail::argv(command).data(), &watched, &exit_status));
+    return exit_status;
+}
+
+[[nodiscard]] inline int record(const Command &command, const Path &folder, const RunOptions &options = {}) {
+    detail::Watcher watcher(options.progress);
+    const auto watched = watcher.watch<proftune_run_options>(options);
+    int exit_status = -1;
+    watcher.finish(proftune_record(detail::argv(command).data(), folder.c_str(), &watched, &exit_status));
+    return exit_status;
+}
+
+}  // namespace proftune
+
+#endif
