@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the figures in docs/figures.md. Usage: bench.sh [tuner|profiles|timers|flow [SECTION] [WORKLOAD]]
+# Measures the figures in docs/figures.md. Usage: bench.sh [tuner|profiles|timers|flow|java [SECTION] [WORKLOAD]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh

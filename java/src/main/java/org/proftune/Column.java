@@ -1,0 +1,46 @@
+package org.proftune;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.IntBuffer;
+import java.util.concurrent.atomic.AtomicLong;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.Pointer;
+import org.proftune.c.proftune_column;
+
+/**
+ * One value across threads, read in place. The buffers are read-only, and stay valid after the trial is closed: its
+ * memory is then freed once they, and all slices of them, are unreachable.
+ *
+ * @param threads the indexes of the threads that have a value, ascending
+ */
+public record Column(IntBuffer threads, DoubleBuffer values) {
+    private static final long BYTES_BETWEEN_COLLECTIONS = 16 << 20;
+    private static final AtomicLong AWAITING_COLLECTION = new AtomicLong();
+
+    static Column of(proftune_column c, Lease trial) {
+        return new Column(
+                lend(c.threads(), c.count() * Integer.BYTES, trial).asIntBuffer(),
+                lend(c.values(), c.count() * Double.BYTES, trial).asDoubleBuffer());
+    }
+
+    /** Every view of a direct buffer keeps the first one reachable, so that is the one to watch. */
+    private static ByteBuffer lend(Pointer start, long bytes, Lease trial) {
+        if (bytes == 0) {
+            return ByteBuffer.allocate(0).asReadOnlyBuffer();
+        }
+        ByteBuffer first = new BytePointer(start).capacity(bytes).asByteBuffer();
+        trial.lendBuffer();
+        Owner.CLEANER.register(first, trial::returnBuffer);
+        return first.asReadOnlyBuffer().order(ByteOrder.nativeOrder());
+    }
+
+    /** The collector cannot see what buffers hold back, so it is asked to run, as the JDK asks for its own. */
+    static void holdBack(long bytes) {
+        if (AWAITING_COLLECTION.addAndGet(bytes) > BYTES_BETWEEN_COLLECTIONS) {
+            AWAITING_COLLECTION.set(0);
+            System.gc();
+        }
+    }
+}

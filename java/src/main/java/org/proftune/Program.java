@@ -1,0 +1,86 @@
+package org.proftune;
+
+import static org.proftune.c.proftune.*;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.ToIntBiFunction;
+import org.bytedeco.javacpp.IntPointer;
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
+import org.proftune.c.proftune_flow;
+import org.proftune.c.proftune_run_options;
+import org.proftune.c.proftune_tuning;
+
+/** A command to run, as for {@code ProcessBuilder}. An exit status is as a shell gives it. */
+public final class Program {
+    /** How to run it. */
+    public static final class Options extends Choices<proftune_run_options, Options> {
+        public Options() {
+            super(proftune_run_options::new);
+        }
+
+        /** Applied to every HDF5 file that it opens. */
+        public Options settings(Settings settings) { return set((call, c) -> c.settings(call.use(settings))); }
+
+        public Options stdoutToStderr(boolean sends) { return set((call, c) -> c.stdout_to_stderr(flag(sends))); }
+
+        public Options onProgress(Progress.Listener listener) { return listen(listener); }
+
+        proftune_run_options watched(Call call) {
+            return struct(call).on_progress(call.watch(listener));
+        }
+    }
+
+    /** A traced run. Close its profile. */
+    public record Traced(int exitStatus, FlowProfile profile) {}
+
+    private final List<String> command;
+
+    public Program(List<String> command) {
+        this.command = List.copyOf(command);
+    }
+
+    public Program(String... command) {
+        this(List.of(command));
+    }
+
+    /** Runs it with the options' settings applied. */
+    public int run(Options options) {
+        return status((call, status) -> proftune_run(call.texts(command), options.watched(call), status));
+    }
+
+    /** Records its caches in a folder, for {@link Recording#open}. */
+    public int record(Path folder, Options options) {
+        return status((call, status) ->
+                proftune_record(call.texts(command), call.path(folder), options.watched(call), status));
+    }
+
+    /** Records it, searches for the best settings, and proves them by running it again. */
+    public Tuning tune(Tuning.Options options) {
+        return new Tuning(Call.makeListed(
+                proftune_tuning::new, (call, made) -> proftune_tune(call.texts(command), options.watched(call), made)));
+    }
+
+    public Tuning tune() {
+        return tune(new Tuning.Options());
+    }
+
+    /** Runs a build that was made with {@link FlowProfile#compileFlags}. */
+    public Traced trace(Options options) {
+        return Call.get(call -> {
+            IntPointer status = call.ints(0);
+            PointerPointer<Pointer> made = call.list(List.of());
+            call.check(proftune_flow_record(call.texts(command), null, options.watched(call), status, made));
+            return new Traced(status.get(), new FlowProfile(new proftune_flow(made.get())));
+        });
+    }
+
+    private static int status(ToIntBiFunction<Call, IntPointer> body) {
+        return Call.get(call -> {
+            IntPointer status = call.ints(0);
+            call.check(body.applyAsInt(call, status));
+            return status.get();
+        });
+    }
+}

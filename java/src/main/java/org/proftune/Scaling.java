@@ -1,0 +1,98 @@
+package org.proftune;
+
+import static org.proftune.c.proftune.*;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToIntBiFunction;
+import org.bytedeco.javacpp.PointerPointer;
+import org.proftune.c.proftune;
+import org.proftune.c.proftune_fit;
+import org.proftune.c.proftune_growth;
+import org.proftune.c.proftune_scaling;
+import org.proftune.c.proftune_scaling_options;
+import org.proftune.c.proftune_scaling_point;
+import org.proftune.c.proftune_scaling_result;
+
+/** How a series of runs scales. */
+public final class Scaling extends Lender<proftune_scaling, proftune_scaling_result> implements Renderable {
+    public static final class Options extends Choices<proftune_scaling_options, Options> {
+        public Options() {
+            super(proftune_scaling_options::new);
+        }
+
+        public Options metric(String metric) { return set((call, c) -> c.metric(call.text(metric))); }
+
+        public Options rules(Rules rules) { return set((call, c) -> c.rules(call.use(rules))); }
+
+        /** How many events to list. By default, all. */
+        public Options top(int count) { return set((call, c) -> c.top(count)); }
+
+        /** The ranks to predict for. By default, four times the largest run's. */
+        public Options target(int ranks) { return set((call, c) -> c.target(ranks)); }
+
+        /** The problem grows with the ranks, so that the ideal is a constant time. */
+        public Options weak(boolean grows) { return set((call, c) -> c.weak(flag(grows))); }
+    }
+
+    /** The runs of one size, against those of the smallest. */
+    public record Point(int ranks, int runs, double time, double speedup, double efficiency, double weakSpeedup,
+            double weakEfficiency) {
+        static Point of(proftune_scaling_point c) {
+            return new Point((int) c.ranks(), (int) c.runs(), c.time(), c.speedup(), c.efficiency(), c.weak_speedup(),
+                    c.weak_efficiency());
+        }
+    }
+
+    /** The model base * baseTerm(p) + coefficient * term(p), with its prediction and 95% interval at the target. */
+    public record Fit(String term, double coefficient, String baseTerm, double base, double error, double predicted,
+            double low, double high, double share) {
+        static Fit of(proftune_fit c) {
+            return new Fit(Read.text(c.term()), c.coefficient(), Read.text(c.base_term()), c.base(), c.error(),
+                    c.predicted(), c.low(), c.high(), c.share());
+        }
+    }
+
+    /** One event's mean exclusive value at each point. With fewer than three sizes it has no fit. */
+    public record Growth(String event, List<Double> values, Optional<Fit> fit) {
+        static Growth of(proftune_growth c, long points) {
+            return new Growth(
+                    Read.text(c.event()), Read.doubles(points, c.values()), Optional.ofNullable(c.fit()).map(Fit::of));
+        }
+    }
+
+    private Scaling(ToIntBiFunction<Call, PointerPointer<?>> make) {
+        super(Call.makeListed(proftune_scaling::new, make), proftune::proftune_scaling_free,
+                proftune::proftune_scaling_get, proftune_scaling_result::new);
+    }
+
+    /** Runs of equal size are repeats. */
+    public static Scaling of(List<Trial> runs, Options options) {
+        List<Trial> all = List.copyOf(runs);
+        return new Scaling((call, made) -> proftune_scale(call.useAll(all), all.size(), options.struct(call), made));
+    }
+
+    public String metric() { return read(c -> Read.text(c.metric())); }
+
+    public long target() { return read(c -> c.target()); }
+
+    /** From the smallest. */
+    public List<Point> points() { return read(c -> Read.list(c.point_count(), c::points, Point::of)); }
+
+    /** By their predicted value. */
+    public List<Growth> events() {
+        return read(c -> Read.list(c.event_count(), index -> Growth.of(c.events(index), c.point_count())));
+    }
+
+    public List<Advice> advice() { return read(c -> Read.list(c.advice_count(), c::advice, Advice::of)); }
+
+    /** One "scaling", and a "growth" for each event. */
+    public void assertFacts(Facts facts) {
+        Call.run(call -> proftune_facts_assert_scaling(call.change(facts), call.use(this)));
+    }
+
+    @Override
+    public String render(Form form, int width) {
+        return Call.string((call, text) -> proftune_scaling_render(call.use(this), form.ordinal(), width, text));
+    }
+}

@@ -1,0 +1,127 @@
+package org.proftune;
+
+import static org.proftune.c.proftune.*;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.bytedeco.javacpp.Pointer;
+import org.proftune.c.CacheConfig;
+import org.proftune.c.proftune;
+import org.proftune.c.proftune_measurement;
+import org.proftune.c.proftune_prediction;
+import org.proftune.c.proftune_tune_options;
+import org.proftune.c.proftune_tuning;
+import org.proftune.c.proftune_tuning_result;
+
+/** What the tuner found. */
+public final class Tuning extends Lender<proftune_tuning, proftune_tuning_result> implements Renderable {
+    /** A recording is not rerun, so it ignores {@code prepare}, {@code runs} and {@code noVerify}. */
+    public static final class Options extends Choices<proftune_tune_options, Options> {
+        public Options() {
+            super(proftune_tune_options::new);
+        }
+
+        /** A bound on the resident memory of one process's caches, all files together. */
+        public Options memory(long bytes) { return set((call, c) -> c.memory(bytes)); }
+
+        /** What another machine's storage adds to each read. */
+        public Options readLatency(Duration latency) {
+            return set((call, c) -> c.read_latency_seconds(latency.toNanos() / 1e9));
+        }
+
+        /** A shell command that resets the program's files before each run. */
+        public Options prepare(String shell) { return set((call, c) -> c.prepare(call.text(shell))); }
+
+        /** The reruns under each configuration: 2 to 100. */
+        public Options runs(int runs) { return set((call, c) -> c.runs(runs)); }
+
+        /** Trusts the model, and runs the program only to record it. */
+        public Options noVerify(boolean trusts) { return set((call, c) -> c.no_verify(flag(trusts))); }
+
+        public Options stdoutToStderr(boolean sends) { return set((call, c) -> c.stdout_to_stderr(flag(sends))); }
+
+        public Options onProgress(Progress.Listener listener) { return listen(listener); }
+
+        proftune_tune_options watched(Call call) {
+            return struct(call).on_progress(call.watch(listener));
+        }
+    }
+
+    /**
+     * What the model expects of the whole program. Its objects are small copies, which need no closing.
+     *
+     * @param settings empty for the program as it is
+     * @param config the settings laid over the program's own configuration
+     * @param reads with those of raw data, if the recording counted them
+     */
+    public record Prediction(Settings settings, CacheConfig config, long misses, long writes, long bytesRead,
+            long reads, double seconds, long residentBytes, ChunkCounts chunks) {
+        static Prediction of(proftune_prediction c) {
+            CacheConfig config = new CacheConfig();
+            Pointer.memcpy(config, c.config(), config.sizeof());
+            return new Prediction(Settings.copyOf(c.settings()), config, c.misses(), c.writes(), c.bytes_read(),
+                    c.reads(), c.seconds(), c.resident_bytes(), ChunkCounts.of(c.chunks()));
+        }
+    }
+
+    /** The median of several real runs. */
+    public record Measurement(long reads, double cpuSeconds, double wallSeconds, long peakRss) {
+        static Measurement of(proftune_measurement c) {
+            return new Measurement(c.reads(), c.cpu_seconds(), c.wall_seconds(), c.peak_rss());
+        }
+    }
+
+    /** The reruns. A difference in wall time under {@code noiseSeconds} could be chance. */
+    public record Verification(Measurement baseline, Measurement recommended, long runs, double noiseSeconds) {}
+
+    Tuning(proftune_tuning pointer) {
+        super(pointer, proftune::proftune_tuning_free, proftune::proftune_tuning_get, proftune_tuning_result::new);
+    }
+
+    /** The program as it is. */
+    public Prediction baseline() { return read(c -> Prediction.of(c.baseline())); }
+
+    public Prediction recommended() { return read(c -> Prediction.of(c.recommended())); }
+
+    /** False when the advice is to change nothing. */
+    public boolean recommendsChange() { return read(c -> c.recommended().address() != c.baseline().address()); }
+
+    /** From the leanest to the fastest, the configurations that no other beats in both time and memory. */
+    public List<Prediction> frontier() { return read(c -> Read.list(c.frontier_count(), c::frontier, Prediction::of)); }
+
+    /** Empty if the program was not rerun. */
+    public Optional<Verification> verified() {
+        return read(c -> Optional.ofNullable(c.measured_baseline()).map(baseline -> new Verification(
+                Measurement.of(baseline), Measurement.of(c.measured_recommended()), c.runs(), c.noise_seconds())));
+    }
+
+    /** The most important first. */
+    public List<Advice> advice() { return read(c -> Read.list(c.advice_count(), c::advice, Advice::of)); }
+
+    /** What the predicted times include for each read. */
+    public double readLatencySeconds() { return read(c -> c.read_latency_seconds()); }
+
+    public double writeLatencySeconds() { return read(c -> c.write_latency_seconds()); }
+
+    /** The size of the chunks that the program touched, each once. */
+    public long chunkBytes() { return read(c -> c.chunk_bytes()); }
+
+    /** How the program uses HDF5: "c", "h5py", "netcdf", "fortran", "java" or "tool". */
+    public String caller() { return read(c -> Read.text(c.caller())); }
+
+    /** The ranks of an MPI job that left no recording. */
+    public List<Integer> missingRanks() { return read(c -> Read.ints(c.missing_rank_count(), c.missing_ranks())); }
+
+    public SelfCheck selfCheck() { return read(c -> SelfCheck.values()[c.self_check()]); }
+
+    /** The facts that its advice came from. */
+    public void assertFacts(Facts facts) {
+        Call.run(call -> proftune_facts_assert_tuning(call.change(facts), call.use(this)));
+    }
+
+    @Override
+    public String render(Form form, int width) {
+        return Call.string((call, text) -> proftune_tuning_render(call.use(this), form.ordinal(), width, text));
+    }
+}
