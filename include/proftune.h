@@ -100,7 +100,7 @@
 // The slots of a histogram. Counts up to 64 have their own; slot 65 is 65 to 128, slot 66 is 129 to 256, and so on.
 #define PROFTUNE_FLOW_SLOTS 100
 
-// In place of a thread's index: the sum over them all.
+// For `proftune_trial_sort_events`, in place of a thread's index: the sum over them all.
 #define PROFTUNE_ALL_THREADS -1
 
 // How a call ended. Later releases may add kinds of failure.
@@ -509,7 +509,7 @@ typedef struct proftune_cache_config {
   int metadata_write_strategy;
 } proftune_cache_config;
 
-// One value of one event, or one metadata field, across threads.
+// One value of one event, or one metadata field, across threads. This struct will not grow.
 typedef struct proftune_series {
   const char *event;
   // In options, NULL means time. In results it is "" for the types without one, and "METADATA" for a field.
@@ -655,7 +655,7 @@ typedef struct proftune_flow_result {
   enum proftune_flow_source source;
 } proftune_flow_result;
 
-// A way from one block to another.
+// A way from one block to another. This struct will not grow.
 typedef struct proftune_flow_edge {
   size_t from;
   size_t to;
@@ -780,7 +780,7 @@ typedef struct proftune_cache_counts {
   uint64_t peak_size;
 } proftune_cache_counts;
 
-// A cache at one moment. The counts run from the file's opening.
+// A cache at one moment. The counts run from the file's opening. This struct will not grow.
 typedef struct proftune_cache_sample {
   uint64_t accesses;
   uint64_t misses;
@@ -1065,14 +1065,14 @@ typedef struct proftune_select_options {
   const char *threads;
 } proftune_select_options;
 
-// A thread, as TAU numbers it. The node is usually the MPI rank.
+// A thread, as TAU numbers it. The node is usually the MPI rank. This struct will not grow.
 typedef struct proftune_thread {
   uint32_t node;
   uint32_t context;
   uint32_t thread;
 } proftune_thread;
 
-// The fields of a run or a thread, sorted by key.
+// The fields of a run or a thread, sorted by key. This struct will not grow.
 typedef struct proftune_metadata {
   const char *const *keys;
   const char *const *values;
@@ -1118,6 +1118,7 @@ typedef struct proftune_trial_result {
 } proftune_trial_result;
 
 // The threads that have a value, as ascending indexes, and their values. Both are borrowed from the trial.
+// This struct will not grow.
 typedef struct proftune_column {
   const uint32_t *threads;
   const double *values;

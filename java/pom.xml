@@ -19,6 +19,14 @@
     <cargo.target>${proftune.root}/target</cargo.target>
   </properties>
 
+  <profiles>
+    <profile>
+      <id>cargo-target-dir</id>
+      <activation><property><name>env.CARGO_TARGET_DIR</name></property></activation>
+      <properties><cargo.target>${env.CARGO_TARGET_DIR}</cargo.target></properties>
+    </profile>
+  </profiles>
+
   <dependencies>
     <dependency>
       <groupId>org.bytedeco</groupId>

@@ -7,7 +7,7 @@ install_debian_packages() {
     local package missing=() as_root=()
     for package in build-essential cmake pkg-config shellcheck time libhdf5-dev hdf5-tools python3-h5py \
         python3-venv mawk clang libclang-rt-dev llvm graphviz gfortran abigail-tools ninja-build git man-db \
-        libhdf5-openmpi-dev openmpi-bin libnetcdf-dev libhdf5-java libslf4j-java default-jdk-headless; do
+        libhdf5-openmpi-dev openmpi-bin libnetcdf-dev libhdf5-java libslf4j-java default-jdk-headless maven; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -49,6 +49,8 @@ fi
 if command -v rustup >/dev/null && ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
     rustup component add rustfmt clippy
 fi
+# The tests install the jar, which must not replace one in the user's own repository.
+export MAVEN_OPTS="-Dmaven.repo.local=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/maven ${MAVEN_OPTS:-}"
 install_python_tools
 export PROFTUNE_TEST_HDF5="" left_out=""
 install_conda hdf5-1.14 lib/libhdf5.so 'hdf5=1.14.6=nompi*'

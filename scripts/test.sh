@@ -45,6 +45,15 @@ scripts/packaging_test.sh
 step "The installed command, with no HDF5 in use"
 (cd "$work" && prefix/bin/proftune tune "$OLDPWD/examples/long_names.recording")
 
+step "Java"
+rm -rf java/target
+mvn -B -q -f java test
+# What -Xcheck:jni prints goes around the test runner, which keeps it in such a file.
+if grep -s WARNING java/target/surefire-reports/*.dumpstream; then exit 1; fi
+
+step "The manual's samples"
+scripts/samples_test.py
+
 if [[ -n $left_out ]]; then
     printf '\nPassed, but without micromamba these were left out:%s\n' "$left_out"
 fi

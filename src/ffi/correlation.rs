@@ -13,7 +13,7 @@ use std::ffi::{c_char, c_int, c_void};
 /// The strongest correlations.
 pub struct proftune_correlations(pub(super) Lent<Correlations, proftune_correlations_result>);
 
-/// One value of one event, or one metadata field, across threads.
+/// One value of one event, or one metadata field, across threads. This struct will not grow.
 #[repr(C)]
 pub struct proftune_series {
     pub event: *const c_char,

@@ -8,7 +8,7 @@ use std::ptr::null;
 /// The slots of a histogram. Counts up to 64 have their own; slot 65 is 65 to 128, slot 66 is 129 to 256, and so on.
 pub const PROFTUNE_FLOW_SLOTS: usize = 100;
 
-/// A way from one block to another.
+/// A way from one block to another. This struct will not grow.
 #[repr(C)]
 pub struct proftune_flow_edge {
     pub from: usize,

@@ -65,7 +65,7 @@ pub struct proftune_cache_counts {
     pub peak_size: u64,
 }
 
-/// A cache at one moment. The counts run from the file's opening.
+/// A cache at one moment. The counts run from the file's opening. This struct will not grow.
 #[repr(C)]
 pub struct proftune_cache_sample {
     pub accesses: u64,

@@ -7,7 +7,7 @@ use super::trial::proftune_trial;
 use crate::profile::{Event, EventKind, ThreadId, Trial};
 use std::ffi::c_char;
 
-/// A thread, as TAU numbers it. The node is usually the MPI rank.
+/// A thread, as TAU numbers it. The node is usually the MPI rank. This struct will not grow.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct proftune_thread {
@@ -57,7 +57,7 @@ pub struct proftune_event {
     pub end_column: u32,
 }
 
-/// The fields of a run or a thread, sorted by key.
+/// The fields of a run or a thread, sorted by key. This struct will not grow.
 #[repr(C)]
 pub struct proftune_metadata {
     pub keys: *const *const c_char,

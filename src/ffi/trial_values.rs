@@ -80,6 +80,7 @@ pub unsafe extern "C" fn proftune_trial_metric(
 }
 
 /// The threads that have a value, as ascending indexes, and their values. Both are borrowed from the trial.
+/// This struct will not grow.
 #[repr(C)]
 pub struct proftune_column {
     pub threads: *const u32,
@@ -156,7 +157,7 @@ pub unsafe extern "C" fn proftune_trial_value(
     unsafe { fill(value, "value", 0.0, find) }
 }
 
-/// In place of a thread's index: the sum over them all.
+/// For `proftune_trial_sort_events`, in place of a thread's index: the sum over them all.
 pub const PROFTUNE_ALL_THREADS: i64 = -1;
 
 /// Sorts the events, or for their types the user events, by one thread's value or `PROFTUNE_ALL_THREADS`.

@@ -16,9 +16,6 @@ import org.proftune.c.proftune_trial_result;
 
 /** The part of {@link Trial} that PerfExplorer's AbstractResult has, under its names. */
 abstract class TrialValues extends Lender<proftune_trial, proftune_trial_result> {
-    /** In place of a thread's index: the sum over them all. */
-    public static final int ALL_THREADS = PROFTUNE_ALL_THREADS;
-
     TrialValues(ToIntBiFunction<Call, proftune_trial> make) {
         super(Call.make(new proftune_trial(), make), proftune::proftune_trial_free, proftune::proftune_trial_get,
                 proftune_trial_result::new);
@@ -118,7 +115,7 @@ abstract class TrialValues extends Lender<proftune_trial, proftune_trial_result>
 
     /** The events, or for their types the user events, by their sum over threads. */
     public Map<String, Double> getSortedByValue(String metric, ValueType type, boolean ascending) {
-        return getSortedByValue(ALL_THREADS, metric, type, ascending);
+        return getSortedByValue(PROFTUNE_ALL_THREADS, metric, type, ascending);
     }
 
     public Map<String, Double> getSortedByValue(int thread, String metric, ValueType type, boolean ascending) {
