@@ -1,7 +1,12 @@
 #!/usr/bin/env bash
-# Measures the figures in docs/figures.md. Usage: bench.sh [tuner|profiles|timers|flow|java [SECTION] [WORKLOAD]]
+# Measures the figures, and writes them into docs/figures.md. It fails if a target is missed.
+# Usage: bench.sh [tuner|profiles|timers|flow|java [SECTION...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
-cargo bench --locked --no-fail-fast --bench "${1:-*}" -- "${@:2}"
+processor=$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)
+{
+    printf '<!-- the machine -->\nMeasured on %s cores of: %s.\n<!-- end -->\n' "$(nproc)" "$processor"
+    cargo bench --locked --no-fail-fast --bench "${1:-*}" -- "${@:2}"
+} | scripts/update_figures.py docs/figures.md

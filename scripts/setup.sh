@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the test and benchmark scripts. Installs Debian's packages if any is missing, and newer HDF5
-# libraries and gcc from conda-forge, and SciPy, h5py, netCDF4 and ruff from PyPI. Sets the PROFTUNE_TEST_ variables, python_tools and
-# left_out.
+# libraries and gcc from conda-forge, and SciPy, h5py, netCDF4, Playwright, ruff and mypy from PyPI.
+# Sets the PROFTUNE_TEST_ variables, python_tools and left_out.
 
 install_debian_packages() {
     local package missing=() as_root=()
     for package in build-essential cmake pkg-config shellcheck time libhdf5-dev hdf5-tools python3-h5py \
-        python3-venv mawk clang libclang-rt-dev llvm graphviz gfortran abigail-tools ninja-build git man-db \
+        python3-venv chromium fonts-dejavu-core mawk clang libclang-rt-dev llvm graphviz gfortran abigail-tools ninja-build git man-db \
         libhdf5-openmpi-dev openmpi-bin libnetcdf-dev libhdf5-java libslf4j-java default-jdk-headless maven; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
@@ -37,9 +37,9 @@ install_python_tools() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/python
     python_tools=$prefix/bin
     export PROFTUNE_TEST_SCIPY=$python_tools/python
-    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4' 2>/dev/null && return
+    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, mypy' 2>/dev/null && return
     "${PROFTUNE_TEST_PYTHON:-python3}" -m venv --clear "$prefix"
-    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 ruff
+    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright ruff mypy
 }
 
 if command -v apt-get >/dev/null; then

@@ -14,6 +14,7 @@ cargo clippy --locked --no-default-features -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --quiet
 shellcheck -x .ci/run scripts/*.sh c_tests/*.sh
 "$python_tools/ruff" check --quiet --no-cache .
+"$python_tools/mypy" --strict --cache-dir target/mypy --exclude '_test\.py$' scripts
 rustfmt --check --edition 2024 fuzz/targets/*.rs
 RUSTFLAGS='--cfg fuzzing' cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
 
@@ -44,6 +45,9 @@ scripts/packaging_test.sh
 
 step "The installed command, with no HDF5 in use"
 (cd "$work" && prefix/bin/proftune tune "$OLDPWD/examples/long_names.recording")
+
+step "The reports, in Chromium"
+"$python_tools/python" tests/report/pages.py "$work/prefix/bin/proftune"
 
 step "Java"
 rm -rf java/target

@@ -69,9 +69,24 @@ impl Verdict {
             self.0.push(format!("{subject}: {target}"));
         }
     }
+}
 
-    pub fn conclude(self) -> ExitCode {
-        self.0.iter().for_each(|missed| println!("MISSED {missed}"));
-        if self.0.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+pub type Section<'a> = (&'a str, &'a dyn Fn(&mut Verdict));
+
+/// Runs those that the arguments name, or all. Each prints Markdown, then its missed targets, under a heading that
+/// `scripts/update_figures.py` reads.
+pub fn run_sections(benchmark: &str, sections: &[Section]) -> ExitCode {
+    let is_named = |name: &str| std::env::args().any(|word| word == name);
+    let (runs_all, mut status) = (!sections.iter().any(|(name, _)| is_named(name)), ExitCode::SUCCESS);
+    for (name, section) in sections.iter().filter(|(name, _)| runs_all || is_named(name)) {
+        println!("<!-- {benchmark} {name} -->");
+        let mut verdict = Verdict::default();
+        section(&mut verdict);
+        for missed in verdict.0 {
+            println!("\nMissed, {missed}.");
+            status = ExitCode::FAILURE;
+        }
+        println!("<!-- end -->");
     }
+    status
 }

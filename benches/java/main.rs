@@ -10,7 +10,11 @@ use measure::{MIB, Verdict, heading, paired};
 use std::process::{Command, ExitCode};
 
 fn main() -> ExitCode {
-    let (folder, mut verdict) = (Folder::new(), Verdict::default());
+    measure::run_sections("java", &[("costs", &costs)])
+}
+
+fn costs(verdict: &mut Verdict) {
+    let folder = Folder::new();
     succeed(Command::new("mvn").args(["-B", "-q", "-DskipTests", "package", "-f"]).arg(format!("{ROOT}/java")));
     let jar = format!("{ROOT}/java/target/proftune-{}-jar-with-dependencies.jar", env!("CARGO_PKG_VERSION"));
     let source = format!("{ROOT}/benches/java/Costs.java");
@@ -33,5 +37,4 @@ fn main() -> ExitCode {
         println!("| {name} | {} |", resident.map(|bytes| format!("{:.0}", bytes / MIB)).join(" | "));
         verdict.require(resident[4] <= 1.1 * resident[0], name, "resident memory within 10% of the first reading");
     }
-    verdict.conclude()
 }

@@ -59,6 +59,17 @@ pub fn load(verdict: &mut Verdict) {
     verdict.require(growth <= 11.0 && peaks[1] <= 11.0 * peaks[0], "10240", "at most 11 times the time and memory");
 }
 
+pub fn report(verdict: &mut Verdict) {
+    let folder = Folder::new();
+    write_run(&folder, 10_240);
+    let seconds = |words: &[&str]| run(&folder, &[&[PROFTUNE, "profile"], words, &["10240"]].concat()).cpu_seconds;
+    let [own, peer, ratio] = paired(7, || seconds(&["report", "--out", "page.html"]), || seconds(&["summary"]));
+    let megabytes = folder.read("page.html").len() as f64 / 1e6;
+    heading(&["ranks", "`report`, CPU s", "`summary`, CPU s", "ratio", "page, MB"]);
+    println!("| 10240 | {own:.2} | {peer:.2} | {ratio:.2} | {megabytes:.2} |");
+    verdict.require(ratio <= 2.0 && megabytes < 5.0, "report", "at most twice the time of summary, and under 5 MB");
+}
+
 pub fn advise(verdict: &mut Verdict) {
     let folder = Folder::new();
     write_run(&folder, 1024);

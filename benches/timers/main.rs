@@ -9,6 +9,10 @@ use measure::{Verdict, heading, median};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    measure::run_sections("timers", &[("costs", &costs)])
+}
+
+fn costs(verdict: &mut Verdict) {
     let (folder, built) = (common::Folder::new(), std::env::current_exe().unwrap().with_file_name("libproftune.so"));
     std::os::unix::fs::symlink(&built, folder.path("libproftune.so.0")).unwrap();
     let flags = [format!("-I{}/include", common::ROOT), built.display().to_string(), "-pthread".into()];
@@ -27,7 +31,6 @@ fn main() -> ExitCode {
     );
     println!("| a sample | {sample:.1} | |\n| start and stop on each of two threads, against one | | {shared:.2} |");
     println!("| the same for bare reads: what the machine itself adds | | {apart:.2} |");
-    let mut verdict = Verdict::default();
     verdict.require(of_allowed <= 1.0, "start and stop", "at most 1.3 times two bare reads plus 10 ns");
     verdict.require(
         of_system < 1.0 || !cfg!(target_arch = "x86_64"),
@@ -36,5 +39,4 @@ fn main() -> ExitCode {
     );
     verdict.require(sample <= 15.0, "a sample", "at most 15 ns");
     verdict.require(shared <= 1.1, "two threads", "each at most 1.1 times one");
-    verdict.conclude()
 }

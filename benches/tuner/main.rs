@@ -25,8 +25,6 @@ impl Case {
     }
 }
 
-type Section = fn(&common::Hdf5, &[Case], &mut Verdict);
-
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args().skip(1).collect();
     let chosen = |name: &str, among: &[&str]| {
@@ -37,18 +35,15 @@ fn main() -> ExitCode {
         workloads.flat_map(|workload| common::FORMATS.map(|format| Case { workload, format })).collect();
     let libraries = common::libraries();
     let library = libraries.get(1).unwrap_or(&libraries[0]);
-    let sections: [(&str, Section); 6] = [
-        ("gains", gains::local),
-        ("latency", gains::slow_storage),
-        ("costs", costs::by_workload),
-        ("scale", costs::at_scale),
-        ("ranks", ranks::alike),
-        ("accuracy", gains::accuracy),
-    ];
-    let mut verdict = Verdict::default();
-    for (name, section) in sections.into_iter().filter(|(name, _)| chosen(name, &sections.map(|section| section.0))) {
-        println!("\n## {name}, on {}\n", library.name);
-        section(library, &cases, &mut verdict);
-    }
-    verdict.conclude()
+    measure::run_sections(
+        "tuner",
+        &[
+            ("gains", &|verdict| gains::local(library, &cases, verdict)),
+            ("latency", &|verdict| gains::slow_storage(library, &cases, verdict)),
+            ("costs", &|verdict| costs::by_workload(library, &cases, verdict)),
+            ("scale", &|verdict| costs::at_scale(library, &cases, verdict)),
+            ("ranks", &|verdict| ranks::alike(library, &cases, verdict)),
+            ("accuracy", &|verdict| gains::accuracy(library, &cases, verdict)),
+        ],
+    )
 }

@@ -1,12 +1,22 @@
 // Shared by the C++ header's tests, which are run as: TEST WORKLOAD RECORDING PROFILE
 #include "../check.h"
 
+#include <fstream>
 #include <proftune/core.hpp>
 #include <string_view>
 
 using namespace std::literals;
 
 inline bool has(std::string_view text, std::string_view words) { return text.find(words) != text.npos; }
+
+// Whether report() wrote a whole page with these words.
+template <class Result>
+bool reports(const Result &result, std::string_view words) {
+    result.report("page.html");
+    std::string page;
+    std::getline(std::ifstream("page.html"), page, '\0');
+    return has(page, words) && has(page, "</html>");
+}
 
 #define THROWS(expression, expected, words)                              \
     try {                                                                \

@@ -21,6 +21,7 @@ static void build_store_and_find() {
     Flow flow;
     flow.add(sum);
     flow.write("sum.flow");
+    CHECK(reports(flow, "1 of 1 function ran"));
     flow.merge(Flow::open("sum.flow"));
     const uint64_t hash = sum.result().hash;
     CHECK(!flow.find("other", {}, hash));

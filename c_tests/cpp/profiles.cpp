@@ -25,6 +25,8 @@ static Trial run_of(uint32_t ranks, double slowness) {
 static void values_and_analyses() {
     run_of(4, 1).write("made.json", PROFTUNE_TRIAL_JSON);
     const Trial trial = Trial::open("made.json"), made = run_of(4, 1);
+    CHECK(reports(trial, "4 threads"));
+    THROWS(trial.report("absent/page.html"), PROFTUNE_ERROR_IO, "absent/page.html");
     CHECK(made.result().id == 7 && groups(events(made.result())[0])[0] == "SOLVER"sv);
     CHECK(threads(trial.result())[3].node == 3 && values(thread_metadata(trial.result())[2])[0] == "20"sv);
     CHECK(trial.metric(PROFTUNE_METRIC_TIME) == "TIME" && !trial.metric(PROFTUNE_METRIC_L1_MISS));
@@ -65,9 +67,11 @@ static void several_runs() {
     const Comparison comparison = compare(two, run_of(2, 3), options);
     CHECK(comparison.result().failed && events(comparison.result())[0].after == 4.5e6);
     CHECK(has(comparison.render(PROFTUNE_FORM_CSV), "4500000"));
+    CHECK(reports(comparison, "The largest changes"));
     THROWS(compare(two, std::vector<Trial>()), PROFTUNE_ERROR_ARGUMENT, "a run on each side");
 
     const Scaling scaling = scale({two, four, eight});
+    CHECK(reports(scaling, "from 2 to 8 ranks"));
     CHECK(points(scaling.result())[2].ranks == 8 && values(scaling.result(), events(scaling.result())[0])[2] == 4.5e6);
     CHECK(has(scaling.render(PROFTUNE_FORM_JSON), "\"speedup\""));
     Facts facts;

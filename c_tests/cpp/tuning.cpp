@@ -54,6 +54,7 @@ static void recording_to_hdf5(const Path &path) {
     CHECK(has(facts.advise().render(), "local heap"));
 
     const hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
+    CHECK(reports(tuning, "max_size = 134217728"));
     hdf5::apply(tuning.recommended_settings(), fapl);
     CacheConfig config = hdf5::get(fapl);
     CHECK(config.max_size == 128 << 20);

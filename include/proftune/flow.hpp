@@ -71,6 +71,10 @@ public:
     void merge(const Flow &other) { detail::check(proftune_flow_merge(handle(), other.handle())); }
     void write(const Path &path) const { detail::check(proftune_flow_write(handle(), path.c_str())); }
 
+    void report(const Path &path, const ReportOptions &options = {}) const {
+        detail::call_watched(options, proftune_flow_report, handle(), path.c_str());
+    }
+
     FlowFunction function_at(size_t index) const {
         return detail::make<FlowFunction>(proftune_flow_function_at, handle(), index);
     }

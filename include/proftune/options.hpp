@@ -29,6 +29,7 @@ struct WatchedOptions : Options<C> {
 };
 
 using OpenOptions = WatchedOptions<proftune_open_options>;
+using ReportOptions = WatchedOptions<proftune_report_options>;
 using RunOptions = WatchedOptions<proftune_run_options>;
 
 namespace detail {
@@ -80,6 +81,14 @@ Object make_watched(const WatchedOptions<C> &options, Call call, const Inputs &.
     Object object(handle);
     watcher.finish(status);
     return object;
+}
+
+// For a call that ends with its options.
+template <class C, class Call, class... Inputs>
+void call_watched(const WatchedOptions<C> &options, Call call, const Inputs &...inputs) {
+    Watcher watcher(options.progress);
+    const C watched = watcher.watch<C>(options);
+    watcher.finish(call(inputs..., &watched));
 }
 
 inline std::vector<const char *> argv(const Command &command) {

@@ -13,12 +13,16 @@ class Comparison : public detail::Report<proftune_comparison, proftune_compariso
                                          proftune_comparison_get, proftune_comparison_render> {
 public:
     using Report::Report;
+
+    void report(const Path &path) const { detail::check(proftune_comparison_report(handle(), path.c_str())); }
 };
 
 class Scaling : public detail::Report<proftune_scaling, proftune_scaling_free, proftune_scaling_result,
                                       proftune_scaling_get, proftune_scaling_render> {
 public:
     using Report::Report;
+
+    void report(const Path &path) const { detail::check(proftune_scaling_report(handle(), path.c_str())); }
 };
 
 // A parameter that takes one trial, a vector of them, or a list in braces.

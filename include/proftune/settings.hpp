@@ -21,7 +21,7 @@ inline std::string json(const CacheConfig &config) { return detail::text(proftun
 struct ChunkCache {
     size_t nslots;
     size_t nbytes;
-    double preemption;
+    double w0;
 };
 
 class Settings : public detail::Owner<proftune_settings, proftune_settings_free> {
@@ -45,7 +45,7 @@ public:
         return config;
     }
     [[nodiscard]] ChunkCache apply_chunk_cache(ChunkCache cache) const {
-        detail::check(proftune_settings_apply_chunk_cache(handle(), &cache.nslots, &cache.nbytes, &cache.preemption));
+        detail::check(proftune_settings_apply_chunk_cache(handle(), &cache.nslots, &cache.nbytes, &cache.w0));
         return cache;
     }
     // Empty if the settings leave it alone.

@@ -73,22 +73,27 @@ public:
     explicit Timers(Text name) : Owner(start(name)) {}
     Timers(Text name, const TimersOptions &options) : Owner(start(name, options)) {}
 
-    Timer timer(Text name) const {
+    Timer timer(Text name) const & {
         proftune_timer *found;
         timers_detail::check(proftune_timers_timer(handle(), name, &found));
         return Timer(found);
     }
-    Timer overall() const {
+    Timer overall() const & {
         proftune_timer *found;
         timers_detail::check(proftune_timers_overall(handle(), &found));
         return Timer(found);
     }
-    Average average(Text name) const { return average(Timer(nullptr), name); }
-    Average average(Timer under, Text name) const {
+    Average average(Text name) const & { return average(Timer(nullptr), name); }
+    Average average(Timer under, Text name) const & {
         proftune_average *found;
         timers_detail::check(proftune_timers_average(handle(), under, name, &found));
         return Average(found);
     }
+    // These would outlive a temporary.
+    Timer timer(Text) const && = delete;
+    Timer overall() const && = delete;
+    Average average(Text) const && = delete;
+    Average average(Timer, Text) const && = delete;
 
     std::string render(proftune_form form = PROFTUNE_FORM_TEXT, size_t width = 0) const {
         char *text;

@@ -59,6 +59,10 @@ public:
         detail::check(proftune_trial_write(handle(), path.c_str(), format, metric));
     }
 
+    void report(const Path &path, const ReportOptions &options = {}) const {
+        detail::call_watched(options, proftune_trial_report, handle(), path.c_str());
+    }
+
     std::optional<std::string> metric(proftune_metric_role role) const {
         const char *found = detail::output<const char *>(proftune_trial_metric, handle(), role);
         return found ? std::optional<std::string>(found) : std::nullopt;

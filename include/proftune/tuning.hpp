@@ -22,6 +22,8 @@ public:
     using Report::Report;
 
     Settings recommended_settings() const { return Settings::copy(result().recommended->settings); }
+
+    void report(const Path &path) const { detail::check(proftune_tuning_report(handle(), path.c_str())); }
 };
 
 class Recording : public detail::Owner<proftune_recording, proftune_recording_free> {

@@ -14,6 +14,7 @@ pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate}
 pub use growth::{Fit, Term};
 pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scale};
 pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
+pub(crate) use summary::flat_total;
 pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
 
 use crate::progress::Cancelled;

@@ -4,7 +4,7 @@ use super::config::Settings;
 use super::proof::{Input, Proof, Prover};
 use super::record::record_into;
 use super::search::{Found, MOST_FINALISTS, search};
-use super::{Caller, Error, Prediction, Program, Recording, SelfCheck, Verification, facts};
+use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::advice::{Advice, Facts, Rules};
 use crate::inject::describe_status;
 use crate::progress::{OnProgress, Reporter};
@@ -70,6 +70,18 @@ pub struct Tuning {
     /// The model does not cover all that the program does.
     pub(crate) is_estimate: bool,
     pub(crate) facts: Facts,
+    pub(crate) costliest_file: String,
+    /// Of the baseline, and of the recommendation.
+    pub(crate) portraits: [Portrait; 2],
+}
+
+/// What a report draws of the metadata caches under some settings.
+#[derive(Clone, Debug)]
+pub(crate) struct Portrait {
+    /// Of the costliest file.
+    pub timeline: Vec<Sample>,
+    /// By the entry kind's index.
+    pub misses: Vec<u64>,
 }
 
 impl TuneOptions {
@@ -155,6 +167,11 @@ fn conclude(
         frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),
         advice: Rules::builtin()?.advise(&facts)?.advice,
         facts,
+        costliest_file: recorded.costliest.iter().map(|cache| String::from_utf8_lossy(&cache.path)).collect(),
+        portraits: [0, chosen].map(|index| &found.outcomes[index].totals).map(|totals| Portrait {
+            timeline: totals.timeline.clone(),
+            misses: totals.ledger.by_kind.iter().map(|counts| counts.misses).collect(),
+        }),
         verified: proof.map(|proof| proof.verification),
         self_check: match recorded {
             _ if recorded.differing > 0 => SelfCheck::Differs,

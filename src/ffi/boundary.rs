@@ -84,6 +84,11 @@ pub(super) fn boolean(value: c_int, name: &str) -> Outcome<bool> {
     }
 }
 
+/// A later release may give the field a meaning, which no older program must have set by accident.
+pub(super) fn unused(reserved: c_int) -> Outcome {
+    if reserved == 0 { Ok(()) } else { Err(Failure::argument("options->reserved must be 0".into())) }
+}
+
 /// Checks where a result goes before the work that makes it. A failure leaves `cleared` there.
 pub(super) unsafe fn fill<T>(
     output: *mut T,

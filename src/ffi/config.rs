@@ -136,14 +136,13 @@ pub unsafe extern "C" fn proftune_settings_apply_chunk_cache(
     settings: *const proftune_settings,
     nslots: *mut usize,
     nbytes: *mut usize,
-    preemption: *mut f64,
+    w0: *mut f64,
 ) -> proftune_status {
     guard(|| unsafe {
-        let (slots, bytes, w0) =
-            (*borrow(nslots, "nslots")?, *borrow(nbytes, "nbytes")?, *borrow(preemption, "preemption")?);
-        let own = ChunkCache { nbytes: bytes as u64, nslots: slots as u64, w0 };
+        let (slots, bytes, preemption) = (*borrow(nslots, "nslots")?, *borrow(nbytes, "nbytes")?, *borrow(w0, "w0")?);
+        let own = ChunkCache { nbytes: bytes as u64, nslots: slots as u64, w0: preemption };
         let applied = borrow(settings, "settings")?.0.chunk_cache().laid_over(own);
-        (*nslots, *nbytes, *preemption) = (applied.nslots as usize, applied.nbytes as usize, applied.w0);
+        (*nslots, *nbytes, *w0) = (applied.nslots as usize, applied.nbytes as usize, applied.w0);
         Ok(())
     })
 }

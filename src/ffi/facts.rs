@@ -113,12 +113,16 @@ pub unsafe extern "C" fn proftune_facts_assert_trial(
     timer_cost_seconds: f64,
 ) -> proftune_status {
     guard(|| unsafe {
-        let refuse = |_| Failure::argument(format!("timer_cost_seconds is {timer_cost_seconds}"));
-        let cost = Duration::try_from_secs_f64(timer_cost_seconds).map_err(refuse)?;
-        let options = TrialOptions { timer_cost: (!cost.is_zero()).then_some(cost) };
+        let options = TrialOptions { timer_cost: timer_cost(timer_cost_seconds)? };
         borrow_mut(facts, "facts")?.0.assert_trial(trial_of(trial)?, &options);
         Ok(())
     })
+}
+
+/// 0 leaves it to be estimated.
+pub(super) fn timer_cost(seconds: f64) -> Outcome<Option<Duration>> {
+    let refuse = |_| Failure::argument(format!("timer_cost_seconds is {seconds}"));
+    Ok(Some(Duration::try_from_secs_f64(seconds).map_err(refuse)?).filter(|cost| !cost.is_zero()))
 }
 
 /// Asserts a trial's usual statistics and its strongest correlations, as `proftune profile advise` does. They are

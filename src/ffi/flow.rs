@@ -68,7 +68,7 @@ fn lend(lender: &mut Lender, profile: &FlowProfile) -> proftune_flow_result {
     }
 }
 
-unsafe fn flow_of<'a>(flow: *const proftune_flow) -> Outcome<&'a FlowProfile> {
+pub(super) unsafe fn flow_of<'a>(flow: *const proftune_flow) -> Outcome<&'a FlowProfile> {
     Ok(unsafe { borrow(flow, "flow") }?.0.value())
 }
 

@@ -15,6 +15,7 @@ mod flow;
 mod flow_function;
 mod flow_result;
 mod lend;
+mod page;
 mod progress;
 mod record;
 mod replay;

@@ -3,7 +3,7 @@
 use super::boundary::{self, *};
 use super::config::proftune_settings;
 use super::progress::{forward, proftune_progress_callback};
-use super::status::{Failure, proftune_status};
+use super::status::proftune_status;
 use crate::cache::config::Settings;
 use crate::cache::{self, Program, Recording, RunOutcome};
 use crate::progress::OnProgress;
@@ -42,9 +42,7 @@ unsafe fn launch(
     unsafe {
         fill(exit_status, "exit_status", -1, || {
             let options = boundary::options(options)?;
-            if options.reserved != 0 {
-                return Err(Failure::argument("options->reserved must be 0".into()));
-            }
+            unused(options.reserved)?;
             let settings = options.settings.as_ref().map(|settings| settings.0.clone()).unwrap_or_default();
             let program = program(argv, options.stdout_to_stderr)?;
             let outcome = start(&program, &settings, &mut forward(options.on_progress, options.progress_data))?;

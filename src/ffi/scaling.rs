@@ -129,6 +129,7 @@ pub unsafe extern "C" fn proftune_scale(
 ) -> proftune_status {
     let make = || unsafe {
         let given = boundary::options(options)?;
+        unused(given.reserved)?;
         let (metric, weak) = (optional_text(given.metric, "metric")?, boolean(given.weak, "weak")?);
         let options = ScalingOptions { metric, weak, target: top(given.target), top: top(given.top) };
         let result = analysis::scale(&trials_of(runs, count)?, &options)?;

@@ -113,6 +113,16 @@ impl From<analysis::Error> for Failure {
     }
 }
 
+impl From<crate::report::Error> for Failure {
+    fn from(error: crate::report::Error) -> Self {
+        match error {
+            crate::report::Error::Io { .. } => Failure(PROFTUNE_ERROR_IO, error.to_string()),
+            crate::report::Error::Analysis(error) => error.into(),
+            crate::report::Error::Advice(error) => error.into(),
+        }
+    }
+}
+
 impl From<timers::Error> for Failure {
     fn from(error: timers::Error) -> Self {
         let status = match error {

@@ -61,6 +61,7 @@ pub unsafe extern "C" fn proftune_timers_new_with(
 ) -> proftune_status {
     let make = || {
         let (name, given) = unsafe { (text(name, "name")?, boundary::options(options)?) };
+        unused(given.reserved)?;
         let data = given.clock_data.expose_provenance();
         let clock = given
             .clock

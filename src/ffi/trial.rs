@@ -61,6 +61,7 @@ where
     Failure: From<E>,
 {
     let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
+    unused(given.reserved)?;
     let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
     Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)
 }

@@ -37,6 +37,7 @@ pub use thread::ThreadId;
 pub use trial::Trial;
 pub use value_type::ValueType;
 pub use write::Format;
+pub(crate) use write::folded::stacks as folded_stacks;
 pub(crate) use write::spreadsheet;
 
 #[cfg(fuzzing)]

@@ -1,10 +1,12 @@
-//! Results as text for people, and as JSON and CSV for scripts. The command and the C ABI both print through these.
+//! Results as text for people, as JSON and CSV for scripts, and as an HTML [`Page`].
+//! The command and the C ABI both print through these.
 
 mod cache;
 mod comparison;
 mod correlations;
 mod findings;
 mod flow;
+mod html;
 mod json;
 mod listing;
 mod records;
@@ -17,6 +19,7 @@ mod timers;
 mod tuning_text;
 
 pub use flow::{FlowView, flow_dot};
+pub use html::{Error, Page, PageOptions};
 pub use json::{config_json, settings_json};
 pub use tuning_text::tuning_text;
 

@@ -7,16 +7,19 @@ use std::path::Path;
 
 const FRONTIER_POINTS: usize = 4;
 
-/// What `proftune tune` prints. `saved_as` is where the recommended settings were written, if anywhere.
-pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
+pub(super) fn replayed(tuning: &Tuning) -> String {
     let check = match tuning.self_check {
         _ if tuning.is_estimate => "the model does not cover all that the program does",
         SelfCheck::Exact => "the model matches the real library exactly",
         SelfCheck::Differs => "the model differs from the real library",
         SelfCheck::Unchecked => "the recording has no real state to check the model against",
     };
-    let mut text =
-        format!("Replayed {} accesses to {}; {check}.\n\n", count(tuning.accesses), counted(tuning.caches, "cache"));
+    format!("Replayed {} accesses to {}; {check}.", count(tuning.accesses), counted(tuning.caches, "cache"))
+}
+
+/// What `proftune tune` prints. `saved_as` is where the recommended settings were written, if anywhere.
+pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
+    let mut text = replayed(tuning) + "\n\n";
     let findings: String = tuning.advice.iter().map(|advice| finding(&advice.message)).collect();
     if tuning.recommended.settings.is_empty() {
         return text + &format!("No change is recommended.\n{findings}\n{}", table(&figures(tuning, false)));
@@ -62,7 +65,7 @@ fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
     rows.iter().map(|row| row[..if changed { 3 } else { 2 }].to_vec()).collect()
 }
 
-fn verdict(tuning: &Tuning) -> String {
+pub(super) fn verdict(tuning: &Tuning) -> String {
     let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.added_latency);
     let (source, times, noise, memory) = match &tuning.verified {
         Some(verified) => (

@@ -1,12 +1,12 @@
 //! `proftune flow`.
 
 use crate::console::{self, Console};
-use crate::options::{Printing, RuleFiles, form};
+use crate::options::{Printing, Report, RuleFiles, form};
 use crate::signals::Response;
 use crate::{Failure, Output, record};
-use proftune::advice::Facts;
+use proftune::advice::{Facts, Rules};
 use proftune::flow::{self, FlowProfile};
-use proftune::report::{FlowView, Render, flow_dot};
+use proftune::report::{FlowView, Page, Render, flow_dot};
 use serde_json::json;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -53,6 +53,8 @@ enum Command {
         dot: bool,
         #[command(flatten)]
         printing: Printing,
+        #[command(flatten)]
+        report: Report,
     },
     /// Say which loops to unroll, which seldom repeat, and which branches are one-sided
     Advise {
@@ -66,6 +68,8 @@ enum Command {
         /// Print the advice as CSV
         #[arg(long, conflicts_with = "json")]
         csv: bool,
+        #[command(flatten)]
+        report: Report,
     },
     /// Add up runs in one file
     Merge {
@@ -113,17 +117,19 @@ pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
             let stdout = if_json(json!({"exit_status": run.exit_status, "warnings": run.profile.warnings()}));
             Output { stdout, complaint: record::failure(run.exit_status), status: run.exit_status as u8 }
         }
-        Command::Show { input, function, dot, printing } => {
+        Command::Show { input, function, dot, printing, report } => {
             let profile = input.open()?;
             let view = FlowView::new(&profile, function.as_deref(), printing.asked_top())?;
+            report.write(|| Ok(Page::of_flow(&profile, &Rules::builtin()?)?))?;
             match dot {
                 true => flow_dot(view.hottest().ok_or("the profile has no function to draw")?).into(),
                 false => printing.print(&view, json)?,
             }
         }
-        Command::Advise { input, rules, facts: prints_facts, csv } => {
-            let (rules, mut facts) = (rules.load()?, Facts::default());
-            facts.assert_flow(&input.open()?);
+        Command::Advise { input, rules, facts: prints_facts, csv, report } => {
+            let (rules, profile, mut facts) = (rules.load()?, input.open()?, Facts::default());
+            report.write(|| Ok(Page::of_flow(&profile, &rules)?))?;
+            facts.assert_flow(&profile);
             if prints_facts { facts.render(form(json, csv)) } else { rules.advise(&facts)?.render(form(json, csv)) }
                 .into()
         }

@@ -2,8 +2,8 @@
 
 use crate::{Failure, Output};
 use proftune::advice::Rules;
-use proftune::report::{Form, Render};
-use std::path::PathBuf;
+use proftune::report::{Form, Page, Render};
+use std::path::{Path, PathBuf};
 
 const ROWS_ON_A_SCREEN: usize = 20;
 
@@ -40,6 +40,29 @@ pub fn form(json: bool, csv: bool) -> Form {
         (_, true) => Form::Csv,
         _ => Form::Text(asked.or_else(terminal).unwrap_or(0)),
     }
+}
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// Also write the result as one HTML page, with pictures
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn check(&self) -> Result<(), String> {
+        self.report.as_deref().map_or(Ok(()), check_destination)
+    }
+
+    /// The page is made only if it was asked for.
+    pub fn write(&self, make: impl FnOnce() -> Result<Page, Failure>) -> Result<(), Failure> {
+        self.report.as_ref().map_or(Ok(()), |path| Ok(make()?.write(path)?))
+    }
+}
+
+/// For refusing before long work.
+pub fn check_destination(path: &Path) -> Result<(), String> {
+    proftune::check_writable(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 #[derive(clap::Args)]

@@ -1,14 +1,15 @@
 //! `proftune tune`.
 
 use crate::console::Console;
+use crate::options::{Report, check_destination};
 use crate::record::program;
 use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::cache::{self, Recording, TuneOptions};
-use proftune::report::{self, Form, Render};
+use proftune::report::{self, Form, Page, Render};
 use proftune::units;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -35,6 +36,8 @@ pub struct Arguments {
     /// Write the recommended settings to this file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: Report,
     /// Trust the model, and run the program only once
     #[arg(long)]
     no_verify: bool,
@@ -48,6 +51,7 @@ pub struct Arguments {
 
 pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.out.as_deref().map(check_destination).transpose()?;
+    arguments.report.check()?;
     if arguments.recording.is_some() && (arguments.prepare.is_some() || arguments.runs.is_some()) {
         crate::console::say("a recording is not rerun, so --prepare and --runs do nothing");
     }
@@ -66,9 +70,9 @@ pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let unsaved = arguments.out.as_ref().and_then(|path| tuning.recommended.settings.write(path).err());
     let saved_as = arguments.out.as_deref().filter(|_| unsaved.is_none());
     let stdout = if json { tuning.render(Form::Json) } else { report::tuning_text(&tuning, saved_as) };
-    Ok(Output { stdout, status: unsaved.is_some().into(), complaint: unsaved.map(|error| error.to_string()) })
-}
-
-fn check_destination(path: &Path) -> Result<(), String> {
-    proftune::check_writable(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
+    let unreported = arguments.report.write(|| Ok(Page::of_tuning(&tuning))).err();
+    let failures =
+        Vec::from_iter(unsaved.map(Failure::from).into_iter().chain(unreported).map(|error| error.to_string()));
+    let complaint = (!failures.is_empty()).then(|| failures.join("; "));
+    Ok(Output { stdout, status: complaint.is_some().into(), complaint })
 }

@@ -136,7 +136,8 @@ impl<'a> Judge<'a> {
     pub fn replay(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<Totals>, Error> {
         let at_once =
             (MODEL_MEMORY / (self.curve.most_entries * BYTES_PER_ENTRY).max(1)).max(self.pool.current_num_threads());
-        let mut results: Vec<_> = policies.iter().map(|_| Totals::default()).collect();
+        let watching = |_| Totals { watched_place: self.as_recorded.costliest_place, ..Totals::default() };
+        let mut results: Vec<_> = policies.iter().map(watching).collect();
         for (policies, results) in policies.chunks(at_once).zip(results.chunks_mut(at_once)) {
             let pairs = policies.iter().zip(results.iter_mut());
             let mut replayers: Vec<_> = pairs

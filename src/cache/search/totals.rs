@@ -1,10 +1,10 @@
 //! A whole recording's work under one policy, summed over its caches.
 
 use super::sections::{Group, MOST_GROUPS, pattern_of};
-use crate::cache::SelfCheck;
 use crate::cache::config::CacheConfig;
 use crate::cache::gap::Gap;
 use crate::cache::model::{ClosedCache, Ledger, cost};
+use crate::cache::{Sample, SelfCheck};
 use crate::inject::wire::record::Traits;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,6 +19,11 @@ pub struct Totals {
     pub unchecked: u64,
     /// The cache whose misses cost most, which stands for the rest in explanations.
     pub costliest: Option<Box<ClosedCache>>,
+    /// How many caches closed before it.
+    pub costliest_place: u64,
+    /// The place of the cache whose timeline is kept, so that all policies show the same one.
+    pub watched_place: u64,
+    pub timeline: Vec<Sample>,
     pub own_configs: Vec<CacheConfig>,
     /// Of each process, with the number that it stands for.
     pub peak_footprints: Vec<(u64, u64)>,
@@ -32,7 +37,11 @@ pub struct Totals {
 impl Totals {
     pub fn add(&mut self, closed: ClosedCache, times: u64) {
         self.ledger.add(&closed.ledger, times);
+        let place = self.caches;
         self.caches += times;
+        if place == self.watched_place {
+            self.timeline.clone_from(&closed.ledger.timeline);
+        }
         if self.groups.len() <= MOST_GROUPS {
             self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
         }
@@ -48,7 +57,7 @@ impl Totals {
         }
         let weight = |closed: &ClosedCache| (cost::io_seconds(&closed.ledger), closed.ledger.accesses);
         if self.costliest.as_ref().is_none_or(|costliest| weight(&closed) > weight(costliest)) {
-            self.costliest = Some(Box::new(closed));
+            (self.costliest, self.costliest_place) = (Some(Box::new(closed)), place);
         }
     }
 

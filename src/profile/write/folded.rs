@@ -90,19 +90,27 @@ impl<'a> Callers<'a> {
     }
 }
 
-pub fn write(trial: &Trial, metric: usize, file: &mut dyn Write) -> io::Result<()> {
+/// The value of each stack, whose frames are labels, summed over threads.
+pub fn stacks(trial: &Trial, metric: usize) -> BTreeMap<Vec<String>, f64> {
     let timers = gather(trial, metric);
-    let (callers, mut stacks) = (Callers::new(&timers), BTreeMap::<String, f64>::new());
-    let mut add = |frames: &[&str], value| {
-        let labels =
-            frames.iter().map(|frame| name::label(frame, false).replace(';', ",").replace(char::is_control, " "));
-        *stacks.entry(labels.collect::<Vec<_>>().join(";")).or_default() += value;
+    let (callers, mut stacks) = (Callers::new(&timers), BTreeMap::new());
+    let mut add = |frames: &[&str], value: f64| {
+        *stacks.entry(frames.iter().map(|frame| name::label(frame, false)).collect()).or_insert(0.0) += value;
     };
     for (path, share) in timers.values().flat_map(|timer| &timer.shares) {
         let (stack, sampled) = (callers.complete(path), share.samples.iter().map(|(_, value)| value).sum::<f64>());
         let scale = if sampled > share.value { share.value / sampled } else { 1.0 };
         add(&stack, (share.value - sampled).max(0.0));
         share.samples.iter().for_each(|(frames, value)| add(&[&stack[..], frames].concat(), value * scale));
+    }
+    stacks
+}
+
+pub fn write(trial: &Trial, metric: usize, file: &mut dyn Write) -> io::Result<()> {
+    let (found, mut stacks) = (stacks(trial, metric), BTreeMap::<String, f64>::new());
+    for (frames, value) in found {
+        let labels = frames.iter().map(|label| label.replace(';', ",").replace(char::is_control, " "));
+        *stacks.entry(labels.collect::<Vec<_>>().join(";")).or_default() += value;
     }
     // Some viewers take only whole numbers, and less than a microsecond is nothing.
     let is_whole = is_time(&trial.metrics()[metric]) && stacks.values().sum::<f64>() >= 1e4;

@@ -1,6 +1,6 @@
 //! Writes a trial in each format, whole or not at all.
 
-mod folded;
+pub(super) mod folded;
 mod ppk;
 pub mod spreadsheet;
 mod table;

@@ -20,14 +20,18 @@ fn or_absent(value: Option<impl ToString>) -> String {
 }
 
 /// Where there are many different counts, neighbours share a bar.
-fn bars(histogram: &Histogram) -> String {
+pub fn histogram_rows(histogram: &Histogram, most: usize) -> Vec<(String, f64)> {
     let slots = Vec::from_iter(histogram.iter());
-    let rows = Vec::from_iter(slots.chunks(slots.len().div_ceil(MOST_BARS).max(1)).map(|group| {
+    Vec::from_iter(slots.chunks(slots.len().div_ceil(most).max(1)).map(|group| {
         let [first, last] = [0, group.len() - 1].map(|place| Histogram::range_of(group[place].0));
         let (first, last) = (*first.start(), *last.end());
         let label = if first == last { first.to_string() } else { format!("{first}-{last}") };
         (label, group.iter().map(|&(_, entries)| entries as f64).sum::<f64>())
-    }));
+    }))
+}
+
+fn bars(histogram: &Histogram) -> String {
+    let rows = histogram_rows(histogram, MOST_BARS);
     let (total, widest) = (rows.iter().map(|row| row.1).sum::<f64>(), rows.iter().map(|row| row.0.len()).max());
     let row = |(label, entries): &(String, f64)| {
         let (bar, widest) = ("#".repeat((BAR_WIDTH * entries / total).ceil() as usize), widest.unwrap_or(0));
@@ -36,20 +40,28 @@ fn bars(histogram: &Histogram) -> String {
     rows.iter().map(row).collect()
 }
 
-pub fn loop_text(function: &FunctionProfile, one: &LoopProfile, sources: &mut SourceText, width: usize) -> String {
-    let indented = |text: &str| note(text, width.saturating_sub(2)).lines().map(|line| format!("  {line}\n")).collect();
-    let source = one.line().and_then(|line| sources.line(&function.file, line));
-    let source = source.map(|line| indented(&String::from_iter(line.chars().take(LONGEST_SOURCE_LINE))));
-    let figures = format!(
+pub fn loop_figures(one: &LoopProfile) -> String {
+    format!(
         "entries {}, mean iterations {}, instructions {}, unroll {}{}",
         count(one.entries()),
         or_absent(one.mean_iterations().map(amount)),
         or_absent(one.instructions()),
         or_absent(one.unroll()),
         if one.trip_histogram().is_none() { ", histogram absent" } else { "" },
-    );
+    )
+}
+
+pub fn loop_text(function: &FunctionProfile, one: &LoopProfile, sources: &mut SourceText, width: usize) -> String {
+    let indented = |text: &str| note(text, width.saturating_sub(2)).lines().map(|line| format!("  {line}\n")).collect();
+    let source = one.line().and_then(|line| sources.line(&function.file, line));
+    let source = source.map(|line| indented(&String::from_iter(line.trim().chars().take(LONGEST_SOURCE_LINE))));
     let nest = one.may_be_nest().then(|| indented("It may be two nested loops that start together, counted as one."));
-    source.into_iter().chain([indented(&figures)]).chain(nest).chain(one.iteration_histogram().map(bars)).collect()
+    source
+        .into_iter()
+        .chain([indented(&loop_figures(one))])
+        .chain(nest)
+        .chain(one.iteration_histogram().map(bars))
+        .collect()
 }
 
 pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> String {

@@ -4,9 +4,12 @@ mod dot;
 mod function_text;
 mod hottest;
 mod json;
+mod ranking;
 mod source_text;
 
 pub use dot::flow_dot;
+pub(super) use function_text::{histogram_rows, loop_figures, short_place};
+pub(super) use source_text::SourceText;
 
 use super::{Form, Render, records};
 use crate::flow::{Error, FlowProfile, FunctionProfile};
@@ -28,8 +31,8 @@ impl<'a> FlowView<'a> {
     /// `function` is a name or symbol, in which `*` matches anything; it is an error if none matches. `top` limits each
     /// list, which by default has 10 rows in text, and all in JSON and CSV.
     pub fn new(profile: &'a FlowProfile, function: Option<&str>, top: Option<usize>) -> Result<Self, Error> {
-        let (pattern, total_work) = (function.map(WildMatch::new), profile.total_work().max(1.0));
-        let is_chosen = |one: &&FunctionProfile| {
+        let (pattern, mut view) = (function.map(WildMatch::new), FlowView::whole(profile));
+        let is_chosen = |(one, _): &(&FunctionProfile, f64)| {
             pattern.as_ref().is_none_or(|pattern| {
                 let name = one.name();
                 let bare = name.split('(').next().unwrap_or_default();
@@ -38,15 +41,20 @@ impl<'a> FlowView<'a> {
                     .any(|name| pattern.matches(name))
             })
         };
-        let chosen = profile.functions().iter().filter(is_chosen);
-        let mut functions = Vec::from_iter(chosen.map(|one| (one, one.total_work() / total_work)));
-        functions.sort_by(|a, b| b.1.total_cmp(&a.1));
+        view.functions.retain(is_chosen);
         match function {
-            Some(name) if functions.is_empty() => {
+            Some(name) if view.functions.is_empty() => {
                 Err(Error::Argument(format!("the profile has no function `{name}`; `*` matches any part of a name")))
             }
-            _ => Ok(FlowView { profile, functions, total_work, is_narrowed: function.is_some(), top }),
+            _ => Ok(FlowView { is_narrowed: function.is_some(), top, ..view }),
         }
+    }
+
+    pub(super) fn whole(profile: &'a FlowProfile) -> Self {
+        let total_work = profile.total_work().max(1.0);
+        let mut functions = Vec::from_iter(profile.functions().iter().map(|one| (one, one.total_work() / total_work)));
+        functions.sort_by(|a, b| b.1.total_cmp(&a.1));
+        FlowView { profile, functions, total_work, is_narrowed: false, top: None }
     }
 
     /// The one that did the most work.

@@ -1,11 +1,11 @@
 //! `proftune profile compare`.
 
 use super::input::Reading;
-use crate::options::{Printing, RuleFiles};
+use crate::options::{Printing, Report, RuleFiles};
 use crate::{Failure, Output};
 use proftune::advice::Facts;
 use proftune::analysis::{self, ComparisonOptions};
-use proftune::report::Advised;
+use proftune::report::{Advised, Page};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "Examples:
@@ -36,16 +36,20 @@ pub struct Arguments {
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
+    report: Report,
+    #[command(flatten)]
     reading: Reading,
 }
 
 pub fn compare(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    arguments.report.check()?;
     let (rules, mut options) = (arguments.rules.load()?, ComparisonOptions::default());
     (options.metric, options.fail_above, options.top) =
         (arguments.metric, arguments.fail_above, arguments.printing.top(json));
     let before = arguments.reading.open_all(&[vec![arguments.a], arguments.before].concat())?;
     let after = arguments.reading.open_all(&[vec![arguments.b], arguments.after].concat())?;
     let comparison = Advised::new(analysis::compare(&before, &after, &options)?, Facts::assert_comparison, &rules)?;
+    arguments.report.write(|| Ok(Page::of_comparison(&comparison)))?;
     let (output, total) = (arguments.printing.print(&comparison, json)?, &comparison.result.total);
     let growth = 100.0 * (total.after / total.before - 1.0);
     let complaint =

@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod correlate;
 mod input;
+mod report;
 mod scaling;
 mod stats;
 mod summary;
@@ -13,6 +14,7 @@ use crate::{Failure, Output};
 
 const EXAMPLES: &str = "Examples:
   proftune profile advise run/
+  proftune profile report run/ --out run.html
   proftune profile summary run/
   proftune profile stats run/ --sort imbalance
   proftune profile correlate run/ --min-share 1%
@@ -39,6 +41,8 @@ enum Command {
     Compare(compare::Arguments),
     /// Show how a series of runs scales, and what will dominate a larger one
     Scaling(scaling::Arguments),
+    /// Write one HTML page with the advice and its pictures
+    Report(report::Arguments),
     /// Write a profile in another format
     Convert(convert::Arguments),
 }
@@ -51,6 +55,7 @@ pub fn profile(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         Command::Advise(arguments) => advise::advise(arguments, json),
         Command::Compare(arguments) => compare::compare(arguments, json),
         Command::Scaling(arguments) => scaling::scaling(arguments, json),
+        Command::Report(arguments) => report::report(arguments, json),
         Command::Convert(arguments) => convert::convert(arguments, json),
     }
 }

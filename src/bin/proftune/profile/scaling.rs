@@ -1,11 +1,11 @@
 //! `proftune profile scaling`.
 
 use super::input::Reading;
-use crate::options::{Printing, RuleFiles};
+use crate::options::{Printing, Report, RuleFiles};
 use crate::{Failure, Output};
 use proftune::advice::Facts;
 use proftune::analysis::{self, ScalingOptions};
-use proftune::report::Advised;
+use proftune::report::{Advised, Page};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,13 +28,18 @@ pub struct Arguments {
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
+    report: Report,
+    #[command(flatten)]
     reading: Reading,
 }
 
 pub fn scaling(arguments: Arguments, json: bool) -> Result<Output, Failure> {
+    arguments.report.check()?;
     let (rules, mut options) = (arguments.rules.load()?, ScalingOptions::default());
     (options.metric, options.weak) = (arguments.metric, arguments.weak);
     (options.target, options.top) = (arguments.at, arguments.printing.top(json));
     let scaling = analysis::scale(&arguments.reading.open_all(&arguments.paths)?, &options)?;
-    arguments.printing.print(&Advised::new(scaling, Facts::assert_scaling, &rules)?, json)
+    let scaling = Advised::new(scaling, Facts::assert_scaling, &rules)?;
+    arguments.report.write(|| Ok(Page::of_scaling(&scaling)))?;
+    arguments.printing.print(&scaling, json)
 }

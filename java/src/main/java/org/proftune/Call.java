@@ -15,13 +15,20 @@ import java.util.stream.IntStream;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.DoublePointer;
 import org.bytedeco.javacpp.IntPointer;
+import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 import org.bytedeco.javacpp.SizeTPointer;
+import org.proftune.c.proftune;
 import org.proftune.c.proftune_progress_callback;
 
 /** What one call into the library holds: its arguments' memory, and the objects that must last until it ends. */
 final class Call {
+    static {
+        // Pointer's own native methods are in the same library.
+        Loader.load(proftune.class);
+    }
+
     private final List<Runnable> releases = new ArrayList<>();
     private Callbacks.Watch watch;
 
@@ -73,11 +80,11 @@ final class Call {
         return this;
     }
 
-    <P extends Pointer> P use(Owner<P> owner) {
+    <P extends Pointer> P use(NativeObject<P> owner) {
         return hold(owner, false);
     }
 
-    <P extends Pointer> P useOrNull(Owner<P> owner) {
+    <P extends Pointer> P useOrNull(NativeObject<P> owner) {
         return owner == null ? null : use(owner);
     }
 
@@ -85,11 +92,11 @@ final class Call {
         return list(trials.stream().map(this::use).toList());
     }
 
-    <P extends Pointer> P change(Owner<P> owner) {
+    <P extends Pointer> P change(NativeObject<P> owner) {
         return hold(owner, true);
     }
 
-    private <P extends Pointer> P hold(Owner<P> owner, boolean changes) {
+    private <P extends Pointer> P hold(NativeObject<P> owner, boolean changes) {
         owner.lease.enter(changes, owner.getClass().getSimpleName());
         releases.add(owner.lease::leave);
         Reference.reachabilityFence(owner);

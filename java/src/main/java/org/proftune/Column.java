@@ -4,7 +4,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import java.nio.IntBuffer;
-import java.util.concurrent.atomic.AtomicLong;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.proftune.c.proftune_column;
@@ -17,7 +16,8 @@ import org.proftune.c.proftune_column;
  */
 public record Column(IntBuffer threads, DoubleBuffer values) {
     private static final long BYTES_BETWEEN_COLLECTIONS = 16 << 20;
-    private static final AtomicLong AWAITING_COLLECTION = new AtomicLong();
+    private static long heldBack;
+    private static long earliestCollection = System.nanoTime();
 
     static Column of(proftune_column c, Lease trial) {
         return new Column(
@@ -32,15 +32,18 @@ public record Column(IntBuffer threads, DoubleBuffer values) {
         }
         ByteBuffer first = new BytePointer(start).capacity(bytes).asByteBuffer();
         trial.lendBuffer();
-        Owner.CLEANER.register(first, trial::returnBuffer);
+        NativeObject.CLEANER.register(first, trial::returnBuffer);
         return first.asReadOnlyBuffer().order(ByteOrder.nativeOrder());
     }
 
-    /** The collector cannot see what buffers hold back, so it is asked to run, as the JDK asks for its own. */
-    static void holdBack(long bytes) {
-        if (AWAITING_COLLECTION.addAndGet(bytes) > BYTES_BETWEEN_COLLECTIONS) {
-            AWAITING_COLLECTION.set(0);
+    /** The collector cannot see what buffers hold back, so it is asked to run, for a tenth of the time at most. */
+    static synchronized void holdBack(long bytes) {
+        heldBack += bytes;
+        long start = System.nanoTime();
+        if (heldBack > BYTES_BETWEEN_COLLECTIONS && start - earliestCollection > 0) {
             System.gc();
+            heldBack = 0;
+            earliestCollection = start + 10 * (System.nanoTime() - start);
         }
     }
 }

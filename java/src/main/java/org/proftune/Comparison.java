@@ -2,6 +2,7 @@ package org.proftune;
 
 import static org.proftune.c.proftune.*;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.ToIntBiFunction;
 import org.bytedeco.javacpp.PointerPointer;
@@ -12,8 +13,9 @@ import org.proftune.c.proftune_comparison_options;
 import org.proftune.c.proftune_comparison_result;
 
 /** What changed between two runs, or two sets of repeated runs. */
-public final class Comparison extends Lender<proftune_comparison, proftune_comparison_result> implements Renderable {
-    public static final class Options extends Choices<proftune_comparison_options, Options> {
+public final class Comparison extends NativeResult<proftune_comparison, proftune_comparison_result>
+        implements Renderable {
+    public static final class Options extends NativeOptions<proftune_comparison_options, Options> {
         public Options() {
             super(proftune_comparison_options::new);
         }
@@ -70,6 +72,11 @@ public final class Comparison extends Lender<proftune_comparison, proftune_compa
     /** One "comparison", and a "change" for each event. */
     public void assertFacts(Facts facts) {
         Call.run(call -> proftune_facts_assert_comparison(call.change(facts), call.use(this)));
+    }
+
+    /** Writes one HTML page, whole or not at all. */
+    public void report(Path path) {
+        Call.run(call -> proftune_comparison_report(call.use(this), call.path(path)));
     }
 
     @Override

@@ -11,9 +11,9 @@ import org.proftune.c.proftune_correlations;
 import org.proftune.c.proftune_correlations_result;
 
 /** The strongest correlations. */
-public final class Correlations extends Lender<proftune_correlations, proftune_correlations_result>
+public final class Correlations extends NativeResult<proftune_correlations, proftune_correlations_result>
         implements Renderable {
-    public static final class Options extends Choices<proftune_correlation_options, Options> {
+    public static final class Options extends NativeOptions<proftune_correlation_options, Options> {
         public Options() {
             super(proftune_correlation_options::new);
         }

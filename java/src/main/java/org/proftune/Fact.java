@@ -43,7 +43,7 @@ public record Fact(String kind, String name, Map<String, ?> fields) {
             } else if (entry.getValue() instanceof String text) {
                 field.field_type(PROFTUNE_FIELD_TEXT).text(call.text(text));
             } else if (entry.getValue() instanceof Boolean isSet) {
-                field.field_type(PROFTUNE_FIELD_FLAG).number(Choices.flag(isSet));
+                field.field_type(PROFTUNE_FIELD_FLAG).number(NativeOptions.flag(isSet));
             } else {
                 throw new IllegalArgumentException(entry.getKey() + " must be a Number, a String or a Boolean");
             }

@@ -9,7 +9,7 @@ import org.proftune.c.proftune_fact_list_result;
 import org.proftune.c.proftune_facts;
 
 /** The working memory that rules run on, as PerfExplorer's RuleHarness is. Results have an {@code assertFacts}. */
-public final class Facts extends Owner<proftune_facts> implements Renderable {
+public final class Facts extends NativeObject<proftune_facts> implements Renderable {
     public Facts() {
         super(Call.make(new proftune_facts(), (call, made) -> proftune_facts_new(made)), proftune::proftune_facts_free);
     }
@@ -39,7 +39,7 @@ public final class Facts extends Owner<proftune_facts> implements Renderable {
     public List<Fact> list(String kind) {
         proftune_fact_list listed = Call.make(
                 new proftune_fact_list(), (call, made) -> proftune_facts_list(call.use(this), call.text(kind), made));
-        try (var list = new Lender<proftune_fact_list, proftune_fact_list_result>(listed,
+        try (var list = new NativeResult<proftune_fact_list, proftune_fact_list_result>(listed,
                 proftune::proftune_fact_list_free, proftune::proftune_fact_list_get,
                 proftune_fact_list_result::new) {}) {
             return list.read(c -> Read.list(c.fact_count(), c::facts, Fact::of));

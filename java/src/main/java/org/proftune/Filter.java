@@ -1,13 +1,18 @@
 package org.proftune;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.proftune.c.proftune_select_options;
 
 /**
  * Which part of a trial to keep. A pattern is a whole name or just the routine's, in any letter case, with * for any
- * text and ? for one character.
+ * text and ? for one character. Patterns and groups add to those given before.
  */
-public final class Filter extends Choices<proftune_select_options, Filter> {
+public final class Filter extends NativeOptions<proftune_select_options, Filter> {
+    private final Map<String, List<String>> lists = new HashMap<>();
+
     public Filter() {
         super(proftune_select_options::new);
     }
@@ -24,6 +29,8 @@ public final class Filter extends Choices<proftune_select_options, Filter> {
     public Filter threads(String threads) { return set((call, c) -> c.threads(call.text(threads))); }
 
     private Filter list(String member, List<String> texts) {
-        return set((call, c) -> call.setTexts(c, member, texts));
+        List<String> all = lists.computeIfAbsent(member, unused -> new ArrayList<>());
+        all.addAll(texts);
+        return set((call, c) -> call.setTexts(c, member, all));
     }
 }

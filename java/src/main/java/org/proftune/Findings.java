@@ -9,7 +9,7 @@ import org.proftune.c.proftune_findings;
 import org.proftune.c.proftune_findings_result;
 
 /** What the rules made of some facts. */
-public final class Findings extends Lender<proftune_findings, proftune_findings_result> implements Renderable {
+public final class Findings extends NativeResult<proftune_findings, proftune_findings_result> implements Renderable {
     Findings(ToIntBiFunction<Call, proftune_findings> make) {
         super(Call.make(new proftune_findings(), make), proftune::proftune_findings_free,
                 proftune::proftune_findings_get, proftune_findings_result::new);

@@ -12,7 +12,7 @@ import org.proftune.c.proftune_flow_result;
 import org.proftune.c.proftune_flow_stale;
 
 /** The control-flow profiles of a program's functions. */
-public final class FlowProfile extends Lender<proftune_flow, proftune_flow_result> implements Renderable {
+public final class FlowProfile extends NativeResult<proftune_flow, proftune_flow_result> implements Renderable {
     /** Where its counts come from. Coverage has no paths, histograms or sizes. */
     public enum Source { COMPILER, COVERAGE, TRACED }
 
@@ -85,6 +85,15 @@ public final class FlowProfile extends Lender<proftune_flow, proftune_flow_resul
     /** Adds another run. Its functions that are here with another hash are left out, and listed as stale. */
     public void merge(FlowProfile other) {
         Call.run(call -> proftune_flow_merge(call.change(this), call.use(other)));
+    }
+
+    /** Writes one HTML page, whole or not at all. */
+    public void report(Path path, ReportOptions options) {
+        Call.run(call -> proftune_flow_report(call.use(this), call.path(path), options.watched(call)));
+    }
+
+    public void report(Path path) {
+        report(path, new ReportOptions());
     }
 
     /** Writes it whole or not at all. */

@@ -3,7 +3,7 @@ package org.proftune;
 import org.proftune.c.proftune_open_options;
 
 /** For opening a {@link Trial} or a {@link FlowProfile}. */
-public final class OpenOptions extends Choices<proftune_open_options, OpenOptions> {
+public final class OpenOptions extends NativeOptions<proftune_open_options, OpenOptions> {
     public OpenOptions() {
         super(proftune_open_options::new);
     }

@@ -16,7 +16,7 @@ import org.proftune.c.proftune_flow_path;
 import org.proftune.c.proftune_flow_path_result;
 
 /** How often each part of one function ran, under the names of Scale's class, with 64-bit counts. */
-public final class ProfileInfo extends Lender<proftune_flow_function, proftune_flow_function_result>
+public final class ProfileInfo extends NativeResult<proftune_flow_function, proftune_flow_function_result>
         implements Renderable {
     /** A function that has not run. No edge may lead to block 0, and a block that none leaves is an exit. */
     public ProfileInfo(String symbol, int blocks, List<Graph.Edge> edges) {
@@ -97,7 +97,7 @@ public final class ProfileInfo extends Lender<proftune_flow_function, proftune_f
     public Graph.Route path(long number) {
         proftune_flow_path decoded = Call.make(
                 new proftune_flow_path(), (call, made) -> proftune_flow_function_path(call.use(this), number, made));
-        try (var path = new Lender<proftune_flow_path, proftune_flow_path_result>(decoded,
+        try (var path = new NativeResult<proftune_flow_path, proftune_flow_path_result>(decoded,
                 proftune::proftune_flow_path_free, proftune::proftune_flow_path_get,
                 proftune_flow_path_result::new) {}) {
             return path.read(Graph.Route::of);
@@ -117,7 +117,7 @@ public final class ProfileInfo extends Lender<proftune_flow_function, proftune_f
 
     /** Describes a block; do so before adding trips. -1 and null mean unknown. */
     public void setBlock(int block, int[] lines, int instructions, Boolean hasCall) {
-        int calls = hasCall == null ? -1 : Choices.flag(hasCall);
+        int calls = hasCall == null ? -1 : NativeOptions.flag(hasCall);
         Call.run(call ->
                 proftune_flow_function_set_block(call.change(this), block, lines, lines.length, instructions, calls));
     }
@@ -138,8 +138,8 @@ public final class ProfileInfo extends Lender<proftune_flow_function, proftune_f
 
     /** Adds runs of a path, which {@code withEdges} count for its blocks and edges too. */
     public void addPath(long number, long times, boolean withEdges) {
-        Call.run(call ->
-                proftune_flow_function_add_path(call.change(this), number, count(times), Choices.flag(withEdges)));
+        Call.run(call -> proftune_flow_function_add_path(
+                call.change(this), number, count(times), NativeOptions.flag(withEdges)));
     }
 
     /** Adds {@code times} entries of a loop, in each of which its header ran {@code trips} times. */

@@ -15,7 +15,7 @@ import org.proftune.c.proftune_tuning;
 /** A command to run, as for {@code ProcessBuilder}. An exit status is as a shell gives it. */
 public final class Program {
     /** How to run it. */
-    public static final class Options extends Choices<proftune_run_options, Options> {
+    public static final class Options extends NativeOptions<proftune_run_options, Options> {
         public Options() {
             super(proftune_run_options::new);
         }
@@ -45,7 +45,7 @@ public final class Program {
         this(List.of(command));
     }
 
-    /** Runs it with the options' settings applied. */
+    /** Runs it with the options' settings applied. It throws, as does recording, if no HDF5 file is opened. */
     public int run(Options options) {
         return status((call, status) -> proftune_run(call.texts(command), options.watched(call), status));
     }

@@ -9,7 +9,7 @@ import org.proftune.c.proftune_recording;
 import org.proftune.c.proftune_tuning;
 
 /** What a program asked of its HDF5 caches. Its files must stay while it is in use. */
-public final class Recording extends Owner<proftune_recording> {
+public final class Recording extends NativeObject<proftune_recording> {
     private Recording(ToIntBiFunction<Call, proftune_recording> make) {
         super(Call.make(new proftune_recording(), make), proftune::proftune_recording_free);
     }

@@ -15,8 +15,8 @@ import org.proftune.c.proftune_replay_options;
 import org.proftune.c.proftune_replay_result;
 
 /** A recording, replayed under one configuration. */
-public final class Replay extends Lender<proftune_replay, proftune_replay_result> implements Renderable {
-    public static final class Options extends Choices<proftune_replay_options, Options> {
+public final class Replay extends NativeResult<proftune_replay, proftune_replay_result> implements Renderable {
+    public static final class Options extends NativeOptions<proftune_replay_options, Options> {
         public Options() {
             super(proftune_replay_options::new);
         }

@@ -7,7 +7,7 @@ import org.proftune.c.proftune;
 import org.proftune.c.proftune_rules;
 
 /** The built-in rules, and any that are added. One with the name of an earlier rule takes its place. */
-public final class Rules extends Owner<proftune_rules> {
+public final class Rules extends NativeObject<proftune_rules> {
     public Rules() {
         super(Call.make(new proftune_rules(), (call, made) -> proftune_rules_new(made)), proftune::proftune_rules_free);
     }

@@ -2,6 +2,7 @@ package org.proftune;
 
 import static org.proftune.c.proftune.*;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToIntBiFunction;
@@ -15,8 +16,8 @@ import org.proftune.c.proftune_scaling_point;
 import org.proftune.c.proftune_scaling_result;
 
 /** How a series of runs scales. */
-public final class Scaling extends Lender<proftune_scaling, proftune_scaling_result> implements Renderable {
-    public static final class Options extends Choices<proftune_scaling_options, Options> {
+public final class Scaling extends NativeResult<proftune_scaling, proftune_scaling_result> implements Renderable {
+    public static final class Options extends NativeOptions<proftune_scaling_options, Options> {
         public Options() {
             super(proftune_scaling_options::new);
         }
@@ -89,6 +90,11 @@ public final class Scaling extends Lender<proftune_scaling, proftune_scaling_res
     /** One "scaling", and a "growth" for each event. */
     public void assertFacts(Facts facts) {
         Call.run(call -> proftune_facts_assert_scaling(call.change(facts), call.use(this)));
+    }
+
+    /** Writes one HTML page, whole or not at all. */
+    public void report(Path path) {
+        Call.run(call -> proftune_scaling_report(call.use(this), call.path(path)));
     }
 
     @Override

@@ -12,7 +12,7 @@ import org.proftune.c.proftune;
 import org.proftune.c.proftune_settings;
 
 /** What the tuner recommends and a configuration file holds. A field left out keeps the program's own value. */
-public final class Settings extends Owner<proftune_settings> {
+public final class Settings extends NativeObject<proftune_settings> {
     public enum Language { TOML, C, PYTHON, FORTRAN, JAVA }
 
     /** The values of {@code H5Pget_cache} and {@code H5Pset_cache}. */

@@ -12,10 +12,11 @@ import org.proftune.c.proftune_statistics_options;
 import org.proftune.c.proftune_statistics_result;
 
 /** How each event's value is spread across the threads. */
-public final class Statistics extends Lender<proftune_statistics, proftune_statistics_result> implements Renderable {
+public final class Statistics extends NativeResult<proftune_statistics, proftune_statistics_result>
+        implements Renderable {
     public enum Order { TOTAL, IMBALANCE, NAME }
 
-    public static final class Options extends Choices<proftune_statistics_options, Options> {
+    public static final class Options extends NativeOptions<proftune_statistics_options, Options> {
         public Options() {
             super(proftune_statistics_options::new);
         }

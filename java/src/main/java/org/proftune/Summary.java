@@ -11,8 +11,8 @@ import org.proftune.c.proftune_summary_result;
 import org.proftune.c.proftune_top_event;
 
 /** A trial's costliest events. */
-public final class Summary extends Lender<proftune_summary, proftune_summary_result> implements Renderable {
-    public static final class Options extends Choices<proftune_summary_options, Options> {
+public final class Summary extends NativeResult<proftune_summary, proftune_summary_result> implements Renderable {
+    public static final class Options extends NativeOptions<proftune_summary_options, Options> {
         public Options() {
             super(proftune_summary_options::new);
         }

@@ -40,7 +40,17 @@ public final class Timer {
     /** Starts it, for try-with-resources. */
     public Scope scope() {
         start();
-        return this::stop;
+        return new Scope() {
+            private boolean isClosed;
+
+            @Override
+            public void close() {
+                if (!isClosed) {
+                    stop();
+                    isClosed = true;
+                }
+            }
+        };
     }
 
     public void time(Runnable work) {

@@ -12,9 +12,9 @@ import org.proftune.c.proftune_timers_options;
 
 /**
  * An overall timer, with any number of named timers and averages. Threads may share it and all that it gives. If
- * PROFTUNE_OUT names a folder, TAU profiles are written there when it is closed.
+ * PROFTUNE_OUT names a folder, TAU profiles are written there when it is closed, or else at exit.
  */
-public final class Timers extends Owner<proftune_timers> implements Renderable {
+public final class Timers extends NativeObject<proftune_timers> implements Renderable {
     private final Gate gate;
 
     /** Starts the overall timer, which is called {@code name}. */

@@ -17,7 +17,7 @@ import org.proftune.c.proftune_thread;
 import org.proftune.c.proftune_trial;
 
 /** One run's measurements: threads by events by metrics. It never changes. Times are in microseconds. */
-public final class Trial extends TrialValues {
+public final class Trial extends AbstractResult {
     public enum Format { TAU, PPK, CSV, JSON, FOLDED }
 
     /** Estimates, for deciding when closed trials are worth a collection. */
@@ -46,7 +46,7 @@ public final class Trial extends TrialValues {
     public static List<Trial> openAll(Path path, OpenOptions options) {
         proftune_runs opened = Call.make(new proftune_runs(),
                 (call, made) -> proftune_runs_open(call.path(path), options.watched(call), made));
-        try (var runs = new Lender<proftune_runs, proftune_runs_result>(
+        try (var runs = new NativeResult<proftune_runs, proftune_runs_result>(
                 opened, proftune::proftune_runs_free, proftune::proftune_runs_get, proftune_runs_result::new) {}) {
             return runs.read(c -> Read.list(c.trial_count(),
                     index -> new Trial((call, made) -> proftune_trial_copy(c.trials(index), made))));
@@ -139,6 +139,15 @@ public final class Trial extends TrialValues {
         }
     }
 
+    /** Writes one HTML page, whole or not at all. */
+    public void report(Path path, ReportOptions options) {
+        Call.run(call -> proftune_trial_report(call.use(this), call.path(path), options.watched(call)));
+    }
+
+    public void report(Path path) {
+        report(path, new ReportOptions());
+    }
+
     /** Writes it whole or not at all. */
     public void write(Path path, Format format) {
         write(path, format, null);
@@ -153,8 +162,9 @@ public final class Trial extends TrialValues {
     @Override
     public void close() {
         super.close();
-        if (lease.awaitsBuffers()) {
-            Column.holdBack(lentBytes.getAndSet(0));
+        long bytes = lentBytes.getAndSet(0);
+        if (bytes > 0 && lease.awaitsBuffers()) {
+            Column.holdBack(bytes);
         }
     }
 }

@@ -2,12 +2,21 @@ package org.proftune;
 
 import static org.proftune.c.proftune.*;
 
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.ToIntBiFunction;
 import org.proftune.c.proftune;
 import org.proftune.c.proftune_trial_builder;
 
-/** Takes values in any order, under PerfExplorer's names. A thread given as an int is that rank. */
-public final class TrialBuilder extends Owner<proftune_trial_builder> {
+/**
+ * Takes values in any order, under PerfExplorer's names. A thread given as an int is its index, as in the getters: one
+ * of the trial that was copied, or beyond those a new rank, with none skipped. For other numbers use a ThreadId.
+ */
+public final class TrialBuilder extends NativeObject<proftune_trial_builder> {
+    private final List<ThreadId> copied = new ArrayList<>();
+    private final BitSet indexes = new BitSet();
     private String name = "";
     private long id;
     private int originalThreads;
@@ -22,6 +31,8 @@ public final class TrialBuilder extends Owner<proftune_trial_builder> {
                 (call, made) -> proftune_trial_builder_new(call.useOrNull(from), made)),
                 proftune::proftune_trial_builder_free);
         if (from != null) {
+            copied.addAll(from.threadIds());
+            indexes.set(0, copied.size());
             name = from.getName();
             id = from.getTrialID();
             originalThreads = from.getOriginalThreads();
@@ -35,7 +46,12 @@ public final class TrialBuilder extends Owner<proftune_trial_builder> {
     }
 
     public TrialBuilder putDataPoint(int thread, String event, String metric, ValueType type, double value) {
-        return putDataPoint(ThreadId.rank(thread), event, metric, type, value);
+        int lastRank = copied.isEmpty() ? -1 : copied.get(copied.size() - 1).node();
+        boolean isCopied = Objects.checkIndex(thread, Integer.MAX_VALUE) < copied.size();
+        ThreadId named = isCopied ? copied.get(thread) : ThreadId.rank(lastRank + 1 + thread - copied.size());
+        putDataPoint(named, event, metric, type, value);
+        indexes.set(thread);
+        return this;
     }
 
     public TrialBuilder putInclusive(int thread, String event, String metric, double value) {
@@ -100,8 +116,14 @@ public final class TrialBuilder extends Owner<proftune_trial_builder> {
 
     /** Gives the trial, and leaves this builder empty. */
     public Trial build() {
+        if (indexes.cardinality() < indexes.length()) {
+            throw new IllegalStateException("thread " + indexes.nextClearBit(0) + " has no value, so later threads "
+                    + "would move to other indexes; put one, or name the threads by ThreadId");
+        }
         Trial trial = new Trial((call, made) -> proftune_trial_builder_finish(call.change(this), made));
         describe("", 0, 0);
+        copied.clear();
+        indexes.clear();
         return trial;
     }
 

@@ -2,6 +2,7 @@ package org.proftune;
 
 import static org.proftune.c.proftune.*;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -15,15 +16,20 @@ import org.proftune.c.proftune_tuning;
 import org.proftune.c.proftune_tuning_result;
 
 /** What the tuner found. */
-public final class Tuning extends Lender<proftune_tuning, proftune_tuning_result> implements Renderable {
+public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_result> implements Renderable {
     /** A recording is not rerun, so it ignores {@code prepare}, {@code runs} and {@code noVerify}. */
-    public static final class Options extends Choices<proftune_tune_options, Options> {
+    public static final class Options extends NativeOptions<proftune_tune_options, Options> {
         public Options() {
             super(proftune_tune_options::new);
         }
 
         /** A bound on the resident memory of one process's caches, all files together. */
-        public Options memory(long bytes) { return set((call, c) -> c.memory(bytes)); }
+        public Options memory(long bytes) {
+            if (bytes <= 0) {
+                throw new IllegalArgumentException("memory is " + bytes + ", but it takes a positive number of bytes");
+            }
+            return set((call, c) -> c.memory(bytes));
+        }
 
         /** What another machine's storage adds to each read. */
         public Options readLatency(Duration latency) {
@@ -118,6 +124,11 @@ public final class Tuning extends Lender<proftune_tuning, proftune_tuning_result
     /** The facts that its advice came from. */
     public void assertFacts(Facts facts) {
         Call.run(call -> proftune_facts_assert_tuning(call.change(facts), call.use(this)));
+    }
+
+    /** Writes one HTML page, whole or not at all. */
+    public void report(Path path) {
+        Call.run(call -> proftune_tuning_report(call.use(this), call.path(path)));
     }
 
     @Override

@@ -24,6 +24,12 @@ class AdviceTest {
     }
 
     @Test
+    void writesAReport(@TempDir Path folder) throws IOException {
+        Trial.open(Samples.HEAT).report(folder.resolve("heat.html"), new ReportOptions().metric("TIME"));
+        Samples.assertHas(Files.readString(folder.resolve("heat.html")), "max 9.38 s on 3");
+    }
+
+    @Test
     void ownFactsMeetOwnRules(@TempDir Path folder) throws IOException {
         Path file = Files.writeString(folder.resolve("job.toml"), """
                 [facts.job]

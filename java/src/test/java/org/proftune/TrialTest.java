@@ -62,8 +62,21 @@ class TrialTest {
     }
 
     @Test
+    void aThreadsIndexIsTheSameInPutAndGet() {
+        TrialBuilder builder = new TrialBuilder().putCalls(1, "f", 10);
+        assertThrows(IllegalStateException.class, builder::build);
+        Trial threaded = new TrialBuilder()
+                .putDataPoint(new ThreadId(4, 0, 0), "f", null, ValueType.CALLS, 1)
+                .putDataPoint(new ThreadId(4, 0, 1), "f", null, ValueType.CALLS, 2).build();
+        Trial changed = new TrialBuilder(threaded).putCalls(1, "f", 20).putCalls(2, "f", 30).build();
+        assertEquals(List.of(1.0, 20.0, 30.0),
+                changed.getThreads().stream().map(i -> changed.getCalls(i, "f")).toList());
+    }
+
+    @Test
     void selectsAndDerives() {
-        Trial part = Samples.ramp(4, 10).select(new Filter().events("w*").exclude("wait").groups("HOT").threads("1-2"));
+        Trial part = Samples.ramp(4, 10)
+                .select(new Filter().events("w*").exclude("wait").exclude("none").threads("1-2"));
         assertEquals(List.of("work"), part.getEvents());
         Trial derived = part.derive("TIME / calls");
         Column column = derived.column("work", derived.getMetrics().get(0), ValueType.EXCLUSIVE);

@@ -8,12 +8,12 @@ import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.SizeTPointer;
 
 /** Options, kept as steps on the C struct {@code S}, which exists only during a call. {@code O} is the subclass. */
-abstract class Choices<S extends Pointer, O> {
+public abstract class NativeOptions<S extends Pointer, O> {
     private final Function<Pointer, S> cast;
     private final List<BiConsumer<Call, S>> steps = new ArrayList<>();
     Progress.Listener listener;
 
-    Choices(Function<Pointer, S> cast) {
+    NativeOptions(Function<Pointer, S> cast) {
         this.cast = cast;
     }
 

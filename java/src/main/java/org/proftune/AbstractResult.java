@@ -15,8 +15,8 @@ import org.proftune.c.proftune_trial;
 import org.proftune.c.proftune_trial_result;
 
 /** The part of {@link Trial} that PerfExplorer's AbstractResult has, under its names. */
-abstract class TrialValues extends Lender<proftune_trial, proftune_trial_result> {
-    TrialValues(ToIntBiFunction<Call, proftune_trial> make) {
+public abstract class AbstractResult extends NativeResult<proftune_trial, proftune_trial_result> {
+    AbstractResult(ToIntBiFunction<Call, proftune_trial> make) {
         super(Call.make(new proftune_trial(), make), proftune::proftune_trial_free, proftune::proftune_trial_get,
                 proftune_trial_result::new);
     }

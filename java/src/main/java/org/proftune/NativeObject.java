@@ -5,14 +5,14 @@ import java.util.function.Consumer;
 import org.bytedeco.javacpp.Pointer;
 
 /** Owns one native object. One that is never closed is freed after the collector finds it unused. */
-abstract class Owner<P extends Pointer> implements AutoCloseable {
+public abstract class NativeObject<P extends Pointer> implements AutoCloseable {
     static final Cleaner CLEANER = Cleaner.create();
 
     final P pointer;
     final Lease lease;
     private final Cleaner.Cleanable closing;
 
-    Owner(P pointer, Consumer<P> free) {
+    NativeObject(P pointer, Consumer<P> free) {
         this.pointer = pointer;
         lease = new Lease(() -> free.accept(pointer));
         closing = CLEANER.register(this, lease::close);

@@ -6,11 +6,11 @@ import java.util.function.ToIntBiFunction;
 import org.bytedeco.javacpp.Pointer;
 
 /** An owner whose object has a {@code _get}. All that is read is copied, so it outlives the object. */
-abstract class Lender<P extends Pointer, R extends Pointer> extends Owner<P> {
+public abstract class NativeResult<P extends Pointer, R extends Pointer> extends NativeObject<P> {
     private final ToIntBiFunction<P, R> get;
     private final Function<Pointer, R> cast;
 
-    Lender(P pointer, Consumer<P> free, ToIntBiFunction<P, R> get, Function<Pointer, R> cast) {
+    NativeResult(P pointer, Consumer<P> free, ToIntBiFunction<P, R> get, Function<Pointer, R> cast) {
         super(pointer, free);
         this.get = get;
         this.cast = cast;

@@ -1,0 +1,126 @@
+"use strict";
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function sortable(table) {
+  const headings = all("thead th", table), body = table.tBodies[0];
+  headings.forEach((heading, column) => heading.addEventListener("click", () => {
+    const isNumber = body.rows[0]?.cells[column].dataset.value !== undefined;
+    const was = heading.getAttribute("aria-sort"), descends = was ? was === "ascending" : isNumber;
+    const key = (cell) => isNumber ? Number(cell.dataset.value.replace("inf", "Infinity")) : cell.textContent;
+    const order = (a, b) => isNumber ? (a > b) - (a < b) : a.localeCompare(b, "en", { numeric: true });
+    const rows = [...body.rows].map((row) => [key(row.cells[column]), row]);
+    // An unknown value comes last either way.
+    rows.sort(([a], [b]) => Number.isNaN(a) - Number.isNaN(b) || (descends ? order(b, a) : order(a, b)));
+    body.append(...rows.map(([, row]) => row));
+    headings.forEach((other) => other.removeAttribute("aria-sort"));
+    heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
+  }));
+}
+
+function copyable(button) {
+  button.addEventListener("click", async () => {
+    const text = button.previousElementSibling;
+    getSelection().selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected: press Ctrl+C";
+    }
+  });
+}
+
+function flameGraph(graph) {
+  const boxes = all("button", graph), span = (box) => [Number(box.dataset.start), Number(box.dataset.share)];
+  for (const box of boxes) {
+    for (const event of ["pointerenter", "focus"]) {
+      box.addEventListener(event, () => { graph.nextElementSibling.textContent = box.title; });
+    }
+    box.addEventListener("click", () => {
+      const [origin, whole] = span(box);
+      for (const other of whole > 0 ? boxes : []) {
+        const [start, share] = span(other);
+        const left = Math.max(0, (start - origin) / whole), right = Math.min(1, (start + share - origin) / whole);
+        other.hidden = right - left < 1e-5;
+        Object.assign(other.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
+      }
+    });
+  }
+}
+
+// The key's gradient, whose lightness rises steadily.
+function shade(level) {
+  const stops = [[0x1c, 0x1f, 0x4f], [0x23, 0x89, 0x8d], [0xfc, 0xe9, 0x4f]], half = level < 128 ? 0 : 1;
+  return [...stops[half].map((from, part) => from + (stops[half + 1][part] - from) * (level / 127.5 - half)), 255];
+}
+
+function heatMap(map) {
+  const names = map.dataset.threads.split(" "), readout = map.nextElementSibling;
+  const shades = Array.from({ length: 256 }, (_, level) => shade(level));
+  const rows = all("canvas", map)
+    .map((canvas) => [canvas, Uint8Array.from(atob(canvas.dataset.cells), (c) => c.charCodeAt(0))]);
+  let first = 0, count = names.length, width = count, dragStart = null, centre = null;
+
+  // The column with the greatest value among those that share a pixel.
+  function greatest(cells, pixel) {
+    let best = first + Math.floor(pixel * count / width);
+    const end = first + Math.floor((pixel + 1) * count / width);
+    for (let column = best; column < end; column++) if (cells[column] > cells[best]) best = column;
+    return best;
+  }
+
+  function show(from, length) {
+    count = Math.max(1, Math.min(names.length, Math.round(length)));
+    first = Math.max(0, Math.min(names.length - count, Math.round(from)));
+    width = Math.min(count, Math.max(1, Math.floor((rows[0]?.[0].clientWidth ?? 0) / 3)));
+    for (const [canvas, cells] of rows) {
+      const image = new ImageData(width, 1);
+      for (let pixel = 0; pixel < width; pixel++) image.data.set(shades[cells[greatest(cells, pixel)]], 4 * pixel);
+      canvas.width = width;
+      canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
+    }
+    const ticks = Math.min(count, 8);
+    map.querySelector(".ticks").replaceChildren(...Array.from({ length: ticks }, (_, tick) => {
+      const label = document.createElement("span"), column = Math.round(tick * (count - 1) / Math.max(1, ticks - 1));
+      label.textContent = names[first + column];
+      label.style.left = `${100 * (column + 0.5) / count}%`;
+      return label;
+    }));
+  }
+
+  for (const [canvas, cells] of rows) {
+    const along = (event) => Math.max(0, Math.min(0.999999, event.offsetX / canvas.clientWidth));
+    const under = (event) => first + Math.floor(along(event) * count);
+    canvas.addEventListener("pointermove", (event) => {
+      const column = greatest(cells, Math.floor(along(event) * width));
+      readout.textContent = dragStart !== null ? `Release to zoom to ${names[dragStart]} – ${names[under(event)]}`
+        : `${canvas.previousElementSibling.title} on ${map.dataset.noun} ${names[column]}: ` +
+          `${Math.round(cells[column] / 2.55)}% of the ${canvas.nextElementSibling.textContent}`;
+    });
+    canvas.addEventListener("pointerdown", (event) => {
+      centre = dragStart = under(event);
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("lostpointercapture", () => { dragStart = null; });
+    canvas.addEventListener("pointerup", (event) => {
+      const [from, to] = [dragStart ?? under(event), under(event)].sort((a, b) => a - b);
+      if (from === to) return;
+      centre = null;
+      show(from, to - from + 1);
+      readout.textContent = `Showing ${map.dataset.noun}s ${names[from]} to ${names[to]}.`;
+    });
+  }
+  for (const button of all("[data-zoom]", map)) {
+    button.addEventListener("click", () => {
+      const length = button.dataset.zoom === "in" ? count / 2 : count * 4;
+      show((centre ?? first + count / 2) - length / 2, length);
+    });
+  }
+  addEventListener("resize", () => show(first, count));
+  show(0, names.length);
+}
+
+all("table.sortable").forEach(sortable);
+all(".copy button").forEach(copyable);
+all(".flame").forEach(flameGraph);
+all(".heat").forEach(heatMap);

@@ -1,0 +1,202 @@
+"""Each kind of report in Chromium. Usage: pages.py PROFTUNE [FOLDER_FOR_SCREENSHOTS]"""
+
+import csv
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parents[2]
+PROFTUNE = Path(sys.argv[1]).resolve()
+SCREENSHOTS = Path(sys.argv[2]).resolve() if sys.argv[2:] else None
+NASTY = "</script><img src=x onerror=alert(1)>"
+SOURCE = """volatile int sink, trips[3] = {2, 8, 8};
+int main(void) {
+    for (int round = 0; round < 3000; round++)
+        for (int i = 0, n = trips[round %% 3]; i < n; i++) /* %s */
+            sink += i;
+    for (int i = 0; i < 20000; i++) {
+        if (sink == i)
+            sink = 7;
+    }
+}
+"""
+# The contrast of each text with what is behind it, as WCAG defines it.
+WORST_CONTRAST = """() => {
+  const parts = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const light = (colour) => parts(colour).slice(0, 3).map((c) => c / 255)
+    .map((c) => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
+    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const behind = (e) => parts(getComputedStyle(e).backgroundColor)[3] === 0
+    ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
+  return Math.min(...[...document.querySelectorAll("body *:not(script, .bar div)")].map((e) => {
+    const style = getComputedStyle(e), ink = e.tagName === "text" ? style.fill : style.color;
+    const ratio = light(ink) / light(behind(e));
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+
+class Pages(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        playwright = sync_playwright().start()
+        cls.addClassCleanup(playwright.stop)
+        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def run_here(self, *words):
+        return subprocess.check_output(words, cwd=self.folder, text=True)
+
+    def write_run(self, name, ranks, events):
+        """`events` gives each name's exclusive seconds on a rank."""
+        with open(self.folder / name, "w", newline="") as file:
+            rows = ([rank, event, "TIME", value(rank), "s"] for event, value in events.items() for rank in range(ranks))
+            csv.writer(file).writerows([["thread", "event", "metric", "value", "unit"], *rows])
+
+    def open(self, *arguments):
+        """Makes page.html, and checks what every report must hold."""
+        self.printed = self.run_here(PROFTUNE, *arguments)
+        page, faults = self.browser.new_page(viewport={"width": 1180, "height": 900}), []
+        address = (self.folder / "page.html").as_uri()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.dismiss()))
+        page.on("request", lambda request: request.url == address or faults.append(request.url))
+        self.addCleanup(lambda: (page.close(), self.assertEqual(faults, [])))
+        page.goto(address)
+        self.assertEqual(page.locator("h2").first.inner_text(), "Advice")
+        self.assertEqual((page.locator("img").count(), page.locator("script").count()), (0, 1))
+        self.assertNotRegex(page.locator("body").inner_html(), r"NaN%|\bNaN \d|\d NaN")
+        for axis in page.locator(".axis").all_text_contents():
+            self.assertRegex(axis, r"\(.+\)$")
+        for scheme in "dark", "light":
+            page.emulate_media(color_scheme=scheme)
+            self.assertGreater(page.evaluate(WORST_CONTRAST), 4.5, scheme)
+            if SCREENSHOTS:
+                page.screenshot(path=SCREENSHOTS / f"{self._testMethodName[5:]}-{scheme}.png", full_page=True)
+        for piece in page.locator("#advice li").all():
+            self.assertGreater(piece.locator("a").count(), 0)
+        for link in page.locator("a").all():
+            link.click()
+            self.assertTrue(0 <= round(page.locator(":target").bounding_box()["y"]) < 900, link.inner_text())
+        return page
+
+    def follow(self, page, rule):
+        page.locator("#advice li", has=page.locator(f"code:text-is('{rule}')")).first.locator("a").first.click()
+        return page.locator(":target").text_content()
+
+    def test_tuning(self):
+        self.run_here("h5cc", "-shlib", "-O2", "-DEIGHTHS=2", ROOT / "workloads/vlen_strings.c", "-o", "corpus")
+        self.run_here("./corpus", "make", NASTY[2:])
+        options = "--json --read-latency 1ms --runs 2 --out cache.toml --report page.html"
+        page = self.open("tune", *options.split(), "--", "sh", "-c", './corpus run "$0" >/dev/null', NASTY[2:])
+        result = json.loads(self.printed)
+        self.assertEqual(page.locator("#settings pre").first.text_content(), (self.folder / "cache.toml").read_text())
+        self.assertEqual(page.locator("#frontier .named").all_text_contents(), ["default", "recommended"] * 2)
+        misses = [int(text.replace(",", "")) for text in page.locator("#types td:last-child").all_text_contents()]
+        self.assertEqual(sum(misses[::2]), result["baseline"]["misses"])
+        self.assertEqual(sum(misses[1::2]), result["recommended"]["misses"])
+        self.assertIn(f"{result['verified']['baseline']['reads']:,}", page.locator("#measured").inner_text())
+        self.assertEqual(page.locator("#timeline figure > svg .line").count(), 6)
+        self.assertIn(NASTY[2:], self.follow(page, "cache_too_small"))
+        page.locator("#settings button").first.click()
+        self.assertIn("initial_size", page.evaluate("getSelection().toString()"))
+
+    def test_recording(self):
+        page = self.open("tune", ROOT / "examples/long_names.recording", "--report", "page.html")
+        self.assertIn("nothing was measured", page.locator("#measured").inner_text())
+
+    def test_profile(self):
+        page = self.open("profile", "report", ROOT / "examples/heat.profile", "--out", "page.html")
+        self.assertIn("against cells", self.follow(page, "follows_metadata"))
+        self.assertGreater(page.locator("#correlations figure > svg .line").count(), 2)
+
+    def test_sorting_and_zooming(self):
+        events = {
+            "main": lambda rank: 1,
+            NASTY: lambda rank: 90 if rank == 1234 else 9,
+            "leaf": lambda rank: 10 + rank / 1000,
+            f"main => {NASTY}": lambda rank: 90 if rank == 1234 else 9,
+            f"main => {NASTY} => leaf": lambda rank: 4,
+            "main => leaf": lambda rank: 6 + rank / 1000,
+        }
+        self.write_run("run.csv", 2000, events)
+        page = self.open("profile", "report", "run.csv", "--out", "page.html")
+        names = page.locator("#events tbody th")
+        self.assertEqual(names.all_inner_texts(), ["leaf", NASTY, "main"])
+        for order in [NASTY, "leaf", "main"], ["main", "leaf", NASTY]:
+            page.get_by_role("button", name="imbalance").click()
+            self.assertEqual(names.all_inner_texts(), order)
+
+        def widths():
+            boxes = {name: page.locator(".flame button:visible", has_text=name).last for name in ("all", NASTY)}
+            return boxes[NASTY].bounding_box()["width"] / page.locator(".flame").bounding_box()["width"], boxes
+
+        share, boxes = widths()
+        self.assertAlmostEqual(share, 13.0405 / 21.04, 2)
+        boxes[NASTY].click()
+        self.assertAlmostEqual(widths()[0], 1, 2)
+        self.assertEqual(page.locator(".flame button:visible").all_inner_texts(), ["all", "main", NASTY, "leaf"])
+        boxes["all"].click()
+        self.assertAlmostEqual(widths()[0], share, 2)
+
+        row = page.locator(".heat .row", has_text=NASTY).locator("canvas")
+        reds = "c => [...c.getContext('2d').getImageData(0, 0, c.width, 1).data].filter((_, i) => i % 4 == 0)"
+        self.assertEqual(sum(red > 200 for red in row.evaluate(reds)), 1, "one rank in 2,000 must still show")
+        row.scroll_into_view_if_needed()
+        box = row.bounding_box()
+        page.mouse.move(box["x"] + box["width"] * 0.6, box["y"] + 5)
+        page.mouse.down()
+        page.mouse.move(box["x"] + box["width"] * 0.63, box["y"] + 5)
+        page.mouse.up()
+        ticks = page.locator(".ticks span")
+        first = int(ticks.first.inner_text())
+        self.assertAlmostEqual(first, 1200, delta=5)
+        self.assertEqual([first + place for place, red in enumerate(row.evaluate(reds)) if red > 200], [1234])
+        row.hover()
+        self.assertIn(NASTY, page.locator("#heat .readout").inner_text())
+        for _ in range(3):
+            page.get_by_role("button", name="Zoom out").click()
+        self.assertEqual([ticks.first.inner_text(), ticks.last.inner_text()], ["0", "1999"])
+
+    def test_comparison(self):
+        self.write_run("old.csv", 4, {NASTY: lambda rank: 2, "solve": lambda rank: 6, "gone": lambda rank: 0.5})
+        self.write_run("new.csv", 4, {NASTY: lambda rank: 5, "solve": lambda rank: 5.5})
+        page = self.open("profile", "compare", "old.csv", "new.csv", "--report", "page.html")
+        self.assertIn("from 8.50 s to 10.5 s: 23.5% more", page.locator(".lead").inner_text())
+        self.assertIn(f"{NASTY}before2.00 safter5.00 s", self.follow(page, "regression"))
+
+    def test_scaling(self):
+        for ranks in 2, 4, 8, 16:
+            self.write_run(f"{ranks}.csv", ranks, {"solve": lambda _, p=ranks: 64 / p, NASTY: lambda _, p=ranks: p / 2})
+        page = self.open("profile", "scaling", "2.csv", "4.csv", "8.csv", "16.csv", "--report", "page.html")
+        self.assertIn(f"efficiency of {33 / 12 / 8:.1%}", page.locator(".lead").inner_text())
+        self.assertEqual(page.locator("#growth .legend li").all_inner_texts(), [NASTY, "solve"])
+
+    def test_flow(self):
+        (self.folder / "app.c").write_text(SOURCE % NASTY)
+        cflags, ldflags = (shlex.split(self.run_here(PROFTUNE, "flow", kind)) for kind in ("cflags", "ldflags"))
+        self.run_here("cc", *cflags, "app.c", *ldflags)
+        self.run_here(PROFTUNE, "flow", "record", "--out", "app.flow", "--", "./a.out")
+        page = self.open("flow", "advise", "app.flow", "--report", "page.html")
+        inner = page.locator("#loops article", has=page.locator("h3", has_text="app.c:4"))
+        self.assertIn(NASTY, inner.locator(".source").inner_text())
+        self.assertEqual(re.findall(r"[\d,]+", inner.locator(".bars").inner_text()), ["2", "1,000", "8", "2,000"])
+        self.assertIn("if (sink == i)", self.follow(page, "biased_branch"))
+        self.assertIn("18,000", page.locator("#paths .marked", has_text="sink += i").first.inner_text())
+        (self.folder / "app.c").unlink()
+        self.run_here(PROFTUNE, "flow", "show", "app.flow", "--report", "page.html")
+        self.assertIn("the source is not here", (self.folder / "page.html").read_text())
+
+
+unittest.main(argv=sys.argv[:1])
