@@ -415,6 +415,14 @@ typedef struct proftune_flow_path_result {
   const uint32_t *lines;
   size_t line_count;
 } proftune_flow_path_result;
+typedef struct proftune_report_options {
+  size_t size;
+  const struct proftune_rules *rules;
+  const char *metric;
+  double timer_cost_seconds;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+} proftune_report_options;
 typedef struct proftune_replay_options {
   size_t size;
   const struct proftune_settings *settings;
@@ -729,7 +737,7 @@ enum proftune_status proftune_settings_copy(const struct proftune_settings *sett
 enum proftune_status proftune_settings_write(const struct proftune_settings *settings, const char *path);
 enum proftune_status proftune_settings_emit(const struct proftune_settings *settings, int language, char **text);
 enum proftune_status proftune_settings_apply(const struct proftune_settings *settings, struct proftune_cache_config *config);
-enum proftune_status proftune_settings_apply_chunk_cache(const struct proftune_settings *settings, size_t *nslots, size_t *nbytes, double *preemption);
+enum proftune_status proftune_settings_apply_chunk_cache(const struct proftune_settings *settings, size_t *nslots, size_t *nbytes, double *w0);
 enum proftune_status proftune_settings_evict_on_close(const struct proftune_settings *settings, int *evicts);
 enum proftune_status proftune_settings_for_file(const struct proftune_settings *settings, const char *path, struct proftune_settings **for_file);
 enum proftune_status proftune_settings_json(const struct proftune_settings *settings, char **text);
@@ -783,6 +791,11 @@ enum proftune_status proftune_flow_function_dot(const struct proftune_flow_funct
 void proftune_flow_function_free(struct proftune_flow_function *function);
 enum proftune_status proftune_flow_path_get(const struct proftune_flow_path *path, const struct proftune_flow_path_result **result);
 void proftune_flow_path_free(struct proftune_flow_path *path);
+enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning, const char *path);
+enum proftune_status proftune_trial_report(const struct proftune_trial *trial, const char *path, const struct proftune_report_options *options);
+enum proftune_status proftune_comparison_report(const struct proftune_comparison *comparison, const char *path);
+enum proftune_status proftune_scaling_report(const struct proftune_scaling *scaling, const char *path);
+enum proftune_status proftune_flow_report(const struct proftune_flow *flow, const char *path, const struct proftune_report_options *options);
 enum proftune_status proftune_run(const char *const *argv, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_record(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_recording_open(const char *path, struct proftune_recording **recording);

@@ -29,7 +29,7 @@
 //     _copy            make your own of one that is borrowed
 //     _get             lend the object's figures, as its proftune_OBJECT_result
 //     _render          give what the command prints, in a proftune_form
-//     _write           store the object, whole or not at all
+//     _write, _report  store the object, or its HTML page, whole or not at all
 //     _free            take the object back
 // Enumerations and flags that you pass are ints, and are checked. Strings are UTF-8, and paths are bytes.
 //
@@ -755,6 +755,20 @@ typedef struct proftune_flow_path_result {
   size_t line_count;
 } proftune_flow_path_result;
 
+// Options for `proftune_trial_report` and `proftune_flow_report`. The latter uses only `rules`.
+typedef struct proftune_report_options {
+  // `sizeof(proftune_report_options)`.
+  size_t size;
+  // For the advice; NULL means the built-in ones.
+  const struct proftune_rules *rules;
+  // That of the pictures. NULL means time, or else the first metric.
+  const char *metric;
+  // What starting and stopping a timer costs; with 0 it is estimated.
+  double timer_cost_seconds;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+} proftune_report_options;
+
 // Options for `proftune_recording_replay`.
 typedef struct proftune_replay_options {
   // `sizeof(proftune_replay_options)`.
@@ -1309,7 +1323,7 @@ enum proftune_status proftune_settings_apply(const struct proftune_settings *set
 enum proftune_status proftune_settings_apply_chunk_cache(const struct proftune_settings *settings,
                                                          size_t *nslots,
                                                          size_t *nbytes,
-                                                         double *preemption);
+                                                         double *w0);
 
 // Gives 1 or 0, or -1 if the settings leave evict-on-close alone.
 enum proftune_status proftune_settings_evict_on_close(const struct proftune_settings *settings, int *evicts);
@@ -1544,6 +1558,25 @@ enum proftune_status proftune_flow_path_get(const struct proftune_flow_path *pat
                                             const struct proftune_flow_path_result **result);
 
 void proftune_flow_path_free(struct proftune_flow_path *path);
+
+// Writes the page of `proftune tune --report`.
+enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning, const char *path);
+
+// Writes the page of `proftune profile report`.
+enum proftune_status proftune_trial_report(const struct proftune_trial *trial,
+                                           const char *path,
+                                           const struct proftune_report_options *options);
+
+// Writes the page of `proftune profile compare --report`.
+enum proftune_status proftune_comparison_report(const struct proftune_comparison *comparison, const char *path);
+
+// Writes the page of `proftune profile scaling --report`.
+enum proftune_status proftune_scaling_report(const struct proftune_scaling *scaling, const char *path);
+
+// Writes the page of `proftune flow show --report`, with lines from the source files that the profile names.
+enum proftune_status proftune_flow_report(const struct proftune_flow *flow,
+                                          const char *path,
+                                          const struct proftune_report_options *options);
 
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 //

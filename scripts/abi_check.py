@@ -24,11 +24,11 @@ ENUMERATOR = re.compile(r" *(\w+) = (-?\d+),\n")
 FIXED_STRUCT = re.compile(r"will\s+(?://\s*)?not\s+(?://\s*)?grow.*\n(?://.*\n)*typedef struct (\w+)")
 
 
-def output_of(*command):
+def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def declarations(header):
+def declarations(header: str) -> str:
     """The header without comments or the version, with each function on one line."""
     text = re.sub(r"/\*.*?\*/|[ ]*//[^\n]*", "", header, flags=re.DOTALL)
     text = re.sub(r"^#define PROFTUNE_VERSION_.*", "", text, flags=re.MULTILINE)
@@ -36,7 +36,7 @@ def declarations(header):
     return "".join(line + "\n" for line in text.splitlines() if line.strip())
 
 
-def growable_structs(header, old):
+def growable_structs(header: str, old: str) -> set[str]:
     patterns = [line for line in (ROOT / "abi/growable.txt").read_text().splitlines() if not line.startswith("#")]
     return {
         name
@@ -45,14 +45,14 @@ def growable_structs(header, old):
     } - set(FIXED_STRUCT.findall(header))
 
 
-def is_option(fields):
+def is_option(fields: str) -> bool:
     return fields.split(";")[0].strip() == "size_t size"
 
 
-def without_additions(new, old, growable):
+def without_additions(new: str, old: str, growable: set[str]) -> str:
     old_structs, old_enums = dict(STRUCT.findall(old)), dict(ENUM.findall(old))
 
-    def cut_fields(struct):
+    def cut_fields(struct: re.Match[str]) -> str:
         name, fields = struct[1], struct[2].splitlines(keepends=True)
         count = len(old_structs[name].splitlines()) if name in growable else len(fields)
         if len(fields) <= count:
@@ -60,13 +60,13 @@ def without_additions(new, old, growable):
         cut = struct[0].replace(struct[2], "".join(fields[:count]))
         if is_option(struct[2]):
             # An older caller's `size` covers its padding, so a field there would be read from garbage.
-            first_new = re.search(r"(\w+)(?:\)\(.*|\[.*)?;", fields[count])[1]
+            first_new = re.findall(r"(\w+)(?:\)\(.*|\[.*)?;", fields[count])[0]
             cut += f"\nstruct grown_{name} {{\n{struct[2]}}};\n"
             cut += f"_Static_assert(offsetof(struct grown_{name}, {first_new}) >= sizeof({name}), "
             cut += f'"{first_new} lies in the padding of {name}");'
         return cut
 
-    def cut_enumerators(enum):
+    def cut_enumerators(enum: re.Match[str]) -> str:
         # Cutting a name must not move the others' values, or hide that the type grew.
         if enum[1] not in old_enums or ENUMERATOR.sub("", enum[2]):
             return enum[0]
@@ -76,11 +76,11 @@ def without_additions(new, old, growable):
     return ENUM.sub(cut_enumerators, STRUCT.sub(cut_fields, new))
 
 
-def empty_functions(header):
+def empty_functions(header: str) -> str:
     return FUNCTION.sub(lambda function: function[0][:-1] + " { __builtin_trap(); }", header)
 
 
-def anchors(header):
+def anchors(header: str) -> str:
     """abidiff sees only what functions use, so each type and constant gets one."""
     types = [f"void type_{name}({name} *type) {{}}\n" for name in TYPE_NAME.findall(header)]
     constants = [
@@ -90,21 +90,21 @@ def anchors(header):
     return "".join(types + constants)
 
 
-def compile_library(source, path, *flags):
-    command = ["gcc", "-std=gnu11", "-Werror", "-shared", "-fPIC", "-nostdlib", *flags, "-x", "c", "-", "-o", path]
+def compile_library(source: str, path: Path, *flags: str) -> Path:
+    command = ["gcc", "-std=gnu11", "-Werror", "-shared", "-fPIC", "-nostdlib", *flags, "-x", "c", "-", "-o", str(path)]
     result = subprocess.run(command, input=source, stderr=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         sys.exit(f"The ABI is broken, or the header does not compile:\n{result.stderr}")
     return path
 
 
-def abidiff(old, new, *flags):
-    command = ["abidiff", "--no-default-suppression", "--no-added-syms", "--no-show-locs", *flags, old, new]
+def abidiff(old: Path, new: Path, *flags: str) -> list[str]:
+    command = ["abidiff", "--no-default-suppression", "--no-added-syms", "--no-show-locs", *flags, str(old), str(new)]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     return [result.stdout or f"abidiff ended with status {result.returncode}"] if result.returncode else []
 
 
-def reordered_parameters(old, new):
+def reordered_parameters(old: str, new: str) -> list[str]:
     """abidiff ignores names, and so misses a swap of two parameters of one type."""
     before, after = dict(FUNCTION.findall(old)), dict(FUNCTION.findall(new))
     return [
@@ -114,8 +114,8 @@ def reordered_parameters(old, new):
     ]
 
 
-def breaks(baseline, header, library, folder):
-    soname = re.search(r"^// SONAME (\S+)", baseline, re.MULTILINE)[1]
+def breaks(baseline: str, header: str, library: Path, folder: Path) -> list[str]:
+    soname = re.findall(r"^// SONAME (\S+)", baseline, re.MULTILINE)[0]
     old, new = declarations(baseline), declarations(header)
     new = without_additions(new, old, growable_structs(header, old))
     old_symbols = compile_library(empty_functions(old), folder / "symbols.so", "-s", f"-Wl,-soname,{soname}")
@@ -130,13 +130,13 @@ def breaks(baseline, header, library, folder):
     )
 
 
-def baseline_of(header, library):
-    soname = re.search(r"SONAME +(\S+)", output_of("objdump", "-p", library))[1]
+def baseline_of(header: str, library: Path) -> str:
+    soname = re.findall(r"SONAME +(\S+)", output_of("objdump", "-p", library))[0]
     opening = "// What compiled programs rely on. Written by scripts/abi_check.py --update; do not edit.\n"
     return f"{opening}// SONAME {soname}\n{declarations(header)}"
 
 
-def main():
+def main() -> None:
     target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", type=Path, default=target / "release/libproftune.so")

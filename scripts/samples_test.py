@@ -17,7 +17,7 @@ RUN_ELSEWHERE = {"linking.md": "scripts/packaging_test.sh", "cpp.md": "c_tests/c
 
 # The reader's own files, as the samples name them.
 PROGRAM = r"""
-h5cc -shlib -O2 -DEIGHTHS=1 workloads/vlen_strings.c -o reader && ./reader make data.h5
+h5cc -shlib -O2 workloads/vlen_strings.c -o reader && ./reader make data.h5
 printf '#!/bin/sh\nexec ./reader run data.h5\n' | tee my-program >app && chmod +x my-program app
 """
 PROFILES = """
@@ -31,7 +31,7 @@ SOURCE = """
 echo 'volatile int n = 9000; void solve(void) { while (n) n--; } int main(void) { solve(); }' >app.c
 cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
 """
-OWN_FILES = {"README.md": PROGRAM + PROFILES + SOURCE, "mpi.md": PROGRAM, "flow.md": SOURCE}
+OWN_FILES = {"README.md": PROGRAM + PROFILES + SOURCE, "mpi.md": PROGRAM, "flow.md": SOURCE, "report.md": PROFILES + SOURCE}
 
 # A C sample without main goes into this one.
 AROUND_C = """
@@ -72,6 +72,8 @@ class Reader:
             "PATH": f"{TARGET}/release:{os.environ['PATH']}",
             "CARGO_TARGET_DIR": TARGET,
             "JDK_JAVA_OPTIONS": f"-Dorg.bytedeco.javacpp.cachedir={scratch}/javacpp",
+            # For h5cc: a small workload.
+            "HDF5_CPPFLAGS": "-DEIGHTHS=1",
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
