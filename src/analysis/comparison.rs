@@ -3,7 +3,7 @@
 use super::Error;
 use super::matching::match_events;
 use crate::numeric::{Centre, welch_p_value};
-use crate::profile::{Trial, is_time};
+use crate::profile::{Provenance, Trial, is_time};
 
 /// The chance of a false alarm for the total, and the share of false ones among the events called significant.
 const LEVEL: f64 = 0.05;
@@ -71,6 +71,8 @@ pub struct Comparison {
     pub metadata: Vec<[String; 3]>,
     /// The total grew by more than was allowed, and not, as far as repeated runs can tell, by chance.
     pub failed: bool,
+    /// Those before, then those after.
+    pub(crate) inputs: Vec<Provenance>,
 }
 
 impl Comparison {
@@ -120,6 +122,7 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
         failed: options.fail_above.is_some_and(|fraction| growth > fraction + 1e-12),
         unlisted: events.drain(options.top.unwrap_or(usize::MAX).min(events.len())..).count(),
         metadata: differing_fields(before, after),
+        inputs: before.iter().chain(after).map(Trial::provenance).collect(),
         total,
         events,
     })

@@ -3,7 +3,7 @@
 use super::Error;
 use super::growth::{Fit, fit};
 use super::matching::match_events;
-use crate::profile::{Trial, is_time};
+use crate::profile::{Provenance, Trial, is_time};
 
 const USUAL_REACH: usize = 4;
 
@@ -67,6 +67,7 @@ pub struct Scaling {
     pub events: Vec<Growth>,
     /// How many more there are.
     pub unlisted: usize,
+    pub(crate) inputs: Vec<Provenance>,
 }
 
 impl Scaling {
@@ -133,5 +134,6 @@ pub fn scale(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error>
         points: repeats.iter().zip(&times).map(point).collect(),
         events,
         unlisted,
+        inputs: runs.iter().map(|run| run.provenance()).collect(),
     })
 }

@@ -34,6 +34,7 @@ pub use name::{EventKind, Location};
 pub use read::OpenOptions;
 pub use select::Filter;
 pub use thread::ThreadId;
+pub(crate) use trial::Provenance;
 pub use trial::Trial;
 pub use value_type::ValueType;
 pub use write::Format;

@@ -81,7 +81,8 @@ impl Trial {
                 && (wanted.0.is_empty() || wanted.match_event(event))
                 && (unwanted.0.is_empty() || !unwanted.match_event(event))
         };
-        let part = TrialBuilder::from_part(self, |thread| ranges.contain(self.threads()[thread]), has_event).finish();
+        let mut part =
+            TrialBuilder::from_part(self, |thread| ranges.contain(self.threads()[thread]), has_event).finish();
         if let (Some(first), Some(last), []) = (self.threads().first(), self.threads().last(), part.threads()) {
             return Err(Error::Argument(format!("no thread matches {threads:?}; they run from {first} to {last}")));
         }
@@ -94,6 +95,14 @@ impl Trial {
                 false => format!("no event matches the filter; the groups are: {}", groups.join(", ")),
             }));
         }
+        let lists = [
+            ("threads", filter.threads.as_slice()),
+            ("events", &filter.events),
+            ("groups", &filter.groups),
+            ("events other than", &filter.exclude),
+        ];
+        let given = lists.iter().filter(|(_, list)| !list.is_empty());
+        part.note_filter(&Vec::from_iter(given.map(|(what, list)| format!("{what} {}", list.join(", ")))).join("; "));
         Ok(part)
     }
 

@@ -15,6 +15,15 @@ pub(super) struct Origin {
     pub threads: usize,
     pub warnings: Vec<String>,
     pub left_out: Vec<String>,
+    /// Those that made it from a larger trial, in words.
+    pub filters: Vec<String>,
+}
+
+/// Which run a result is of, and why it may not be the whole of that run.
+#[derive(Clone, Debug)]
+pub(crate) struct Provenance {
+    pub name: String,
+    pub caveats: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -43,6 +52,19 @@ impl Trial {
     /// Only while the trial has no clone.
     pub(super) fn set_warnings(&mut self, warnings: Vec<String>) {
         Arc::get_mut(&mut self.0).into_iter().for_each(|contents| contents.origin.warnings.clone_from(&warnings));
+    }
+
+    /// Only while the trial has no clone.
+    pub(super) fn note_filter(&mut self, filter: &str) {
+        Arc::get_mut(&mut self.0).into_iter().for_each(|contents| contents.origin.filters.push(filter.into()));
+    }
+
+    pub(crate) fn provenance(&self) -> Provenance {
+        let Origin { name, warnings, left_out, filters, .. } = self.origin();
+        let filters = filters.iter().map(|filter| format!("filtered to {filter}"));
+        let caveats =
+            filters.chain(left_out.iter().map(|loss| format!("left out: {loss}"))).chain(warnings.iter().cloned());
+        Provenance { name: name.clone(), caveats: caveats.collect() }
     }
 
     pub(super) fn origin(&self) -> &Origin {

@@ -52,19 +52,24 @@ impl Render for Advised<Comparison> {
     }
 }
 
+pub(super) fn chance(change: &Change) -> String {
+    match (change.p_value, change.significant) {
+        (Some(p), Some(true)) => format!("significant (p = {p:.1e})"),
+        (Some(p), _) => format!("possibly chance (p = {p:.2})"),
+        _ => "without repeated runs on each side, this may be chance".into(),
+    }
+}
+
 fn text(comparison: &Comparison, width: usize) -> String {
     let (unit, total) = (Unit::of(&comparison.metric, ValueType::Exclusive), &comparison.total);
     let signed = |number: f64, shown: String| if number > 0.0 { format!("+{shown}") } else { shown };
     let relative = |change: &Change| match change.status {
+        Status::Both if change.before == 0.0 => "from 0".into(),
         Status::Both => signed(change.after - change.before, percent(change.after / change.before - 1.0)),
         status => status.name().into(),
     };
     let [before, after] = comparison.runs.map(|runs| counted(runs as u64, "run"));
-    let chance = match (total.p_value, total.significant) {
-        (Some(p), Some(true)) => format!("significant (p = {p:.1e})"),
-        (Some(p), _) => format!("possibly chance (p = {p:.2})"),
-        _ => "without repeated runs on each side, this may be chance".into(),
-    };
+    let chance = chance(total);
     let (old, new) = (unit.show(total.before), unit.show(total.after));
     let mut text = note(
         &format!("{} went from {old} ({before}) to {new} ({after}): {}; {chance}.", comparison.metric, relative(total)),

@@ -115,6 +115,7 @@ class Pages(unittest.TestCase):
     def test_recording(self):
         page = self.open("tune", ROOT / "examples/long_names.recording", "--report", "page.html")
         self.assertIn("nothing was measured", page.locator("#measured").inner_text())
+        self.assertGreater(page.locator("#timeline .line").first.get_attribute("d").count("L"), 15)
 
     def test_profile(self):
         page = self.open("profile", "report", ROOT / "examples/heat.profile", "--out", "page.html")
@@ -175,6 +176,13 @@ class Pages(unittest.TestCase):
         page = self.open("profile", "compare", "old.csv", "new.csv", "--report", "page.html")
         self.assertIn("from 8.50 s to 10.5 s: 23.5% more", page.locator(".lead").inner_text())
         self.assertIn(f"{NASTY}before2.00 safter5.00 s", self.follow(page, "regression"))
+
+    def test_what_is_left_out_is_said(self):
+        self.write_run("run.csv", 4, {"a\u202eb": lambda rank: rank, "wait": lambda rank: 0})
+        page = self.open("profile", "compare", "run.csv", "run.csv", "--threads", "1-2", "--report", "page.html")
+        self.assertIn("from 2.00 s to 2.00 s; without repeated runs", page.locator("header").inner_text())
+        self.assertIn("filtered to threads 1-2", page.locator("header").inner_text())
+        self.assertNotIn("\u202e", page.content())
 
     def test_scaling(self):
         for ranks in 2, 4, 8, 16:

@@ -129,7 +129,7 @@ impl Ledger {
 
     /// The access count at which the next sample is due.
     pub(super) fn next_sample(&self) -> u64 {
-        (self.timeline.len() as u64 + 1) << (8 + self.sample_doublings)
+        (self.timeline.len() as u64 + 1) << (4 + self.sample_doublings)
     }
 
     pub(super) fn now(&self, max_size: u64, cur_size: u64) -> Sample {

@@ -19,10 +19,12 @@ fn or_absent(value: Option<impl ToString>) -> String {
     value.map_or("absent".into(), |value| value.to_string())
 }
 
-/// Where there are many different counts, neighbours share a bar.
+/// Past `most` different counts, each bar runs up to a power of two, as the slots above 64 always do.
 pub fn histogram_rows(histogram: &Histogram, most: usize) -> Vec<(String, f64)> {
     let slots = Vec::from_iter(histogram.iter());
-    Vec::from_iter(slots.chunks(slots.len().div_ceil(most).max(1)).map(|group| {
+    let octave = |slot: usize| Histogram::range_of(slot).end().checked_sub(1).map(|below| below.leading_zeros());
+    let share_a_bar = |a: &(usize, u64), b: &(usize, u64)| slots.len() > most && octave(a.0) == octave(b.0);
+    Vec::from_iter(slots.chunk_by(share_a_bar).map(|group| {
         let [first, last] = [0, group.len() - 1].map(|place| Histogram::range_of(group[place].0));
         let (first, last) = (*first.start(), *last.end());
         let label = if first == last { first.to_string() } else { format!("{first}-{last}") };
@@ -42,11 +44,15 @@ fn bars(histogram: &Histogram) -> String {
 
 pub fn loop_figures(one: &LoopProfile) -> String {
     format!(
-        "entries {}, mean iterations {}, instructions {}, unroll {}{}",
+        "entries {}, mean iterations {}, instructions {}, {}{}",
         count(one.entries()),
         or_absent(one.mean_iterations().map(amount)),
         or_absent(one.instructions()),
-        or_absent(one.unroll()),
+        if one.unroll() == Some(1) {
+            "not unrolled in this build".into()
+        } else {
+            format!("unroll {}", or_absent(one.unroll()))
+        },
         if one.trip_histogram().is_none() { ", histogram absent" } else { "" },
     )
 }

@@ -52,6 +52,7 @@ pub fn chart(caption: Markup, axes: [Axis; 2], series: &[Series]) -> Markup {
     let points = || series.iter().flat_map(|series| &series.points);
     let [x, y] = [0, 1].map(|side| axes[side].fit(points().map(|point| point[side])));
     let styled = || series.iter().enumerate().map(|(place, one)| (one.style.unwrap_or(place), one));
+    let named = series.iter().filter(|one| one.draw == Draw::Named).filter_map(|one| Some((one, one.points.first()?)));
     html! {
         figure {
             figcaption { (caption) }
@@ -61,8 +62,8 @@ pub fn chart(caption: Markup, axes: [Axis; 2], series: &[Series]) -> Markup {
                 @for (slot, one) in styled() {
                     @let places = Vec::from_iter(one.points.iter().map(|&[a, b]| [across(&x, a), down(&y, b)]));
                     (drawn(slot, one.draw, &places))
-                    @if let (Draw::Named, &[place]) = (one.draw, &places[..]) { (name_beside(place, slot, &one.name)) }
                 }
+                (names(named.map(|(one, &[a, b])| ([across(&x, a), down(&y, b)], &one.name))))
             }
             ul.legend {
                 @for (slot, one) in styled() {
@@ -103,15 +104,23 @@ fn frame(x: &Scale, y: &Scale) -> Markup {
     }
 }
 
-/// Two points can coincide, so odd slots are named above their point, and even ones to the side of it.
-fn name_beside([left, top]: [f64; 2], slot: usize, name: &str) -> Markup {
-    let (shift, anchor) = if left > LEFT + 110.0 { (-11.0, "end") } else { (11.0, "start") };
-    let (place, anchor) = if slot % 2 == 1 {
-        ([left, top - 12.0], "middle")
-    } else {
-        ([left + shift, (top + 4.0).min(BOTTOM - 3.0)], anchor)
+/// Each name goes above its point, or higher still where it would cover the one before it or that one's point.
+fn names(named: impl Iterator<Item = ([f64; 2], impl AsRef<str>)>) -> Markup {
+    let mut taken = Vec::<[f64; 2]>::new();
+    let mut place = |[left, top]: [f64; 2]| {
+        let is_free =
+            |&at: &f64| taken.iter().all(|other| (other[0] - left).abs() > 90.0 || (other[1] - at).abs() > 13.0);
+        let at = [-12.0, -27.0, 22.0, 37.0].map(|shift| top + shift).into_iter().filter(|&at| at > 9.0).find(is_free);
+        let at = at.unwrap_or(top - 12.0);
+        taken.extend([[left, at], [left, top + 4.0]]);
+        [left.min(RIGHT - 28.0), at]
     };
-    html! { text.named x=(place[0]) y=(place[1]) text-anchor=(anchor) { (name) } }
+    html! {
+        @for (point, name) in named {
+            @let [left, top] = place(point);
+            text.named x=(left) y=(top) text-anchor="middle" { (name.as_ref()) }
+        }
+    }
 }
 
 fn drawn(slot: usize, draw: Draw, places: &[[f64; 2]]) -> Markup {

@@ -53,7 +53,8 @@ pub fn graph(trial: &Trial, metric: usize) -> Markup {
         }
         p.readout aria-live="polite" { "Point at a box for its figures. Click it to zoom, and click “all” to go back." }
         p.note {
-            "Width is inclusive " (trial.metrics()[metric]) ", and the whole is " (unit.show(total / threads))
+            "Width is " (if deepest < 2 { "exclusive " } else { "inclusive " }) (trial.metrics()[metric])
+            ", and the whole is " (unit.show(total / threads))
             " a thread. Callees lie below their caller."
             @if deepest < 2 { " This profile has no call paths, so there is one level; TAU_CALLPATH=1 records them." }
             @if all > MOST_FRAMES { " Only the widest " (MOST_FRAMES) " boxes are drawn." }

@@ -17,7 +17,7 @@ mod tuning;
 pub use trial::PageOptions;
 
 use crate::advice::{self, Advice};
-use crate::units::{amount, counted, duration};
+use crate::units::{amount, count, counted, duration};
 use crate::{analysis, files};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::path::{Path, PathBuf};
@@ -107,7 +107,9 @@ impl Page {
                 }
             }
         };
-        Page(document.into_string())
+        // In a name, one of these would turn the rest of its sentence backwards.
+        let steers_direction = |character| matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        Page(document.into_string().replace(steers_direction, "\u{FFFD}"))
     }
 }
 
@@ -122,6 +124,11 @@ fn links_to(sections: &[Link], ids: &[&str]) -> Vec<Link> {
     ids.iter().filter_map(|id| sections.iter().find(|section| section.0 == *id).cloned()).collect()
 }
 
+/// Counts and bytes are given in full, since a decimal prefix would disagree with the message's binary one.
+fn evidence(value: f64) -> String {
+    if value.fract() == 0.0 && (0.0..1e15).contains(&value) { count(value as u64) } else { amount(value) }
+}
+
 /// A message's lines after the first may be something to copy.
 fn piece(advice: &Advice, links: &[Link]) -> Markup {
     let (first, rest) = advice.message.split_once('\n').unwrap_or((&advice.message, ""));
@@ -129,7 +136,7 @@ fn piece(advice: &Advice, links: &[Link]) -> Markup {
         li {
             p {
                 @if let Some(gain) = advice.gain.filter(|&gain| gain > 0.0) {
-                    strong { "Up to " (duration(gain)) " to gain." } " "
+                    strong { "Estimated gain: " (duration(gain)) "." } " "
                 }
                 (first)
             }
@@ -137,7 +144,7 @@ fn piece(advice: &Advice, links: &[Link]) -> Markup {
             p.note {
                 @for (id, words) in links { a href={ "#" (id) } { "↓ " (words) } }
                 code { (advice.rule) }
-                @for (name, value) in &advice.evidence { span { (name) " = " (amount(*value)) } }
+                @for (name, value) in &advice.evidence { span { (name) " = " (evidence(*value)) } }
             }
         }
     }

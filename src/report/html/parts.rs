@@ -53,7 +53,12 @@ pub fn bars(caption: &str, unit: Unit, kinds: &[&str], rows: &[Bar]) -> Markup {
 }
 
 pub fn warnings(texts: impl IntoIterator<Item: AsRef<str>>) -> Markup {
-    html! { @for text in texts.into_iter().take(20) { p.warning { strong { "Warning: " } (text.as_ref()) } } }
+    const MOST: usize = 10;
+    let texts = Vec::from_iter(texts);
+    html! {
+        @for text in texts.iter().take(MOST) { p.warning { strong { "Note: " } (text.as_ref()) } }
+        @if texts.len() > MOST { p.warning { "And " (texts.len() - MOST) " more." } }
+    }
 }
 
 pub fn to_copy(text: &str) -> Markup {

@@ -1,14 +1,15 @@
 //! The reports of a comparison and of a scaling.
 
 use super::chart::{Draw, MOST_SERIES, Series, chart};
-use super::parts::{Bar, bars, cell, sortable};
+use super::parts::{Bar, bars, cell, sortable, warnings};
 use super::scale::{Axis, Span, Unit};
 use super::{Link, Page, Section};
 use crate::advice::Advice;
 use crate::analysis::{Change, Comparison, Growth, Scaling, ScalingPoint, Status};
-use crate::profile::name;
+use crate::profile::{Provenance, name};
 use crate::report::Advised;
-use crate::units::{amount, count, counted, percent};
+use crate::report::comparison::chance;
+use crate::units::{count, counted, percent};
 use maud::{Markup, html};
 
 const MOST_BARS: usize = 15;
@@ -25,9 +26,17 @@ fn support<'a>(picture: Link, events: impl Iterator<Item = &'a String> + Clone) 
     }
 }
 
+fn inputs(role: &str, runs: &[Provenance]) -> Markup {
+    let caveats = runs.iter().flat_map(|run| run.caveats.iter().map(|caveat| format!("{}: {caveat}", run.name)));
+    html! {
+        p.note { (role) ": " (Vec::from_iter(runs.iter().map(|run| run.name.as_str())).join(", ")) }
+        (warnings(caveats))
+    }
+}
+
 fn not_listed(listed: usize, unlisted: usize) -> Markup {
     let more = unlisted + listed.saturating_sub(MOST_ROWS);
-    html! { @if more > 0 { " Not listed: " (counted(more as u64, "more event")) "." } }
+    html! { @if more > 0 { " Not listed: " (counted(more as u64, "more event")) " (see --top)." } }
 }
 
 impl Page {
@@ -50,7 +59,9 @@ impl Page {
         ];
         if !result.metadata.is_empty() {
             let rows = html! {
-                @for [field, before, after] in &result.metadata { tr { th { (field) } td { (before) } td { (after) } } }
+                @for [field, before, after] in &result.metadata {
+                    tr { th { (field) } td.words { (before) } td.words { (after) } }
+                }
             };
             sections.push(Section {
                 id: "metadata",
@@ -58,15 +69,18 @@ impl Page {
                 body: sortable(&["field", "before", "after"], rows),
             });
         }
-        let Change { before, after, p_value, .. } = result.total;
+        let Change { before, after, .. } = result.total;
         let lead = html! {
             p.lead {
-                (result.metric) " went from " (unit.show(before)) " to " (unit.show(after)) ": "
-                (percent((after / before - 1.0).abs())) (if after > before { " more" } else { " less" })
-                @if let Some(p) = p_value { " (p = " (amount(p)) ")" } "."
+                (result.metric) " went from " (unit.show(before)) " to " (unit.show(after))
+                @if before > 0.0 && after != before {
+                    ": " (percent((after / before - 1.0).abs())) (if after > before { " more" } else { " less" })
+                }
+                "; " (chance(&result.total)) "."
                 @if result.failed { " That is more than was allowed." }
             }
-            p.note { (counted(result.runs[0] as u64, "run")) " before, and " (result.runs[1]) " after." }
+            (inputs("Before", &result.inputs[..result.runs[0]]))
+            (inputs("After", &result.inputs[result.runs[0]..]))
         };
         let support = support(sections[0].link(), result.events.iter().map(|change| &change.event));
         Page::new("Comparison", lead, &comparison.findings.advice, support, sections)
@@ -86,6 +100,7 @@ impl Page {
                     (count(last.ranks as u64)) " ranks has an efficiency of " (percent(gains(result, last)[1])) "."
                 }
             }
+            (inputs("Runs", &result.inputs))
         };
         let support = support(sections[1].link(), result.events.iter().map(|growth| &growth.event));
         Page::new("Scaling", lead, &scaling.findings.advice, support, sections)

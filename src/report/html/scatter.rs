@@ -1,4 +1,4 @@
-//! Scatter plots with fitted lines, for the fields that advice names and for the strongest correlations.
+//! Scatter plots with fitted lines, for what advice names and for the strongest correlations.
 
 use super::Link;
 use super::chart::{Draw, Series, chart};
@@ -11,7 +11,10 @@ use crate::units::amount;
 use maud::{Markup, html};
 
 const STRONGEST: usize = 6;
-const MOST_FIELDS: usize = 4;
+/// Enough to find those among pairs that only repeat an event.
+const CANDIDATES: usize = 200;
+const MOST_CITED: usize = 3;
+const LEVEL: f64 = 0.05;
 /// A line always fits two points.
 const FEWEST_THREADS: usize = 3;
 
@@ -26,22 +29,35 @@ impl Plots {
     pub fn new(trial: &Trial, metric: usize, advice: &[Advice], on_progress: OnProgress) -> Result<Self, Error> {
         let mut plots = Plots::default();
         let metrics = vec![trial.metrics()[metric].clone()];
-        let usual = CorrelationOptions { metrics, top: Some(STRONGEST), min_share: 0.001, ..Default::default() };
-        let fields = advice.iter().filter(|advice| advice.rule == "follows_metadata").take(MOST_FIELDS).map(|advice| {
-            let field = analysis::Series {
-                event: advice.subject.clone(),
-                metric: String::new(),
-                value_type: ValueType::Metadata,
-            };
-            CorrelationOptions { comparison: Some(field), top: Some(1), min_share: 0.01, ..usual.clone() }
-        });
-        for options in fields.chain([usual.clone()]).filter(|_| trial.threads().len() >= FEWEST_THREADS) {
-            match analysis::correlate(trial, &options, on_progress) {
-                Ok(found) => found.pairs.iter().try_for_each(|pair| plots.add(&found, pair))?,
+        let usual = CorrelationOptions { metrics, top: Some(CANDIDATES), ..Default::default() };
+        let named = |rule: &'static str| advice.iter().filter(move |advice| advice.rule == rule).take(MOST_CITED);
+        let series = |advice: &Advice, value_type| analysis::Series {
+            event: advice.subject.clone(),
+            metric: usual.metrics[0].clone(),
+            value_type,
+        };
+        let fields = named("follows_metadata").map(|advice| series(advice, ValueType::Metadata));
+        let events = named("load_imbalance").map(|advice| series(advice, ValueType::Exclusive));
+        for cited in fields.chain(events).map(Some).chain([None]).filter(|_| trial.threads().len() >= FEWEST_THREADS) {
+            let (min_share, wanted) = if cited.is_some() { (0.01, 1) } else { (0.001, STRONGEST) };
+            let options = CorrelationOptions { comparison: cited.clone(), min_share, ..usual.clone() };
+            let found = match analysis::correlate(trial, &options, on_progress) {
                 // Too large a search must not cost the rest of the report.
-                Err(Error::Argument(reason)) => plots.refusal = Some(reason),
-                Err(error) => return Err(error),
-            }
+                Err(Error::Argument(reason)) => {
+                    plots.refusal = Some(reason);
+                    continue;
+                }
+                found => found?,
+            };
+            // An uneven event's evidence is the one that waits for it, and so falls as it rises.
+            let waits = cited.is_some_and(|cited| cited.value_type != ValueType::Metadata);
+            let leaf = |side: usize| name::leaf(&found.series[side].event);
+            let is_telling = |pair: &&Pair| {
+                leaf(pair.baseline) != leaf(pair.comparison)
+                    && pair.p_value.is_some_and(|p| p <= LEVEL)
+                    && (!waits || pair.correlation.is_some_and(|correlation| correlation < 0.0))
+            };
+            found.pairs.iter().filter(is_telling).take(wanted).try_for_each(|pair| plots.add(&found, pair))?;
         }
         Ok(plots)
     }
@@ -52,7 +68,7 @@ impl Plots {
         let (Some(correlation), Some(slope), Some(intercept)) = (pair.correlation, pair.slope, pair.intercept) else {
             return Ok(());
         };
-        if self.figures.iter().any(|(drawn, _)| *drawn == sides) {
+        if self.figures.iter().any(|(drawn, _)| sides.iter().all(|side| drawn.contains(side))) {
             return Ok(());
         }
         let values = |side| Source::of(&found.trial, side).map(|source| source.values(&found.trial));
@@ -76,9 +92,12 @@ impl Plots {
         Ok(())
     }
 
-    /// To the first plot against this metadata field.
-    pub fn link_for(&self, field: &str) -> Option<Link> {
-        let is_its = |([x, _], _): &([analysis::Series; 2], _)| x.value_type == ValueType::Metadata && x.event == field;
+    /// To the first plot of the advice's event or field, if it is of a kind that rests on a correlation.
+    pub fn link_for(&self, advice: &Advice) -> Option<Link> {
+        let rests_on_one = ["follows_metadata", "load_imbalance"].contains(&advice.rule.as_str());
+        let is_its = |(sides, _): &([analysis::Series; 2], _)| {
+            rests_on_one && sides.iter().any(|side| side.event == advice.subject)
+        };
         self.figures.iter().position(is_its).map(|place| (format!("scatter-{place}"), "Scatter plot".into()))
     }
 
@@ -91,8 +110,8 @@ impl Plots {
             }
             p.note {
                 @if let Some(reason) = &self.refusal { "Not searched: " (reason) "." }
-                @else if self.figures.is_empty() { "No two values vary across three threads or more." }
-                @else { "Exclusive values of events with 0.1% of the run. Each p allows for the pairs tested." }
+                @else if self.figures.is_empty() { "No correlation is stronger than chance could make it." }
+                @else { "Exclusive values of events with 0.1% of the run. Each p is under 5%, for the pairs tested." }
             }
         }
     }

@@ -5,7 +5,7 @@ use super::scale::Unit;
 use super::{Error, Link, Page, Section, flame, heat, links_to, scatter};
 use crate::advice::{Advice, DataNeeded, Facts, Rules, TrialOptions};
 use crate::analysis::{self, EventStatistics, Statistics, StatisticsOptions, flat_total};
-use crate::profile::{Trial, ValueType};
+use crate::profile::{Event, Trial, ValueType};
 use crate::progress::OnProgress;
 use crate::units::counted;
 use maud::{Markup, html};
@@ -41,12 +41,14 @@ impl Page {
         let findings = rules.advise(&facts)?;
 
         let plots = scatter::Plots::new(trial, metric, &findings.advice, on_progress)?;
-        let is_parallel = trial.threads().len() > 1;
+        let has_events = !statistics.events.is_empty();
+        let is_parallel = has_events && trial.threads().len() > 1;
         let sections = [
-            Some(Section { id: "events", title: "Events", body: events(&statistics, metric) }),
-            Some(Section { id: "flame", title: "Flame graph", body: flame::graph(trial, metric) }),
+            has_events.then(|| Section { id: "events", title: "Events", body: events(&statistics, metric) }),
+            has_events.then(|| Section { id: "flame", title: "Flame graph", body: flame::graph(trial, metric) }),
             is_parallel.then(|| Section { id: "heat", title: "Heat map", body: heat::map(&statistics, metric) }),
             is_parallel.then(|| Section { id: "correlations", title: "Correlations", body: plots.markup() }),
+            user_events(trial).map(|body| Section { id: "user-events", title: "User events", body }),
             needed(&findings.data_needed).map(|body| Section { id: "needed", title: "For the next run", body }),
         ];
         let sections = Vec::from_iter(sections.into_iter().flatten());
@@ -55,15 +57,14 @@ impl Page {
             let row = statistics.events.iter().position(|row| statistics.event(row).name() == advice.subject);
             let row = row.map(|row| (format!("event-{row}"), "The event's figures".into()));
             let pictures = links_to(&places, pictures_for(advice));
-            plots.link_for(&advice.subject).into_iter().chain(pictures).chain(row).collect()
+            plots.link_for(advice).into_iter().chain(pictures).chain(row).collect()
         };
         let lead = html! {
             p.lead {
                 (counted(trial.threads().len() as u64, "thread")) ", " (counted(trial.events().len() as u64, "event"))
                 ". The pictures show " (trial.metrics()[metric]) "."
             }
-            (warnings(trial.warnings()))
-            (warnings(trial.left_out().iter().map(|loss| format!("left out: {loss}"))))
+            (warnings(trial.provenance().caveats))
         };
         Ok(Page::new(&format!("Profile {}", trial.name()), lead, &findings.advice, support, sections))
     }
@@ -75,6 +76,7 @@ fn pictures_for(advice: &Advice) -> &'static [&'static str] {
         | "idle_threads" => &["heat"],
         "communication" | "communication_site" | "io" | "hdf5_metadata" | "unmeasured_time" | "only_main_measured"
         | "startup" => &["flame"],
+        "small_messages" | "small_io" => &["user-events"],
         _ => &[],
     }
 }
@@ -107,10 +109,39 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         (sortable(&headings, html! { @for (place, one) in statistics.events.iter().enumerate() { (row(place, one)) } }))
         p.note {
             "Figures are means over the threads. Min and max are exclusive, and imbalance is the max less the mean. \
+             Share is of all threads' exclusive total; a sample's also counts in the timer that it was taken in. \
              Click a heading to sort."
             @if statistics.unlisted > 0 { " Not listed: " (counted(statistics.unlisted as u64, "cheaper event")) "." }
         }
     }
+}
+
+fn user_events(trial: &Trial) -> Option<Markup> {
+    let row = |event: &Event| {
+        let values = |value_type| event.called(0, value_type).map(|(_, value)| value);
+        let samples = values(ValueType::UserEventCount).sum::<f64>();
+        let weighted =
+            |(thread, mean): (usize, f64)| mean * event.value(thread, 0, ValueType::UserEventCount).unwrap_or(0.0);
+        let mean = event.called(0, ValueType::UserEventMean).map(weighted).sum::<f64>() / samples;
+        let least = values(ValueType::UserEventMin).fold(f64::NAN, f64::min);
+        let most = values(ValueType::UserEventMax).fold(f64::NAN, f64::max);
+        html! {
+            tr {
+                th scope="row" { (event.name()) }
+                @for figure in [samples, mean, least, most] { (cell(Unit::Count(""), figure)) }
+            }
+        }
+    };
+    let (events, unlisted) = (trial.user_events(), trial.user_events().len().saturating_sub(MOST_EVENTS));
+    let rows = html! { @for event in events.iter().take(MOST_EVENTS) { (row(event)) } };
+    let body = html! {
+        (sortable(&["user event", "samples", "mean", "min", "max"], rows))
+        p.note {
+            "All threads' samples together, each in its own unit."
+            @if unlisted > 0 { " Not listed: the last " (unlisted) " by name." }
+        }
+    };
+    (!events.is_empty()).then_some(body)
 }
 
 fn needed(needed: &DataNeeded) -> Option<Markup> {

@@ -107,6 +107,9 @@ fn frontier(tuning: &Tuning) -> Markup {
         .pair {
             (plot("Misses against memory", "metadata misses", Unit::Count("count"), |one| one.misses as f64))
             (plot("Time against memory", "predicted time", Unit::Seconds, |one| one.seconds))
+            @if tuning.baseline.chunks.reads > 0 {
+                (plot("Chunk reads against memory", "chunk reads", Unit::Count("count"), |one| one.chunks.reads as f64))
+            }
         }
         p.note { "Settings over three times as bad as the two marked are left out. --memory chooses another point." }
     }
