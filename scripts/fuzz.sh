@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser for 60 seconds by default. Needs cargo-fuzz. The corpora grow under target/.
+# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser, for 60 seconds by default. Needs cargo-fuzz and zstd.
+# The corpora grow under target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-60} only=${2:-} corpus=$PWD/target/fuzz/corpus
@@ -23,11 +24,22 @@ mkdir -p "$corpus/rules"
 cp tests/stored/rules-1.toml "$corpus/rules"
 fuzz rules rules
 
-mkdir -p "$corpus"/{settings,spool}
+mkdir -p "$corpus"/{settings,values,spool,packed,trace,summary}
 cp tests/stored/settings-1*.toml "$corpus/settings"
+fuzz settings settings
+for value in 8.5MiB '1s 250us' 5% 'a/*_[!0-9][[:alpha:]]?.h5'; do
+    printf %s "$value" >"$corpus/values/${value:0:1}"
+done
+fuzz values values
+
 for spool in tests/stored/spool-1*/*.spool; do head -c 8000 "$spool" >"$corpus/spool/${spool##*/}"; done
-fuzz cache settings
-fuzz cache spool
+# The magic, then the only block without its length or the end mark.
+packed=(tests/stored/recording-1/*.cache)
+{ head -c 16 "${packed[0]}" && tail -c +17 "${packed[0]}" | zstd -dc | tail -c +5 | head -c -4; } >"$corpus/packed/seed"
+cp tests/stored/hdf5-1.trace "$corpus/trace"
+cp examples/long_names.recording/run.json "$corpus/summary"
+echo '{"format":1,"read_latency":0.001,"write_latency":2e-3}' >"$corpus/summary/latencies"
+for form in spool packed trace summary; do fuzz recording "$form"; done
 
 # A .gcno file is followed by its .gcda in one input.
 work=$(mktemp -d)
@@ -35,8 +47,9 @@ trap 'rm -rf "$work"' EXIT
 echo 'int main(int n, char **v) { while (n-- > 0 && v[n]) if (n % 2) break; return 0; }' >"$work/a.c"
 mkdir -p "$corpus"/{coverage,flow,program}
 for compiler in gcc clang; do
-    (cd "$work" && $compiler --coverage -c a.c && $compiler --coverage a.o && ./a.out && cat a.gcno a.gcda && rm a.gcda) \
+    (cd "$work" && $compiler --coverage -c a.c && $compiler --coverage a.o && ./a.out && cat a.gcno a.gcda) \
         >"$corpus/coverage/$compiler"
+    rm "$work/a.gcda"
 done
 cp tests/stored/flow-1.flow "$corpus/flow"
 read -ra flags < <(cargo run --quiet -- flow cflags)
