@@ -138,6 +138,11 @@ impl Settings {
         }
     }
 
+    /// Whether any section that sets something matches, be it the first to match or not.
+    pub(crate) fn has_fields_matching(&self, path: &[u8]) -> bool {
+        self.sections.iter().any(|(pattern, section)| !section.is_empty() && matches(pattern, path))
+    }
+
     fn section_of(&self, path: &[u8]) -> Option<&Settings> {
         self.sections.iter().find(|(pattern, _)| matches(pattern, path)).map(|(_, section)| section)
     }

@@ -3,7 +3,6 @@
 use super::{Part, packed};
 use crate::inject::wire::rank::Rank;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 const FOLDER_PREFIX: &str = "rank-";
@@ -31,12 +30,11 @@ pub(super) fn fold_twins(parts: Vec<Part>) -> Vec<Part> {
     for (process, part) in parts.into_iter().enumerate() {
         let rank = part.path.file_name().and_then(|name| Rank::in_name(name.to_str()?));
         let origin = Origin { process, rank };
-        match rank.and_then(|_| packed::fingerprint(&part.path)).map(|fingerprint| places.entry(fingerprint)) {
-            Some(Entry::Occupied(twin)) => Vec::push(&mut kept[*twin.get() as usize].origins, origin),
-            place => {
-                place.map(|place| place.or_insert(kept.len() as u64));
-                kept.push(Part { origins: vec![origin], ..part });
-            }
+        let fingerprint = rank.and_then(|_| packed::fingerprint(&part.path));
+        let place = fingerprint.map_or(kept.len(), |fingerprint| *places.entry(fingerprint).or_insert(kept.len()));
+        match kept.get_mut(place) {
+            Some(twin) => twin.origins.push(origin),
+            None => kept.push(Part { origins: vec![origin], ..part }),
         }
     }
     kept

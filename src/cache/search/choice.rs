@@ -20,19 +20,23 @@ impl Search<'_> {
         self.all().into_iter().filter(|&index| !evicts(index) || moves(index) <= moves(0) + moves(0) / 4).collect()
     }
 
+    /// Whether it leaves the metadata cache as the program has it. Such outcomes share the first one's totals.
+    fn keeps_metadata_cache(&self, index: usize) -> bool {
+        Arc::ptr_eq(&self.outcomes[index].totals, &self.outcomes[0].totals)
+    }
+
     /// If nothing fits, the nearest.
     pub(super) fn within_budget(&self) -> Vec<usize> {
-        let Some(budget) = self.budget else { return self.sound() };
+        let sound = self.sound();
+        let Some(budget) = self.budget else { return sound };
         let fits = |index: usize, fill: f64| self.point(index).bytes <= budget * fill;
         // The program's own metadata cache is taken as it is, whatever goes with it.
-        let capped = |index: usize| {
-            self.outcomes[index].has_ceiling || Arc::ptr_eq(&self.outcomes[index].totals, &self.outcomes[0].totals)
-        };
-        let mut fitting = self.sound();
+        let capped = |index: usize| self.outcomes[index].has_ceiling || self.keeps_metadata_cache(index);
+        let mut fitting = sound.clone();
         fitting.retain(|&index| if index == 0 { fits(0, 1.0) } else { capped(index) && fits(index, BUDGET_FILL) });
         if fitting.is_empty() {
-            let least = leanest(self.sound(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
-            fitting = self.sound();
+            let least = leanest(sound.clone(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
+            fitting = sound;
             fitting.retain(|&index| self.point(index).bytes <= (least * 1.05).max(budget));
         }
         fitting
@@ -58,14 +62,13 @@ impl Search<'_> {
 
     /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
     fn has_idle_fields(&self, index: usize, eligible: &[usize]) -> bool {
-        let is_plainer = |&other: &usize| {
-            let [this, other, as_it_is] = [index, other, 0].map(|index| &self.outcomes[index]);
+        let is_plainer = |&place: &usize| {
+            let [this, other] = [index, place].map(|index| &self.outcomes[index]);
             other.chunks.settings == this.chunks.settings
-                && Arc::ptr_eq(&other.totals, &as_it_is.totals)
-                && !Arc::ptr_eq(&this.totals, &as_it_is.totals)
+                && self.keeps_metadata_cache(place)
                 && !this.prediction.point().improves_on(other.prediction.point(), 0.0)
         };
-        eligible.iter().any(is_plainer)
+        !self.keeps_metadata_cache(index) && eligible.iter().any(is_plainer)
     }
 
     pub(super) fn conclude(mut self) -> Found {

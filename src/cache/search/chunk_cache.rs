@@ -91,11 +91,12 @@ pub fn search(
 
     let moves = |outcome: &ChunkOutcome| outcome.totals.counts.reads + outcome.totals.counts.writes;
     let at = |nbytes: Option<u64>| ladder.iter().find(|other| other.settings.nbytes == nbytes);
+    let is_faster = |outcome: &ChunkOutcome| point(outcome).is_faster_than(point(as_it_is), 0.0);
     // A smaller cache must also do for twice the data.
     let is_worthy = |outcome: &&ChunkOutcome| {
         let halved = at(outcome.settings.nbytes.map(|nbytes| nbytes / 2));
         let is_safe = halved.is_some_and(|halved| moves(halved) <= moves(as_it_is));
-        match point(outcome).is_faster_than(point(as_it_is), 0.0) {
+        match is_faster(outcome) {
             true => true,
             false if has_budget => outcome.totals.resident_bytes < as_it_is.totals.resident_bytes,
             false => is_safe && point(outcome).improves_on(point(as_it_is), 0.0),
@@ -104,8 +105,10 @@ pub fn search(
     // A cache takes only the memory that it fills, so where twice the size fills no more, that is room to grow.
     let with_room = |outcome: &ChunkOutcome| {
         let doubled = at(outcome.settings.nbytes.map(|nbytes| nbytes * 2)).filter(|_| !has_budget);
-        let is_faster = point(outcome).is_faster_than(point(as_it_is), 0.0);
-        doubled.filter(|doubled| is_faster && point(doubled).resembles(point(outcome))).unwrap_or(outcome).clone()
+        doubled
+            .filter(|doubled| is_faster(outcome) && point(doubled).resembles(point(outcome)))
+            .unwrap_or(outcome)
+            .clone()
     };
     let mut worthy = Vec::from_iter(ladder.iter().chain(&variants).filter(is_worthy));
     worthy.dedup_by(|next, kept| point(next).resembles(point(kept)));

@@ -75,13 +75,7 @@ pub fn compose(
     // The first match counts, so the more exact patterns go first. An empty section may shield a file from a later one.
     settings.sections.sort_by_key(|(pattern, _)| (pattern.contains('*'), std::cmp::Reverse(pattern.len())));
     let all = settings.clone();
-    let shields = |pattern: &str| {
-        all.sections.iter().any(|(other, section)| {
-            let alone = Settings { sections: vec![(other.clone(), section.clone())], ..Settings::default() };
-            !alone.for_name(pattern.replace('*', "0").as_bytes()).is_empty()
-        })
-    };
-    settings.sections.retain(|(pattern, _)| shields(pattern));
+    settings.sections.retain(|(pattern, _)| all.has_fields_matching(pattern.replace('*', "0").as_bytes()));
     Some((settings, has_ceiling))
 }
 
