@@ -1,10 +1,12 @@
 //! Reading within a limit, and writing whole or not at all.
 
+use std::ffi::CString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
@@ -40,9 +42,35 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
     }
 }
 
-/// A hidden file beside `path`, to be filled and then handed to [`commit`].
-pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
-    hidden(0o666).tempfile_in(folder_of(path)?)
+/// A file to be filled and then handed to [`commit`].
+pub struct Draft {
+    pub file: File,
+    /// Where the file system allows, it has none, so that not even a kill leaves it behind.
+    name: Option<TempPath>,
+}
+
+pub fn draft_of(path: &Path) -> io::Result<Draft> {
+    let folder = folder_of(path)?;
+    match File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder) {
+        Ok(file) if Path::new(&descriptor_path(&file)).exists() => Ok(Draft { file, name: None }),
+        _ => {
+            let (file, name) = hidden(0o666).tempfile_in(folder)?.into_parts();
+            Ok(Draft { file, name: Some(name) })
+        }
+    }
+}
+
+fn descriptor_path(file: &File) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
+}
+
+fn link(file: &File, name: &Path) -> io::Result<()> {
+    let (from, to) = (CString::new(descriptor_path(file))?, CString::new(name.as_os_str().as_encoded_bytes())?);
+    // SAFETY: both strings end with a NUL and outlive the call.
+    match unsafe { libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 fn hidden(mode: u32) -> tempfile::Builder<'static, 'static> {
@@ -57,9 +85,14 @@ fn folder_of(path: &Path) -> io::Result<&Path> {
     fs::metadata(folder).map(|_| folder)
 }
 
-pub fn commit(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    draft.as_file().sync_data()?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+pub fn commit(draft: Draft, path: &Path) -> io::Result<()> {
+    draft.file.sync_data()?;
+    // A link cannot replace a file, so it is made under a hidden name first.
+    let name = match draft.name {
+        Some(name) => name,
+        None => hidden(0o666).make_in(folder_of(path)?, |name| link(&draft.file, name))?.into_temp_path(),
+    };
+    name.persist(path).map_err(|failure| failure.error)
 }
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -74,7 +107,7 @@ pub fn write_whole_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let draft = draft_of(&path)?;
-    buffered(draft.as_file(), write)?;
+    buffered(&draft.file, write)?;
     commit(draft, &path)
 }
 
@@ -95,4 +128,17 @@ pub fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> 
     fs::rename(draft.path(), path)?;
     drop(draft.keep());
     Ok(())
+}
+
+/// Moves files into a folder that holds others, once `fill` has written them all in a hidden one.
+pub fn write_into_folder(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let draft = hidden(0o777).tempdir_in(folder)?;
+    fill(draft.path())?;
+    let entries: Vec<_> = walkdir::WalkDir::new(draft.path()).min_depth(1).into_iter().collect::<Result<_, _>>()?;
+    let mut files = entries.iter().filter(|entry| entry.file_type().is_file());
+    files.try_for_each(|entry| File::open(entry.path())?.sync_data())?;
+    entries.iter().try_for_each(|entry| {
+        let place = folder.join(entry.path().strip_prefix(draft.path()).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() { fs::create_dir_all(place) } else { fs::rename(entry.path(), place) }
+    })
 }

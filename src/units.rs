@@ -9,10 +9,10 @@ pub struct Error(&'static str);
 
 /// Reads `8MiB`, `8M`, `0.5 G` or a number of bytes. Every prefix is a power of 1024.
 pub fn parse_size(text: &str) -> Result<u64, Error> {
-    parse_size::Config::new()
-        .with_binary()
-        .parse_size(text.trim())
-        .map_err(|_| Error("a size such as 8MiB, 8M or 4096"))
+    // With more digits than 64 bits hold, the parser's rounding can wrap around to 0.
+    let fits = text.bytes().filter(u8::is_ascii_digit).skip_while(|&digit| digit == b'0').count() <= 20;
+    let size = fits.then(|| parse_size::Config::new().with_binary().parse_size(text.trim()).ok()).flatten();
+    size.ok_or(Error("a size such as 8MiB, 8M or 4096"))
 }
 
 /// Reads `1ms`, `250us` or `0.5s`.

@@ -62,6 +62,7 @@ pub(super) fn facts(
         .with_known("unlimited_bytes", unlimited.map(|best| best.resident_bytes))
         .with("caches", found.as_recorded.caches)
         .with("differing_caches", found.as_recorded.differing)
+        .with("unfinished", recording.is_unfinished)
         .with_known("cut_short", recording.summary.as_ref().map(|summary| summary.cut_short))
         .with_known("exit_status", recording.summary.as_ref().map(|summary| f64::from(summary.exit_status)));
     let seconds = |outcome, kind| cost::kind_seconds(kind, &counts(outcome, kind));

@@ -27,6 +27,7 @@ pub struct Replay {
     pub events: u64,
     /// The estimated peak memory of the caches open at once, in the process where it is highest.
     pub resident_bytes: u64,
+    pub(crate) warning: Option<String>,
 }
 
 /// What one file's cache did between its opening and its close.
@@ -172,6 +173,13 @@ impl Recording {
     /// Replays the recording with `settings` laid over the program's own configuration, or with `None` as recorded.
     pub fn replay(&self, settings: Option<&Settings>, on_progress: OnProgress) -> Result<Replay, Error> {
         let mut reporter = Reporter::new(on_progress);
+        let replay = self.replay_quietly(settings, &mut reporter)?;
+        replay.warning.iter().try_for_each(|warning| reporter.notice(warning))?;
+        Ok(replay)
+    }
+
+    /// Leaves the warning for the caller to give.
+    pub(super) fn replay_quietly(&self, settings: Option<&Settings>, reporter: &mut Reporter) -> Result<Replay, Error> {
         reporter.step(Stage::Replaying, 0, 0)?;
         let policy = settings.map_or(Policy::Recorded, |settings| Policy::Settings(settings.clone()));
         let (mut files, mut datasets, mut clash) = (Vec::new(), Vec::new(), None);
@@ -189,7 +197,7 @@ impl Recording {
         let mut chunks = ChunkReplayer::new(std::slice::from_ref(&policy), |closed, origins| {
             datasets.extend(origins.iter().map(|origin| DatasetReplay::new(&closed, origin)));
         });
-        let events = sweep(self, &mut [&mut replayer, &mut chunks], None, &mut reporter)?;
+        let events = sweep(self, &mut [&mut replayer, &mut chunks], None, reporter)?;
         let peak = replayer.peak_footprints.into_iter().map(|(peak, _)| peak).max().unwrap_or(0);
         let (resident_bytes, missing_ranks) = (peak + chunks.totals[0].resident_bytes, self.missing_ranks().1);
         if let Some(message) = clash {
@@ -202,6 +210,7 @@ impl Recording {
             missing_ranks,
             events,
             resident_bytes,
+            warning: self.warning(),
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::model::cost;
 use super::{Error, Recording, Replay};
 use crate::profile::{ThreadId, Trial, TrialBuilder, ValueType::*};
-use crate::progress::OnProgress;
+use crate::progress::{OnProgress, Reporter};
 use std::collections::BTreeMap;
 
 const METRICS: [&str; 4] = ["TIME", "READS", "WRITES", "BYTES_READ"];
@@ -12,7 +12,7 @@ const WHOLE: &str = "HDF5";
 impl Recording {
     /// Replays it as recorded, and gives [`Replay::trial`].
     pub fn trial(&self, on_progress: OnProgress) -> Result<Trial, Error> {
-        Ok(self.replay(None, on_progress)?.trial())
+        Ok(self.replay_quietly(None, &mut Reporter::new(on_progress))?.trial())
     }
 }
 
@@ -60,6 +60,8 @@ impl Replay {
                 }
             }
         }
-        builder.finish()
+        let mut trial = builder.finish();
+        trial.set_warnings(Vec::from_iter(self.warning.clone()));
+        trial
     }
 }

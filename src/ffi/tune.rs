@@ -193,7 +193,8 @@ pub unsafe extern "C" fn proftune_recording_tune(
     tuning: *mut *mut proftune_tuning,
 ) -> proftune_status {
     unsafe {
-        tune_with(options, tuning, |options, _, progress| {
+        tune_with(options, tuning, |options, to_stderr, progress| {
+            boolean(to_stderr, "stdout_to_stderr")?;
             Ok(borrow(recording, "recording")?.0.tune(options, progress)?)
         })
     }

@@ -41,5 +41,8 @@ pub use write::Format;
 pub(crate) use write::folded::stacks as folded_stacks;
 pub(crate) use write::spreadsheet;
 
+/// With `RANK.OBJECT`, the name of an empty file that stands in a shared folder until that writer is done.
+pub(crate) const UNFINISHED: &str = ".unfinished.";
+
 #[cfg(fuzzing)]
 pub use read::fuzz;

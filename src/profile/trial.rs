@@ -50,7 +50,7 @@ impl Trial {
     }
 
     /// Only while the trial has no clone.
-    pub(super) fn set_warnings(&mut self, warnings: Vec<String>) {
+    pub(crate) fn set_warnings(&mut self, warnings: Vec<String>) {
         Arc::get_mut(&mut self.0).into_iter().for_each(|contents| contents.origin.warnings.clone_from(&warnings));
     }
 

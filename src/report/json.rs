@@ -39,10 +39,12 @@ pub fn replay_json(replay: &Replay) -> String {
     // One file at a time, since a tree of values for them all would be many times the size of its text.
     let files: Vec<_> = replay.files.iter().map(|file| file_value(file).to_string()).collect();
     format!(
-        "{{\"events\":{},\"resident_bytes\":{},\"missing_ranks\":{},\"files\":[\n{}\n],\"datasets\":[\n{}\n]}}\n",
+        "{{\"events\":{},\"resident_bytes\":{},\"missing_ranks\":{},\"warnings\":{},\
+         \"files\":[\n{}\n],\"datasets\":[\n{}\n]}}\n",
         replay.events,
         replay.resident_bytes,
         json!(replay.missing_ranks),
+        json!(replay.warning.as_slice()),
         files.join(",\n"),
         Vec::from_iter(replay.datasets.iter().map(|dataset| dataset_value(dataset).to_string())).join(",\n")
     )

@@ -3,6 +3,7 @@
 use super::registry::{Object, locked};
 use super::to_trial::METRICS;
 use super::{Error, Snapshot};
+use crate::profile::UNFINISHED;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
@@ -51,7 +52,12 @@ pub fn write(snapshot: &Snapshot, folder: &Path) -> Result<(), Error> {
     } else {
         folder.join(format!("fork-{own}"))
     };
-    trial.write_beside_others(&folder).map_err(|source| Error::Io { path: folder.clone(), source })?;
+    // Many files cannot be replaced at once, so readers are told if this does not reach its end.
+    let marker = folder.join(format!("{UNFINISHED}{}.{}", rank(), snapshot.ordinal));
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::fs::write(&marker, ""))
+        .and_then(|()| trial.write_beside_others(&folder))
+        .map_err(|source| Error::Io { path: folder.clone(), source })?;
     // What an earlier run of this rank left, with more threads or other metrics, must not seem part of this one.
     let layouts = METRICS.map(|metric| (folder.join(format!("MULTI__{metric}")), trial.metrics().len() > 1));
     for (place, is_in_use) in layouts.into_iter().chain([(folder, trial.metrics().len() == 1)]) {
@@ -64,6 +70,7 @@ pub fn write(snapshot: &Snapshot, folder: &Path) -> Result<(), Error> {
             std::fs::remove_dir(place).ok();
         }
     }
+    std::fs::remove_file(marker).ok();
     Ok(())
 }
 

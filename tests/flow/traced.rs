@@ -125,6 +125,7 @@ fn counts_survive_jumps_signals_and_sudden_ends() {
             let output = folder.proftune("flow record --out app.flow", &["./app", how]).output().unwrap();
             assert_eq!(output.status.code(), Some(status));
             let profile = folder.json("flow show app.flow", &[]);
+            assert_eq!(profile["warnings"].to_string().contains("counted only in part"), how == "kill");
             let cut_off = function(&profile, "cut_off");
             assert_eq!([&cut_off["loops"][0]["histogram"], &cut_off["partial_paths"]], [&histogram([5]), &json!(1)]);
         }

@@ -60,8 +60,13 @@ const SIGNATURES: &[(&[&str], &[Type], Type)] = &[
 /// Adds the nearest of `known` if it is near, and otherwise all of them.
 pub fn suggest<'a>(message: String, wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
     let known = Vec::from_iter(known);
-    match known.iter().min_by_key(|name| strsim::damerau_levenshtein(name, wrong)) {
-        Some(near) if strsim::damerau_levenshtein(near, wrong) <= 2 && wrong.len() > 2 => {
+    // Comparing takes memory as the product of the lengths.
+    let distance = |name: &str| match name.len().max(wrong.len()) {
+        ..=100 => strsim::damerau_levenshtein(name, wrong),
+        _ => usize::MAX,
+    };
+    match known.iter().min_by_key(|name| distance(name)) {
+        Some(near) if distance(near) <= 2 && wrong.len() > 2 => {
             format!("{message}; did you mean {near}?")
         }
         Some(_) => format!("{message}; there are: {}", known.join(", ")),

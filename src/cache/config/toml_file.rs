@@ -157,7 +157,8 @@ fn unknown_key(key: &str, value: &DeValue) -> String {
             "there is no section [{key}]; the fields go at the top of the file, or under [{SECTIONS}.\"PATTERN\"]"
         );
     }
-    let names = Key::all().map(|key| key.name).chain(["format"]);
+    // Comparing a very long key would take seconds, and none is near a name.
+    let names = Key::all().map(|key| key.name).chain(["format"]).filter(|_| key.len() <= 100);
     let likeness = |name: &&str| strsim::normalized_damerau_levenshtein(key, name) + strsim::jaro_winkler(key, name);
     match names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|name| likeness(name) > 1.1) {
         Some("format") if key == "format" => "format goes at the top of the file".into(),

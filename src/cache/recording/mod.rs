@@ -133,13 +133,17 @@ fn rank_folders(folder: &Path) -> Vec<PathBuf> {
     numbered.into_iter().map(|(_, path)| path).filter(|path| path.is_dir()).collect()
 }
 
-fn read_folder(folder: &Path) -> Result<(Vec<Part>, Option<RunSummary>), Error> {
-    let (mut parts, mut summaries) = (Vec::new(), Vec::new());
+fn read_folder(folder: &Path) -> Result<Recording, Error> {
+    let (mut parts, mut summaries, mut is_unfinished) = (Vec::new(), Vec::new(), false);
     for folder in [folder.into()].into_iter().chain(rank_folders(folder)) {
-        parts.extend(parts_in(&folder)?);
-        summaries.extend(RunSummary::read(&folder)?);
+        let (own, summary) = (parts_in(&folder)?, RunSummary::read(&folder)?);
+        is_unfinished |= summary.is_none() && own.iter().any(|part| part.form != Form::Text);
+        parts.extend(own);
+        summaries.extend(summary);
     }
-    Ok((parts, RunSummary::of_ranks(&summaries)))
+    // Packing may have been stopped between writing one form and removing the other.
+    parts.retain(|part| part.form != Form::Spool || !part.packed_path().exists());
+    Ok(Recording { parts, summary: RunSummary::of_ranks(&summaries), is_unfinished })
 }
 
 /// An open recording. Opening reads only the start of each file; each replay streams the rest.
@@ -147,6 +151,8 @@ fn read_folder(folder: &Path) -> Result<(Vec<Part>, Option<RunSummary>), Error> 
 pub struct Recording {
     pub(crate) parts: Vec<Part>,
     pub(crate) summary: Option<RunSummary>,
+    /// `record` did not get as far as noting how the run ended.
+    pub(crate) is_unfinished: bool,
 }
 
 impl Recording {
@@ -154,20 +160,32 @@ impl Recording {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|source| Error::io(path, source))?;
-        let (mut parts, summary) = if metadata.is_dir() {
+        let found = if metadata.is_dir() {
             read_folder(path)?
         } else if metadata.is_file() {
-            (Vec::from_iter(Part::recognise(path)?), None)
+            let parts = Vec::from_iter(Part::recognise(path)?);
+            Recording { is_unfinished: parts.iter().any(|part| part.form == Form::Spool), parts, summary: None }
         } else {
             return Err(Error::format(path, "a recording is read several times, so it cannot be a pipe".into()));
         };
-        // Packing may have been stopped between writing one form and removing the other.
-        parts.retain(|part| part.form != Form::Spool || !metadata.is_dir() || !part.packed_path().exists());
-        if parts.is_empty() {
+        if found.parts.is_empty() {
             let message = "not a recording; give a folder made by `proftune record`, or a cache trace written by HDF5";
             return Err(Error::format(path, message.into()));
         }
-        Ok(Recording { parts: ranks::fold_twins(parts), summary })
+        Ok(Recording { parts: ranks::fold_twins(found.parts), ..found })
+    }
+
+    /// Why it may not hold the whole run.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let reason = match &self.summary {
+            _ if self.is_unfinished => "the recording was never finished".into(),
+            Some(summary) if summary.cut_short => "the recording stopped before the program did".into(),
+            Some(summary) if summary.exit_status != 0 => {
+                format!("the recorded run ended with status {}", summary.exit_status)
+            }
+            _ => return None,
+        };
+        Some(format!("{reason}, so this may cover only part of the program's work"))
     }
 
     /// What the storage added to a read and to a write while it was made, in seconds.

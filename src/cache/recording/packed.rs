@@ -32,8 +32,8 @@ pub fn fingerprint(path: &Path) -> Option<u64> {
 pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter) -> Result<(), cache::Error> {
     let failed = |source| Error::io(path, source);
     let mut draft = files::draft_of(path).map_err(failed)?;
-    draft.as_file_mut().write_all(MAGIC).map_err(failed)?;
-    let mut packer = zstd::Encoder::new(draft.as_file_mut(), 3).map_err(failed)?;
+    draft.file.write_all(MAGIC).map_err(failed)?;
+    let mut packer = zstd::Encoder::new(&mut draft.file, 3).map_err(failed)?;
     packer.include_checksum(true).map_err(failed)?;
     let (mut block, mut bytes, mut hasher) = (Block::default(), Vec::new(), DefaultHasher::new());
     loop {

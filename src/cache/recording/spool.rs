@@ -23,6 +23,7 @@ pub struct Reader {
     /// For a parent's spool: the one cache that the child takes from it.
     only: Option<u32>,
     generation: u32,
+    has_inherited: bool,
     parent: Option<Box<Reader>>,
 }
 
@@ -34,8 +35,18 @@ impl Reader {
     fn open_part(path: &Path, length: u64, only: Option<u32>, generation: u32) -> Result<Self, Error> {
         let file = File::open(path).map_err(|source| Error::io(path, source))?.take(length);
         let (window, codec) = (Vec::with_capacity(WINDOW), SpoolCodec::default());
-        let mut reader =
-            Reader { path: path.into(), file, window, position: 0, codec, current: 0, only, generation, parent: None };
+        let mut reader = Reader {
+            path: path.into(),
+            file,
+            window,
+            position: 0,
+            codec,
+            current: 0,
+            only,
+            generation,
+            has_inherited: false,
+            parent: None,
+        };
         reader.next_window()?;
         if reader.window.starts_with(SPOOL_MAGIC) {
             reader.position = SPOOL_MAGIC.len();
@@ -69,7 +80,9 @@ impl Reader {
 
     #[cold]
     fn inherit(&mut self, spool: &[u8], length: u64) -> Result<(), Error> {
-        if spool.contains(&b'/') || self.generation >= DEEPEST_INHERITANCE {
+        // A cache is inherited once. Allowing more would let the work double with each generation.
+        let is_repeated = std::mem::replace(&mut self.has_inherited, true) && self.only.is_some();
+        if is_repeated || spool.contains(&b'/') || self.generation >= DEEPEST_INHERITANCE {
             return Err(self.damaged());
         }
         let path = self.path.with_file_name(OsStr::from_bytes(spool));

@@ -24,6 +24,12 @@ pub struct RunSummary {
     pub write_latency: f64,
 }
 
+/// Read first, since a later format may give a key another type.
+#[derive(Deserialize)]
+struct Heading {
+    format: u32,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Stored {
     format: u32,
@@ -35,14 +41,16 @@ impl RunSummary {
     /// `None` if the folder has no summary, as when the recording was interrupted.
     pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let path = folder.join(FILE_NAME);
-        if !path.exists() {
+        if !path.is_file() {
             return Ok(None);
         }
         let text = files::read_text(&path, 1 << 20).map_err(|source| Error::io(&path, source))?;
-        let stored: Stored = serde_json::from_str(&text).map_err(|error| Error::format(&path, error.to_string()))?;
-        if stored.format != FORMAT {
-            return Err(Error::newer(&path, stored.format));
+        let damaged = |error: serde_json::Error| Error::format(&path, error.to_string());
+        let Heading { format } = serde_json::from_str(&text).map_err(damaged)?;
+        if format != FORMAT {
+            return Err(Error::newer(&path, format));
         }
+        let stored: Stored = serde_json::from_str(&text).map_err(damaged)?;
         if ![stored.summary.read_latency, stored.summary.write_latency]
             .iter()
             .all(|seconds| (0.0..1e4).contains(seconds))

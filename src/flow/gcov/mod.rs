@@ -15,6 +15,7 @@ use notes::Notes;
 use solving::{Doubt, solve};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use walkdir::os::unix::FileTypeExt;
 
 const MOST_NAMED: usize = 20;
 const REBUILD: &str = "compile it again";
@@ -38,6 +39,9 @@ pub(super) fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, 
             path: error.path().unwrap_or(path).into(),
             source: error.into_io_error().unwrap_or_else(|| std::io::Error::other("a loop of links")),
         })?;
+        if is_coverage_file(entry.path()) && entry.file_type().is_fifo() {
+            return Err(Error::format(entry.path(), "this is a pipe, and not a coverage file"));
+        }
         notes.extend(is_coverage_file(entry.path()).then(|| entry.path().with_extension("gcno")));
         reporter.tick()?;
     }

@@ -45,10 +45,14 @@ pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) ->
     reporter.step(Stage::Running, 0, 0)?;
     let server = Server::start().map_err(Error::io(&std::env::temp_dir()))?;
     let ran = program.run_with(OsStr::from_bytes(SOCKET_VARIABLE.to_bytes()), server.address(), &mut reporter);
-    let (profile, exit_status) = (server.finish(), ran?);
+    let (mut profile, exit_status) = (server.finish(), ran?);
     if profile.functions().is_empty() {
         let nothing = || format!("{} ran no traced code; {HOW_TO_BUILD}", program.name());
         return Err(Error::Program(profile.warnings().first().cloned().unwrap_or_else(nothing)));
+    }
+    if exit_status > 128 {
+        profile
+            .warn(format!("a run ended with status {exit_status}, as by a signal, so it may be counted only in part"));
     }
     out.map(|out| profile.write(out)).transpose()?;
     Ok(Recorded { profile, exit_status })

@@ -60,9 +60,11 @@ impl Layout {
 
 pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Result<(), Fault> {
     io::copy(&mut input.by_ref().take(layout.above.0), &mut io::sink())?;
+    let row = input.limit_rows();
     let mut reader = reader(LineEnds::new(input), layout.separator);
     let (mut table, mut record) = (Table::new(builder, layout.separator != b','), ::csv::ByteRecord::new());
     let mut next = |record: &mut ::csv::ByteRecord| {
+        row.begin();
         let found = reader.read_byte_record(record).map_err(|error| match error.into_kind() {
             ::csv::ErrorKind::Io(error) => Fault::from(error),
             other => Fault::whole(format!("{other:?}")),

@@ -1,10 +1,11 @@
 //! Finds the files of one run among whatever else a folder holds.
 
 use super::fault::Fault;
-use crate::profile::{Error, ThreadId};
+use crate::profile::{Error, ThreadId, UNFINISHED};
 use crate::units::counted;
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 const FILE_ENDINGS: [&str; 4] = [".ppk", ".xml", ".csv", ".json"];
@@ -28,9 +29,11 @@ fn list(folder: &Path) -> Result<Vec<Entry>, Error> {
         let entry = entry?;
         let (path, file_type) = (entry.path(), entry.file_type()?);
         let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
-        Ok(Entry { name: plain_name(&path), path, is_folder })
+        // Opening a pipe could wait for ever.
+        Ok((!file_type.is_fifo()).then(|| Entry { name: plain_name(&path), path, is_folder }))
     };
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(entry).collect::<Result<Vec<_>, _>>());
+    let entries = fs::read_dir(folder)
+        .and_then(|entries| entries.map(entry).filter_map(Result::transpose).collect::<Result<Vec<_>, _>>());
     let mut entries = entries.map_err(|source| Error::Io { path: folder.into(), source })?;
     entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     Ok(entries)
@@ -71,6 +74,10 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
         return Ok(vec![Job::File(path.into())]);
     }
     let entries = list(path)?;
+    warnings.extend(entries.iter().filter_map(|entry| entry.name.strip_prefix(UNFINISHED)).map(|writer| {
+        let rank = writer.split('.').next().unwrap_or_default();
+        format!("{}: rank {rank} did not finish writing, so its profiles may be missing or older", path.display())
+    }));
     let of_metrics = entries.iter().filter(|entry| entry.is_folder && entry.name.starts_with("multi__"));
     let mut list_metric = |entry: &Entry| {
         let is_profile = |file: &Entry| thread_in_name(&file.path).is_some();

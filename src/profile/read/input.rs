@@ -6,15 +6,20 @@ use crate::parallel::Watch;
 use crate::units::size;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
+use std::rc::Rc;
 
 /// A gzipped file may unpack to this much, and `MOST_EXPANSION` times its size beyond.
 const FREE_EXPANSION: u64 = 128 << 20;
 const MOST_EXPANSION: u64 = 200;
 /// Of one thread's text profile, which is held whole.
 const LARGEST_TEXT: u64 = 1 << 30;
+/// Of a table's row, and of a line or an element's text in XML. Each is held whole.
+const LARGEST_ROW: u64 = 16 << 20;
+const LARGEST_ELEMENT: u64 = 256 << 20;
 const HEAD: u64 = 64 << 10;
 pub const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
 
@@ -29,6 +34,29 @@ pub enum Kind {
 pub struct Input<'a> {
     bytes: Box<dyn Read + 'a>,
     watch: &'a Watch,
+    item: Option<Item>,
+}
+
+/// Counts the bytes of the row or element being read, so that one with no end cannot fill the memory.
+#[derive(Clone)]
+pub struct Item {
+    length: Rc<Cell<u64>>,
+    limit: u64,
+    what: &'static str,
+}
+
+impl Item {
+    pub fn begin(&self) {
+        self.length.set(0);
+    }
+
+    fn add(&self, length: usize) -> io::Result<usize> {
+        self.length.set(self.length.get() + length as u64);
+        if self.length.get() > self.limit {
+            return Err(io::Error::other(format!("{} is over the limit of {}", self.what, size(self.limit))));
+        }
+        Ok(length)
+    }
 }
 
 impl<'a> Input<'a> {
@@ -43,7 +71,15 @@ impl<'a> Input<'a> {
             _ => Box::new(source),
         };
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unzipped);
-        Ok(Input { bytes: Box::new(decoded), watch })
+        Ok(Input { bytes: Box::new(decoded), watch, item: None })
+    }
+
+    pub fn limit_rows(&mut self) -> Item {
+        self.item.insert(Item { length: Rc::default(), limit: LARGEST_ROW, what: "a row" }).clone()
+    }
+
+    pub fn limit_elements(&mut self) -> Item {
+        self.item.insert(Item { length: Rc::default(), limit: LARGEST_ELEMENT, what: "a line or an element" }).clone()
     }
 
     pub fn read_all(self, bytes: &mut Vec<u8>) -> Result<(), Fault> {
@@ -68,14 +104,15 @@ impl<'a> Input<'a> {
             _ if super::text::opening(first_line).is_some() => Kind::Text,
             _ => Kind::Csv(Layout::find(&head)?),
         };
-        Ok((kind, Input { bytes: Box::new(bytes), watch: self.watch }))
+        Ok((kind, Input { bytes: Box::new(bytes), watch: self.watch, item: None }))
     }
 }
 
 impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.watch.check().map_err(|_| io::Error::other("cancelled"))?;
-        self.bytes.read(buffer)
+        let length = self.bytes.read(buffer)?;
+        self.item.as_ref().map_or(Ok(length), |item| item.add(length))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A table of measurements as JSON: an array of rows, alone or under `rows`. Rows are taken as they are read.
 
 use super::fault::{CUT_SHORT, Fault};
-use super::input::Input;
+use super::input::{Input, Item};
 use super::table::{COLUMNS, Table, column_named};
 use crate::profile::TrialBuilder;
 use crate::profile::write::JSON_FORMAT;
@@ -10,9 +10,10 @@ use serde_json::Value;
 use serde_json::error::Category;
 use std::io::BufReader;
 
-pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+    let row = input.limit_rows();
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, input));
-    let result = Rows(&mut Table::new(builder, false)).deserialize(&mut json).and_then(|()| json.end());
+    let result = Rows(&mut Table::new(builder, false), &row).deserialize(&mut json).and_then(|()| json.end());
     result.map_err(|error| match error.classify() {
         Category::Io => std::io::Error::from(error).into(),
         Category::Eof => Fault::at(error.line() as u64, CUT_SHORT),
@@ -26,7 +27,7 @@ pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
     })
 }
 
-struct Rows<'t, 'b>(&'t mut Table<'b>);
+struct Rows<'t, 'b>(&'t mut Table<'b>, &'t Item);
 
 impl<'de> DeserializeSeed<'de> for Rows<'_, '_> {
     type Value = ();
@@ -45,6 +46,7 @@ impl<'de> Visitor<'de> for Rows<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
         while let Some(row) = rows.next_element::<serde_json::Map<String, Value>>()? {
+            self.1.begin();
             let mut cells: [Option<String>; 7] = Default::default();
             for (column, value) in row.into_iter().filter_map(|(key, value)| Some((column_named(&key)?, value))) {
                 cells[column] = Some(match value {
@@ -71,7 +73,7 @@ impl<'de> Visitor<'de> for Rows<'_, '_> {
                     format => return Err(Error::custom(format!("format {format} needs a newer proftune"))),
                 },
                 "rows" => {
-                    object.next_value_seed(Rows(self.0))?;
+                    object.next_value_seed(Rows(self.0, self.1))?;
                     has_rows = true;
                 }
                 _ => drop(object.next_value::<IgnoredAny>()?),

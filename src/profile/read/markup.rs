@@ -1,6 +1,7 @@
 //! Walks TAU's XML one element at a time. It has many roots, and can hold bytes that XML forbids.
 
 use super::fault::{CUT_SHORT, Fault, text};
+use super::input::Item;
 use quick_xml::errors::Error as XmlError;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
@@ -59,6 +60,7 @@ pub struct Markup<R> {
     reader: quick_xml::Reader<CleanLines<R>>,
     buffer: Vec<u8>,
     depth: usize,
+    element: Option<Item>,
 }
 
 impl<R: BufRead> Markup<R> {
@@ -66,7 +68,12 @@ impl<R: BufRead> Markup<R> {
         let mut reader = quick_xml::Reader::from_reader(CleanLines { source, line: Vec::new(), served: 0, number: 0 });
         let config = reader.config_mut();
         (config.expand_empty_elements, config.allow_dangling_amp) = (true, true);
-        Markup { reader, buffer: Vec::new(), depth: 0 }
+        Markup { reader, buffer: Vec::new(), depth: 0, element: None }
+    }
+
+    /// For a source that is not in memory already.
+    pub fn limited(source: R, element: Item) -> Self {
+        Markup { element: Some(element), ..Self::new(source) }
     }
 
     pub fn line(&self) -> u64 {
@@ -123,6 +130,7 @@ impl<R: BufRead> Markup<R> {
 
     /// Enters the current element's next child, or leaves the element and gives `None`.
     pub fn child(&mut self) -> Result<Option<Tag>, Fault> {
+        self.element.iter().for_each(Item::begin);
         self.advance(None)
     }
 

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use std::io::{self, BufReader, Read};
 
 const NEWEST_VERSION: i32 = 2;
+/// An item takes many times its bytes in memory, and zeros are valid items.
+const LONGEST_LIST: usize = 1 << 22;
 
 type Fields = Vec<(String, String)>;
 
@@ -41,6 +43,9 @@ impl Stream<'_> {
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T, Fault>) -> Result<Vec<T>, Fault> {
         let mut items = Vec::new();
         for _ in 0..self.natural("a count")? {
+            if items.len() == LONGEST_LIST {
+                return Err(Fault::whole(format!("a list in it is over the limit of {LONGEST_LIST} items")));
+            }
             items.push(item(self)?);
         }
         Ok(items)

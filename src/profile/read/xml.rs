@@ -43,9 +43,10 @@ struct Reader<'a> {
     unnumbered: FxHashSet<String>,
 }
 
-pub fn read<'a>(input: Input<'a>, path: &Path, builder: &'a mut TrialBuilder) -> Result<(), Fault> {
+pub fn read<'a>(mut input: Input<'a>, path: &Path, builder: &'a mut TrialBuilder) -> Result<(), Fault> {
+    let element = input.limit_elements();
     let mut reader = Reader {
-        markup: Markup::new(BufReader::with_capacity(1 << 16, input)),
+        markup: Markup::limited(BufReader::with_capacity(1 << 16, input), element),
         builder,
         ids: FxHashMap::default(),
         threads: IndexMap::new(),

@@ -7,8 +7,8 @@ mod table;
 mod text;
 
 use super::{Error, Event, Trial, ValueType};
-use crate::files::{buffered, write_folder, write_whole_with};
-use std::fs::{self, File};
+use crate::files::{write_folder, write_into_folder, write_whole_with};
+use std::io;
 use std::path::Path;
 
 pub(super) const JSON_FORMAT: u32 = 1;
@@ -34,9 +34,7 @@ impl Trial {
     pub fn write(&self, path: impl AsRef<Path>, format: &Format) -> Result<(), Error> {
         let path = path.as_ref();
         let result = match format {
-            Format::Tau => write_folder(path, |folder| {
-                text::write(self, folder, &|path, fill| buffered(&File::create(path)?, fill))
-            }),
+            Format::Tau => write_folder(path, |folder| text::write(self, folder)),
             Format::Ppk => write_whole_with(path, |file| ppk::write(self, file)),
             Format::Csv => write_whole_with(path, |file| table::write_csv(self, file)),
             Format::Json => write_whole_with(path, |file| table::write_json(self, file)),
@@ -48,11 +46,24 @@ impl Trial {
         result.map_err(|source| Error::Io { path: path.into(), source })
     }
 
-    /// TAU text in a folder that other processes share. Each file appears whole, in place of this process's last.
-    pub(crate) fn write_beside_others(&self, folder: &Path) -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        text::write(self, folder, &|path, fill| write_whole_with(path, fill))
+    /// TAU text in a folder that other processes share. No file is replaced until all are written.
+    pub(crate) fn write_beside_others(&self, folder: &Path) -> io::Result<()> {
+        write_into_folder(folder, |draft| text::write(self, draft))
     }
+}
+
+/// TAU's formats give every metric to each row of each thread, which for a sparse table is mostly made-up zeros.
+fn check_density(trial: &Trial, timers: &[Vec<&Event>]) -> io::Result<()> {
+    const FREE_ROWS: usize = 1_000_000;
+    const MOST_ROWS_FOR_A_VALUE: usize = 100;
+    let values: usize =
+        trial.events().iter().flat_map(|event| &event.columns).map(|(_, column)| column.values().len()).sum();
+    let rows = timers.iter().map(|events| events.len() + 1).sum::<usize>().saturating_mul(trial.metrics().len());
+    if rows > FREE_ROWS + values * MOST_ROWS_FOR_A_VALUE {
+        let remedy = "which is over the limit; CSV and JSON hold only the values present";
+        return Err(io::Error::other(format!("{values} values would take {rows} rows in this format, {remedy}")));
+    }
+    Ok(())
 }
 
 /// The shortest text that reads back the same, in spellings that C and Java both take.

@@ -1,6 +1,6 @@
 //! ParaProf's packed profiles, in version 2.
 
-use super::{by_thread, counts, measured, user_values};
+use super::{by_thread, check_density, counts, measured, user_values};
 use crate::profile::trial::by_id;
 use crate::profile::{Event, ThreadId, Trial};
 use flate2::{Compression, write::GzEncoder};
@@ -75,10 +75,11 @@ impl<W: Write> Stream<W> {
 }
 
 pub fn write(trial: &Trial, file: &mut dyn Write) -> io::Result<()> {
+    let (timers, user_events) = (by_thread(trial, trial.events()), by_thread(trial, trial.user_events()));
+    check_density(trial, &timers)?;
     let mut stream = Stream(BufWriter::new(GzEncoder::new(file, Compression::default())));
     stream.header(trial)?;
     stream.names(trial)?;
-    let (timers, user_events) = (by_thread(trial, trial.events()), by_thread(trial, trial.user_events()));
     stream.list(trial.threads().iter().enumerate(), |stream, (thread, id)| {
         stream.thread(id)?;
         stream.list(&timers[thread], |stream, event| {

@@ -1,30 +1,23 @@
 //! TAU's text profiles.
 
-use super::{by_thread, counts, measured, number, user_values};
+use super::{by_thread, check_density, counts, measured, number, user_values};
+use crate::files::buffered;
 use crate::profile::{Event, Trial};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 struct Writer<'a> {
     trial: &'a Trial,
-    create: Create<'a>,
     timers: Vec<Vec<&'a Event>>,
     user_events: Vec<Vec<&'a Event>>,
 }
 
-type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
-/// Makes the file at a path, and has it filled.
-type Create<'a> = &'a dyn Fn(&Path, Fill) -> io::Result<()>;
-
-pub fn write(trial: &Trial, folder: &Path, create: Create) -> io::Result<()> {
-    let writer = Writer {
-        trial,
-        create,
-        timers: by_thread(trial, trial.events()),
-        user_events: by_thread(trial, trial.user_events()),
-    };
+pub fn write(trial: &Trial, folder: &Path) -> io::Result<()> {
+    let writer =
+        Writer { trial, timers: by_thread(trial, trial.events()), user_events: by_thread(trial, trial.user_events()) };
+    check_density(trial, &writer.timers)?;
     if trial.metrics().len() <= 1 {
         return writer.metric(0, folder);
     }
@@ -54,7 +47,7 @@ fn xml_text(text: &str) -> String {
 impl Writer<'_> {
     fn metric(&self, metric: usize, folder: &Path) -> io::Result<()> {
         for (thread, id) in self.trial.threads().iter().enumerate() {
-            (self.create)(&folder.join(format!("profile.{id}")), &|file| self.thread(thread, metric, file))?;
+            buffered(&File::create(folder.join(format!("profile.{id}")))?, |file| self.thread(thread, metric, file))?;
         }
         Ok(())
     }
