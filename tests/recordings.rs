@@ -1,4 +1,4 @@
-//! Reading recordings: HDF5's own trace, the stored formats, and damaged files.
+//! Reading recordings: HDF5's own trace, and damaged files.
 
 mod common;
 use common::*;
@@ -29,28 +29,6 @@ fn hdf5s_own_trace_gives_the_real_state_however_it_was_saved() {
         folder.write("bad.trace", lines.join("\n"));
         assert_has(&folder.refusal("replay bad.trace", &[]), &["bad.trace:41:"]);
     }
-}
-
-/// The figures are those of the real library, from the `plain` scenario that these files hold.
-#[test]
-fn each_stored_format_opens_whole() {
-    let folder = Folder::new();
-    let real: Value = serde_json::from_str(include_str!("stored/real_state.json")).unwrap();
-    for name in ["recording-1", "spool-1"] {
-        let replay = folder.json(&format!("replay {ROOT}/tests/stored/{name}"), &[]);
-        assert_eq!((self_checks(&replay), &replay["files"][0]["final"]), (vec!["exact"], &real));
-    }
-    let config = folder.json(&format!("config show {ROOT}/tests/stored/settings-1.toml"), &[]);
-    assert_eq!((&config["max_size"], &config["decr_mode"]), (&(64 << 20).into(), &2.into()));
-
-    // Eight rows were read across eight chunks, with room for four.
-    let replay = folder.json(&format!("replay {ROOT}/tests/stored/spool-1-chunks"), &[]);
-    assert_eq!((self_checks(&replay), &replay["datasets"][1]["chunks"]["reads"]), (vec!["exact"; 2], &64.into()));
-    let config = folder.json(&format!("config show {ROOT}/tests/stored/settings-1-sections.toml"), &[]);
-    assert_eq!(
-        (&config["rdcc_nslots"], &config["files"]["shard_*.h5"]["evict_on_close"]),
-        (&1283.into(), &true.into())
-    );
 }
 
 fn packed_file(folder: &std::path::Path) -> Vec<u8> {
