@@ -40,6 +40,13 @@ foreach(test config misuse tuning trial advice timers flow)
   target_include_directories(${test}_cpp PRIVATE .)
 endforeach()
 
+find_package(Python3 REQUIRED)
+set(derive "${CMAKE_CURRENT_SOURCE_DIR}/every_argument.py" "${root}/include/proftune.h")
+add_custom_command(OUTPUT every_argument.inc COMMAND Python3::Interpreter ${derive} every_argument.inc DEPENDS ${derive})
+customer_test(every_argument every_argument.c proftune::proftune "${root}/tests/stored")
+target_sources(every_argument PRIVATE every_argument.inc)
+target_include_directories(every_argument PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
 customer_test(example "${root}/examples/tune_and_apply.c" PkgConfig::PC_PROFTUNE "${root}/examples/long_names.recording")
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "max_size is now 128 MiB" FAIL_REGULAR_EXPRESSION "Sanitizer")
 
