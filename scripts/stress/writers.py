@@ -1,0 +1,169 @@
+"""Signals and full disks during each command that writes. Its output must be the older one, or whole, or say so."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from harness import (
+    ROOT,
+    build_scenarios,
+    build_timers,
+    build_traced,
+    check,
+    looping_functions,
+    output,
+    run,
+    shell,
+    tau_run,
+    timed,
+    value,
+)
+
+SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
+MOMENTS = [0.2, 0.5, 0.7, 0.85, 0.95]
+OLDER = b"the older file\n"
+
+
+@contextlib.contextmanager
+def disk(size=None):
+    """An empty folder `out`, on a file system of its own if it has a size. Gives whether that could be mounted."""
+    os.mkdir("out")
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "none", "out"]
+    is_mounted = size is not None and subprocess.run(mount, capture_output=True, check=False).returncode == 0
+    try:
+        yield is_mounted
+    finally:
+        if is_mounted:
+            shell("umount out")
+        shutil.rmtree("out")
+
+
+def troubles(command, prepare, judge, size, **environment):
+    """Runs `command` into each trouble. `size` is about what it writes; `judge` gives what is wrong, if anything."""
+
+    def attempt(kind, trouble, **caps):
+        result = run(command, **caps, **environment)
+        wrong = "it panicked" if "panicked" in result.stderr else judge(result)
+        check(kind, f"{command}, {trouble}", not wrong, f"{wrong}; {result}")
+
+    with disk():
+        prepare()
+        seconds = timed(command, **environment)
+    for number in SIGNALS:
+        for moment in MOMENTS:
+            # As a terminal or a batch system does, to the whole job.
+            def send(process, number=number, moment=moment):
+                time.sleep(seconds * moment)
+                os.killpg(process, number)
+
+            with disk():
+                prepare()
+                attempt(number.name, f"{number.name} at {moment}", during=send)
+    for share in [0, 0.3, 0.9]:
+        with disk():
+            prepare()
+            attempt("ulimit -f", f"ulimit -f at {share}", file_size=int(size * share) if share != 0.3 else 100)
+        with disk("256m") as is_mounted:
+            if is_mounted:
+                prepare()
+                shell(f"fallocate -l {shutil.disk_usage('out').free - int(size * share) // 4096 * 4096} out/ballast")
+                attempt("full disks", f"a disk full at {share}")
+
+
+def contents(path):
+    if path.is_dir():
+        return {file.name: file.read_bytes() for file in path.iterdir()}
+    return path.read_bytes() if path.exists() else None
+
+
+def replaces(command, is_folder=False, is_whole=None):
+    """`command` writes out/result, always the same unless `is_whole` judges it."""
+    path, older = Path("out/result"), None if is_folder else OLDER
+    with disk():
+        output(command)
+        whole = contents(path)
+
+    def judge(result):
+        found = contents(path)
+        if found != older and not (is_whole(path) if is_whole else found == whole):
+            return "the output is neither the older nor whole"
+        if result.status == 0 and found == older:
+            return "it claims success"
+        # Only a file can be written without a name.
+        if list(path.parent.glob(".*")) and not (is_folder and result.status < 0):
+            return "it left a draft"
+        return None
+
+    size = sum(map(len, whole.values())) if is_folder else len(whole)
+    troubles(command, lambda: older and path.write_bytes(older), judge, size)
+    if not is_folder:
+        result = run(command.replace("out/result", "/dev/full"))
+        check("/dev/full", command, result.status == 1 and "No space left" in result.stderr, result)
+
+
+def profiles():
+    tau_run("run", 128, 500)
+    for form in ["tau", "ppk", "csv", "json", "folded"]:
+        replaces(f"profile convert run --to {form} --out out/result", is_folder=form == "tau")
+    for command in ["profile stats run", "config emit /dev/null --as c", f"flow show {ROOT}/tests/stored/flow-1.flow"]:
+        with open("/dev/full", "w") as full:
+            result = run(command, stdout=full)
+        check("/dev/full", command, result.status == 1 and "No space left" in result.stderr, result)
+
+
+def flows():
+    build_traced("app", looping_functions(1000))
+    output("flow record --out app.flow -- ./app")
+    replaces("flow merge app.flow app.flow --out out/result")
+
+    # A run that a signal ended is whole up to there, and must say so.
+    def is_whole(path):
+        return path.read_bytes() == Path("app.flow").read_bytes() or value(f"flow show {path}")["warnings"]
+
+    replaces("flow record --out out/result -- ./app", is_whole=is_whole)
+
+
+def caches():
+    build_scenarios()
+    replaces(f"tune {ROOT}/examples/long_names.recording --out out/result")
+    replaces("tune --no-verify --out out/result -- ./scenarios plain 5000", is_whole=lambda path: (
+        b"format = 1" in path.read_bytes() and run(f"config check {path}").status == 0
+    ))
+    command = "record --out out/result -- ./scenarios plain 50000"
+    with disk():
+        output(command)
+        whole = [file["accesses"] for file in value("replay out/result")["files"]]
+
+    def judge(_):
+        for action in ["replay", "tune"]:
+            result = run(f"--json {action} out/result")
+            if result.status == 1 or [file["accesses"] for file in json.loads(result.stdout).get("files", [])] == whole:
+                return None
+            if "only part" not in result.stdout + result.stderr:
+                return f"{action} takes a part for the whole"
+        return None
+
+    troubles(command, lambda: None, judge, 2 << 20)
+
+
+def timers():
+    build_timers()
+
+    def judge(_):
+        summary = value("profile summary out/result")
+        rows = {row["calls_sum"] for row in summary["top"] if row["event"] != "all"}
+        is_one_run = (summary["threads"], rows) in [(40, {40}), (60, {120})]
+        return None if is_one_run or summary["warnings"] else f"two runs are mixed: {rows}"
+
+    def prepare():
+        output("./many_timers 40 200 1", PROFTUNE_OUT="out/result")
+
+    troubles("./many_timers 60 200 2", prepare, judge, 300_000, PROFTUNE_OUT="out/result")
+
+
+PARTS = [profiles, flows, caches, timers]
