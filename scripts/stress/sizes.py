@@ -47,6 +47,7 @@ def profiles():
     for command in ["stats run", "correlate run", "advise run", "compare run out.ppk", "scaling quarter half run"]:
         large(f"profile {command}")
     large("profile convert run --to folded --out out.folded")
+    large("profile report run --out out.html")
     tau_run("wide", 64, 10 * EVENTS * 10)
     for command in ["summary", "stats", "advise"]:
         large(f"profile {command} wide")
@@ -85,7 +86,7 @@ def flows():
     large("flow merge app.flow app.flow app.flow --out all.flow")
     for path in ["all.flow", "app", "."]:
         large(f"flow show {path}", is_whole)
-    large("flow advise all.flow")
+    large("flow advise all.flow --report flow.html")
 
 
 def timers():

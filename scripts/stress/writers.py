@@ -110,6 +110,7 @@ def profiles():
     tau_run("run", 128, 500)
     for form in ["tau", "ppk", "csv", "json", "folded"]:
         replaces(f"profile convert run --to {form} --out out/result", is_folder=form == "tau")
+    replaces("profile report run --out out/result")
     for command in ["profile stats run", "config emit /dev/null --as c", f"flow show {ROOT}/tests/stored/flow-1.flow"]:
         with open("/dev/full", "w") as full:
             result = run(command, stdout=full)
@@ -120,6 +121,7 @@ def flows():
     build_traced("app", looping_functions(1000))
     output("flow record --out app.flow -- ./app")
     replaces("flow merge app.flow app.flow --out out/result")
+    replaces("flow show app.flow --report out/result")
 
     # A run that a signal ended is whole up to there, and must say so.
     def is_whole(path):
@@ -130,7 +132,8 @@ def flows():
 
 def caches():
     build_scenarios()
-    replaces(f"tune {ROOT}/examples/long_names.recording --out out/result")
+    for option in ["--out", "--report"]:
+        replaces(f"tune {ROOT}/examples/long_names.recording {option} out/result")
     replaces("tune --no-verify --out out/result -- ./scenarios plain 5000", is_whole=lambda path: (
         b"format = 1" in path.read_bytes() and run(f"config check {path}").status == 0
     ))
