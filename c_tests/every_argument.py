@@ -51,6 +51,8 @@ ANY_NUMBER = (
     ".*:(width|rows|line|times|trips|id|original_threads|top|memory|target|hash|instructions|unroll|reserved)"
     "|trial_builder_put:value"
 )
+# Fields of a shared struct that mean nothing to one call.
+UNREAD = "flow_report:(metric|timer_cost_seconds)"
 # These give the length of the caller's own memory, which the library must trust.
 LENGTHS = r"timers_format:size|trial_sort_events:count"
 # `true` opens no HDF5 file and runs no traced code.
@@ -145,6 +147,8 @@ def spoilings(function, kind, name):
     if kind == "const proftune_trial *const *":
         yield "NULLS", "(const proftune_trial *[]){shared_trial, NULL}", "", "REFUSED"
     for field_kind, field in STRUCTS[target(kind)] if target(kind).endswith("_options") else []:
+        if re.fullmatch(UNREAD, f"{function}:{field}"):
+            continue
         for number, is_wrong in wrong_numbers(f"{function}:{field}", field_kind):
             yield "NUMBERS", None, f"{name}.{field} = {number};", outcome[is_wrong]
         if field.endswith("_count"):
