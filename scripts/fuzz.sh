@@ -20,6 +20,7 @@ for seed in fuzz/seeds/*; do
     fuzz profile "$format"
 done
 fuzz words words
+fuzz wire wire
 mkdir -p "$corpus/rules"
 cp tests/stored/rules-1.toml "$corpus/rules"
 fuzz rules rules

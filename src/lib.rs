@@ -36,3 +36,5 @@ pub mod units;
 
 #[doc(hidden)]
 pub use files::check_writable;
+#[cfg(fuzzing)]
+pub use inject::fuzz_wire;

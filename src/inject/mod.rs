@@ -14,3 +14,15 @@ pub(crate) mod wire;
 pub(crate) use child::{Error as ChildError, describe_status};
 pub use launch::Program;
 pub(crate) use launch::{Finished, Launch, Streams, run_shell};
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn fuzz_wire(bytes: &[u8]) {
+    let (text, mut input) = (String::from_utf8_lossy(bytes), wire::codec::Cursor(bytes));
+    while wire::session::Note::decode(&mut input).is_some() {}
+    wire::rank::Rank::in_name(&text);
+    wire::session::settings_from_text(&text);
+    if let Some(settings) = wire::codec::Cursor(bytes).settings() {
+        assert!(wire::session::settings_from_text(&wire::session::settings_to_text(&settings)).is_some());
+    }
+}
