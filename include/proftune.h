@@ -47,7 +47,7 @@
 // ERRORS
 // A call that can fail returns a proftune_status, and leaves the reason in proftune_last_error(), which is the calling
 // thread's own. A failed call leaves the objects that it would have given NULL. A NULL argument is an error unless the
-// call says otherwise. No call aborts, or prints unasked.
+// call says otherwise. No call prints unasked, or aborts unless the process runs out of memory.
 //
 // THREADS
 // Any thread may make any call. Threads may share an object for the calls that take it as const; a call that takes it
