@@ -31,7 +31,7 @@ pub fn tidy_name(path: &Path) -> String {
     path_clean::clean(path).to_string_lossy().into()
 }
 
-/// For refusing before long work what [`write_whole`] would refuse after it.
+/// For refusing before long work a path that could not be written after it.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
         _ if path.as_os_str().is_empty() => Err(io::Error::other("the file's name is empty")),
