@@ -13,13 +13,13 @@ PACKED = b"proftune cache\n\x01"
 HEADING = "thread,event,metric,value\n"
 
 
-def past(command, said, status=1, memory=GIB, seconds=20, **environment):
-    result = run(command, memory=memory, seconds=seconds, **environment)
+def past(command: str, said: str, status: int = 1, memory: int = GIB, seconds: int = 20) -> None:
+    result = run(command, memory=memory, seconds=seconds)
     holds = result.status == status and said in " ".join((result.stderr + result.stdout).split())
     check("runs past a limit", command[:100], holds, result)
 
 
-def file(name, start, size=None):
+def file(name: str, start: str | bytes, size: int = 0) -> str:
     """Zeros follow up to `size`, and take no room."""
     Path(name).write_bytes(start.encode() if isinstance(start, str) else start)
     if size:
@@ -27,7 +27,7 @@ def file(name, start, size=None):
     return name
 
 
-def profiles():
+def profiles() -> None:
     text = "1 templated_functions_MULTI_TIME\n"
     past(f"profile summary {file('profile.0.0.0', text, 8 * GIB)}", "limit of 1 GiB", memory=3 * GIB)
     file("blank.gz", gzip.compress(HEADING.encode()) + gzip.compress((b" " * 9999 + b"\n") * 5000) * 64)
@@ -68,8 +68,8 @@ def profiles():
     shell("rm -rf ./* .proftune-*")
 
 
-def rules():
-    def rule(when, bound="e = 'event'", name="r", message="m"):
+def rules() -> None:
+    def rule(when: str, bound: str = "e = 'event'", name: str = "r", message: str = "m") -> str:
         return f"[[rule]]\nname = '{name}'\nfor = {{ {bound} }}\nwhen = '{when}'\nmessage = '{message}'\n"
 
     tau_run("run", 2, 2000)
@@ -90,7 +90,7 @@ def rules():
     past("profile advise run --rules /dev/zero", "limit of 1 MiB")
 
 
-def settings():
+def settings() -> None:
     for number, (text, said) in enumerate([
         ("#" * (MIB + 1), "limit of 1 MiB"),
         ("".join(f"[files.f{n}]\nrdcc_w0 = 1\n" for n in range(51)), "50 sections"),
@@ -113,7 +113,7 @@ def settings():
     past("tune --runs 101 -- true", "100", status=2)
 
 
-def recordings():
+def recordings() -> None:
     past("replay /dev/zero", "/dev/zero")
     past(f"replay {file('long.trace', (STORED / 'hdf5-1.trace').read_bytes(), 8 * GIB)}", "long.trace:29")
     past(f"replay {file('zeros.cache', PACKED, 8 * GIB)}", "damaged")
@@ -132,7 +132,7 @@ def recordings():
         past(f"tune 1-rank0of{ranks}-1.cache", "", status=0)
 
 
-def flows():
+def flows() -> None:
     past(f"flow show {file('big.flow', '{', GIB + 1)}", "limit of 1 GiB")
     past("flow show /dev/zero", "limit of 1 GiB", memory=3 * GIB)
     past(f"flow show {file('big', bytes([0x7F]) + b'ELF', 4 * GIB + 1)}", "limit of 4 GiB")
@@ -158,7 +158,7 @@ def flows():
     past("flow record --out a.flow -- ./calls", "deep", status=0, memory=4 * GIB)
 
 
-def timers():
+def timers() -> None:
     build_timers()
     output("./many_timers 2 100000 1", memory=GIB, PROFTUNE_OUT="timed")
     past("profile summary timed", "[overflow]", status=0)

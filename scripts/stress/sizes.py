@@ -2,14 +2,16 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from harness import build_scenarios, build_timers, build_traced, check, looping_functions, run, shell, tau_run
 
 RANKS, EVENTS = 10_240, 500
 
 
-def large(command, holds=lambda _: True, **caps):
+def large(command: str, holds: Callable[[Any], bool] = lambda _: True, **caps: Any) -> None:
     """`holds` judges the JSON."""
     result = run(command if command.startswith("./") else f"--json {command}", **caps)
     print(f"{result.seconds:6.1f} s {result.peak >> 20:5} MiB  {command}", flush=True)
@@ -17,7 +19,7 @@ def large(command, holds=lambda _: True, **caps):
     check("large runs", command, result.status == 0 and holds(printed), result)
 
 
-def write_xml(path):
+def write_xml(path: str) -> None:
     events = "".join(f'<event id="{n}"><name>f{n}</name><group>G</group></event>\n' for n in range(EVENTS))
     rows = "".join(f"{n} 1 0 {n + 1} {n + 1}\n" for n in range(EVENTS))
     with open(path, "w") as file:
@@ -30,8 +32,8 @@ def write_xml(path):
         file.write("</profile_xml>\n")
 
 
-def profiles():
-    def is_whole(summary):
+def profiles() -> None:
+    def is_whole(summary: dict[str, Any]) -> bool:
         return (summary["threads"], summary["events"], summary["top"][0]["calls_sum"]) == (RANKS, EVENTS, RANKS)
 
     tau_run("run", RANKS, EVENTS)
@@ -57,7 +59,7 @@ def profiles():
     shell("rm -r run run.xml quarter half wide out.*")
 
 
-def caches():
+def caches() -> None:
     build_scenarios()
     large("record --out recording -- ./scenarios plain 2000000")
     large("replay recording", lambda replay: replay["files"][0]["self_check"] == "exact")
@@ -76,8 +78,8 @@ def caches():
         large(f"config {action} sections.toml")
 
 
-def flows():
-    def is_whole(profile):
+def flows() -> None:
+    def is_whole(profile: dict[str, Any]) -> bool:
         return len(profile["functions"]) == 10_001
 
     build_traced("app", looping_functions(10_000))
@@ -89,7 +91,7 @@ def flows():
     large("flow advise all.flow --report flow.html")
 
 
-def timers():
+def timers() -> None:
     build_timers()
     large("./many_timers 2560 500 10", PROFTUNE_OUT="timed")
     large("profile summary timed", lambda summary: summary["threads"] == 2560)

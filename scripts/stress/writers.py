@@ -7,10 +7,13 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from harness import (
     ROOT,
+    Result,
     build_scenarios,
     build_timers,
     build_traced,
@@ -30,7 +33,7 @@ OLDER = b"the older file\n"
 
 
 @contextlib.contextmanager
-def disk(size=None):
+def disk(size: str | None = None) -> Iterator[bool]:
     """An empty folder `out`, on a file system of its own if it has a size. Gives whether that could be mounted."""
     os.mkdir("out")
     mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "none", "out"]
@@ -43,10 +46,12 @@ def disk(size=None):
         shutil.rmtree("out")
 
 
-def troubles(command, prepare, judge, size, **environment):
+def troubles(
+    command: str, prepare: Callable[[], object], judge: Callable[[Result], str | None], size: int, **environment: Any
+) -> None:
     """Runs `command` into each trouble. `size` is about what it writes; `judge` gives what is wrong, if anything."""
 
-    def attempt(kind, trouble, **caps):
+    def attempt(kind: str, trouble: str, **caps: Any) -> None:
         result = run(command, **caps, **environment)
         wrong = "it panicked" if "panicked" in result.stderr else judge(result)
         check(kind, f"{command}, {trouble}", not wrong, f"{wrong}; {result}")
@@ -57,7 +62,7 @@ def troubles(command, prepare, judge, size, **environment):
     for number in SIGNALS:
         for moment in MOMENTS:
             # As a terminal or a batch system does, to the whole job.
-            def send(process, number=number, moment=moment):
+            def send(process: int, number: int = number, moment: float = moment) -> None:
                 time.sleep(seconds * moment)
                 os.killpg(process, number)
 
@@ -75,20 +80,21 @@ def troubles(command, prepare, judge, size, **environment):
                 attempt("full disks", f"a disk full at {share}")
 
 
-def contents(path):
+def contents(path: Path) -> dict[str, bytes] | bytes | None:
     if path.is_dir():
         return {file.name: file.read_bytes() for file in path.iterdir()}
     return path.read_bytes() if path.exists() else None
 
 
-def replaces(command, is_folder=False, is_whole=None):
+def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], bool] | None = None) -> None:
     """`command` writes out/result, always the same unless `is_whole` judges it."""
     path, older = Path("out/result"), None if is_folder else OLDER
     with disk():
         output(command)
         whole = contents(path)
+    assert whole is not None
 
-    def judge(result):
+    def judge(result: Result) -> str | None:
         found = contents(path)
         if found != older and not (is_whole(path) if is_whole else found == whole):
             return "the output is neither the older nor whole"
@@ -99,14 +105,14 @@ def replaces(command, is_folder=False, is_whole=None):
             return "it left a draft"
         return None
 
-    size = sum(map(len, whole.values())) if is_folder else len(whole)
+    size = sum(map(len, whole.values())) if isinstance(whole, dict) else len(whole)
     troubles(command, lambda: older and path.write_bytes(older), judge, size)
     if not is_folder:
         result = run(command.replace("out/result", "/dev/full"))
         check("/dev/full", command, result.status == 1 and "No space left" in result.stderr, result)
 
 
-def profiles():
+def profiles() -> None:
     tau_run("run", 128, 500)
     for form in ["tau", "ppk", "csv", "json", "folded"]:
         replaces(f"profile convert run --to {form} --out out/result", is_folder=form == "tau")
@@ -117,20 +123,20 @@ def profiles():
         check("/dev/full", command, result.status == 1 and "No space left" in result.stderr, result)
 
 
-def flows():
+def flows() -> None:
     build_traced("app", looping_functions(1000))
     output("flow record --out app.flow -- ./app")
     replaces("flow merge app.flow app.flow --out out/result")
     replaces("flow show app.flow --report out/result")
 
     # A run that a signal ended is whole up to there, and must say so.
-    def is_whole(path):
-        return path.read_bytes() == Path("app.flow").read_bytes() or value(f"flow show {path}")["warnings"]
+    def is_whole(path: Path) -> bool:
+        return path.read_bytes() == Path("app.flow").read_bytes() or bool(value(f"flow show {path}")["warnings"])
 
     replaces("flow record --out out/result -- ./app", is_whole=is_whole)
 
 
-def caches():
+def caches() -> None:
     build_scenarios()
     for option in ["--out", "--report"]:
         replaces(f"tune {ROOT}/examples/long_names.recording {option} out/result")
@@ -142,7 +148,7 @@ def caches():
         output(command)
         whole = [file["accesses"] for file in value("replay out/result")["files"]]
 
-    def judge(_):
+    def judge(_: Result) -> str | None:
         for action in ["replay", "tune"]:
             result = run(f"--json {action} out/result")
             if result.status == 1 or [file["accesses"] for file in json.loads(result.stdout).get("files", [])] == whole:
@@ -154,16 +160,16 @@ def caches():
     troubles(command, lambda: None, judge, 2 << 20)
 
 
-def timers():
+def timers() -> None:
     build_timers()
 
-    def judge(_):
+    def judge(_: Result) -> str | None:
         summary = value("profile summary out/result")
         rows = {row["calls_sum"] for row in summary["top"] if row["event"] != "all"}
         is_one_run = (summary["threads"], rows) in [(40, {40}), (60, {120})]
         return None if is_one_run or summary["warnings"] else f"two runs are mixed: {rows}"
 
-    def prepare():
+    def prepare() -> None:
         output("./many_timers 40 200 1", PROFTUNE_OUT="out/result")
 
     troubles("./many_timers 60 200 2", prepare, judge, 300_000, PROFTUNE_OUT="out/result")
