@@ -37,7 +37,7 @@ fn the_example_in_the_docs_gives_what_they_say_however_it_is_saved() {
             "--rules",
             "site.toml",
         ]);
-        assert!(printed.contains(block("text")), "{printed}");
+        assert!(printed.contains(block("output")), "{printed}");
     }
 }
 
