@@ -41,6 +41,9 @@ pub use write::Format;
 pub(crate) use write::folded::stacks as folded_stacks;
 pub(crate) use write::spreadsheet;
 
+/// The first bytes of a packed profile, once unzipped.
+const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
+
 /// With `RANK.OBJECT`, the name of an empty file that stands in a shared folder until that writer is done.
 pub(crate) const UNFINISHED: &str = ".unfinished.";
 

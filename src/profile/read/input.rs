@@ -3,6 +3,7 @@
 use super::csv::Layout;
 use super::fault::{CUT_SHORT, Fault};
 use crate::parallel::Watch;
+use crate::profile::PPK_MAGIC;
 use crate::units::size;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
@@ -21,7 +22,6 @@ const LARGEST_TEXT: u64 = 1 << 30;
 const LARGEST_ROW: u64 = 16 << 20;
 const LARGEST_ELEMENT: u64 = 256 << 20;
 const HEAD: u64 = 64 << 10;
-pub const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
 
 pub enum Kind {
     Text,

@@ -1,8 +1,8 @@
 //! ParaProf's packed profiles. Every count in one is only a promise: items are read until the bytes run out.
 
 use super::fault::{Fault, text};
-use super::input::{Input, PPK_MAGIC};
-use crate::profile::{ThreadId, TrialBuilder, name};
+use super::input::Input;
+use crate::profile::{PPK_MAGIC, ThreadId, TrialBuilder, name};
 use rustc_hash::FxHashMap;
 use std::io::{self, BufReader, Read};
 

@@ -2,7 +2,7 @@
 
 use super::{by_thread, check_density, counts, measured, user_values};
 use crate::profile::trial::by_id;
-use crate::profile::{Event, ThreadId, Trial};
+use crate::profile::{Event, PPK_MAGIC, ThreadId, Trial};
 use flate2::{Compression, write::GzEncoder};
 use indexmap::IndexSet;
 use std::io::{self, BufWriter, Write};
@@ -57,7 +57,7 @@ impl<W: Write> Stream<W> {
         header.list(trial.threads().iter().enumerate(), |header, (thread, id)| {
             header.thread(id).and_then(|()| header.metadata(trial, Some(thread)))
         })?;
-        self.0.write_all(b"\0P\0P\0K")?;
+        self.0.write_all(PPK_MAGIC)?;
         [version, oldest_reader, header.0.len()].into_iter().try_for_each(|number| self.integer(number))?;
         self.0.write_all(&header.0)
     }
