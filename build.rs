@@ -1,4 +1,4 @@
-//! Compiles the recorder and the flow runtime that the library embeds, generates the C header, and names the shared library.
+//! Compiles the objects that the library embeds, generates the C header, and names the shared library.
 
 use std::env;
 use std::error::Error;
@@ -13,19 +13,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rustc-cdylib-link-arg=-Wl,-soname,libproftune.so.{}", env::var("CARGO_PKG_VERSION_MAJOR")?);
     // The timers leave handlers for the end of a thread and for fork, which must outlive a dlclose.
     println!("cargo:rustc-cdylib-link-arg=-Wl,-z,nodelete");
-    compile_injected("recorder", &out)?;
-    compile_injected("flow_runtime", &out)?;
+    let shared_object = ["--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"];
+    compile_embedded("recorder/lib.rs", &shared_object, &out.join("recorder.so"))?;
+    compile_embedded("flow_runtime/lib.rs", &shared_object, &out.join("flow_runtime.so"))?;
+    compile_embedded("digester/main.rs", &[], &out.join("digester"))?;
     generate_header(&out)
 }
 
-fn compile_injected(name: &str, out: &Path) -> Result<(), Box<dyn Error>> {
-    let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args([format!("src/inject/{name}/lib.rs"), format!("--crate-name=proftune_{name}")]);
-    rustc.args(["--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"]);
+fn compile_embedded(source: &str, flags: &[&str], object: &Path) -> Result<(), Box<dyn Error>> {
+    let (mut rustc, name) = (Command::new(env::var("RUSTC")?), source.split('/').next().unwrap_or_default());
+    rustc.args([format!("src/inject/{source}"), format!("--crate-name=proftune_{name}")]).args(flags);
     rustc.args(["--edition=2024", "-Copt-level=3", "-Clto", "-Ccodegen-units=1", "-Cstrip=symbols"]);
     // Unwind tables let a cancelled thread pass through the hooks, and let the recorder find its caller.
     rustc.args(["-Cpanic=abort", "-Cforce-unwind-tables"]);
-    rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(out.join(format!("{name}.so")));
+    rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(object);
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }

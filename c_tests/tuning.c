@@ -79,7 +79,10 @@ static void tune(const char *const *argv) {
     OK(proftune_tune(argv, &options, &tuning));
     CHECK(seen.stages_seen == 15 && seen.notices == 2);
     OK(proftune_tuning_get(tuning, &result));
-    CHECK(result->self_check == PROFTUNE_SELF_CHECK_EXACT && result->runs == 2);
+    CHECK(result->self_check == PROFTUNE_SELF_CHECK_EXACT && result->runs >= 2);
+    CHECK(result->verdict == PROFTUNE_VERDICT_FASTER && result->runs_to_settle == 0);
+    CHECK(1 < result->speedup_low && result->speedup_low <= result->speedup && result->speedup <= result->speedup_high);
+    CHECK(result->candidate && result->measured_candidate->reads == result->measured_recommended->reads);
     CHECK(result->measured_recommended->reads < result->measured_baseline->reads);
     CHECK(result->recommended->reads == result->measured_recommended->reads);
     CHECK(result->frontier[0]->resident_bytes < result->frontier[result->frontier_count - 1]->resident_bytes);
@@ -91,6 +94,13 @@ static void tune(const char *const *argv) {
     OK(proftune_tuning_render(tuning, PROFTUNE_FORM_JSON, 0, &text));
     check_text(text, "\"peak_rss\"");
     proftune_tuning_free(tuning);
+
+    options.budget_seconds = 1e-6;
+    OK(proftune_tune(argv, &options, &tuning));
+    OK(proftune_tuning_get(tuning, &result));
+    CHECK(result->verdict == PROFTUNE_VERDICT_PREDICTED && !result->measured_baseline && !result->candidate);
+    proftune_tuning_free(tuning);
+    options.budget_seconds = 0;
 
     for (seen.cancel_at = PROFTUNE_STAGE_RUNNING; seen.cancel_at <= PROFTUNE_STAGE_PROVING; seen.cancel_at++) {
         FAILS(proftune_tune(argv, &options, &tuning), PROFTUNE_ERROR_CANCELLED, "cancelled");

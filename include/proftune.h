@@ -116,7 +116,7 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_FORMAT = 4,
   // The program could not be started, failed, or gave the recorder nothing to record.
   PROFTUNE_ERROR_PROGRAM = 5,
-  // The program changes an existing file, so the proof needs `prepare` or `no_verify`.
+  // No call returns this.
   PROFTUNE_ERROR_NEEDS_PREPARE = 6,
   // The progress callback asked to stop.
   PROFTUNE_ERROR_CANCELLED = 7,
@@ -176,6 +176,19 @@ typedef enum proftune_event_kind {
   PROFTUNE_EVENT_DERIVED = 7,
   PROFTUNE_EVENT_USER_EVENT = 8,
 } proftune_event_kind;
+
+// What real runs say of the best settings.
+typedef enum proftune_verdict {
+  // There were none, so the result is a prediction.
+  PROFTUNE_VERDICT_PREDICTED = 0,
+  PROFTUNE_VERDICT_FASTER = 1,
+  // They take less memory, and are not slower unless a memory limit asks for that.
+  PROFTUNE_VERDICT_LEANER = 2,
+  // They gain too little to matter, or there were none that could be used.
+  PROFTUNE_VERDICT_NO_GAIN = 3,
+  // The runs were too few or too noisy to tell.
+  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
+} proftune_verdict;
 
 // Which of an event's values is meant. The numbers are PerfExplorer's.
 typedef enum proftune_value_type {
@@ -1139,7 +1152,7 @@ typedef struct proftune_column {
   size_t count;
 } proftune_column;
 
-// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last four.
+// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last five.
 typedef struct proftune_tune_options {
   // `sizeof(proftune_tune_options)`.
   size_t size;
@@ -1149,14 +1162,16 @@ typedef struct proftune_tune_options {
   double read_latency_seconds;
   proftune_progress_callback on_progress;
   void *progress_data;
-  // A shell command that resets the program's files before each run, or NULL.
+  // A shell command that resets what the program changes, or NULL. It allows reruns that cannot be contained.
   const char *prepare;
-  // The reruns under each configuration, 2 to 100. 0 means 5, or 3 for a program that takes over 30 seconds.
+  // The pairs of runs that judge the best settings, 2 to 100. With 0, more are added while the result is open.
   uint64_t runs;
   // 1 trusts the model, and runs the program only to record it.
   int no_verify;
   // 1 sends what the recorded run prints to stderr. What the reruns print is never shown.
   int stdout_to_stderr;
+  // No rerun goes on once this much time has passed since the call began. 0 sets no limit.
+  double budget_seconds;
 } proftune_tune_options;
 
 // What the model expects of the whole program under some settings.
@@ -1193,12 +1208,12 @@ typedef struct proftune_tuning_result {
   // From the leanest to the fastest, the configurations that no other beats in both time and memory.
   const struct proftune_prediction *const *frontier;
   size_t frontier_count;
-  // This and the next are NULL if the program was not rerun.
+  // This and the next are NULL if the result is a prediction.
   const struct proftune_measurement *measured_baseline;
   const struct proftune_measurement *measured_recommended;
-  // How often each configuration was rerun.
+  // The pairs of runs that the verdict rests on.
   uint64_t runs;
-  // A difference in measured wall time under this could be chance.
+  // Half the width of the speed-up's interval, as a time.
   double noise_seconds;
   // The most important first.
   const struct proftune_advice *const *advice;
@@ -1214,6 +1229,16 @@ typedef struct proftune_tuning_result {
   const uint32_t *missing_ranks;
   size_t missing_rank_count;
   enum proftune_self_check self_check;
+  enum proftune_verdict verdict;
+  // The time as it is, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
+  double speedup;
+  double speedup_low;
+  double speedup_high;
+  // The settings that the verdict is about, and their runs. Both are NULL if there are none.
+  const struct proftune_settings *candidate;
+  const struct proftune_measurement *measured_candidate;
+  // About how many pairs of runs would settle an inconclusive verdict. Otherwise 0.
+  uint64_t runs_to_settle;
 } proftune_tuning_result;
 
 #ifdef __cplusplus
@@ -1848,6 +1873,7 @@ enum proftune_status proftune_trial_sort_events(const struct proftune_trial *tri
 // Records a program, searches for the best settings, and proves them by running it again.
 //
 // `argv` ends with NULL, as for `execvp`. How many runs it takes comes as a notice to the callback beforehand.
+// Afterwards the files are as one plain run would have left them. Where no rerun is safe, the result is a prediction.
 enum proftune_status proftune_tune(const char *const *argv,
                                    const struct proftune_tune_options *options,
                                    struct proftune_tuning **tuning);

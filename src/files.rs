@@ -1,12 +1,13 @@
 //! Reading within a limit, and writing whole or not at all.
 
+use rustix::fs::{Access, XattrFlags};
 use std::ffi::CString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
@@ -38,8 +39,55 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if !found.is_file() => Ok(()),
         _ if path.as_os_str().as_encoded_bytes().ends_with(b"/") => Err(io::ErrorKind::IsADirectory.into()),
-        _ => tempfile::tempfile_in(folder_of(path)?).map(drop),
+        _ => check_replaceable(path).and_then(|()| tempfile::tempfile_in(folder_of(path)?)).map(drop),
     }
+}
+
+/// Replacing takes only the right to write in the folder, so the file's own protection must be asked for.
+fn check_replaceable(path: &Path) -> io::Result<()> {
+    let refuse = |why: &str| Err(io::Error::other(format!("it is {why}, so it is not replaced; name another file")));
+    match fs::metadata(path) {
+        Ok(_) if is_hdf5(path) => refuse("an HDF5 file"),
+        Ok(found) if found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK).is_err() => {
+            refuse("read-only")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The signature is at the start, or after a user block of 512 bytes times a power of two.
+pub fn is_hdf5(path: &Path) -> bool {
+    let (Ok(file), mut head) = (File::open(path), [0; 8]) else { return false };
+    let offsets = [0].into_iter().chain((9..48).map(|power| 1 << power));
+    offsets
+        .map_while(|offset| file.read_exact_at(&mut head, offset).ok().map(|()| head))
+        .any(|head| &head == b"\x89HDF\r\n\x1a\n")
+}
+
+pub fn free_bytes(folder: &Path) -> io::Result<u64> {
+    Ok(rustix::fs::statvfs(folder).map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))?)
+}
+
+/// A temporary folder that no one else can look into.
+pub fn private_folder(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("proftune-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+/// Gives a draft the owner and permissions of what it will replace, if there is anything.
+fn inherit_access(draft: &File, path: &Path) -> io::Result<()> {
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+    let Ok(old) = fs::metadata(path) else { return Ok(()) };
+    fchown(draft, Some(old.uid()), None).ok();
+    // The old group's rights must not pass to another.
+    let keeps_group = fchown(draft, None, Some(old.gid())).is_ok();
+    let mut list = vec![0; 1 << 16];
+    match rustix::fs::getxattr(path, ACCESS_LIST, &mut list) {
+        Ok(length) => rustix::fs::fsetxattr(draft, ACCESS_LIST, &list[..length], XattrFlags::empty())?,
+        Err(_) => _ = rustix::fs::fremovexattr(draft, ACCESS_LIST),
+    }
+    let mode = old.mode() & if keeps_group { 0o7777 } else { 0o707 };
+    // Some file systems give every file one mode, and refuse to set it.
+    if draft.metadata()?.mode() & 0o7777 == mode { Ok(()) } else { draft.set_permissions(Permissions::from_mode(mode)) }
 }
 
 /// A file to be filled and then handed to [`commit`].
@@ -50,14 +98,16 @@ pub struct Draft {
 }
 
 pub fn draft_of(path: &Path) -> io::Result<Draft> {
-    let folder = folder_of(path)?;
-    match File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder) {
-        Ok(file) if Path::new(&descriptor_path(&file)).exists() => Ok(Draft { file, name: None }),
+    check_replaceable(path)?;
+    let (folder, mode) = (folder_of(path)?, if path.exists() { 0o600 } else { 0o666 });
+    let draft = match File::options().write(true).mode(mode).custom_flags(libc::O_TMPFILE).open(folder) {
+        Ok(file) if Path::new(&descriptor_path(&file)).exists() => Draft { file, name: None },
         _ => {
-            let (file, name) = hidden(0o666).tempfile_in(folder)?.into_parts();
-            Ok(Draft { file, name: Some(name) })
+            let (file, name) = hidden(mode).tempfile_in(folder)?.into_parts();
+            Draft { file, name: Some(name) }
         }
-    }
+    };
+    inherit_access(&draft.file, path).map(|()| draft)
 }
 
 fn descriptor_path(file: &File) -> String {
@@ -124,6 +174,7 @@ pub fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> 
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let draft = hidden(0o777).tempdir_in(folder_of(&path)?)?;
+    inherit_access(&File::open(draft.path())?, &path)?;
     fill(draft.path())?;
     fs::rename(draft.path(), path)?;
     drop(draft.keep());
@@ -136,9 +187,13 @@ pub fn write_into_folder(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<(
     fill(draft.path())?;
     let entries: Vec<_> = walkdir::WalkDir::new(draft.path()).min_depth(1).into_iter().collect::<Result<_, _>>()?;
     let mut files = entries.iter().filter(|entry| entry.file_type().is_file());
-    files.try_for_each(|entry| File::open(entry.path())?.sync_data())?;
+    let place = |path: &Path| path.strip_prefix(draft.path()).map(|inner| folder.join(inner)).map_err(io::Error::other);
+    files.try_for_each(|entry| {
+        let file = File::open(entry.path())?;
+        inherit_access(&file, &place(entry.path())?).and_then(|()| file.sync_data())
+    })?;
     entries.iter().try_for_each(|entry| {
-        let place = folder.join(entry.path().strip_prefix(draft.path()).map_err(io::Error::other)?);
+        let place = place(entry.path())?;
         if entry.file_type().is_dir() { fs::create_dir_all(place) } else { fs::rename(entry.path(), place) }
     })
 }

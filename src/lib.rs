@@ -21,6 +21,7 @@
 pub mod advice;
 pub mod analysis;
 pub mod cache;
+pub mod experiment;
 mod ffi;
 mod files;
 pub mod flow;
@@ -30,6 +31,7 @@ mod parallel;
 pub mod profile;
 pub mod progress;
 pub mod report;
+mod rerun;
 mod shelter;
 pub mod timers;
 pub mod units;

@@ -104,7 +104,8 @@ pub(crate) fn ranges(numbers: &[u32]) -> String {
 
 /// `1 file`, `2 files`.
 pub(crate) fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { plural })
 }
 
 #[cfg(test)]

@@ -102,22 +102,18 @@ fn a_killed_program_is_recorded_up_to_its_last_access() {
 fn a_signal_reaches_the_program_and_even_a_killed_proftune_leaves_a_recording() {
     let (folder, program) = Folder::with_scenarios(&system_library());
     for signal in [libc::SIGTERM, libc::SIGKILL] {
-        let wrapped = ["sh", "-c", "echo $$ && exec \"$0\" waiting", &program];
         let mut recorder = folder
-            .proftune(&format!("record --out by{signal}"), &wrapped)
+            .proftune(&format!("record --out by{signal}"), &[&program, "waiting"])
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let lines: Vec<_> =
-            BufReader::new(recorder.stdout.take().unwrap()).lines().take(2).map(Result::unwrap).collect();
-        // SAFETY: both processes are this test's own.
+        let mut lines = BufReader::new(recorder.stdout.take().unwrap()).lines();
+        lines.next().unwrap().unwrap();
+        // SAFETY: the process is this test's own.
         unsafe { libc::kill(recorder.id() as _, signal) };
-        let status = recorder.wait().unwrap();
-        match signal {
-            libc::SIGTERM => assert_eq!(status.code(), Some(128 + signal)),
-            _ => assert_eq!(unsafe { libc::kill(lines[0].parse().unwrap(), signal) }, 0),
-        }
+        assert_eq!(recorder.wait().unwrap().code(), (signal == libc::SIGTERM).then_some(128 + signal));
+        assert!(lines.next().is_none(), "the program has ended too");
         assert_eq!(finals(&folder.json(&format!("replay by{signal}"), &[])), states(&folder.run(&[&program, "plain"])));
     }
 }

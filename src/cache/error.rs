@@ -4,7 +4,6 @@ use super::RecordingError;
 use crate::inject::ChildError;
 use crate::progress::Cancelled;
 use std::io;
-use std::path::PathBuf;
 
 /// Why a program could not be recorded, run or tuned. The text says what to do about it.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +19,7 @@ pub enum Error {
     Settings(String),
     #[error("{0}")]
     Options(String),
-    #[error("cannot install the recorder: {0}; set PROFTUNE_CACHE_DIR to a folder that you can write to")]
+    #[error("cannot install the recorder: {0}; set PROFTUNE_CACHE_DIR to a folder that only you can write to")]
     Install(io::Error),
     #[error("cannot write a temporary file: {0}; set TMPDIR to a folder with room")]
     Scratch(io::Error),
@@ -31,14 +30,6 @@ pub enum Error {
     /// The program failed, or the recorder saw no HDF5 file in it.
     #[error("{0}")]
     Program(String),
-    /// The proof would rerun a program that changes a file. `recording` is kept for the caller to use or delete.
-    #[error(
-        "the program changed {}, so another run would not start from the same files. Give --prepare with a shell \
-         command that resets them, or --no-verify to skip the reruns. For the predicted result from the run just made: \
-         proftune tune {}",
-        file.display(), recording.display()
-    )]
-    NeedsPrepare { file: PathBuf, recording: PathBuf },
     #[error("cancelled")]
     Cancelled,
 }

@@ -3,11 +3,12 @@
 use super::config::INCR_OFF;
 use super::config::Settings;
 use super::model::{ClosedCache, cost};
-use super::proof::Proof;
+use super::proof::{Attempt, Proof};
 use super::search::frontier::leanest_nearly_fastest;
 use super::search::{Found, Outcome};
 use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
 use crate::advice::{Fact, Facts};
+use crate::experiment::Objection;
 use crate::units::ranges;
 
 /// `chosen` is the recommended outcome, which is 0 for the program as it is.
@@ -15,9 +16,10 @@ pub(super) fn facts(
     recording: &Recording,
     found: &Found,
     chosen: usize,
-    proof: Option<&Proof>,
+    attempt: Option<&Attempt>,
     options: &TuneOptions,
 ) -> Facts {
+    let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
     let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
@@ -27,7 +29,8 @@ pub(super) fn facts(
         .with("chunks_changed", new.settings.sets_chunk_cache())
         .with("evicts_on_close", new.settings.parts().any(|part| part.evict_on_close == Some(true)))
         .with("sections", new.settings.sections.len())
-        .with("was_rerun", proof.is_some())
+        .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
+        .with_known("why_not_rerun", attempt.and_then(|attempt| attempt.as_ref().err()).map(String::as_str))
         .with("metadata_memory", before.totals.resident_bytes())
         .with("tuned_metadata_memory", after.totals.resident_bytes())
         .with("chunk_memory", before.chunks.totals.resident_bytes)
@@ -149,13 +152,29 @@ fn growth(cache: &ClosedCache) -> Fact {
 }
 
 fn reruns(found: &Found, proof: &Proof) -> Fact {
-    let fact = Fact::new("cache_proof", "cache_proof")
-        .with("noise_seconds", proof.verification.noise_seconds)
+    let in_one_line = |finalist: usize| {
+        let lines = found.outcomes[found.finalists[finalist]].prediction.settings.toml_lines();
+        Vec::from_iter(lines.iter().map(|line| line.split("  #").next().unwrap_or_default())).join(", ")
+    };
+    let (mut failures, mut changes) = (Vec::new(), Vec::new());
+    for (finalist, objection) in &proof.ruled_out {
+        match objection {
+            Objection::Failed(how) => failures.push((*finalist, how.as_str())),
+            Objection::ChangedOutput(part) => changes.push((*finalist, part.as_str())),
+            Objection::FarSlower | Objection::TooMuchMemory => {}
+        }
+    }
+    let verification = &proof.verification;
+    Fact::new("cache_proof", "cache_proof")
+        .with("verdict", verification.verdict.name())
+        .with("speedup", verification.speedup.estimate)
+        .with("noise_seconds", verification.noise_seconds)
         .with("finalists", found.finalists.len())
-        .with("failures", proof.failures.len())
-        .with("output_changed", proof.output_changed);
-    let Some((finalist, failure)) = proof.failures.first() else { return fact };
-    let lines = found.outcomes[found.finalists[*finalist]].prediction.settings.toml_lines();
-    let fields: Vec<_> = lines.iter().map(|line| line.split("  #").next().unwrap_or_default().to_owned()).collect();
-    fact.with("failed_settings", fields.join(", ")).with("failure", failure.as_str())
+        .with("failures", failures.len())
+        .with_known("failed_settings", failures.first().map(|&(finalist, _)| in_one_line(finalist)))
+        .with_known("failure", failures.first().map(|&(_, how)| how))
+        .with("output_changed", !changes.is_empty())
+        .with("output_changes", changes.len())
+        .with_known("changing_settings", changes.first().map(|&(finalist, _)| in_one_line(finalist)))
+        .with_known("changed_output", changes.first().map(|&(_, part)| part))
 }

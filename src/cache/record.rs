@@ -5,11 +5,12 @@ use super::config::{CacheConfig, Settings};
 use super::recording::{self, RunSummary};
 use super::{Error, Program, Recording, RecordingError};
 use crate::inject::wire::rank::Rank;
-use crate::inject::{Finished, Launch, Streams};
+use crate::inject::{Finished, Launch};
 use crate::progress::{OnProgress, Reporter, Stage};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::process::Command;
 use std::{fs, io};
 
 /// How a program's run went. A program that fails is not an error of the call that ran it.
@@ -30,8 +31,7 @@ impl From<Finished> for RunOutcome {
 
 /// Runs `program` with `settings` applied to every HDF5 file that it or its children open. Nothing is recorded.
 pub fn run(program: &Program, settings: &Settings, on_progress: OnProgress) -> Result<RunOutcome, Error> {
-    let launch = Launch { program, settings, spool_folder: None, measure: false };
-    launch_once(&launch, &mut Reporter::new(on_progress)).map(Into::into)
+    launch_once(Launch::new(program, settings), |_| {}, &mut Reporter::new(on_progress)).map(Into::into)
 }
 
 /// Runs `program` under `settings`, and records its caches in `folder`, which must not hold a recording already.
@@ -48,7 +48,8 @@ pub fn record(
     let folder = folder.as_ref();
     let own = Rank::own().filter(|_| !recording::has_own_files(folder)).map(|rank| recording::folder_for(folder, rank));
     let mut reporter = Reporter::new(on_progress);
-    let finished = record_into(program, own.as_deref().unwrap_or(folder), settings, &mut reporter)?;
+    let finished =
+        record_into(own.as_deref().unwrap_or(folder), Launch::new(program, settings), |_| {}, &mut reporter)?;
     let (size, missing) = own
         .is_none()
         .then(|| Recording::open(folder).ok())
@@ -61,10 +62,11 @@ pub fn record(
     Ok(finished.into())
 }
 
+/// `adjust` has the last word on the command.
 pub(super) fn record_into(
-    program: &Program,
     folder: &Path,
-    settings: &Settings,
+    launch: Launch,
+    adjust: impl FnOnce(&mut Command),
     reporter: &mut Reporter,
 ) -> Result<Finished, Error> {
     let unusable = |source| RecordingError::io(folder, source);
@@ -75,14 +77,14 @@ pub(super) fn record_into(
     }
     fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(unusable)?;
     let folder = fs::canonicalize(folder).map_err(unusable)?;
-    let finished = launch_once(&Launch { program, settings, spool_folder: Some(&folder), measure: true }, reporter)?;
+    let finished = launch_once(Launch { spool_folder: Some(&folder), measure: true, ..launch }, adjust, reporter)?;
     if !recording::exists_in(&folder) {
         return Ok(finished);
     }
     if recording::is_being_written(&folder) {
         let reason = format!(
             "{} ended, but a process that it started still runs, so the recording is not finished. Make it wait for its children.",
-            program.name()
+            launch.program.name()
         );
         return Ok(Finished { unreached: Some(reason), ..finished });
     }
@@ -106,7 +108,11 @@ pub(super) fn record_into(
     Ok(finished)
 }
 
-fn launch_once(launch: &Launch, reporter: &mut Reporter) -> Result<Finished, Error> {
+pub(super) fn launch_once(
+    launch: Launch,
+    adjust: impl FnOnce(&mut Command),
+    reporter: &mut Reporter,
+) -> Result<Finished, Error> {
     for config in launch.settings.parts().map(|part| launch.settings.under(part).laid_over(&CacheConfig::default())) {
         if config.close_trace_file.get() {
             return Err(Error::Settings("close_trace_file is true, which makes HDF5 fail to open any file".into()));
@@ -119,7 +125,9 @@ fn launch_once(launch: &Launch, reporter: &mut Reporter) -> Result<Finished, Err
         }
     }
     reporter.step(Stage::Running, 0, 0)?;
-    let finished = launch.run(Streams::Inherited, reporter)?;
+    let (mut command, session) = launch.begin()?;
+    adjust(&mut command);
+    let finished = session.finish(launch.program.run(command, reporter)?);
     finished.warnings.iter().try_for_each(|warning| reporter.notice(warning))?;
     Ok(finished)
 }

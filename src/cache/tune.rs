@@ -1,23 +1,19 @@
 //! From a program or a recording to a recommendation.
 
 use super::config::Settings;
-use super::proof::{Input, Proof, Prover};
-use super::record::record_into;
+use super::proof::{Attempt, Prover};
+use super::record::{launch_once, record_into};
 use super::search::{Found, MOST_FINALISTS, search};
 use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::advice::{Advice, Facts, Rules};
-use crate::inject::describe_status;
+use crate::experiment::Plan;
+use crate::inject::{Finished, Launch, describe_status};
 use crate::progress::{OnProgress, Reporter};
-use crate::units::counted;
+use crate::rerun::{Scratch, Watch};
 use std::ffi::OsString;
-use std::time::Duration;
-
-const USUAL_RUNS: u32 = 5;
-/// A program that takes longer than this is measured more steadily, and its reruns cost more.
-const LONG_RUN_SECONDS: f64 = 30.0;
-const RUNS_WHEN_LONG: u32 = 3;
-/// The program as it is, and the finalists.
-const MOST_CONTENDERS: u32 = MOST_FINALISTS as u32 + 1;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 /// What to tune for. The default suits the machine at hand.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +25,12 @@ pub struct TuneOptions {
     pub read_latency: Option<Duration>,
     /// Trusts the model, and runs the program only to record it.
     pub no_verify: bool,
-    /// A shell command that resets the program's files before each run.
+    /// A shell command that resets what the program changes, before each run. It allows reruns that cannot be contained.
     pub prepare: Option<OsString>,
-    /// The reruns under each configuration, 2 to 100. By default 5, or 3 for a program that takes over 30 seconds.
+    /// The pairs of runs that judge the best settings, 2 to 100. By default, more are added while the result is open.
     pub runs: Option<u32>,
+    /// No rerun goes on once this much time has passed since the call began. The first run is never cut short.
+    pub budget: Option<Duration>,
 }
 
 /// What the tuner found.
@@ -45,7 +43,7 @@ pub struct Tuning {
     pub recommended: Prediction,
     /// From the leanest to the fastest, the configurations that no other beats in both time and memory.
     pub frontier: Vec<Prediction>,
-    /// The reruns, if there were any.
+    /// Nothing if the result is only a prediction.
     pub verified: Option<Verification>,
     /// What was wrong and what to know, the most important first.
     pub advice: Vec<Advice>,
@@ -104,63 +102,78 @@ impl Recording {
 
 /// Records `program`, searches for the best settings, and proves them by running it again.
 ///
-/// How many runs that takes is given as a notice beforehand. What the reruns print is not shown.
+/// Afterwards the files are as one plain run would have left them. Where no rerun is safe, the result is the model's
+/// prediction and the advice says why. How many runs it takes is given as a notice. What reruns print is not shown.
 pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
     options.check()?;
-    let (reporter, name) = (&mut Reporter::new(on_progress), program.name());
-    let most_reruns = MOST_CONTENDERS * options.runs.unwrap_or(USUAL_RUNS);
+    let (start, reporter, name) = (Instant::now(), &mut Reporter::new(on_progress), program.name());
+    let (_, most_reruns) = Plan { variants: MOST_FINALISTS, pairs: options.runs, ..Plan::default() }.runs();
     reporter.notice(&match options.no_verify {
         true => format!("{name} will run once, to be recorded"),
         false => format!("{name} will run once to be recorded, then up to {most_reruns} times to check the result"),
     })?;
-    let mut prover = Prover { program, options, input: Input::capture(), added_latency: 0.0 };
-    prover.prepare(reporter)?;
-    let folder = program.scratch_folder("proftune-recording-").map_err(Error::Scratch)?;
-    let recorded = record_into(program, folder.path(), &Settings::default(), reporter)?;
-    if !recorded.status.success() {
-        let failure = describe_status(recorded.status);
-        return Err(Error::Program(format!(
-            "{name} {failure}, so it was not tuned. Make it succeed first, or keep a failing run with `proftune record` and tune that."
-        )));
-    }
-    if let Some(reason) = recorded.unreached {
-        return Err(Error::Program(reason));
-    }
-    if let Some(changed) =
-        recorded.changed_files.into_iter().next().filter(|_| !options.no_verify && options.prepare.is_none())
-    {
-        return Err(Error::NeedsPrepare { file: changed.path, recording: folder.keep() });
-    }
-    let recording = Recording::open(folder.path()).map_err(|error| match recorded.warnings.last() {
+    let scratch = program.temporary_folder().and_then(|parent| Scratch::new_in(&parent)).map_err(Error::Scratch)?;
+    let mut watch = (!options.no_verify).then(|| Watch::start(scratch.path())).transpose().map_err(Error::Scratch)?;
+    let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
+    let launch = Launch { measure: true, scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
+    let recorded = run_first(launch, &folder, watch.as_mut(), options, reporter)?;
+    let recording = Recording::open(&folder).map_err(|error| match recorded.warnings.last() {
         Some(warning) => Error::Program(format!("nothing was recorded: {warning}")),
         None => error.into(),
     })?;
-    let found = search(&recording, options, reporter)?;
-    if options.no_verify {
-        return conclude(&recording, &found, None, options);
-    }
+    let measurement = recorded.measurement();
+    let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
+    let found = &search(&recording, options, reporter)?;
+    let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency()[0], start };
+    let attempt = first.map(|first| match found.finalists[..] {
+        [] => Ok(Ok(prover.without_candidates())),
+        _ => prover.prove(&first, reporter),
+    });
+    conclude(&recording, found, attempt.transpose()?, options)
+}
 
-    let runs =
-        options.runs.unwrap_or(if recorded.wall_seconds > LONG_RUN_SECONDS { RUNS_WHEN_LONG } else { USUAL_RUNS });
-    let contenders = found.finalists.len() as u64 + 1;
-    let total = u64::from(runs) * contenders;
-    reporter.notice(&format!("checking {} with {total} more runs", counted(contenders, "configuration")))?;
-    prover.added_latency = found.latency[0] - recording.latency()[0];
-    let proof = prover.prove(&found, recorded.reads, runs, reporter)?;
-    conclude(&recording, &found, Some(proof), options)
+/// The one run that works on the user's files as they are. It is recorded in `folder`, and must succeed.
+fn run_first(
+    launch: Launch,
+    folder: &Path,
+    watch: Option<&mut Watch>,
+    options: &TuneOptions,
+    reporter: &mut Reporter,
+) -> Result<Finished, Error> {
+    let watcher = watch.as_ref().map(|watch| watch.name().to_owned());
+    let launch = Launch { watcher: watcher.as_deref(), ..launch };
+    if let Some(script) = &options.prepare {
+        let program = &launch.program.script(script);
+        let prepared = launch_once(Launch { program, ..launch }, |command| _ = command.stdin(Stdio::null()), reporter)?;
+        if !prepared.status.success() {
+            return Err(Error::Program(format!("the --prepare command {}", describe_status(prepared.status))));
+        }
+    }
+    let recorded = record_into(folder, launch, |command| _ = watch.map(|watch| watch.attach(command)), reporter)?;
+    // A program that ends on the signal which cancels the call has not failed.
+    reporter.tick()?;
+    if !recorded.status.success() {
+        return Err(Error::Program(format!(
+            "{} {}, so it was not tuned. Make it succeed first, or keep a failing run with `proftune record` and tune that.",
+            launch.program.name(),
+            describe_status(recorded.status)
+        )));
+    }
+    recorded.unreached.clone().map_or(Ok(recorded), |reason| Err(Error::Program(reason)))
 }
 
 fn conclude(
     recording: &Recording,
     found: &Found,
-    proof: Option<Proof>,
+    attempt: Option<Attempt>,
     options: &TuneOptions,
 ) -> Result<Tuning, Error> {
-    let finalist = proof.as_ref().map_or(found.is_trusted.then_some(0), |proof| proof.winner);
+    let proof = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
+    let finalist = proof.map_or(found.is_trusted.then_some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.outcomes[index].prediction.clone();
     let recorded = &found.as_recorded;
-    let facts = facts::facts(recording, found, chosen, proof.as_ref(), options);
+    let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options);
     Ok(Tuning {
         baseline: prediction(0),
         recommended: prediction(chosen),
@@ -172,7 +185,7 @@ fn conclude(
             timeline: totals.timeline.clone(),
             misses: totals.ledger.by_kind.iter().map(|counts| counts.misses).collect(),
         }),
-        verified: proof.map(|proof| proof.verification),
+        verified: proof.map(|proof| proof.verification.clone()),
         self_check: match recorded {
             _ if recorded.differing > 0 => SelfCheck::Differs,
             _ if recorded.unchecked == recorded.caches => SelfCheck::Unchecked,

@@ -21,7 +21,8 @@ pub enum proftune_status {
     PROFTUNE_ERROR_FORMAT = 4,
     /// The program could not be started, failed, or gave the recorder nothing to record.
     PROFTUNE_ERROR_PROGRAM = 5,
-    /// The program changes an existing file, so the proof needs `prepare` or `no_verify`.
+    /// No call returns this.
+    #[allow(dead_code, reason = "it keeps its number, which is part of the ABI")]
     PROFTUNE_ERROR_NEEDS_PREPARE = 6,
     /// The progress callback asked to stop.
     PROFTUNE_ERROR_CANCELLED = 7,
@@ -74,7 +75,6 @@ impl From<cache::Error> for Failure {
             Settings(_) => PROFTUNE_ERROR_CONFIG,
             Options(_) => PROFTUNE_ERROR_ARGUMENT,
             Start { .. } | Program(_) => PROFTUNE_ERROR_PROGRAM,
-            NeedsPrepare { .. } => PROFTUNE_ERROR_NEEDS_PREPARE,
             Cancelled => PROFTUNE_ERROR_CANCELLED,
             Threads(_) | Rules(_) => PROFTUNE_ERROR_INTERNAL,
         };

@@ -11,6 +11,7 @@ use super::report::form_of;
 use super::status::{Failure, proftune_status};
 use crate::cache::config::CacheConfig;
 use crate::cache::{self, Measurement, Prediction, TuneOptions, Tuning};
+use crate::experiment::{Speedup, Verdict};
 use crate::progress::OnProgress;
 use crate::report::Render;
 use std::ffi::{c_char, c_int, c_void};
@@ -23,7 +24,7 @@ pub struct proftune_tuning {
     _lent: Lender,
 }
 
-/// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last four.
+/// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last five.
 #[repr(C)]
 pub struct proftune_tune_options {
     /// `sizeof(proftune_tune_options)`.
@@ -34,14 +35,30 @@ pub struct proftune_tune_options {
     pub read_latency_seconds: f64,
     pub on_progress: proftune_progress_callback,
     pub progress_data: *mut c_void,
-    /// A shell command that resets the program's files before each run, or NULL.
+    /// A shell command that resets what the program changes, or NULL. It allows reruns that cannot be contained.
     pub prepare: *const c_char,
-    /// The reruns under each configuration, 2 to 100. 0 means 5, or 3 for a program that takes over 30 seconds.
+    /// The pairs of runs that judge the best settings, 2 to 100. With 0, more are added while the result is open.
     pub runs: u64,
     /// 1 trusts the model, and runs the program only to record it.
     pub no_verify: c_int,
     /// 1 sends what the recorded run prints to stderr. What the reruns print is never shown.
     pub stdout_to_stderr: c_int,
+    /// No rerun goes on once this much time has passed since the call began. 0 sets no limit.
+    pub budget_seconds: f64,
+}
+
+/// What real runs say of the best settings.
+#[repr(C)]
+pub enum proftune_verdict {
+    /// There were none, so the result is a prediction.
+    PROFTUNE_VERDICT_PREDICTED = 0,
+    PROFTUNE_VERDICT_FASTER = 1,
+    /// They take less memory, and are not slower unless a memory limit asks for that.
+    PROFTUNE_VERDICT_LEANER = 2,
+    /// They gain too little to matter, or there were none that could be used.
+    PROFTUNE_VERDICT_NO_GAIN = 3,
+    /// The runs were too few or too noisy to tell.
+    PROFTUNE_VERDICT_INCONCLUSIVE = 4,
 }
 
 /// What the model expects of the whole program under some settings.
@@ -81,12 +98,12 @@ pub struct proftune_tuning_result {
     /// From the leanest to the fastest, the configurations that no other beats in both time and memory.
     pub frontier: *const *const proftune_prediction,
     pub frontier_count: usize,
-    /// This and the next are NULL if the program was not rerun.
+    /// This and the next are NULL if the result is a prediction.
     pub measured_baseline: *const proftune_measurement,
     pub measured_recommended: *const proftune_measurement,
-    /// How often each configuration was rerun.
+    /// The pairs of runs that the verdict rests on.
     pub runs: u64,
-    /// A difference in measured wall time under this could be chance.
+    /// Half the width of the speed-up's interval, as a time.
     pub noise_seconds: f64,
     /// The most important first.
     pub advice: *const *const proftune_advice,
@@ -102,6 +119,16 @@ pub struct proftune_tuning_result {
     pub missing_ranks: *const u32,
     pub missing_rank_count: usize,
     pub self_check: proftune_self_check,
+    pub verdict: proftune_verdict,
+    /// The time as it is, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
+    pub speedup: f64,
+    pub speedup_low: f64,
+    pub speedup_high: f64,
+    /// The settings that the verdict is about, and their runs. Both are NULL if there are none.
+    pub candidate: *const proftune_settings,
+    pub measured_candidate: *const proftune_measurement,
+    /// About how many pairs of runs would settle an inconclusive verdict. Otherwise 0.
+    pub runs_to_settle: u64,
 }
 
 fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_prediction {
@@ -112,6 +139,28 @@ fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_pre
     proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes, chunks }
 }
 
+fn lend_measurement(lender: &mut Lender, measured: Option<Measurement>) -> *const proftune_measurement {
+    measured.map_or(std::ptr::null(), |Measurement { reads, cpu_seconds, wall_seconds, peak_rss }| {
+        lender.one(proftune_measurement { reads, cpu_seconds, wall_seconds, peak_rss })
+    })
+}
+
+fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
+    use proftune_verdict::*;
+    verdict.map_or(PROFTUNE_VERDICT_PREDICTED, |verdict| match verdict {
+        Verdict::Faster => PROFTUNE_VERDICT_FASTER,
+        Verdict::Leaner => PROFTUNE_VERDICT_LEANER,
+        Verdict::NoGain => PROFTUNE_VERDICT_NO_GAIN,
+        Verdict::Inconclusive => PROFTUNE_VERDICT_INCONCLUSIVE,
+    })
+}
+
+/// Nothing for 0.
+fn duration(seconds: f64, name: &str) -> Outcome<Option<Duration>> {
+    let duration = (seconds != 0.0).then(|| Duration::try_from_secs_f64(seconds)).transpose();
+    duration.map_err(|_| Failure::argument(format!("{name} is {seconds}, but it takes 0 or more")))
+}
+
 fn lend(tuning: Tuning) -> proftune_tuning {
     let mut lender = Lender::default();
     let [baseline, recommended] = [&tuning.baseline, &tuning.recommended].map(|prediction| {
@@ -119,18 +168,16 @@ fn lend(tuning: Tuning) -> proftune_tuning {
         lender.one(lent)
     });
     let verified = tuning.verified.as_ref();
-    let [measured_baseline, measured_recommended] = verified.map_or([std::ptr::null(); 2], |verified| {
-        [verified.baseline, verified.recommended].map(|Measurement { reads, cpu_seconds, wall_seconds, peak_rss }| {
-            lender.one(proftune_measurement { reads, cpu_seconds, wall_seconds, peak_rss })
-        })
-    });
+    let (verdict, speedup) =
+        (verified.map(|verified| verified.verdict), verified.map_or(Speedup::NONE, |verified| verified.speedup));
+    let candidate = verified.and_then(|verified| verified.candidate.as_ref());
     let result = proftune_tuning_result {
         baseline,
         recommended: if tuning.recommended.settings.is_empty() { baseline } else { recommended },
         frontier: lender.list(&tuning.frontier, lend_prediction),
         frontier_count: tuning.frontier.len(),
-        measured_baseline,
-        measured_recommended,
+        measured_baseline: lend_measurement(&mut lender, verified.map(|verified| verified.baseline)),
+        measured_recommended: lend_measurement(&mut lender, verified.map(|verified| verified.recommended)),
         runs: verified.map_or(0, |verified| verified.runs.into()),
         noise_seconds: verified.map_or(0.0, |verified| verified.noise_seconds),
         advice: lender.list(&tuning.advice, lend_advice),
@@ -142,6 +189,16 @@ fn lend(tuning: Tuning) -> proftune_tuning {
         missing_ranks: lender.array(tuning.missing_ranks.clone()),
         missing_rank_count: tuning.missing_ranks.len(),
         self_check: tuning.self_check.into(),
+        verdict: verdict_of(verdict),
+        speedup: speedup.estimate,
+        speedup_low: speedup.low,
+        speedup_high: speedup.high,
+        candidate: candidate
+            .map_or(std::ptr::null(), |candidate| lender.one(proftune_settings(candidate.settings.clone()))),
+        measured_candidate: lend_measurement(&mut lender, candidate.map(|candidate| candidate.measured)),
+        runs_to_settle: candidate
+            .filter(|_| verdict == Some(Verdict::Inconclusive))
+            .map_or(0, |candidate| candidate.runs_to_settle.into()),
     };
     proftune_tuning { tuning, result, _lent: lender }
 }
@@ -153,13 +210,10 @@ unsafe fn tune_with(
 ) -> proftune_status {
     let make = || {
         let given = unsafe { boundary::options(options) }?;
-        let latency = given.read_latency_seconds;
         let options = TuneOptions {
             memory: Some(given.memory).filter(|&bytes| bytes > 0),
-            read_latency: (latency != 0.0)
-                .then(|| Duration::try_from_secs_f64(latency))
-                .transpose()
-                .map_err(|_| Failure::argument(format!("read_latency_seconds is {latency}, but it takes 0 or more")))?,
+            read_latency: duration(given.read_latency_seconds, "read_latency_seconds")?,
+            budget: duration(given.budget_seconds, "budget_seconds")?,
             no_verify: boolean(given.no_verify, "no_verify")?,
             prepare: unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into),
             runs: (given.runs != 0).then(|| given.runs.try_into().unwrap_or(u32::MAX)),
@@ -172,6 +226,7 @@ unsafe fn tune_with(
 /// Records a program, searches for the best settings, and proves them by running it again.
 ///
 /// `argv` ends with NULL, as for `execvp`. How many runs it takes comes as a notice to the callback beforehand.
+/// Afterwards the files are as one plain run would have left them. Where no rerun is safe, the result is a prediction.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_tune(
     argv: *const *const c_char,

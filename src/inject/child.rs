@@ -16,12 +16,26 @@ pub enum Error {
     Cancelled,
 }
 
+#[derive(Clone, Copy)]
 pub struct Usage {
     pub status: ExitStatus,
     pub cpu_seconds: f64,
     pub wall_seconds: f64,
     /// Never less than the peak of this process, from which the kernel starts the child's.
     pub max_resident: u64,
+}
+
+impl Usage {
+    pub fn new(status: ExitStatus, usage: &libc::rusage, wall_time: Duration) -> Self {
+        let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+        let cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+        Usage {
+            status,
+            cpu_seconds,
+            wall_seconds: wall_time.as_secs_f64(),
+            max_resident: (usage.ru_maxrss as u64) << 10,
+        }
+    }
 }
 
 pub fn run(command: &mut Command, reporter: &mut Reporter) -> Result<Usage, Error> {
@@ -43,13 +57,7 @@ pub fn run(command: &mut Command, reporter: &mut Reporter) -> Result<Usage, Erro
         }
     };
     let (status, usage) = reap(id).map_err(failed)?;
-    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    Ok(Usage {
-        status,
-        cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
-        wall_seconds: (end? - start).as_secs_f64(),
-        max_resident: (usage.ru_maxrss as u64) << 10,
-    })
+    Ok(Usage::new(status, &usage, end? - start))
 }
 
 fn wait_or_stop(id: u32, ended: &Receiver<Instant>, reporter: &mut Reporter) -> Result<Instant, Error> {

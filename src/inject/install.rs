@@ -1,12 +1,15 @@
 //! Puts an embedded file where the dynamic loader, on this node or another, can find it.
 
+use super::cache_folder::{self, variable};
+use super::wire::rank::Rank;
+use super::wire::session::ONE_HOST_VARIABLE;
 use crate::cache::Error;
-use crate::files;
-use std::ffi::{OsStr, OsString};
-use std::hash::{DefaultHasher, Hasher};
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
 
 /// A file that the library carries.
 pub struct Embedded {
@@ -17,29 +20,22 @@ pub struct Embedded {
 const RECORDER: Embedded =
     Embedded { name: "libproftune-recorder.so", bytes: include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so")) };
 
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-pub fn cache_folder() -> io::Result<PathBuf> {
-    let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let cache = variable("PROFTUNE_CACHE_DIR").map(PathBuf::from).or_else(|| Some(user_cache()?.join("proftune")));
-    std::path::absolute(cache.ok_or_else(|| io::Error::other("there is no home folder"))?)
-}
-
 /// Gives its path, in a folder named for its contents.
 pub fn install(file: &Embedded) -> io::Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(file.bytes);
-    let hash = format!("{:016x}", hasher.finish());
-    let folder = cache_folder()?.join(hash);
-    let in_folder = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
+    cache_folder::first_usable(|cache| install_in(cache, file))
+}
+
+fn install_in(cache: &Path, file: &Embedded) -> io::Result<PathBuf> {
+    let folder = cache_folder::make_trusted(&cache.join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(file.bytes))))?;
     if folder.as_os_str().as_encoded_bytes().iter().any(|byte| b":;$".contains(byte)) {
-        return Err(in_folder(io::Error::other("the loader gives `:`, `;` and `$` in a path a meaning of their own")));
+        return Err(io::Error::other("the loader gives `:`, `;` and `$` in a path a meaning of their own"));
     }
     let path = folder.join(file.name);
-    if !fs::read(&path).is_ok_and(|present| present == file.bytes) {
-        fs::create_dir_all(&folder).and_then(|()| files::write_whole(&path, file.bytes)).map_err(in_folder)?;
+    if cache_folder::check_trusted(&path).is_err() || !fs::read(&path).is_ok_and(|present| present == file.bytes) {
+        // It must not take on the owner or mode of what it replaces, as an output would.
+        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempfile_in(&folder)?;
+        draft.write_all(file.bytes).and_then(|()| draft.as_file().sync_data())?;
+        draft.persist(&path)?;
     }
     Ok(path)
 }
@@ -58,6 +54,10 @@ fn preload(command: &mut Command, object: &OsStr) {
 pub fn preload_into(command: &mut Command) -> Result<(), Error> {
     let path = install(&RECORDER).map_err(Error::Install)?;
     let folder = path.parent().unwrap_or(&path);
+    // After a launcher, each rank has made a copy for itself.
+    if cache_folder::is_stand_in(folder) && Rank::own().is_none() {
+        command.env(ONE_HOST_VARIABLE, "1");
+    }
     // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
     if folder.as_os_str().as_encoded_bytes().contains(&b' ') {
         append(command, "LD_LIBRARY_PATH", folder.as_os_str());

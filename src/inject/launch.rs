@@ -1,77 +1,38 @@
 //! One run of a program under the recorder, and what the recorder saw.
 
 use super::child::{self, Usage};
-use super::reports::{ChangedFile, Reports};
+use super::reports::{Reports, Sightings};
 use super::wire::session::*;
-use super::{install, mpi, unreached};
+use super::wire::watch::WATCH_VARIABLE;
+use super::{Program, install, mpi, unreached};
 use crate::cache::Error;
 use crate::cache::config::Settings;
-use crate::progress::Reporter;
+use crate::experiment::Measurement;
+use crate::files;
 use crate::units::counted;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
+use std::{fs, io};
+use tempfile::TempDir;
 
-/// A program and its arguments. It runs in the caller's folder and environment, and is not passed to a shell.
-#[derive(Clone, Debug)]
-pub struct Program {
-    name: OsString,
-    arguments: Vec<OsString>,
-    stdout_to_stderr: bool,
-}
-
-impl Program {
-    /// A name without a slash is looked for in `PATH`.
-    pub fn new(name: impl Into<OsString>, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
-        Program {
-            name: name.into(),
-            arguments: arguments.into_iter().map(Into::into).collect(),
-            stdout_to_stderr: false,
-        }
-    }
-
-    /// Sends what the program prints to stderr, for a caller whose own stdout is read by a script.
-    pub fn stdout_to_stderr(self, stdout_to_stderr: bool) -> Self {
-        Program { stdout_to_stderr, ..self }
-    }
-
-    pub(crate) fn name(&self) -> String {
-        self.name.to_string_lossy().into()
-    }
-
-    pub(crate) fn scratch_folder(&self, prefix: &str) -> io::Result<tempfile::TempDir> {
-        mpi::scratch_folder(&self.name, prefix)
-    }
-
-    /// Without its arguments.
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.name);
-        if self.stdout_to_stderr {
-            command.stdout(io::stderr());
-        }
-        command
-    }
-
-    /// Runs it with one more variable in its environment, and gives its status as a shell would.
-    pub(crate) fn run_with(&self, name: &OsStr, value: &str, reporter: &mut Reporter) -> Result<i32, child::Error> {
-        child::run(self.command().args(&self.arguments).env(name, value), reporter)
-            .map(|usage| child::shell_status(usage.status))
-    }
-}
-
-pub enum Streams {
-    Inherited,
-    Redirected { stdin: Stdio, stdout: File, stderr: File },
-}
-
+#[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub program: &'a Program,
     pub settings: &'a Settings,
     /// Must be absolute, since the program may change folder.
     pub spool_folder: Option<&'a Path>,
     pub measure: bool,
+    /// Where the recorder's reports are kept, if not in the program's temporary folder.
+    pub scratch_folder: Option<&'a Path>,
+    /// The name of a watcher that is told of each change before it happens.
+    pub watcher: Option<&'a str>,
+}
+
+/// The folder that the recorder reports to during one run.
+pub struct Session<'a> {
+    launch: Launch<'a>,
+    folder: io::Result<TempDir>,
 }
 
 pub struct Finished {
@@ -84,30 +45,45 @@ pub struct Finished {
     /// The seconds that the storage adds to a read and to a write, if the run was recorded.
     pub latency: [f64; 2],
     pub cut_short: bool,
-    pub changed_files: Vec<ChangedFile>,
+    pub sightings: Sightings,
     /// Why the recorder saw no HDF5 file, if it saw none.
     pub unreached: Option<String>,
     pub warnings: Vec<String>,
 }
 
 impl Finished {
+    pub fn measurement(&self) -> Measurement {
+        let Finished { reads, cpu_seconds, wall_seconds, peak_resident, .. } = *self;
+        Measurement { reads, cpu_seconds, wall_seconds, peak_rss: peak_resident }
+    }
+
     pub fn shell_status(&self) -> i32 {
         child::shell_status(self.status)
     }
 }
 
-impl Launch<'_> {
-    pub fn run(&self, streams: Streams, reporter: &mut Reporter) -> Result<Finished, Error> {
+impl<'a> Launch<'a> {
+    /// A run that only applies the settings.
+    pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
+        Launch { program, settings, spool_folder: None, measure: false, scratch_folder: None, watcher: None }
+    }
+
+    /// Gives the command for the caller to run, and the session to finish after that.
+    pub fn begin(self) -> Result<(Command, Session<'a>), Error> {
         // A full temporary folder is no reason not to run the program.
-        let session = new_session(self.program);
+        let folder = self.new_folder();
         let mut command = self.program.command();
         install::preload_into(&mut command)?;
         let settings = OsString::from(settings_to_text(self.settings));
+        let floor =
+            self.spool_folder.and_then(|folder| files::free_bytes(folder).ok()).map(|free| (free / 2).to_string());
         for (name, value) in [
-            (SESSION_VARIABLE, session.as_ref().ok().map(|session| session.path().as_os_str())),
+            (SESSION_VARIABLE, folder.as_ref().ok().map(|folder| folder.path().as_os_str())),
             (RECORD_VARIABLE, self.spool_folder.map(Path::as_os_str)),
+            (FLOOR_VARIABLE, floor.as_ref().map(OsStr::new)),
             (SETTINGS_VARIABLE, Some(settings.as_os_str())),
             (MEASURE_VARIABLE, self.measure.then_some(OsStr::new("1"))),
+            (WATCH_VARIABLE, self.watcher.map(OsStr::new)),
         ] {
             match value {
                 Some(value) => command.env(name, value),
@@ -115,19 +91,15 @@ impl Launch<'_> {
             };
         }
         mpi::add_arguments(&mut command, &self.program.arguments);
-        if let Streams::Redirected { stdin, stdout, stderr } = streams {
-            command.stdin(stdin).stdout(stdout).stderr(stderr);
-        }
-        let usage = child::run(&mut command, reporter)?;
-        Ok(match session.and_then(|session| Reports::read(session.path())) {
-            Ok(reports) => self.conclude(usage, &reports),
-            Err(error) => {
-                let reason = format!(
-                    "the program ran, but the recorder could not report on it ({error}); set TMPDIR to a folder with room"
-                );
-                Finished { unreached: Some(reason), ..self.conclude(usage, &Reports::default()) }
-            }
-        })
+        Ok((command, Session { launch: self, folder }))
+    }
+
+    /// The recorder makes its own files there. This one shows whether the folder has room.
+    fn new_folder(&self) -> io::Result<TempDir> {
+        let parent = self.scratch_folder.map_or_else(|| self.program.temporary_folder(), |folder| Ok(folder.into()))?;
+        let folder = files::private_folder(&parent)?;
+        fs::write(folder.path().join("room"), [0; size_of::<Tally>()])?;
+        fs::remove_file(folder.path().join("room")).map(|()| folder)
     }
 
     fn conclude(&self, usage: Usage, reports: &Reports) -> Finished {
@@ -152,7 +124,7 @@ impl Launch<'_> {
             (
                 Counter::Unforwarded,
                 "time",
-                "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the mpirun command itself, or put proftune after mpirun",
+                "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the mpirun command itself and a cache folder that all hosts see, or put proftune after mpirun",
             ),
             (
                 Counter::Unevicted,
@@ -173,7 +145,7 @@ impl Launch<'_> {
             reads: count(Counter::Reads),
             cut_short: count(Counter::CutShort) > 0,
             latency: [reports.read_latency(), reports.write_latency()],
-            changed_files: reports.changed_files(),
+            sightings: reports.sightings(),
             unreached: (count(Counter::Opens) == 0)
                 .then(|| unreached::explain(&self.program.name, &reports.programs(), count(Counter::Processes) > 0)),
             warnings: warnings.into_iter().filter_map(warn).collect(),
@@ -181,16 +153,16 @@ impl Launch<'_> {
     }
 }
 
-/// The recorder makes its own files there. This one shows whether the folder has room.
-fn new_session(program: &Program) -> io::Result<tempfile::TempDir> {
-    let session = program.scratch_folder("proftune-")?;
-    fs::write(session.path().join("room"), [0; size_of::<Tally>()])?;
-    fs::remove_file(session.path().join("room")).map(|()| session)
-}
-
-/// Runs a shell command of the user's, with what it prints sent to stderr.
-pub fn run_shell(script: &OsStr, reporter: &mut Reporter) -> Result<ExitStatus, Error> {
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(script).stdin(Stdio::null()).stdout(io::stderr());
-    Ok(child::run(&mut command, reporter)?.status)
+impl Session<'_> {
+    pub fn finish(self, usage: Usage) -> Finished {
+        match self.folder.and_then(|folder| Reports::read(folder.path())) {
+            Ok(reports) => self.launch.conclude(usage, &reports),
+            Err(error) => {
+                let reason = format!(
+                    "the program ran, but the recorder could not report on it ({error}); set TMPDIR to a folder with room"
+                );
+                Finished { unreached: Some(reason), ..self.launch.conclude(usage, &Reports::default()) }
+            }
+        }
+    }
 }

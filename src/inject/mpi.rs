@@ -1,13 +1,10 @@
 //! Launchers that start a program on other hosts.
 
-use super::install;
 use super::wire::session::EVERY_RANK_VARIABLE;
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use tempfile::TempDir;
 
 const LAUNCHERS: [&str; 8] = ["mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun", "ibrun"];
 /// Open MPI refuses `-x` beside this.
@@ -19,11 +16,8 @@ fn launcher_name(program: &OsStr) -> Option<&str> {
     Path::new(program).file_stem()?.to_str().filter(|name| LAUNCHERS.contains(name))
 }
 
-/// A temporary folder that the program's processes can all see. `TMPDIR` is seldom shared between hosts.
-pub fn scratch_folder(program: &OsStr, prefix: &str) -> io::Result<TempDir> {
-    let parent = if launcher_name(program).is_some() { install::cache_folder()? } else { std::env::temp_dir() };
-    launcher_name(program).map(|_| std::fs::create_dir_all(&parent)).transpose()?;
-    tempfile::Builder::new().prefix(prefix).tempdir_in(parent)
+pub fn is_launcher(program: &OsStr) -> bool {
+    launcher_name(program).is_some()
 }
 
 /// The others pass the whole environment on by themselves.

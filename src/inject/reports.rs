@@ -2,7 +2,7 @@
 
 use super::wire::codec::Cursor;
 use super::wire::session::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -13,17 +13,22 @@ const LEAST_LATENCY: f64 = 30e-6;
 /// Fewer calls than this say nothing sure.
 const FEWEST_TIMED: u64 = 20;
 
-/// An HDF5 file that existed before the run, and is different after it.
-pub struct ChangedFile {
-    pub path: PathBuf,
-    /// The program discarded the old contents without reading them.
-    pub replaced: bool,
+/// What a watched run's processes reported, beyond what its watcher was told.
+#[derive(Default)]
+pub struct Sightings {
+    /// Those that the watcher did not answer for, such as ranks on other hosts.
+    pub unwatched_processes: u64,
+    /// What those did that may outlast them.
+    pub unwatched_effects: u64,
+    /// The HDF5 files that were opened for writing.
+    pub written: Vec<PathBuf>,
+    /// The HDF5 libraries that files were opened with.
+    pub libraries: Vec<PathBuf>,
 }
 
 pub struct Reports {
     tally: [u64; TALLY_LENGTH],
-    /// Of each host, in order of time.
-    notes: Vec<Vec<Note>>,
+    notes: Vec<Note>,
 }
 
 impl Default for Reports {
@@ -40,7 +45,7 @@ impl Reports {
             let bytes = fs::read(&path)?;
             if path.extension().is_some_and(|extension| extension == NOTES_EXTENSION) {
                 let mut input = Cursor(&bytes);
-                reports.notes.push(std::iter::from_fn(|| Note::decode(&mut input)).collect());
+                reports.notes.extend(std::iter::from_fn(|| Note::decode(&mut input)));
             } else if path.extension().is_some_and(|extension| extension == TALLY_EXTENSION) {
                 for (place, (sum, &word)) in reports.tally.iter_mut().zip(bytes.as_chunks().0).enumerate() {
                     let (more, is_peak) = (u64::from_ne_bytes(word), place == Counter::PeakResident as usize);
@@ -78,37 +83,23 @@ impl Reports {
         self.latency(Timed::Write).unwrap_or(0.0)
     }
 
+    fn paths(&self, pick: fn(&Note) -> Option<&Vec<u8>>) -> BTreeSet<PathBuf> {
+        self.notes.iter().filter_map(pick).map(|path| OsString::from_vec(path.clone()).into()).collect()
+    }
+
     /// Those that the recorder was loaded into.
     pub fn programs(&self) -> BTreeSet<PathBuf> {
-        let programs = self
-            .notes
-            .iter()
-            .flatten()
-            .filter_map(|note| if let Note::Program(path) = note { Some(path) } else { None });
-        programs.map(|path| OsString::from_vec(path.clone()).into()).collect()
+        self.paths(|note| if let Note::Program(path) = note { Some(path) } else { None })
     }
 
-    pub fn changed_files(&self) -> Vec<ChangedFile> {
-        let mut first_opens = BTreeMap::new();
-        for (path, open) in self.notes.iter().flat_map(|notes| first_opens_in(notes)) {
-            // A host that found no file came before those that found one.
-            first_opens.entry(path).and_modify(|first| *first = open.min(*first)).or_insert(open);
-        }
-        let changed = first_opens.into_iter().filter_map(|(path, (before, replaced))| {
-            (Some(before?) != fs::metadata(&path).ok().as_ref().map(stamp)).then_some(ChangedFile { path, replaced })
-        });
-        changed.collect()
-    }
-}
-
-/// For each file, its stamp before the first open, and whether that truncated it.
-fn first_opens_in(notes: &[Note]) -> BTreeMap<PathBuf, (Option<Stamp>, bool)> {
-    let mut first_opens = BTreeMap::new();
-    for note in notes {
-        if let Note::Opened { path, before, truncating } = note {
-            let path = PathBuf::from(OsString::from_vec(path.clone()));
-            first_opens.entry(fs::canonicalize(&path).unwrap_or(path)).or_insert((*before, *truncating));
+    pub fn sightings(&self) -> Sightings {
+        let written = self.paths(|note| if let Note::Written(path) = note { Some(path) } else { None });
+        let libraries = self.paths(|note| if let Note::Library(path) = note { Some(path) } else { None });
+        Sightings {
+            unwatched_processes: self.count(Counter::Unwatched),
+            unwatched_effects: self.count(Counter::UnwatchedEffects),
+            written: written.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect(),
+            libraries: libraries.into_iter().collect(),
         }
     }
-    first_opens
 }

@@ -4,6 +4,7 @@ use crate::advice::Advice;
 use crate::cache::config::fields::Value as FieldValue;
 use crate::cache::config::{CacheConfig, Settings};
 use crate::cache::{ChunkCounts, DatasetReplay, FileReplay, KindCounts, Measurement, Prediction, Replay, Tuning};
+use crate::experiment::{Speedup, Verdict};
 use serde_json::{Map, Value, json};
 
 fn pretty(value: Value) -> String {
@@ -96,7 +97,18 @@ pub(super) fn file_value(file: &FileReplay) -> Value {
 /// What `proftune tune --json` prints.
 pub fn tuning_json(tuning: &Tuning) -> String {
     let verified = tuning.verified.as_ref().map(|verified| {
+        let Speedup { estimate, low, high } = verified.speedup;
+        let candidate = verified.candidate.as_ref().map(|candidate| {
+            json!({
+                "settings": settings_value(&candidate.settings),
+                "measured": measurement_value(&candidate.measured),
+                "runs_to_settle": (verified.verdict == Verdict::Inconclusive).then_some(candidate.runs_to_settle),
+            })
+        });
         json!({
+            "verdict": verified.verdict.name(),
+            "speedup": {"estimate": estimate, "low": low, "high": high},
+            "candidate": candidate,
             "baseline": measurement_value(&verified.baseline),
             "recommended": measurement_value(&verified.recommended),
             "runs": verified.runs,

@@ -1,7 +1,9 @@
 //! A tuning on one screen: what was wrong, what to set, what it gains and costs, and how to apply it.
 
 use super::table::{paragraph, printable, table};
-use crate::cache::{Caller, Prediction, SelfCheck, Tuning};
+use crate::cache::config::Settings;
+use crate::cache::{Caller, Candidate, Prediction, SelfCheck, Tuning, Verification};
+use crate::experiment::{CONFIDENCE, Speedup, Verdict};
 use crate::units::{amount, count, counted, seconds, size};
 use std::path::Path;
 
@@ -21,10 +23,18 @@ pub(super) fn replayed(tuning: &Tuning) -> String {
 pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let mut text = replayed(tuning) + "\n\n";
     let findings: String = tuning.advice.iter().map(|advice| finding(&advice.message)).collect();
+    if let Some(candidate) = unsettled(tuning) {
+        let (settings, remedy) = (indented(&candidate.settings), paragraph(&how_to_settle(candidate)));
+        let verdict = paragraph(&verdict(tuning));
+        return text
+            + &format!(
+                "The result is inconclusive.\n{verdict}{findings}\nThe candidate\n{settings}\nHow to settle it\n{remedy}"
+            );
+    }
     if tuning.recommended.settings.is_empty() {
         return text + &format!("No change is recommended.\n{findings}\n{}", table(&figures(tuning, false)));
     }
-    let settings: String = tuning.recommended.settings.toml_lines().iter().map(|line| format!("  {line}\n")).collect();
+    let settings = indented(&tuning.recommended.settings);
     text += &format!("What was wrong\n{findings}\nWhat to set\n{settings}\n");
     text += &format!(
         "What it gains and costs\n{}{}{}\n",
@@ -33,6 +43,24 @@ pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         trade_offs(tuning)
     );
     text + &how_to_apply(tuning, saved_as)
+}
+
+fn indented(settings: &Settings) -> String {
+    settings.toml_lines().iter().map(|line| format!("  {line}\n")).collect()
+}
+
+/// The verification, unless it took no rerun.
+pub(super) fn measured(tuning: &Tuning) -> Option<&Verification> {
+    tuning.verified.as_ref().filter(|verified| verified.runs > 0)
+}
+
+/// The candidate of an inconclusive verdict.
+pub(super) fn unsettled(tuning: &Tuning) -> Option<&Candidate> {
+    tuning.verified.as_ref().filter(|verified| verified.verdict == Verdict::Inconclusive)?.candidate.as_ref()
+}
+
+pub(super) fn how_to_settle(candidate: &Candidate) -> String {
+    format!("Tune again with --runs {}, or on a quieter machine, or with more data.", candidate.runs_to_settle)
 }
 
 /// Only the first line is wrapped: the rest may be a command to copy.
@@ -50,10 +78,10 @@ fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
         ["predicted reads".into(), count(old.reads), count(new.reads)],
     ];
     if old.chunks.reads > 0 {
-        let times_over = |side: &Prediction| amount(side.chunks.bytes_read as f64 / tuning.chunk_bytes.max(1) as f64);
+        let times_over = |side: &Prediction| amount(side.chunks.reads as f64 / side.chunks.first_reads.max(1) as f64);
         rows.push(["predicted times each chunk is read".into(), times_over(old), times_over(new)]);
     }
-    if let Some(verified) = &tuning.verified {
+    if let Some(verified) = measured(tuning) {
         let (old, new) = (&verified.baseline, &verified.recommended);
         rows.extend([
             ["measured reads".into(), count(old.reads), count(new.reads)],
@@ -67,27 +95,20 @@ fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
 
 pub(super) fn verdict(tuning: &Tuning) -> String {
     let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.added_latency);
-    let (source, times, noise, memory) = match &tuning.verified {
-        Some(verified) => (
-            format!("Measured over {} runs each", verified.runs),
-            [verified.baseline, verified.recommended]
-                .map(|run| (run.wall_seconds + run.reads as f64 * latency).max(run.cpu_seconds.min(run.wall_seconds))),
-            verified.noise_seconds,
-            [verified.baseline.peak_rss, verified.recommended.peak_rss],
-        ),
+    let (source, time, memory) = match measured(tuning) {
+        Some(verified) => {
+            let tried = verified.candidate.as_ref().map_or(verified.recommended, |candidate| candidate.measured);
+            (
+                format!("Measured over {} runs each", verified.runs),
+                measured_time(verified),
+                [verified.baseline.peak_rss, tried.peak_rss],
+            )
+        }
         None => (
             "Predicted, not measured".into(),
-            [old.seconds, new.seconds],
-            0.0,
+            predicted_time(old.seconds, new.seconds),
             [old.resident_bytes, new.resident_bytes],
         ),
-    };
-    let time = match times {
-        [old, new] if (old - new).abs() <= noise.max(old * 0.03) => "no change in time beyond the noise".into(),
-        [old, new] if new * 1.5 < old => format!("{:.1} times as fast", old / new),
-        [old, new] => {
-            format!("{:.0}% {} time", 100.0 * (old - new).abs() / old, if new < old { "less" } else { "more" })
-        }
     };
     let memory = match memory {
         [old, new] if old.abs_diff(new) < (old / 50).max(1 << 20) => "the same memory".into(),
@@ -95,6 +116,33 @@ pub(super) fn verdict(tuning: &Tuning) -> String {
     };
     let storage = if latency > 0.0 { format!(", adding {} a read", seconds(latency)) } else { String::new() };
     format!("{source}{storage}: {time}, with {memory}.")
+}
+
+fn measured_time(verified: &Verification) -> String {
+    let ratio = |ratio: f64| match ratio {
+        ..10.0 => format!("{ratio:.2}"),
+        ..1e4 => format!("{ratio:.0}"),
+        _ => "any more".into(),
+    };
+    let Speedup { estimate, low, high } = verified.speedup;
+    let interval = format!("{:.0}% interval {} to {}", 100.0 * CONFIDENCE, ratio(low), ratio(high));
+    match verified.verdict {
+        Verdict::Leaner if low <= 1.0 && high >= 1.0 => {
+            format!("no change in time beyond the noise (speed-up's {interval})")
+        }
+        Verdict::Inconclusive => format!("perhaps {} times as fast ({interval})", ratio(estimate)),
+        _ => format!("{} times as fast ({interval})", ratio(estimate)),
+    }
+}
+
+fn predicted_time(old: f64, new: f64) -> String {
+    if (old - new).abs() <= old * 0.03 {
+        "no change in time".into()
+    } else if new * 1.5 < old {
+        format!("{:.1} times as fast", old / new)
+    } else {
+        format!("{:.0}% {} time", 100.0 * (old - new).abs() / old, if new < old { "less" } else { "more" })
+    }
 }
 
 /// A few points of the frontier, evenly picked, leaving out those that fall off a cliff.

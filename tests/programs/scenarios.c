@@ -182,14 +182,9 @@ static void appending(void) {
     H5Fclose(file);
 }
 
-static void replacing(void) {
-    H5Fclose(open_data(DEF));
-    remove("data.h5");
-    make();
-}
-
 /* Thrashes in a small cache, and fails or prints otherwise in a larger one. */
 static int finds_larger_cache(void) { return config_of(visited(open_data(list_with(small)))).max_size > 64 << 10; }
+static void thrashing(void) { finds_larger_cache(); }
 static void fragile(void) { exit(finds_larger_cache()); }
 static void telling(void) { printf("%d\n", finds_larger_cache()); }
 
@@ -200,7 +195,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } scenarios[] = {S(make),       S(plain),     S(twice),     S(outlived),     S(unclosed), S(restarted),
                      S(forked),     S(configured), S(own_trace), S(asynchronous), S(linked),   S(failures),
-                     S(killed),     S(waiting),   S(appending), S(fragile),      S(telling), S(replacing)};
+                     S(killed),     S(waiting),   S(appending), S(fragile),      S(telling), S(thrashing)};
     if (argc > 2) count = atol(argv[2]);
     H5Eset_auto2(H5E_DEFAULT, fail, NULL);
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {

@@ -79,7 +79,7 @@ fn what_the_model_does_not_cover_is_named_and_left_to_real_runs() {
                 folder.proftune(&format!("--json tune --read-latency 10ms {options}"), &[&program, scenario]);
             serde_json::from_str(&succeed(command.env("LD_PRELOAD", preload))).unwrap()
         };
-        let (predicted, proved) = (tune("--no-verify"), tune("--runs 2 --prepare true"));
+        let (predicted, proved) = (tune("--no-verify"), tune("--runs 2"));
         assert_has(message(&predicted, "not_modelled"), &[words, "needs real runs"]);
         assert_eq!(predicted["changed_fields"], json!([]));
         assert_has(message(&proved, "not_modelled"), &[words, "rests on the measured ones alone"]);

@@ -1,13 +1,17 @@
 //! The tuner's decisions, on real programs. Those on reruns rest on counted reads or memory, never on the clock.
 
+mod account;
 mod callers;
 mod chunks;
 #[path = "../common/mod.rs"]
 mod common;
 mod eviction;
 mod files;
+mod guards;
 mod metadata;
 mod mpi;
+mod reruns;
+mod values;
 
 use common::{Folder, succeed};
 use serde_json::Value;

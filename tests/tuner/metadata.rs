@@ -102,21 +102,18 @@ fn a_cache_that_is_right_is_left_alone() {
 }
 
 #[test]
-fn the_runs_are_announced_and_each_is_prepared() {
+fn the_runs_are_announced_and_the_gain_has_an_interval() {
     let (folder, program) = Folder::with_scenarios(&system_library());
-    let counted = ["sh", "-c", "echo run >> tally && read word && [ $word = in ] && \"$0\" telling", &program];
-    folder.write("input", "in\n");
-    let mut command = folder.proftune("tune --json --read-latency 10ms --runs 3 --prepare", &[]);
-    let output = command
-        .args(["echo prepare >> tally", "--"])
-        .args(counted)
-        .stdin(std::fs::File::open(folder.path("input")).unwrap())
-        .output()
-        .unwrap();
-    let runs = folder.read("tally").matches("prepare\nrun\n").count();
-    assert_eq!(folder.read("tally").lines().count(), 2 * runs);
-    assert_has(&stderr(&output), &["up to 12 times", &format!("with {} more runs", runs - 1)]);
-    assert_eq!(rules(&serde_json::from_slice(&output.stdout).unwrap()), ["cache_entry_too_large", "output_changed"]);
+    let output = folder.proftune("tune --json --read-latency 1s --runs 5", &[&program, "thrashing"]).output().unwrap();
+    assert_has(&stderr(&output), &["up to 22 times", "more runs"]);
+    let verified = &serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["verified"];
+    let [low, estimate, high] = ["low", "estimate", "high"].map(|key| number(&verified["speedup"][key]));
+    let [before, after] = ["baseline", "recommended"].map(|side| number(&verified[side]["reads"]));
+    assert_eq!((&verified["verdict"], &verified["runs"]), (&"faster".into(), &5.into()));
+    assert!(
+        1.0 < low && low <= estimate && estimate <= high && (estimate * after / before - 1.0).abs() < 0.2,
+        "{verified}"
+    );
 }
 
 #[test]
@@ -129,21 +126,10 @@ fn settings_that_break_the_program_are_never_recommended() {
 }
 
 #[test]
-fn replacing_a_file_that_was_read_counts_as_changing_it() {
+fn a_run_that_outlives_its_launcher_is_refused() {
     let (folder, program) = Folder::with_scenarios(&system_library());
-    assert_has(&folder.refusal("tune", &[&program, "replacing"]), &["changed", "data.h5", "--prepare"]);
-}
-
-#[test]
-fn runs_that_do_not_repeat_the_work_or_outlive_their_launcher_are_refused() {
-    let (folder, program) = Folder::with_scenarios(&system_library());
-    for (script, words) in [
-        ("[ -e one ] || { touch one && \"$0\" plain; }", "on a rerun"),
-        ("[ -e two ] && exec \"$0\" plain 1; touch two && \"$0\" plain", "did less work"),
-        ("mkfifo ready; \"$0\" waiting > ready 2>&1 & echo $! > pid; read word < ready", "still runs"),
-    ] {
-        assert_has(&folder.refusal("tune", &["sh", "-c", script, &program]), &[words]);
-    }
+    let script = "mkfifo ready; \"$0\" waiting > ready 2>&1 & echo $! > pid; read word < ready";
+    assert_has(&folder.refusal("tune", &["sh", "-c", script, &program]), &["still runs"]);
     folder.run(&["sh", "-c", "kill $(cat pid)"]);
 }
 
@@ -159,25 +145,4 @@ fn a_memory_limit_holds_on_each_library_and_says_what_it_costs() {
         );
         assert!(rules(&tuning).contains(&"memory_limit_costs_time"), "{tuning}");
     }
-}
-
-#[test]
-fn a_program_that_changes_a_file_is_not_rerun_unprepared() {
-    let (folder, program) = Folder::with_scenarios(&system_library());
-    let program = [&program, "appending"];
-    let entries = || folder.run(&["h5ls", "log.h5"]).lines().count();
-    assert_has(&folder.refusal("tune", &program), &["second run", "log.h5", "--prepare"]);
-    assert_eq!(entries(), 2);
-    let refusal = folder.refusal("tune", &program);
-    assert_has(&refusal, &["log.h5", "--prepare", "--no-verify"]);
-    assert_eq!(entries(), 3);
-    assert_eq!(
-        folder.json(&format!("tune {}", refusal.split_whitespace().last().unwrap()), &[])["self_check"],
-        "exact"
-    );
-    folder.json("tune --no-verify", &program);
-    assert_eq!(entries(), 4);
-    succeed(folder.proftune("tune --runs 2 --prepare", &[]).args(["rm log.h5", "--"]).args(program));
-    assert_eq!(entries(), 1);
-    assert_has(&folder.refusal("tune --prepare false", &program), &["--prepare command exited with status 1"]);
 }

@@ -38,7 +38,7 @@ fn a_writer_makes_the_same_file_and_its_advice_rests_on_real_runs() {
     let (folder, program) = (Folder::new(), parallel());
     let writer = [&MPIRUN[..], &[&program, "write", "FILE"]].concat();
     assert_eq!(ranks(&replay_of_unchanged_writer(&folder, &writer)), [0, 1, 2, 3]);
-    let tuning = folder.json("tune --runs 2 --prepare true --out found.toml", &writer);
+    let tuning = folder.json("tune --runs 2 --out found.toml", &writer);
     assert_has(message(&tuning, "not_modelled"), &["writing with parallel HDF5", "measured ones alone"]);
     folder.json("run --config found.toml", &writer);
     assert_eq!(folder.run(&["h5diff", "alone.h5", "FILE"]), "");
@@ -97,6 +97,9 @@ fn ranks_on_another_host_get_the_settings_or_none_does() {
     let everywhere = |size: u64| format!("own {} in force {size}\n", 32 << 20).repeat(4);
     assert_eq!(succeed(&mut folder.proftune("record --out direct --config large.toml", &job)), everywhere(99 << 20));
     assert_eq!(ranks(&folder.json("replay direct", &[])), [0, 1, 2, 3]);
+
+    let tuning = folder.json("tune --read-latency 1ms --runs 2", &job);
+    assert_has(message(&tuning, "not_rerun"), &["as on other hosts"]);
 
     let wrapped = [&["sh", "-c", "\"$@\"", "sh"], &job[..]].concat();
     let output = folder.proftune("record --out wrapped --config large.toml", &wrapped).output().unwrap();

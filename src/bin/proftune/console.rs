@@ -1,6 +1,6 @@
 //! Progress and notices on stderr.
 
-use crate::signals;
+use crate::signals::{Response, Signals};
 use indicatif::{ProgressBar, ProgressStyle};
 use proftune::progress::{Progress, Stage};
 use std::io::{self, Write};
@@ -14,13 +14,12 @@ pub fn say(text: &str) {
 /// Draws only on a terminal, and never while a program has the terminal to itself.
 pub struct Console {
     bar: Option<ProgressBar>,
-    on_signal: signals::Response,
+    signals: Signals,
 }
 
 impl Console {
-    pub fn new(on_signal: signals::Response) -> Self {
-        signals::catch(on_signal);
-        Console { bar: None, on_signal }
+    pub fn new(on_signal: Response) -> Self {
+        Console { bar: None, signals: Signals::catch(on_signal) }
     }
 
     pub fn show(&mut self, progress: &Progress) -> ControlFlow<()> {
@@ -45,7 +44,7 @@ impl Console {
             bar.set_message(format!("{activity}{steps}"));
             bar.tick();
         }
-        signals::respond(self.on_signal, progress.process_id)
+        self.signals.respond(progress.process_id)
     }
 
     fn clear(&mut self) {

@@ -10,6 +10,7 @@ mod record;
 mod replay;
 mod signals;
 mod tune;
+mod witness;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, Write};

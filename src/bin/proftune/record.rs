@@ -35,7 +35,7 @@ pub struct RunArguments {
 
 pub fn program(words: Vec<OsString>, json: bool) -> Program {
     let mut words = words.into_iter();
-    Program::new(words.next().unwrap_or_default(), words).stdout_to_stderr(json)
+    Program::new(words.next().unwrap_or_default(), words).stdout_to_stderr(json).dies_with_caller(true)
 }
 
 pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure> {

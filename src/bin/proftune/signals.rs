@@ -1,8 +1,10 @@
-//! Signals: passed on to the program under `run` and `record`, and otherwise a request to stop.
+//! Signals: each reaches a running program once, and at other times may be a request to stop.
 
-use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, c_int};
+use crate::witness::Witness;
+use libc::*;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Response {
@@ -10,76 +12,116 @@ pub enum Response {
     Die,
     Cancel,
     PassOn,
+    /// The program ends in its own way, and the work that would follow is cancelled.
+    PassOnThenCancel,
 }
 
-const ENDING: [c_int; 4] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT];
-/// Batch systems warn a job with these.
-const WARNING: [c_int; 2] = [SIGUSR1, SIGUSR2];
+const ENDING: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM];
+/// With the ending and the real-time ones, these are all that one process sends another and that can be caught.
+const OTHERS: [c_int; 10] = [SIGUSR1, SIGUSR2, SIGABRT, SIGTSTP, SIGCONT, SIGURG, SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR];
+/// A batch system signals a job's processes one after the other.
+const TIME_TO_REACH_ALL: Duration = Duration::from_millis(20);
 
-/// One bit a signal. Those from the terminal have reached the program already.
-static FROM_PROCESS: AtomicU64 = AtomicU64::new(0);
-static FROM_TERMINAL: AtomicU64 = AtomicU64::new(0);
+static RECEIVED: AtomicU64 = AtomicU64::new(0);
 static CANCELLED_BY: AtomicI32 = AtomicI32::new(0);
 
-extern "C" fn note(signal: c_int, info: &libc::siginfo_t, _context: *mut libc::c_void) {
-    let source = if info.si_code == libc::SI_KERNEL && signal != SIGHUP { &FROM_TERMINAL } else { &FROM_PROCESS };
-    source.fetch_or(1 << signal, Relaxed);
+fn bit(signal: c_int) -> u64 {
+    1 << (signal - 1)
 }
 
-extern "C" fn overlook(_signal: c_int, _info: &libc::siginfo_t, _context: *mut libc::c_void) {}
+extern "C" fn note(signal: c_int) {
+    RECEIVED.fetch_or(bit(signal), Relaxed);
+}
+
+extern "C" fn overlook(_signal: c_int) {}
 
 /// A signal that was ignored, as under `nohup`, stays so, and the program inherits that.
-fn handle(signal: c_int, handler: extern "C" fn(c_int, &libc::siginfo_t, *mut libc::c_void)) {
+fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
     // SAFETY: zeros are a valid `sigaction`, and the handlers only touch atomics.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action);
-        if action.sa_sigaction != libc::SIG_IGN {
-            (action.sa_sigaction, action.sa_flags) = (handler as usize, libc::SA_SIGINFO | libc::SA_RESTART);
-            libc::sigaction(signal, &action, std::ptr::null_mut());
+        let mut action: sigaction = std::mem::zeroed();
+        sigaction(signal, std::ptr::null(), &mut action);
+        if action.sa_sigaction != SIG_IGN {
+            (action.sa_sigaction, action.sa_flags) = (handler as usize, SA_RESTART);
+            sigaction(signal, &action, std::ptr::null_mut());
         }
     }
 }
 
-pub fn catch(response: Response) {
-    let warnings = WARNING.into_iter().filter(|_| response == Response::PassOn);
-    ENDING.into_iter().filter(|_| response != Response::Die).chain(warnings).for_each(|signal| handle(signal, note));
-    // A file that reaches `ulimit -f` is then an error like a full disk, and not the end of this process.
-    handle(libc::SIGXFSZ, overlook);
+fn take_default_action(number: c_int) {
+    // SAFETY: neither call touches memory.
+    unsafe {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
-/// `program` is the process that is running, which the library keeps from being reaped during the call.
-pub fn respond(response: Response, program: Option<u32>) -> ControlFlow<()> {
-    static LAST_PROGRAM: AtomicU64 = AtomicU64::new(0);
-    let (sent, typed) = (FROM_PROCESS.swap(0, Relaxed), FROM_TERMINAL.swap(0, Relaxed));
-    // A signal that came as the program ended was meant for it, and must not cost the recording its packing.
-    let just_ended = LAST_PROGRAM.swap(program.unwrap_or(0).into(), Relaxed) != 0;
-    match (response, program) {
-        (Response::PassOn, Some(program)) => {
-            for signal in ENDING.into_iter().chain(WARNING).filter(|signal| sent >> signal & 1 == 1) {
-                // SAFETY: `kill` touches no memory.
-                unsafe { libc::kill(program as libc::pid_t, signal) };
-            }
-        }
-        (Response::PassOn, None) if just_ended => {}
-        _ => {
-            if let Some(signal) = ENDING.into_iter().find(|signal| (sent | typed) >> signal & 1 == 1) {
-                CANCELLED_BY.store(signal, Relaxed);
-                return ControlFlow::Break(());
-            }
-        }
+pub struct Signals {
+    response: Response,
+    witness: Option<Witness>,
+    was_running: bool,
+    /// Those that were passed on, and that cancel the work once the program has ended.
+    deferred: u64,
+}
+
+impl Signals {
+    pub fn catch(response: Response) -> Self {
+        let passes_on = matches!(response, Response::PassOn | Response::PassOnThenCancel);
+        let others = OTHERS.into_iter().chain(SIGRTMIN()..=SIGRTMAX()).filter(|_| passes_on);
+        ENDING.into_iter().filter(|_| response != Response::Die).chain(others).for_each(|signal| handle(signal, note));
+        // A file that reaches `ulimit -f` is then an error like a full disk, and not the end of this process.
+        handle(SIGXFSZ, overlook);
+        Signals { response, witness: passes_on.then(Witness::start).flatten(), was_running: false, deferred: 0 }
     }
-    ControlFlow::Continue(())
+
+    /// `program` is the process that is running, which the library keeps from being reaped during the call.
+    pub fn respond(&mut self, program: Option<u32>) -> ControlFlow<()> {
+        let (received, witnessed) = self.collect();
+        let just_ended = std::mem::replace(&mut self.was_running, program.is_some());
+        let ending = match (self.response, program) {
+            (Response::PassOn | Response::PassOnThenCancel, Some(program)) => {
+                pass_on(program as pid_t, received, witnessed);
+                self.deferred |= if self.response == Response::PassOn { 0 } else { received };
+                0
+            }
+            // A signal that came as the program ended was meant for it, and must not cost the recording its packing.
+            (Response::PassOn, None) if just_ended => 0,
+            _ => received | self.deferred,
+        };
+        if received & bit(SIGTSTP) != 0 {
+            take_default_action(SIGTSTP);
+            handle(SIGTSTP, note);
+        }
+        let Some(signal) = ENDING.into_iter().find(|&signal| ending & bit(signal) != 0) else {
+            return ControlFlow::Continue(());
+        };
+        CANCELLED_BY.store(signal, Relaxed);
+        ControlFlow::Break(())
+    }
+
+    /// The signals since the last call, and those of them that the witness got too.
+    fn collect(&mut self) -> (u64, u64) {
+        if RECEIVED.load(Relaxed) == 0 || self.witness.is_none() {
+            return (RECEIVED.swap(0, Relaxed), 0);
+        }
+        std::thread::sleep(TIME_TO_REACH_ALL);
+        // A pending signal cannot be cleared from outside, so the witness is replaced.
+        let witness = std::mem::replace(&mut self.witness, Witness::start());
+        (RECEIVED.swap(0, Relaxed), witness.and_then(|witness| witness.signals()).unwrap_or(0))
+    }
+}
+
+fn pass_on(program: pid_t, received: u64, witnessed: u64) {
+    // SAFETY: these calls touch no memory.
+    unsafe {
+        let missed = if getpgid(program) == getpgrp() { received & !witnessed } else { received };
+        (1..=SIGRTMAX()).filter(|&signal| missed & bit(signal) != 0).for_each(|signal| _ = kill(program, signal));
+    }
 }
 
 /// Ends as the signal would have ended this process, so that a shell's loop stops too.
 pub fn die_if_cancelled() {
-    let signal = CANCELLED_BY.load(Relaxed);
-    if signal != 0 {
-        // SAFETY: this restores the default action, and takes it.
-        unsafe {
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
+    if let signal @ 1.. = CANCELLED_BY.load(Relaxed) {
+        take_default_action(signal);
     }
 }

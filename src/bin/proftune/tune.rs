@@ -18,7 +18,7 @@ use std::time::Duration;
     group = clap::ArgGroup::new("subject").required(true).args(["recording", "program"]),
     after_help = "Examples:
   proftune tune --out cache.toml -- ./reader data.h5
-  proftune tune --prepare 'cp start.h5 data.h5' -- ./updater data.h5
+  proftune tune --budget 10min -- ./converter in.csv out.h5
   proftune tune --memory 64M --read-latency 1ms my-recording"
 )]
 pub struct Arguments {
@@ -41,19 +41,24 @@ pub struct Arguments {
     /// Trust the model, and run the program only once
     #[arg(long)]
     no_verify: bool,
-    /// A shell command that resets the program's files before each run
+    /// A shell command that resets what the program changes; it allows reruns that cannot be contained
     #[arg(long, value_name = "SHELL")]
     prepare: Option<OsString>,
-    /// Reruns under each configuration [default: 5, or 3 for a program that takes over 30 s]
+    /// The pairs of runs that judge the best settings [default: 5, and up to 20 while the result is open]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
     runs: Option<u32>,
+    /// Stop rerunning once this much time has passed in all, such as 10min
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    budget: Option<Duration>,
 }
 
 pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.out.as_deref().map(check_destination).transpose()?;
     arguments.report.check()?;
-    if arguments.recording.is_some() && (arguments.prepare.is_some() || arguments.runs.is_some()) {
-        crate::console::say("a recording is not rerun, so --prepare and --runs do nothing");
+    if arguments.recording.is_some()
+        && (arguments.prepare.is_some() || arguments.runs.is_some() || arguments.budget.is_some())
+    {
+        crate::console::say("a recording is not rerun, so --prepare, --runs and --budget do nothing");
     }
     let mut options = TuneOptions::default();
     options.memory = arguments.memory;
@@ -61,7 +66,9 @@ pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     options.no_verify = arguments.no_verify;
     options.prepare = arguments.prepare;
     options.runs = arguments.runs;
-    let mut console = Console::new(Response::Cancel);
+    options.budget = arguments.budget;
+    let mut console =
+        Console::new(if arguments.recording.is_some() { Response::Cancel } else { Response::PassOnThenCancel });
     let tuning = match arguments.recording {
         Some(path) => Recording::open(path)?.tune(&options, &mut |progress| console.show(progress))?,
         None => cache::tune(&program(arguments.program, json), &options, &mut |progress| console.show(progress))?,

@@ -9,16 +9,16 @@ use crate::internal_hooks::CACHE_OWNERS;
 use crate::questions::SINGLE_WRITER;
 use crate::streams::{self, Opening};
 use crate::wire::record::{Control, Traits};
-use crate::wire::session::{Counter, Stamp};
+use crate::wire::session::Counter;
 use crate::{dataset_hooks, locate, session, sys};
 use std::ffi::{CStr, OsStr, c_int, c_uint};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 const READ_WRITE: c_uint = 1;
 const TRUNCATE: c_uint = 2;
 const EXCLUSIVE: c_uint = 4;
+const WRITING: c_uint = READ_WRITE | TRUNCATE | EXCLUSIVE;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn H5Fopen(path: Text, flags: c_uint, access: Id) -> Id {
@@ -75,7 +75,6 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
         return real(library, access);
     };
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
-    let watched = sys::keeping_errno(|| session.look_at(OsStr::from_bytes(path).as_ref()));
     let settings = session.settings_for(path, list.is_parallel);
     let (configuration, recording) = list.apply(&settings);
     CACHE_OWNERS.with(Vec::clear);
@@ -104,7 +103,7 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
     if settings.evict_on_close() == Some(true) && !can_evict {
         session.count(Counter::Unevicted);
     }
-    watched.into_iter().for_each(|(path, before)| note_opened(path, before, flags));
+    sys::keeping_errno(|| session.note_opened(OsStr::from_bytes(path).as_ref(), flags & WRITING != 0, library));
     session.count(Counter::Opens);
     // Registered after the library's own handler, this one runs before it, while the files are still open.
     library.exit_handler.call_once(|| _ = sys::atexit(checkpoint_open_files));
@@ -113,21 +112,12 @@ unsafe fn open(path: Text, flags: c_uint, access: Id, real: impl FnOnce(&Library
 
 fn traits_of(library: &Library, flags: c_uint, is_parallel: bool) -> Traits {
     let features = [
-        (Traits::WRITABLE, flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) != 0),
+        (Traits::WRITABLE, flags & WRITING != 0),
         (Traits::PARALLEL, is_parallel),
         (Traits::SINGLE_WRITER, flags & SINGLE_WRITER != 0),
     ];
     let features = features.into_iter().filter_map(|(feature, has)| has.then_some(feature)).sum();
     Traits { version: library.version, caller: sys::keeping_errno(locate::kind_of_caller), features }
-}
-
-fn note_opened(path: PathBuf, before: Option<Stamp>, flags: c_uint) {
-    // The family and split drivers keep a file under other names, so an update there is taken to change it.
-    let hidden_update = before.is_none() && flags & (READ_WRITE | TRUNCATE | EXCLUSIVE) == READ_WRITE;
-    let before = if hidden_update { Some([0; 4]) } else { before };
-    if before.is_some() || flags & (TRUNCATE | EXCLUSIVE) != 0 {
-        sys::keeping_errno(|| session::get().note_opened(path, before, flags & TRUNCATE != 0));
-    }
 }
 
 #[unsafe(no_mangle)]

@@ -23,6 +23,7 @@ macro_rules! library {
             $(pub $name: $signature,)*
             $(pub $optional: Option<$optional_signature>,)*
             pub exit_handler: Once,
+            pub is_noted: Once,
             pub is_hooked_inside: AtomicBool,
             pub version: [c_uint; 3],
         }
@@ -40,6 +41,7 @@ macro_rules! library {
                     $($name: unsafe { sys::function(find(concat!(stringify!($name), "\0"))) }?,)*
                     $($optional: unsafe { sys::function(find(concat!(stringify!($optional), "\0"))) },)*
                     exit_handler: Once::new(),
+                    is_noted: Once::new(),
                     is_hooked_inside: AtomicBool::new(false),
                     version: [major, minor, release],
                 })

@@ -2,8 +2,8 @@
 //!
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
-use crate::sys::{self, Next, Stream};
-use crate::{last_seen, latency, streams};
+use crate::sys::{self, CURRENT_FOLDER, Stream};
+use crate::{change_hooks, last_seen, latency, streams};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
@@ -24,28 +24,19 @@ thread_local! {
     static TRACE_DESCRIPTOR: Cell<Option<c_int>> = const { Cell::new(None) };
 }
 
-macro_rules! hook {
-    ($($name:ident = $symbol:literal),+: $body:ident $parameters:tt -> $result:ty, else $failure:expr) => {
-        $(hook!(@one $name $symbol $body $parameters $result, $failure);)+
-    };
-    (@one $name:ident $symbol:literal $body:ident ($($parameter:ident: $type:ty),*) $result:ty, $failure:expr) => {
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
-            static NEXT: Next = Next::new($symbol);
-            unsafe { NEXT.get().map_or($failure, |real| $body(real, $($parameter),*)) }
-        }
-    };
-}
-
 type Text = *const c_char;
 
-hook!(fopen = c"fopen", fopen64 = c"fopen64": open_stream(path: Text, mode: Text) -> *mut Stream, else null_mut());
+hook!(fopen, fopen64: open_stream(path: Text, mode: Text) -> *mut Stream, else null_mut());
 unsafe fn open_stream(real: unsafe extern "C" fn(Text, Text) -> *mut Stream, path: Text, mode: Text) -> *mut Stream {
-    unsafe { if is_trace_name(path) { streams::start() } else { real(path, mode) } }
+    if unsafe { is_trace_name(path) } {
+        return streams::start();
+    }
+    unsafe { change_hooks::before_stream(path, mode) };
+    unsafe { real(path, mode) }
 }
 
 // `open` is variadic, but Linux passes its one optional integer as it would a declared one.
-hook!(open = c"open", open64 = c"open64": open_descriptor(path: Text, flags: c_int, mode: c_uint) -> c_int, else -1);
+hook!(open, open64: open_descriptor(path: Text, flags: c_int, mode: c_uint) -> c_int, else -1);
 unsafe fn open_descriptor(
     real: unsafe extern "C" fn(Text, c_int, ...) -> c_int,
     path: Text,
@@ -53,6 +44,7 @@ unsafe fn open_descriptor(
     mode: c_uint,
 ) -> c_int {
     if !unsafe { is_trace_name(path) } {
+        unsafe { change_hooks::before_open(CURRENT_FOLDER, path, flags) };
         let descriptor = unsafe { real(path, flags, mode) };
         if descriptor >= 0 {
             last_seen::note_opened(unsafe { CStr::from_ptr(path) }.to_bytes());
@@ -64,7 +56,7 @@ unsafe fn open_descriptor(
     descriptor
 }
 
-hook!(fdopen = c"fdopen": wrap_descriptor(descriptor: c_int, mode: Text) -> *mut Stream, else null_mut());
+hook!(fdopen: wrap_descriptor(descriptor: c_int, mode: Text) -> *mut Stream, else null_mut());
 unsafe fn wrap_descriptor(
     real: unsafe extern "C" fn(c_int, Text) -> *mut Stream,
     descriptor: c_int,
@@ -79,18 +71,18 @@ unsafe fn wrap_descriptor(
 
 type AtOffset = unsafe extern "C" fn(c_int, *mut c_void, usize, i64) -> isize;
 
-hook!(pread = c"pread", pread64 = c"pread64": read_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
+hook!(pread, pread64: read_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
 unsafe fn read_at(real: AtOffset, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
     latency::read(descriptor, length, offset, || unsafe { real(descriptor, buffer, length, offset) })
 }
 
 // MPI libraries read this way too. It is counted, and not timed.
-hook!(preadv = c"preadv", preadv64 = c"preadv64": read_parts(descriptor: c_int, parts: *mut c_void, count: usize, offset: i64) -> isize, else -1);
+hook!(preadv, preadv64: read_parts(descriptor: c_int, parts: *mut c_void, count: usize, offset: i64) -> isize, else -1);
 unsafe fn read_parts(real: AtOffset, descriptor: c_int, parts: *mut c_void, count: usize, offset: i64) -> isize {
     latency::read(descriptor, usize::MAX, offset, || unsafe { real(descriptor, parts, count, offset) })
 }
 
-hook!(pwrite = c"pwrite", pwrite64 = c"pwrite64": write_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
+hook!(pwrite, pwrite64: write_at(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize, else -1);
 unsafe fn write_at(real: AtOffset, descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize {
     latency::write(length, || unsafe { real(descriptor, buffer, length, offset) })
 }

@@ -7,7 +7,8 @@ use crate::hdf5::Library;
 use crate::lock::Lock;
 use crate::sys::{self, DlInfo, LoadedObject};
 use crate::wire::record::Caller;
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, OsStr, c_int, c_void};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::OnceLock;
 
 static GLOBAL: OnceLock<&'static Library> = OnceLock::new();
@@ -107,6 +108,38 @@ pub fn kind_of_caller() -> Caller {
         library.or(path.contains("/h5py/").then_some(H5py)).or(is_tool.then_some(Tool))
     };
     callers().find_map(kind).unwrap_or_default()
+}
+
+/// Whether an MPI library, or one that serves it, made the call. Those talk only to other parts of the job.
+pub fn is_called_by_mpi() -> bool {
+    const RUNTIMES: [&str; 11] = [
+        "libmpi",
+        "libopen-pal",
+        "libopen-rte",
+        "libpmi",
+        "libprrte",
+        "mca_",
+        "libucs",
+        "libuct",
+        "libfabric",
+        "libpsm",
+        "libhwloc",
+    ];
+    callers().any(|object| {
+        // SAFETY: the name belongs to an object that is on this thread's stack.
+        let path = unsafe { CStr::from_ptr(object.object_name) }.to_bytes();
+        let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        RUNTIMES.iter().any(|runtime| name.starts_with(runtime.as_bytes()))
+    })
+}
+
+impl Library {
+    /// The file that it was loaded from.
+    pub fn path(&self) -> Option<Vec<u8>> {
+        // SAFETY: the library is loaded, and so is its name.
+        let name = unsafe { CStr::from_ptr(object_at(self.H5Pclose as *const c_void)?.object_name) };
+        Some(std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()?.into_os_string().into_vec())
+    }
 }
 
 fn of_caller() -> Option<&'static Library> {

@@ -1,10 +1,12 @@
 //! The launcher's instructions, and the reports that go back to it.
 
 use crate::cache::config::Settings;
+use crate::hdf5::Library;
 use crate::sys;
+use crate::watcher::Watcher;
 use crate::wire::rank::{Rank, number_in};
 use crate::wire::session::*;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
@@ -13,9 +15,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+/// Keeps a job of very many processes or opens from filling the temporary folder.
+const LARGEST_NOTES: u64 = 1 << 20;
+
 #[derive(Default)]
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
+    pub disk_floor: u64,
+    pub watcher: Option<Watcher>,
     pub measuring: bool,
     pub settings: Settings,
     pub rank: Option<Rank>,
@@ -41,15 +48,27 @@ fn from_environment() -> Session {
         Some(PathBuf::from(std::env::var_os(SESSION_VARIABLE)?).join(format!("{}.{extension}", sys::host_name())))
     };
     let rank = Rank::own();
-    let spans_hosts = number_in("OMPI_COMM_WORLD_LOCAL_SIZE").zip(rank).is_some_and(|(here, rank)| here < rank.of);
     Session {
         spool_folder: std::env::var_os(RECORD_VARIABLE).map(PathBuf::from),
+        disk_floor: std::env::var(FLOOR_VARIABLE).ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(0),
+        watcher: Watcher::from_environment(),
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
         settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
         rank,
-        may_be_alone: spans_hosts && std::env::var_os(EVERY_RANK_VARIABLE).is_none(),
+        may_be_alone: rank.is_some_and(may_be_alone),
         notes: file(NOTES_EXTENSION),
         tally: file(TALLY_EXTENSION).and_then(|path| map_tally(&path)),
+    }
+}
+
+/// Whether ranks on other hosts may lack the recorder or its settings.
+fn may_be_alone(rank: Rank) -> bool {
+    let (is_set, ranks_here) = (|name| std::env::var_os(name).is_some(), number_in("OMPI_COMM_WORLD_LOCAL_SIZE"));
+    if is_set(ONE_HOST_VARIABLE) {
+        let by_count = ranks_here.or_else(|| number_in("MPI_LOCALNRANKS")).map(|here| here < rank.of);
+        by_count.unwrap_or_else(|| number_in("SLURM_STEP_NUM_NODES") != Some(1))
+    } else {
+        ranks_here.is_some_and(|here| here < rank.of) && !is_set(EVERY_RANK_VARIABLE)
     }
 }
 
@@ -96,19 +115,18 @@ impl Session {
         let bytes = note.encode();
         let mut file = File::options().append(true).create(true).open(self.notes.as_ref()?).ok()?;
         // Half the limit, because other processes may be appending too.
-        let fits = file.metadata().ok()?.len() + (bytes.len() as u64) < sys::file_size_limit() / 2;
+        let fits = file.metadata().ok()?.len() + (bytes.len() as u64) < LARGEST_NOTES.min(sys::file_size_limit() / 2);
         fits.then(|| file.write_all(&bytes).ok())?
     }
 
-    /// `None` unless files are being watched.
-    pub fn look_at(&self, path: &Path) -> Option<(PathBuf, Option<Stamp>)> {
-        let path = self.measuring.then(|| std::path::absolute(path).ok())??;
-        let before = fs::metadata(&path).ok().as_ref().map(stamp);
-        Some((path, before))
-    }
-
-    pub fn note_opened(&self, path: PathBuf, before: Option<Stamp>, truncating: bool) {
-        self.note(&Note::Opened { path: path.into_os_string().into_vec(), before, truncating });
+    /// Tells the launcher which files to compare between runs, and with which library.
+    pub fn note_opened(&self, path: &Path, is_writable: bool, library: &Library) {
+        if self.watcher.is_some() {
+            library.is_noted.call_once(|| _ = library.path().map(|path| self.note(&Note::Library(path))));
+            if let Some(path) = is_writable.then(|| std::path::absolute(path).ok()).flatten() {
+                self.note(&Note::Written(path.into_os_string().into_vec()));
+            }
+        }
     }
 }
 
@@ -120,6 +138,7 @@ pub extern "C" fn announce_process() {
     sys::keeping_errno(|| {
         let session = get();
         session.count(Counter::Processes);
+        crate::watcher::announce_process();
         if let Ok(program) = std::env::current_exe() {
             session.note(&Note::Program(program.into_os_string().into_vec()));
         }

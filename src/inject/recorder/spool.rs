@@ -25,11 +25,11 @@ struct Window(*mut u8);
 unsafe impl Send for Window {}
 
 impl Window {
-    /// Takes at most half of the space that was free, which leaves room for the program's own files.
+    /// Keeps to the job's floor of free space, which leaves room for the program's own files.
     fn map(file: &File, start: u64) -> Option<Window> {
         let (descriptor, end) = (file.as_raw_fd(), start + WINDOW as u64);
-        let fits =
-            end <= sys::file_size_limit() && sys::free_bytes(descriptor).is_none_or(|free| free >= end + WINDOW as u64);
+        let has_room = |free| free >= session::get().disk_floor + WINDOW as u64;
+        let fits = end <= sys::file_size_limit() && sys::free_bytes(descriptor).is_none_or(has_room);
         // Without blocks behind it, a write to the mapping of a full disk would raise SIGBUS.
         if !fits || sys::posix_fallocate(descriptor, start as i64, WINDOW as i64) != 0 {
             return None;

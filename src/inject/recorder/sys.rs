@@ -1,10 +1,12 @@
 //! The few C library calls that `std` does not offer, as they are on 64-bit Linux.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 pub type Stream = c_void;
 
+/// `AT_FDCWD`.
+pub const CURRENT_FOLDER: c_int = -100;
 pub const RTLD_NEXT: *mut c_void = -1isize as *mut c_void;
 pub const RTLD_LAZY_NOLOAD: c_int = 1 | 4;
 
@@ -45,6 +47,14 @@ unsafe extern "C" {
     pub fn backtrace(frames: *mut *const c_void, most: c_int) -> c_int;
     pub fn fopencookie(cookie: *mut c_void, mode: *const c_char, functions: CookieFunctions) -> *mut Stream;
     pub fn close(descriptor: c_int) -> c_int;
+    pub safe fn socket(family: c_int, kind: c_int, protocol: c_int) -> c_int;
+    pub fn send(descriptor: c_int, bytes: *const u8, length: usize, flags: c_int) -> isize;
+    pub fn recv(descriptor: c_int, bytes: *mut u8, length: usize, flags: c_int) -> isize;
+    pub fn getsockname(descriptor: c_int, address: *mut u8, length: &mut u32) -> c_int;
+    pub fn faccessat(folder: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int;
+    pub fn getenv(name: *const c_char) -> *const c_char;
+    pub static environ: *const *const c_char;
+    safe fn pthread_setcancelstate(state: c_int, old: &mut c_int) -> c_int;
     pub fn munmap(address: *mut u8, length: usize) -> c_int;
     pub safe fn posix_fallocate(descriptor: c_int, offset: i64, length: i64) -> c_int;
     pub safe fn atexit(handler: extern "C" fn()) -> c_int;
@@ -100,21 +110,42 @@ pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+pub fn errno() -> c_int {
+    // SAFETY: the location is this thread's own.
+    unsafe { __errno_location().read() }
+}
+
+/// Keeps a call such as `unlink` from becoming a point at which its thread can be cancelled.
+pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
+    const DISABLE: c_int = 1;
+    let mut state = 0;
+    pthread_setcancelstate(DISABLE, &mut state);
+    let result = work();
+    pthread_setcancelstate(state, &mut 0);
+    result
+}
+
 /// The definition that a hook stands in front of, looked up once.
-pub struct Next(&'static CStr, AtomicPtr<c_void>);
+pub struct Next(&'static str, AtomicPtr<c_void>);
 
 impl Next {
-    pub const fn new(name: &'static CStr) -> Self {
+    /// `name` ends with a NUL.
+    pub const fn new(name: &'static str) -> Self {
         Next(name, AtomicPtr::new(std::ptr::null_mut()))
     }
 
     /// # Safety
     /// `F` must be the function's pointer type.
     pub unsafe fn get<F: Copy>(&self) -> Option<F> {
+        unsafe { function(self.address()) }
+    }
+
+    pub fn address(&self) -> *mut c_void {
         if self.1.load(Relaxed).is_null() {
-            self.1.store(unsafe { dlsym(RTLD_NEXT, self.0.as_ptr()) }, Relaxed);
+            // SAFETY: the name ends with a NUL.
+            self.1.store(unsafe { dlsym(RTLD_NEXT, self.0.as_ptr().cast()) }, Relaxed);
         }
-        unsafe { function(self.1.load(Relaxed)) }
+        self.1.load(Relaxed)
     }
 }
 

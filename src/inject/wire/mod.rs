@@ -6,3 +6,4 @@ pub mod rank;
 pub mod record;
 pub mod session;
 pub mod trace_line;
+pub mod watch;

@@ -1,9 +1,7 @@
 //! How the launcher instructs the recorder, and how the recorder reports back.
 
-use super::codec::{Cursor, put, put_bytes, put_settings};
+use super::codec::{Cursor, put_bytes, put_settings};
 use crate::cache::config::Settings;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::AtomicU64;
 
 /// The folder for tallies and notes. Each host has its own, since a mapping is not shared between hosts.
@@ -12,11 +10,16 @@ pub const SESSION_VARIABLE: &str = "PROFTUNE_SESSION";
 pub const RECORD_VARIABLE: &str = "PROFTUNE_RECORD";
 /// Settings to apply, as [`settings_to_text`] writes them.
 pub const SETTINGS_VARIABLE: &str = "PROFTUNE_SETTINGS";
-/// When set, reads and peak memory are tallied and changed files noted.
+/// When set, reads and peak memory are tallied.
 pub const MEASURE_VARIABLE: &str = "PROFTUNE_MEASURE";
+/// The free bytes that the spools leave on their disk. Every process of a job can keep to that without asking another.
+pub const FLOOR_VARIABLE: &str = "PROFTUNE_DISK_FLOOR";
 
 /// When set, every rank of an MPI job is known to get these variables.
 pub const EVERY_RANK_VARIABLE: &str = "PROFTUNE_EVERY_RANK";
+
+/// When set, the recorder's own file is likely to be missing on other hosts.
+pub const ONE_HOST_VARIABLE: &str = "PROFTUNE_ONE_HOST";
 
 pub const TALLY_EXTENSION: &str = "tally";
 pub const NOTES_EXTENSION: &str = "notes";
@@ -39,6 +42,10 @@ pub enum Counter {
     Unforwarded,
     /// Opens at which `evict_on_close` could not be applied.
     Unevicted,
+    /// Processes that the watcher does not answer for, such as those on other hosts.
+    Unwatched,
+    /// What those did that may outlast them: changes to files, programs started, and calls to servers.
+    UnwatchedEffects,
 }
 
 /// What a timed call did.
@@ -63,53 +70,31 @@ impl Timed {
 pub const TALLY_LENGTH: usize = COUNTERS + 2 * 3 * CLASSES;
 pub type Tally = [AtomicU64; TALLY_LENGTH];
 
-/// Enough of a file's metadata to tell that it changed.
-pub type Stamp = [u64; 4];
-
-pub fn stamp(metadata: &Metadata) -> Stamp {
-    [metadata.ino(), metadata.len(), metadata.mtime() as u64, metadata.mtime_nsec() as u64]
-}
-
 /// A fact that does not fit a counter. Each is appended to the notes in one write.
 pub enum Note {
+    /// The recorder was loaded into this program.
     Program(Vec<u8>),
-    /// An HDF5 file was opened; even one that is only read may then be replaced. `before` is `None` if it did not exist.
-    Opened {
-        path: Vec<u8>,
-        before: Option<Stamp>,
-        truncating: bool,
-    },
+    /// This HDF5 file was opened for writing.
+    Written(Vec<u8>),
+    /// A file was opened with this libhdf5.
+    Library(Vec<u8>),
 }
 
 impl Note {
     pub fn encode(&self) -> Vec<u8> {
-        let mut out = Vec::new();
-        match self {
-            Note::Program(path) => {
-                out.push(0);
-                put_bytes(&mut out, path);
-            }
-            Note::Opened { path, before, truncating } => {
-                out.push(1);
-                put_bytes(&mut out, path);
-                out.extend([u8::from(*truncating), before.is_some().into()]);
-                before.iter().flatten().for_each(|&number| put(&mut out, number));
-            }
-        }
+        let (tag, path) = match self {
+            Note::Program(path) => (0, path),
+            Note::Written(path) => (1, path),
+            Note::Library(path) => (2, path),
+        };
+        let mut out = vec![tag];
+        put_bytes(&mut out, path);
         out
     }
 
     pub fn decode(input: &mut Cursor) -> Option<Self> {
-        let (tag, path) = (input.byte()?, input.bytes()?.into());
-        if tag == 0 {
-            return Some(Note::Program(path));
-        }
-        let truncating = input.byte()? != 0;
-        let before = match input.byte()? {
-            0 => None,
-            _ => Some([input.number()?, input.number()?, input.number()?, input.number()?]),
-        };
-        Some(Note::Opened { path, before, truncating })
+        let kind = [Note::Program, Note::Written, Note::Library].get(usize::from(input.byte()?)).copied()?;
+        Some(kind(input.bytes()?.into()))
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Page, Section, links_to};
 use crate::advice::Advice;
 use crate::cache::config::Language;
 use crate::cache::{Caller, EntryKind, Measurement, Prediction, Sample, Tuning};
-use crate::report::tuning_text::{replayed, verdict};
+use crate::report::tuning_text::{self, how_to_settle, replayed, unsettled, verdict};
 use maud::{Markup, html};
 
 const SIDES: [&str; 2] = ["default", "recommended"];
@@ -30,7 +30,11 @@ impl Page {
         let sections = Vec::from_iter(sections.into_iter().flatten());
         let places = Vec::from_iter(sections.iter().map(Section::link));
         let lead = html! {
-            p.lead { @if is_changed(tuning) { (verdict(tuning)) } @else { "No change is recommended." } }
+            p.lead {
+                @if unsettled(tuning).is_some() { "The result is inconclusive. " (verdict(tuning)) }
+                @else if is_changed(tuning) { (verdict(tuning)) }
+                @else { "No change is recommended." }
+            }
             p.note { (replayed(tuning)) }
         };
         Page::new("HDF5 cache tuning", lead, &tuning.advice, |advice| links_to(&places, support(advice)), sections)
@@ -82,6 +86,9 @@ fn settings(tuning: &Tuning) -> Markup {
             @for (name, language) in languages {
                 details { summary { "Or add this code: " (name) } (to_copy(&settings.emit(language))) }
             }
+        } @else if let Some(candidate) = unsettled(tuning) {
+            p { "These settings are not proved yet. " (how_to_settle(candidate)) }
+            (to_copy(&candidate.settings.emit(Language::Toml)))
         } @else {
             p { "Keep the settings that the program has." }
         }
@@ -116,8 +123,9 @@ fn frontier(tuning: &Tuning) -> Markup {
 }
 
 fn measured(tuning: &Tuning) -> Markup {
-    let kinds = &["predicted", "measured"][..if tuning.verified.is_some() { 2 } else { 1 }];
-    let runs = tuning.verified.as_ref().map(|verified| [verified.baseline, verified.recommended]);
+    let verified = tuning_text::measured(tuning);
+    let kinds = &["predicted", "measured"][..if verified.is_some() { 2 } else { 1 }];
+    let runs = verified.map(|verified| [verified.baseline, verified.recommended]);
     let figure = |caption, unit, predicted: fn(&Prediction) -> f64, real: &dyn Fn(&Measurement) -> f64| {
         let row = |(side, label): (usize, &&str)| {
             let predicted = predicted([&tuning.baseline, &tuning.recommended][side]);
@@ -136,14 +144,14 @@ fn measured(tuning: &Tuning) -> Markup {
             (figure("Memory", Unit::Bytes, |one| one.resident_bytes as f64, &|run| run.peak_rss as f64))
         }
         p.note {
-            @match &tuning.verified {
+            @match verified {
                 Some(verified) => {
                     "Measured figures are medians of " (verified.runs) " runs on the real library. Time is wall time"
                     @if tuning.added_latency > 0.0 { " with the read latency added" }
                     ", and is predicted as a sum over processes. Memory is predicted for the caches, and measured for \
                      the whole process: compare the changes."
                 }
-                None => "The program was not rerun, so nothing was measured.",
+                None => "No settings were measured against the program as it is.",
             }
         }
     }

@@ -18,7 +18,7 @@ public final class ProftuneException extends RuntimeException {
         FORMAT,
         /** The program could not be started, failed, or gave nothing to record. */
         PROGRAM,
-        /** The program changes an existing file, so the proof needs {@code prepare} or {@code noVerify}. */
+        /** No call gives this. */
         NEEDS_PREPARE,
         /** The listener asked to stop, or the thread was interrupted. */
         CANCELLED,

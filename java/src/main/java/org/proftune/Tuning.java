@@ -17,7 +17,7 @@ import org.proftune.c.proftune_tuning_result;
 
 /** What the tuner found. */
 public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_result> implements Renderable {
-    /** A recording is not rerun, so it ignores {@code prepare}, {@code runs} and {@code noVerify}. */
+    /** A recording is not rerun, so it ignores {@code prepare}, {@code runs}, {@code budget} and {@code noVerify}. */
     public static final class Options extends NativeOptions<proftune_tune_options, Options> {
         public Options() {
             super(proftune_tune_options::new);
@@ -36,11 +36,16 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
             return set((call, c) -> c.read_latency_seconds(latency.toNanos() / 1e9));
         }
 
-        /** A shell command that resets the program's files before each run. */
+        /** A shell command that resets what the program changes. It allows reruns that cannot be contained. */
         public Options prepare(String shell) { return set((call, c) -> c.prepare(call.text(shell))); }
 
-        /** The reruns under each configuration: 2 to 100. */
+        /** The pairs of runs that judge the best settings: 2 to 100. */
         public Options runs(int runs) { return set((call, c) -> c.runs(runs)); }
+
+        /** No rerun goes on once this much time has passed since the call began. */
+        public Options budget(Duration budget) {
+            return set((call, c) -> c.budget_seconds(Math.max(budget.toNanos(), 1) / 1e9));
+        }
 
         /** Trusts the model, and runs the program only to record it. */
         public Options noVerify(boolean trusts) { return set((call, c) -> c.no_verify(flag(trusts))); }
@@ -81,6 +86,19 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
     /** The reruns. A difference in wall time under {@code noiseSeconds} could be chance. */
     public record Verification(Measurement baseline, Measurement recommended, long runs, double noiseSeconds) {}
 
+    /** What real runs say of the best settings. {@code PREDICTED} means that there were none. */
+    public enum Verdict { PREDICTED, FASTER, LEANER, NO_GAIN, INCONCLUSIVE }
+
+    /** The time as it is, divided by the candidate's, with its 99% interval. */
+    public record Speedup(double estimate, double low, double high) {}
+
+    /**
+     * The settings that the verdict is about.
+     *
+     * @param runsToSettle about how many pairs of runs would settle an inconclusive verdict, and otherwise 0
+     */
+    public record Candidate(Settings settings, Measurement measured, long runsToSettle) {}
+
     Tuning(proftune_tuning pointer) {
         super(pointer, proftune::proftune_tuning_free, proftune::proftune_tuning_get, proftune_tuning_result::new);
     }
@@ -96,7 +114,18 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
     /** From the leanest to the fastest, the configurations that no other beats in both time and memory. */
     public List<Prediction> frontier() { return read(c -> Read.list(c.frontier_count(), c::frontier, Prediction::of)); }
 
-    /** Empty if the program was not rerun. */
+    public Verdict verdict() { return read(c -> Verdict.values()[c.verdict()]); }
+
+    /** All its figures are 1 if there is no candidate. */
+    public Speedup speedup() { return read(c -> new Speedup(c.speedup(), c.speedup_low(), c.speedup_high())); }
+
+    /** Empty if nothing was worth trying, all was ruled out, or the result is a prediction. */
+    public Optional<Candidate> candidate() {
+        return read(c -> Optional.ofNullable(c.measured_candidate()).map(measured -> new Candidate(
+                Settings.copyOf(c.candidate()), Measurement.of(measured), c.runs_to_settle())));
+    }
+
+    /** Empty if the result is a prediction. */
     public Optional<Verification> verified() {
         return read(c -> Optional.ofNullable(c.measured_baseline()).map(baseline -> new Verification(
                 Measurement.of(baseline), Measurement.of(c.measured_recommended()), c.runs(), c.noise_seconds())));

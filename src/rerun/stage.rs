@@ -1,0 +1,191 @@
+//! Where reruns take place, and one rerun from start to end.
+
+use super::FirstRun;
+use super::capture::Capture;
+use super::contents::{self, Written};
+use super::namespaces::Namespaces;
+use super::supervisor::{self, Confinement, Report};
+use super::view::View;
+use crate::experiment::Output;
+use crate::inject::{self, ChildError, Usage, describe_status};
+use crate::progress::{self, Cancelled, Reporter};
+use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::ops::ControlFlow;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+use std::{fs, io};
+use walkdir::WalkDir;
+
+enum Setting {
+    Contained(View),
+    /// In place, for a program that changes nothing. The rules are there if the kernel has Landlock.
+    Guarded(Option<OwnedFd>),
+    /// In place, after the user's command has reset the files.
+    Prepared,
+}
+
+pub struct Stage<'a> {
+    first: &'a FirstRun,
+    setting: Setting,
+    prepare: Option<&'a OsStr>,
+}
+
+pub enum Ending {
+    Succeeded(Usage, Output),
+    /// Says how, in words that follow "it".
+    Failed(String),
+    TimedOut,
+    Cancelled,
+}
+
+impl<'a> Stage<'a> {
+    /// Fails unless the kernel allows all that it takes.
+    pub(super) fn contained(first: &'a FirstRun, view: View, prepare: Option<&'a OsStr>) -> io::Result<Self> {
+        view.clear()?;
+        let mut trial = Command::new("/bin/sh");
+        let confinement = Confinement::Namespaces(Namespaces::new(&view, &first.shared)?);
+        supervisor::install(trial.args(["-c", ":"]), confinement, None, [-1; 2])?;
+        trial.spawn()?.wait()?;
+        Ok(Stage { first, setting: Setting::Contained(view), prepare })
+    }
+
+    pub(super) fn guarded(first: &'a FirstRun, temporary_folders: &[PathBuf]) -> Self {
+        let (writes, folders) = (AccessFs::from_write(ABI::V3), temporary_folders.iter().chain([&first.shared]));
+        let rules = Ruleset::default()
+            .handle_access(writes)
+            .and_then(Ruleset::create)
+            .and_then(|rules| rules.add_rules(path_beneath_rules(folders, writes)))
+            .and_then(|rules| {
+                rules.add_rules(path_beneath_rules(["/dev", "/proc"], AccessFs::WriteFile | AccessFs::Truncate))
+            });
+        Stage { first, setting: Setting::Guarded(rules.ok().and_then(Into::into)), prepare: None }
+    }
+
+    pub(super) fn prepared(first: &'a FirstRun, prepare: &'a OsStr) -> Self {
+        Stage { first, setting: Setting::Prepared, prepare: Some(prepare) }
+    }
+
+    pub(super) fn is_guarded(&self) -> bool {
+        matches!(self.setting, Setting::Guarded(Some(_)))
+    }
+
+    /// Whether the user is left with the files of the last rerun. Such a rerun is not cut short by a cancellation.
+    pub fn writes_real_files(&self) -> bool {
+        matches!(self.setting, Setting::Prepared)
+    }
+
+    /// An HDF5 file that reruns write on another device than the first run did, which changes what a write costs.
+    pub fn displaced_file(&self) -> Option<&Path> {
+        let Setting::Contained(view) = &self.setting else { return None };
+        let device = |path: &Path| fs::metadata(path.parent()?).ok().map(|metadata| metadata.dev());
+        let own = device(&view.layers.first()?.folder);
+        self.first
+            .sightings
+            .written
+            .iter()
+            .map(PathBuf::as_path)
+            .find(|file| device(file).is_some_and(|theirs| Some(theirs) != own))
+    }
+
+    pub fn run(&self, command: Command, limit_seconds: f64, reporter: &mut Reporter) -> Ending {
+        self.try_run(command, limit_seconds, reporter)
+            .unwrap_or_else(|error| Ending::Failed(format!("could not be started ({error})")))
+    }
+
+    fn try_run(&self, mut command: Command, limit_seconds: f64, reporter: &mut Reporter) -> io::Result<Ending> {
+        let confinement = match &self.setting {
+            Setting::Contained(view) => {
+                view.reset(&self.first.journal)?;
+                Confinement::Namespaces(Namespaces::new(view, &self.first.shared)?)
+            }
+            Setting::Guarded(rules) => Confinement::Guard(rules.as_ref().map(OwnedFd::try_clone).transpose()?),
+            Setting::Prepared => Confinement::None,
+        };
+        command.stdin(self.first.input.as_ref().map_err(|why| io::Error::other(why.as_str()))?.open()?);
+        let capture = Capture::attach(&mut command)?;
+        let mailbox = supervisor::install(&mut command, confinement, self.prepare, capture.descriptors())?;
+        if let Some(ending) = self.wait(&mut command, limit_seconds, reporter)? {
+            return Ok(ending);
+        }
+        let printed = capture.finish()?;
+        let usage = match mailbox.read() {
+            Report::Nothing => return Ok(Ending::Failed("was killed".into())),
+            Report::PrepareFailed(status) => {
+                return Ok(Ending::Failed(format!(
+                    "did not start, as the --prepare command {}",
+                    describe_status(status)
+                )));
+            }
+            Report::Ran(usage) if usage.status.success() => usage,
+            Report::Ran(usage) => return Ok(Ending::Failed(describe_status(usage.status) + &printed.last_words())),
+        };
+        let written = self.written();
+        if let Some(file) = written.iter().find(|file| self.was_not_restored(file)) {
+            return Ok(Ending::Failed(format!("wrote to {}, whose earlier state is not known", file.path.display())));
+        }
+        let Ok(mut output) = contents::digest(&written, &self.first.sightings.libraries, reporter) else {
+            return Ok(Ending::Cancelled);
+        };
+        output.add_stream("stdout", printed.stdout);
+        Ok(Ending::Succeeded(usage, output))
+    }
+
+    /// Gives an ending if the rerun was stopped.
+    fn wait(&self, command: &mut Command, limit_seconds: f64, reporter: &mut Reporter) -> io::Result<Option<Ending>> {
+        let (start, mut is_cancelled) = (Instant::now(), false);
+        let mut decide = |_: &progress::Progress| {
+            if !is_cancelled && let Err(Cancelled) = reporter.tick() {
+                is_cancelled = true;
+                if self.writes_real_files() {
+                    reporter.notice("letting the rerun end, so that its files are whole").ok();
+                }
+            }
+            let stops = (is_cancelled && !self.writes_real_files()) || start.elapsed().as_secs_f64() > limit_seconds;
+            if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        match inject::run_to_end(command, &mut Reporter::new(&mut decide)) {
+            Err(ChildError::Start { source, .. }) => Err(source),
+            _ if is_cancelled => Ok(Some(Ending::Cancelled)),
+            Err(ChildError::Cancelled) => Ok(Some(Ending::TimedOut)),
+            Ok(_) => Ok(None),
+        }
+    }
+
+    fn written(&self) -> Vec<Written> {
+        let tree = |stored: &Path, seen_as: &Path| {
+            let entries = WalkDir::new(stored)
+                .follow_root_links(false)
+                .into_iter()
+                .flatten()
+                .filter(|entry| !entry.file_type().is_dir());
+            let seen = |entry: &Path| Some(seen_as.iter().chain(entry.strip_prefix(stored).ok()?).collect());
+            Vec::from_iter(
+                entries.filter_map(|entry| Some(Written { path: seen(entry.path())?, stored_at: entry.into_path() })),
+            )
+        };
+        match &self.setting {
+            Setting::Contained(view) => {
+                view.layers.iter().flat_map(|layer| tree(&layer.upper(), &layer.target)).collect()
+            }
+            Setting::Guarded(_) => Vec::new(),
+            Setting::Prepared => {
+                let paths = self.first.journal.restorable().map(|(path, _)| path).chain(&self.first.sightings.written);
+                let files = BTreeSet::from_iter(paths.flat_map(|path| tree(path, path)).map(|file| file.path));
+                files.into_iter().map(|path| Written { stored_at: path.clone(), path }).collect()
+            }
+        }
+    }
+
+    /// Whether the first run changed the file without our knowing, so that this run started from its result.
+    fn was_not_restored(&self, file: &Written) -> bool {
+        let is_recent = |real: fs::Metadata| real.is_file() && (real.ctime(), real.ctime_nsec()) >= self.first.started;
+        matches!(self.setting, Setting::Contained(_))
+            && !self.first.journal.knows(&file.path)
+            && fs::symlink_metadata(&file.path).is_ok_and(is_recent)
+    }
+}
