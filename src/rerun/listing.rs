@@ -37,11 +37,12 @@ pub struct Listing {
     spares: Option<BTreeMap<PathBuf, Before>>,
 }
 
-/// A change that only the listing shows. Another program may have made it.
+/// The changes that only the listing shows. Another program may have made them.
+#[derive(Default)]
 pub struct Unreported {
-    pub path: PathBuf,
-    /// It is gone, and there is no copy.
-    pub is_lost: bool,
+    pub changed: BTreeSet<PathBuf>,
+    /// One that is gone, and of which there is no copy.
+    pub lost: Option<PathBuf>,
 }
 
 impl Listing {
@@ -82,22 +83,25 @@ impl Listing {
     }
 
     /// Adds to the journal what it can of the changes since the listing.
-    pub fn complete(self, journal: &mut Journal) -> Vec<Unreported> {
-        let (mut spares, mut unreported) = (self.spares.unwrap_or_default(), Vec::new());
+    pub fn complete(self, journal: &mut Journal, ignored: &[PathBuf]) -> Unreported {
+        let (mut spares, mut unreported) = (self.spares.unwrap_or_default(), Unreported::default());
         let present = self.folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
         let new = present.filter(|path| !self.stamps.contains_key(path)).map(|path| (path, Some(Before::Absent)));
         let changed = self.stamps.iter().filter(|&(path, &stamp)| Stamp::at(path) != Some(stamp));
-        for (path, before) in Vec::from_iter(new.chain(changed.map(|(path, _)| (path.clone(), spares.remove(path))))) {
+        for (path, before) in new.chain(changed.map(|(path, _)| (path.clone(), spares.remove(path)))) {
             if !journal.knows(&path) {
+                if ignored.contains(&path) {
+                    continue;
+                }
                 journal.allow_change_of(&path);
-                unreported
-                    .push(Unreported { path: path.clone(), is_lost: before.is_none() && Stamp::at(&path).is_none() });
+                unreported.changed.insert(path.clone());
             }
-            // What the listing knows is older than any copy made on a later report.
-            if !matches!(journal.entries.get(&path), Some(Before::Folder { is_whole: true, .. }))
-                || !self.stamps.contains_key(&path)
-            {
-                journal.entries.extend(before.map(|before| (path, before)));
+            match before {
+                Some(Before::Folder { .. }) if journal.knows(&path) => {}
+                // What the listing knows is older than any copy made on a later report.
+                Some(before) => _ = journal.entries.insert(path, before),
+                None if !journal.knows(&path) && Stamp::at(&path).is_none() => unreported.lost = Some(path),
+                None => {}
             }
         }
         unreported

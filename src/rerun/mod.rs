@@ -6,6 +6,7 @@
 
 mod capture;
 mod contents;
+mod first_run;
 mod input;
 mod journal;
 mod listing;
@@ -20,6 +21,7 @@ mod watch;
 mod watcher;
 mod worker;
 
+pub use first_run::FirstRun;
 pub use scratch::Scratch;
 pub use stage::{Ending, Stage};
-pub use watch::{FirstRun, Watch};
+pub use watch::Watch;

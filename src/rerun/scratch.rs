@@ -1,11 +1,12 @@
 //! A private temporary folder that is removed even if this process is killed.
 
 use crate::files;
+use indexmap::IndexSet;
 use rustix::process::{Resource, getrlimit};
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::{env, io};
 
 /// It waits for the end of its input. A rerun that is killed with us may still be writing, hence the second try.
 const JANITOR: &str = r#"trap '' HUP INT QUIT TERM USR1 USR2 XCPU; read -r _
@@ -57,6 +58,27 @@ impl Drop for Scratch {
         // The end of the input would not come while a child that the caller has forked holds the pipe.
         self.janitor.stdin.as_mut().map(|input| io::Write::write_all(input, b"\n"));
         self.janitor.wait().ok();
+    }
+}
+
+/// `TMPDIR`, and then the system's.
+pub(super) struct TemporaryFolders {
+    pub all: Vec<PathBuf>,
+    working_folder: PathBuf,
+}
+
+impl TemporaryFolders {
+    pub fn find() -> Self {
+        let named = [env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()];
+        let all = IndexSet::<_>::from_iter(named.iter().filter_map(|folder| folder.canonicalize().ok()));
+        TemporaryFolders { all: all.into_iter().collect(), working_folder: env::current_dir().unwrap_or_default() }
+    }
+
+    /// The nearest one above the path. A working folder inside one holds the user's files all the same.
+    pub fn holding(&self, path: &Path) -> Option<&PathBuf> {
+        let is_known = |above: &&Path| *above == self.working_folder || self.all.iter().any(|folder| folder == above);
+        let nearest = path.ancestors().find(is_known)?;
+        self.all.iter().find(|folder| *folder == nearest)
     }
 }
 

@@ -54,8 +54,8 @@ impl<'a> Stage<'a> {
         Ok(Stage { first, setting: Setting::Contained(view), prepare })
     }
 
-    pub(super) fn guarded(first: &'a FirstRun, temporary_folders: &[PathBuf]) -> Self {
-        let (writes, folders) = (AccessFs::from_write(ABI::V3), temporary_folders.iter().chain([&first.shared]));
+    pub(super) fn guarded(first: &'a FirstRun, temporary_folders: BTreeSet<&PathBuf>) -> Self {
+        let (writes, folders) = (AccessFs::from_write(ABI::V3), temporary_folders.into_iter().chain([&first.shared]));
         let rules = Ruleset::default()
             .handle_access(writes)
             .and_then(Ruleset::create)

@@ -101,21 +101,13 @@ impl View {
     pub fn reset(&self, journal: &Journal) -> io::Result<()> {
         self.clear()?;
         let (mut opaque, own) = (None::<&Path>, (&self.scratch.path().to_owned(), &Before::Absent));
-        // A file in a folder that is someone else's could not be changed, unless that folder is in the layer too.
-        journal
-            .folders
-            .iter()
-            .filter(|folder| !folder.ancestors().any(|above| journal.entries.contains_key(above)))
-            .try_for_each(|folder| self.reach(&folder.join("_")).map(drop))?;
         // The kernel refuses to show a layer inside itself, so ours is hidden.
         for (path, before) in journal.restorable().chain([own]) {
             opaque = opaque.filter(|folder| path.starts_with(folder));
             let now = fs::symlink_metadata(path).ok();
-            if matches!(before, Before::Absent) && (now.is_none() || opaque.is_some()) {
-                continue;
-            }
             let Some(place) = self.reach(path)? else { continue };
             match before {
+                Before::Absent if now.is_none() || opaque.is_some() => {}
                 Before::Absent => rustix::fs::mknodat(CWD, place, FileType::CharacterDevice, Mode::empty(), 0)?,
                 Before::Link { target } => symlink(target, place)?,
                 Before::File { copy, metadata } => restore_file(copy, &place, metadata)?,
@@ -131,7 +123,9 @@ impl View {
         Ok(())
     }
 
-    /// The path's place in its layer, once the folders above it are there. Nothing if no layer covers it.
+    /// The path's place in its layer, or nothing if no layer covers it.
+    ///
+    /// It makes the folders above it there, since in a user namespace the kernel cannot copy those of other users.
     fn reach(&self, path: &Path) -> io::Result<Option<PathBuf>> {
         let last_before = self.layers.partition_point(|layer| layer.target.as_path() <= path).checked_sub(1);
         let Some(layer) = last_before.map(|number| &self.layers[number]) else { return Ok(None) };

@@ -1,16 +1,14 @@
-//! Watching the first run, and deciding from it how the command can safely be run again.
+//! Watching the first run.
 
-use super::input::{Input, Tap};
-use super::journal::{Before, Journal};
-use super::listing::{Listing, Unreported};
-use super::stage::Stage;
-use super::view::View;
+use super::input::Tap;
+use super::journal::Journal;
+use super::listing::Listing;
+use super::programs;
 use super::watcher::Watcher;
 use super::worker::Worker;
-use super::{Scratch, programs};
+use super::{FirstRun, Scratch};
 use crate::inject::Sightings;
 use rustix::event::PollFlags;
-use std::ffi::OsStr;
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -19,14 +17,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs, io};
-
-/// Besides `TMPDIR`.
-const TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
-
-pub(super) fn temporary_folders() -> Vec<PathBuf> {
-    let all = [env::temp_dir()].into_iter().chain(TEMPORARY_FOLDERS.map(Into::into));
-    indexmap::IndexSet::<_>::from_iter(all.filter_map(|folder| folder.canonicalize().ok())).into_iter().collect()
-}
 
 pub struct Watch {
     name: String,
@@ -84,12 +74,10 @@ impl Watch {
         drop(self.listener);
         let mut watcher = lock(&self.watcher);
         let mut journal = std::mem::replace(&mut watcher.journal, Journal::new(self.scratch.clone()));
-        let mut unreported = std::mem::take(&mut watcher.listing).complete(&mut journal);
-        let own_files = own_files();
-        unreported.retain(|change| !own_files.contains(&change.path));
+        let unreported = std::mem::take(&mut watcher.listing).complete(&mut journal, &own_files());
         let unwatched_program = watcher.unwatched_program.take();
-        if let Some(lost) = unreported.iter().find(|change| change.is_lost && unwatched_program.is_some()) {
-            journal.gap.get_or_insert(format!("{} was removed before it could be saved", lost.path.display()));
+        if let Some(lost) = unreported.lost.filter(|_| unwatched_program.is_some()) {
+            journal.gap.get_or_insert(format!("{} was removed before it could be saved", lost.display()));
         }
         FirstRun {
             input: self
@@ -102,7 +90,7 @@ impl Watch {
             outside_effect: watcher.outside_effect.take(),
             shared: self.shared,
             journal,
-            unreported,
+            unreported: unreported.changed,
             unwatched_program,
             sightings,
         }
@@ -117,89 +105,4 @@ fn own_files() -> Vec<PathBuf> {
         .flatten()
         .flat_map(|entry| fs::read_link(entry.path()))
         .collect()
-}
-
-/// What the first run showed. Each reason that it gives is a clause about the program, as "it".
-pub struct FirstRun {
-    pub(super) journal: Journal,
-    pub(super) input: Result<Input, String>,
-    pub(super) sightings: Sightings,
-    pub(super) shared: PathBuf,
-    /// By the clock of file times.
-    pub(super) started: (i64, i64),
-    outside_effect: Option<String>,
-    unwatched_program: Option<PathBuf>,
-    unreported: Vec<Unreported>,
-    spans_hosts: bool,
-    /// A process that was not watched may have changed something.
-    may_act_elsewhere: bool,
-}
-
-impl FirstRun {
-    /// A stage in a private view of the files, or why there can be none.
-    pub fn contained<'a>(&'a self, prepare: Option<&'a OsStr>) -> Result<Stage<'a>, String> {
-        self.input.as_ref()?;
-        if let Some(effect) = &self.outside_effect {
-            return Err(format!("it {effect}"));
-        }
-        if self.spans_hosts {
-            return Err("some of its processes run elsewhere, as on other hosts".into());
-        }
-        self.journal.gap.clone().map_or(Ok(()), Err)?;
-        let mut places = temporary_folders();
-        // A write costs what it did only on the same device.
-        let device = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.dev());
-        let written = self.sightings.written.first().and_then(|file| device(file.parent()?));
-        places.sort_by_key(|place| written.is_some() && device(place) != written);
-        let (bytes, mut failure) = (self.journal.bytes_written(), None);
-        for place in places {
-            match View::new(&self.journal, &place, bytes).and_then(|view| Stage::contained(self, view, prepare)) {
-                Ok(stage) => return Ok(stage),
-                Err(error) => failure.get_or_insert(error),
-            };
-        }
-        Err(format!(
-            "a private view of its files cannot be made here ({})",
-            failure.unwrap_or(io::ErrorKind::NotFound.into())
-        ))
-    }
-
-    /// A stage on the real files, or what a rerun there could harm.
-    pub fn in_place<'a>(&'a self, prepare: Option<&'a OsStr>) -> Result<Stage<'a>, String> {
-        self.input.as_ref()?;
-        if let Some(prepare) = prepare {
-            return Ok(Stage::prepared(self, prepare));
-        }
-        if let Some(effect) = &self.outside_effect {
-            return Err(format!("it {effect}"));
-        }
-        let temporary = temporary_folders();
-        let is_passing = |path: &Path, before: &Before| {
-            let is_temporary = temporary.iter().any(|folder| path.starts_with(folder));
-            // Python compiles a module only the first time.
-            path.iter().any(|part| part == "__pycache__")
-                || (matches!(before, Before::Absent) && is_temporary && fs::symlink_metadata(path).is_err())
-        };
-        let is_reported =
-            |path: &Path| self.unwatched_program.is_some() || !self.unreported.iter().any(|change| change.path == path);
-        let mut changes =
-            self.journal.entries.iter().filter(|(path, before)| !is_passing(path, before) && is_reported(path));
-        if let Some((path, _)) = changes.next() {
-            return Err(format!("it changes {}", path.display()));
-        }
-        self.journal.gap.clone().map_or(Ok(()), Err)?;
-        if let Some(program) = &self.unwatched_program {
-            return Err(format!("what {} changes cannot be seen", program.display()));
-        }
-        if self.may_act_elsewhere {
-            return Err("those processes may change files".into());
-        }
-        let used =
-            temporary.into_iter().filter(|top| self.journal.folders.iter().any(|folder| folder.starts_with(top)));
-        let stage = Stage::guarded(self, &Vec::from_iter(used));
-        match self.unreported.first() {
-            Some(change) if !stage.is_guarded() => Err(format!("{} changed while it ran", change.path.display())),
-            _ => Ok(stage),
-        }
-    }
 }

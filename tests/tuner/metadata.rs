@@ -117,6 +117,20 @@ fn the_runs_are_announced_and_the_gain_has_an_interval() {
 }
 
 #[test]
+fn a_gain_that_the_counts_do_not_explain_is_inconclusive_after_few_runs() {
+    let (folder, program) = Folder::with_scenarios(&system_library());
+    let waiting = ["sh", "-c", "[ $(\"$0\" telling) = 1 ] || sleep 0.5", &program];
+    let mut command =
+        folder.proftune("tune --read-latency 10us --runs 5 --out found.toml --report page.html", &waiting);
+    assert_has(
+        &succeed(&mut command),
+        &["is inconclusive", "99% interval", "The candidate", "max_size = ", "again with --runs"],
+    );
+    assert_has(&folder.read("page.html"), &["is inconclusive", "max_size = "]);
+    assert_eq!(folder.json("config show found.toml", &[]), folder.json("config show", &[]));
+}
+
+#[test]
 fn settings_that_break_the_program_are_never_recommended() {
     let (folder, program) = Folder::with_scenarios(&system_library());
     let tuning = folder.json("tune --read-latency 10ms --runs 2 --out found.toml", &[&program, "fragile"]);

@@ -91,6 +91,12 @@ fn a_reader_is_rerun_on_any_kernel_with_the_same_input_from_a_file_or_a_pipe() {
 }
 
 #[test]
+fn a_file_that_is_made_and_removed_in_the_working_folder_is_a_change() {
+    let tuning = Account::new("bare").tune("", "touch lock; scenarios thrashing; rm lock");
+    assert_predicted(&tuning, &["it changes", "/job/lock"]);
+}
+
+#[test]
 fn prepare_allows_reruns_in_place_and_the_last_files_are_those_of_the_program_as_it_is() {
     for kernel in KERNELS {
         let account = Account::new(kernel);

@@ -26,6 +26,9 @@ class TuningTest {
             Tuning.Verification real = tuning.verified().orElseThrow();
             assertTrue(tuning.recommendsChange() && real.recommended().reads() < real.baseline().reads());
             assertEquals(real.baseline().reads(), tuning.baseline().reads(), real.baseline().reads() / 100.0);
+            assertEquals(Tuning.Verdict.FASTER, tuning.verdict());
+            assertTrue(1 < tuning.speedup().low() && tuning.speedup().low() <= tuning.speedup().high());
+            assertEquals(real.recommended(), tuning.candidate().orElseThrow().measured());
             assertTrue(!notices.isEmpty() && !tuning.advice().isEmpty() && !tuning.frontier().isEmpty());
             settings = tuning.recommended().settings();
         }
