@@ -47,7 +47,9 @@
 // ERRORS
 // A call that can fail returns a proftune_status, and leaves the reason in proftune_last_error(), which is the calling
 // thread's own. A failed call leaves the objects that it would have given NULL. A NULL argument is an error unless the
-// call says otherwise. No call prints unasked, or aborts unless the process runs out of memory.
+// call says otherwise. No call prints unasked. A profile, a recording or a result that does not fit in the memory that
+// the process may have is PROFTUNE_ERROR_MEMORY, and the process can go on. That takes a few MiB to spare: with less,
+// or if other threads use them up meanwhile, a small allocation can still abort.
 //
 // THREADS
 // Any thread may make any call. Threads may share an object for the calls that take it as const; a call that takes it
@@ -126,6 +128,8 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_ORDER = 9,
   // A function was profiled with another control-flow graph.
   PROFTUNE_ERROR_STALE = 10,
+  // The data does not fit in the memory that the process may have.
+  PROFTUNE_ERROR_MEMORY = 11,
 } proftune_status;
 
 // What a long call is doing.
@@ -1799,7 +1803,7 @@ enum proftune_status proftune_trial_builder_describe(struct proftune_trial_build
                                                      int64_t id,
                                                      size_t original_threads);
 
-// Gives the trial, and leaves the builder empty. The builder must still be freed.
+// Gives the trial, and leaves the builder empty even if memory runs short. The builder must still be freed.
 enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder *builder,
                                                    struct proftune_trial **trial);
 

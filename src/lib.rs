@@ -25,6 +25,7 @@ mod ffi;
 mod files;
 pub mod flow;
 mod inject;
+pub mod memory;
 mod numeric;
 mod parallel;
 pub mod profile;

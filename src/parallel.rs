@@ -1,5 +1,6 @@
 //! Work on several cores, in a private pool: the global one belongs to the host.
 
+use crate::memory;
 use crate::progress::{Cancelled, Reporter, Stage};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,9 +11,21 @@ use std::time::Duration;
 /// Each share has its own names and results, and a cluster's login node is shared.
 const MOST_SHARES: usize = 8;
 
+/// The address space that the C library takes while it makes a thread's heap.
+const ROOM_FOR_A_THREAD: usize = 128 << 20;
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// How many threads to start, if a limit on memory leaves room for fewer than there are cores.
+fn threads_with_room() -> Option<usize> {
+    memory::room_under_limits().map(|room| (room / ROOM_FOR_A_THREAD).max(1)).filter(|&threads| threads < cores())
+}
+
 /// The pool's threads end with the closure.
 pub fn with_pool<T, E: From<ThreadPoolBuildError>>(work: impl FnOnce(&ThreadPool) -> Result<T, E>) -> Result<T, E> {
-    ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), work)?
+    ThreadPoolBuilder::new().num_threads(threads_with_room().unwrap_or(0)).build_scoped(|thread| thread.run(), work)?
 }
 
 /// The link between the workers and the calling thread, which alone may report progress.
@@ -41,7 +54,9 @@ pub fn share_out<J: Sync, T: Send, E: From<ThreadPoolBuildError> + From<Cancelle
     work: impl Fn(&[J], &Watch) -> Result<T, E> + Sync,
 ) -> Result<Vec<T>, E> {
     reporter.step(stage, 0, jobs.len() as u64)?;
-    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_SHARES);
+    let cores = threads_with_room().unwrap_or_else(cores).min(MOST_SHARES);
+    // For their stacks.
+    memory::claim(cores * (2 << 20));
     let shares = jobs.chunks(jobs.len().div_ceil(cores).max(1));
     let mut results: Vec<_> = shares.clone().map(|_| None).collect();
     let (watch, work) = (&Watch::default(), &work);

@@ -59,4 +59,6 @@ pub enum Error {
     Io { path: PathBuf, source: std::io::Error },
     #[error("{file}:{line}: {message}")]
     Rule { file: String, line: usize, message: String },
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }

@@ -31,11 +31,16 @@ pub enum Error {
     Threads(String),
     #[error("cancelled")]
     Cancelled,
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 impl From<crate::profile::Error> for Error {
     fn from(error: crate::profile::Error) -> Self {
-        Error::Argument(error.to_string())
+        match error {
+            crate::profile::Error::Memory(error) => error.into(),
+            _ => Error::Argument(error.to_string()),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The panic guard, and every conversion between a C pointer and a Rust value.
 
 use super::status::{Failure, proftune_status};
+use crate::memory;
 use crate::shelter::Shelter;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
@@ -18,7 +19,7 @@ pub(super) fn guard(body: impl FnOnce() -> Outcome) -> proftune_status {
 /// The same without a [`Shelter`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
 pub(super) fn catch(body: impl FnOnce() -> Outcome) -> proftune_status {
     silence_own_panics();
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| memory::catch(body))).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         let message = format!("a fault in proftune: {}", text.unwrap_or("unknown"));
         Err(Failure(proftune_status::PROFTUNE_ERROR_INTERNAL, message))
@@ -123,7 +124,13 @@ pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
 }
 
 pub(super) unsafe fn give_text(output: *mut *mut c_char, make: impl FnOnce() -> Outcome<String>) -> proftune_status {
-    unsafe { fill(output, "text", std::ptr::null_mut(), || make().map(|text| c_string(text).into_raw())) }
+    unsafe {
+        fill(output, "text", std::ptr::null_mut(), || {
+            let mut text = make()?.into_bytes();
+            memory::reserve_exact(&mut text, 1);
+            Ok(c_string(text).into_raw())
+        })
+    }
 }
 
 /// Frees text that a call gave through a `char **`.

@@ -1,6 +1,7 @@
 //! Storage for what a result lends to C.
 
 use super::boundary::c_string;
+use crate::memory;
 use std::any::Any;
 use std::ffi::c_char;
 
@@ -11,7 +12,8 @@ pub(super) struct Lender(Vec<Box<dyn Any>>);
 impl Lender {
     pub fn array<T: 'static>(&mut self, items: Vec<T>) -> *const T {
         let address = items.as_ptr();
-        self.0.push(Box::new(items));
+        memory::claim(64 + size_of_val(&items[..]));
+        memory::push(&mut self.0, Box::new(items));
         address
     }
 
@@ -21,9 +23,9 @@ impl Lender {
 
     /// An array of pointers, so that the items' struct can grow in a later release.
     pub fn list<S, T: 'static>(&mut self, sources: &[S], convert: impl Fn(&mut Self, &S) -> T) -> *const *const T {
-        let items = sources.iter().map(|source| convert(self, source)).collect();
+        let items = memory::collect(sources.iter().map(|source| convert(self, source)));
         let first = self.array(items);
-        self.array((0..sources.len()).map(|index| first.wrapping_add(index)).collect())
+        self.array(memory::collect((0..sources.len()).map(|index| first.wrapping_add(index))))
     }
 
     pub fn text(&mut self, text: impl Into<Vec<u8>>) -> *const c_char {
@@ -35,7 +37,7 @@ impl Lender {
     }
 
     pub fn texts(&mut self, texts: &[impl AsRef<str>]) -> *const *const c_char {
-        let pointers = texts.iter().map(|text| self.text(text.as_ref())).collect();
+        let pointers = memory::collect(texts.iter().map(|text| self.text(text.as_ref())));
         self.array(pointers)
     }
 }

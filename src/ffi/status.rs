@@ -2,9 +2,11 @@
 
 use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
+use crate::memory::OutOfMemory;
 use crate::{advice, analysis, flow, profile, timers};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
+use std::io;
 
 /// How a call ended. Later releases may add kinds of failure.
 #[repr(C)]
@@ -31,6 +33,8 @@ pub enum proftune_status {
     PROFTUNE_ERROR_ORDER = 9,
     /// A function was profiled with another control-flow graph.
     PROFTUNE_ERROR_STALE = 10,
+    /// The data does not fit in the memory that the process may have.
+    PROFTUNE_ERROR_MEMORY = 11,
 }
 use proftune_status::*;
 
@@ -45,6 +49,17 @@ impl Failure {
         // During a thread's own teardown there is nowhere to keep the message.
         LAST_ERROR.try_with(|last| last.replace(c_string(self.1))).ok();
         self.0
+    }
+}
+
+/// The system, too, may be the one to find memory short.
+fn of_io(error: &io::Error) -> proftune_status {
+    if error.kind() == io::ErrorKind::OutOfMemory { PROFTUNE_ERROR_MEMORY } else { PROFTUNE_ERROR_IO }
+}
+
+impl From<OutOfMemory> for Failure {
+    fn from(error: OutOfMemory) -> Self {
+        Failure(PROFTUNE_ERROR_MEMORY, error.to_string())
     }
 }
 
@@ -70,6 +85,7 @@ impl From<cache::Error> for Failure {
         use cache::Error::*;
         let status = match error {
             Recording(RecordingError::Io { .. }) | Install(_) | Scratch(_) => PROFTUNE_ERROR_IO,
+            Recording(RecordingError::Memory(_)) | Rules(advice::Error::Memory(_)) => PROFTUNE_ERROR_MEMORY,
             Recording(_) => PROFTUNE_ERROR_FORMAT,
             Settings(_) => PROFTUNE_ERROR_CONFIG,
             Options(_) => PROFTUNE_ERROR_ARGUMENT,
@@ -84,15 +100,20 @@ impl From<cache::Error> for Failure {
 
 impl From<advice::Error> for Failure {
     fn from(error: advice::Error) -> Self {
-        let is_io = matches!(error, advice::Error::Io { .. });
-        Failure(if is_io { PROFTUNE_ERROR_IO } else { PROFTUNE_ERROR_FORMAT }, error.to_string())
+        let status = match error {
+            advice::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            advice::Error::Rule { .. } => PROFTUNE_ERROR_FORMAT,
+            advice::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
+        };
+        Failure(status, error.to_string())
     }
 }
 
 impl From<profile::Error> for Failure {
     fn from(error: profile::Error) -> Self {
         let status = match error {
-            profile::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            profile::Error::Io { ref source, .. } => of_io(source),
+            profile::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
             profile::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
             profile::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             profile::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
@@ -106,6 +127,7 @@ impl From<analysis::Error> for Failure {
     fn from(error: analysis::Error) -> Self {
         let status = match error {
             analysis::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            analysis::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
             analysis::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             analysis::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
         };
@@ -118,6 +140,7 @@ impl From<crate::report::Error> for Failure {
         match error {
             crate::report::Error::Io { .. } => Failure(PROFTUNE_ERROR_IO, error.to_string()),
             crate::report::Error::Analysis(error) => error.into(),
+            crate::report::Error::Memory(error) => error.into(),
             crate::report::Error::Advice(error) => error.into(),
         }
     }
@@ -128,7 +151,7 @@ impl From<timers::Error> for Failure {
         let status = match error {
             timers::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             timers::Error::Order(_) => PROFTUNE_ERROR_ORDER,
-            timers::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            timers::Error::Io { ref source, .. } => of_io(source),
         };
         Failure(status, error.to_string())
     }
@@ -137,7 +160,8 @@ impl From<timers::Error> for Failure {
 impl From<flow::Error> for Failure {
     fn from(error: flow::Error) -> Self {
         let status = match error {
-            flow::Error::Io { .. } => PROFTUNE_ERROR_IO,
+            flow::Error::Io { ref source, .. } => of_io(source),
+            flow::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
             flow::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
             flow::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             flow::Error::Stale(_) => PROFTUNE_ERROR_STALE,

@@ -98,7 +98,7 @@ pub unsafe extern "C" fn proftune_trial_builder_describe(
     unsafe { change(builder, describe) }
 }
 
-/// Gives the trial, and leaves the builder empty. The builder must still be freed.
+/// Gives the trial, and leaves the builder empty even if memory runs short. The builder must still be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_builder_finish(
     builder: *mut proftune_trial_builder,

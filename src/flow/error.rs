@@ -30,6 +30,8 @@ pub enum Error {
     Threads(String),
     #[error("cancelled")]
     Cancelled,
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 impl Error {

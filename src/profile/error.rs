@@ -21,6 +21,8 @@ pub enum Error {
     Threads(String),
     #[error("cancelled")]
     Cancelled,
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 impl From<Cancelled> for Error {

@@ -74,7 +74,7 @@ impl From<String> for Output {
 
 fn main() -> ExitCode {
     let Arguments { json, command } = Arguments::parse();
-    let result = match command {
+    let result = proftune::memory::catch(|| match command {
         Command::Tune(arguments) => tune::tune(arguments, json),
         Command::Record(arguments) => record::record(arguments, json),
         Command::Replay(arguments) => replay::replay(arguments, json),
@@ -84,7 +84,7 @@ fn main() -> ExitCode {
         Command::Flow(arguments) => flow::flow(arguments, json),
         Command::Completions(arguments) => help_files::completions(arguments, json),
         Command::Manual(arguments) => help_files::manual(arguments, json),
-    };
+    });
     let mut output = result.unwrap_or_else(|failure| {
         let stdout =
             if json { format!("{}\n", serde_json::json!({"error": failure.to_string()})) } else { String::new() };

@@ -34,6 +34,8 @@ pub enum Error {
     Format { path: PathBuf, message: String },
     #[error("{}:{line}: {message}", path.display())]
     Line { path: PathBuf, line: u64, message: String },
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 impl Error {

@@ -41,6 +41,8 @@ pub enum Error {
     Analysis(#[from] analysis::Error),
     #[error(transparent)]
     Advice(#[from] advice::Error),
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 /// A place in the page: its id, and the words of a link to it.

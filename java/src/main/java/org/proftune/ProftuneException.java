@@ -27,7 +27,9 @@ public final class ProftuneException extends RuntimeException {
         /** A timer was stopped that is not the innermost running one. */
         ORDER,
         /** A function was profiled with another control-flow graph. */
-        STALE
+        STALE,
+        /** The data does not fit in the native memory that the process may have. */
+        MEMORY
     }
 
     private final Kind kind;
