@@ -4,6 +4,7 @@ use super::boundary::*;
 use super::lend::Lender;
 use super::status::proftune_status;
 use super::trial::proftune_trial;
+use crate::memory;
 use crate::profile::{Event, EventKind, ThreadId, Trial};
 use std::ffi::c_char;
 
@@ -137,8 +138,9 @@ pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_re
         let (keys, values): (Vec<_>, Vec<_>) = trial.metadata(thread).unzip();
         proftune_metadata { keys: lender.texts(&keys), values: lender.texts(&values), count: keys.len() }
     };
-    let (of_run, of_threads) = (metadata(None), (0..trial.threads().len()).map(Some).map(metadata).collect());
+    let (of_run, of_threads) = (metadata(None), memory::collect((0..trial.threads().len()).map(Some).map(metadata)));
     let events = lender.list(trial.events(), lend_event);
+    trial.claim_memory(8);
     let mut event_map = vec![std::ptr::null(); trial.events().len()];
     trial.events().iter().enumerate().for_each(|(index, event)| event_map[event.id()] = unsafe { *events.add(index) });
     let threads =

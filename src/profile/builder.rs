@@ -4,6 +4,7 @@ use super::column::Draft;
 use super::event::Slot;
 use super::trial::{Contents, Origin};
 use super::{Column, Event, EventKind, ThreadId, Trial, ValueType, metadata};
+use crate::memory;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
@@ -14,7 +15,12 @@ pub(super) struct Names(IndexSet<Arc<str>, FxBuildHasher>);
 
 impl Names {
     pub fn intern(&mut self, name: &str) -> u32 {
-        self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into()).0) as u32
+        let add = |names: &mut Self| {
+            memory::claim(64 + name.len());
+            memory::reserve(&mut names.0, 1);
+            names.0.insert_full(name.into()).0
+        };
+        self.0.get_index_of(name).unwrap_or_else(|| add(self)) as u32
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -28,7 +34,8 @@ impl Names {
 
 /// The items in order, and the place there of each as it came.
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> (Vec<T>, Vec<u32>) {
-    let mut numbered: Vec<_> = items.into_iter().zip(0..).collect();
+    let mut numbered = memory::collect(items.into_iter().zip(0..));
+    memory::claim(size_of_val(&numbered[..]) + 4 * numbered.len());
     numbered.sort_unstable();
     let mut places = vec![0; numbered.len()];
     numbered.iter().zip(0..).for_each(|(&(_, number), place)| places[number] = place);
@@ -45,6 +52,7 @@ pub(super) struct EventDraft {
 impl EventDraft {
     /// Takes `A | B` too.
     pub fn join(&mut self, groups: &str) {
+        memory::claim(4 * groups.len());
         self.groups.extend(groups.split('|').map(str::trim).filter(|group| !group.is_empty()).map(Into::into));
         self.groups.sort();
         self.groups.dedup();
@@ -54,6 +62,7 @@ impl EventDraft {
     pub fn column(&mut self, metric: u32, value_type: ValueType) -> &mut Draft {
         let slot = Slot::new(metric as usize, value_type);
         let place = self.columns.binary_search_by_key(&slot, |&(slot, _)| slot).unwrap_or_else(|place| {
+            memory::reserve(&mut self.columns, 1);
             self.columns.insert(place, (slot, Draft::default()));
             place
         });
@@ -88,7 +97,11 @@ pub(super) struct Events(IndexMap<String, EventDraft, FxBuildHasher>);
 
 impl Events {
     pub fn intern(&mut self, name: &str) -> usize {
-        self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into(), EventDraft::default()).0)
+        self.0.get_index_of(name).unwrap_or_else(|| {
+            memory::claim(128 + name.len());
+            memory::reserve(&mut self.0, 1);
+            self.0.insert_full(name.into(), EventDraft::default()).0
+        })
     }
 
     #[inline]
@@ -103,6 +116,7 @@ impl Events {
 
     fn append(&mut self, other: Events, threads: &[u32], metrics: &[u32]) {
         for (name, added) in other.0 {
+            memory::reserve(&mut self.0, 1);
             let event = self.0.entry(name).or_default();
             event.join(&added.groups.join("|"));
             for (slot, column) in added.columns {
@@ -113,8 +127,10 @@ impl Events {
     }
 
     fn finish(self, threads: &[u32], metrics: &[u32], kind: impl Fn(&str, &[String]) -> EventKind) -> Vec<Event> {
+        memory::claim(8 * threads.len());
         let all_threads: Arc<[u32]> = (0..threads.len() as u32).collect();
         let finish = |(id, (name, draft)): (usize, (String, EventDraft))| {
+            memory::claim(128 * draft.columns.len());
             let mut columns: Vec<(Slot, Column)> = Vec::with_capacity(draft.columns.len());
             for (slot, column) in draft.columns {
                 let previous = columns.last().map_or(&all_threads, |(_, previous)| previous.shared_threads());
@@ -125,7 +141,7 @@ impl Events {
             columns.sort_by_key(|&(slot, _)| slot);
             Event { kind: kind(&name, &draft.groups), name, id, groups: draft.groups, columns }
         };
-        let mut events: Vec<_> = self.0.into_iter().enumerate().map(finish).collect();
+        let mut events = memory::collect(self.0.into_iter().enumerate().map(finish));
         events.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         events
     }
@@ -194,7 +210,13 @@ impl TrialBuilder {
         })
     }
 
+    pub(super) fn warn(&mut self, warning: String) {
+        memory::claim(warning.len());
+        memory::push(&mut self.origin.warnings, warning);
+    }
+
     pub(super) fn thread(&mut self, thread: ThreadId) -> u32 {
+        memory::reserve(&mut self.threads, 1);
         self.threads.insert_full(thread).0 as u32
     }
 
@@ -204,12 +226,12 @@ impl TrialBuilder {
 
     /// As if `other`'s calls had followed this one's.
     pub(super) fn append(&mut self, other: TrialBuilder) {
-        let threads: Vec<_> = other.threads.into_iter().map(|thread| self.thread(thread)).collect();
+        let threads = memory::collect(other.threads.into_iter().map(|thread| self.thread(thread)));
         let metrics: Vec<_> = other.metrics.iter().map(|metric| self.metrics.intern(metric)).collect();
         self.events.append(other.events, &threads, &metrics);
         self.user_events.append(other.user_events, &threads, &[]);
         self.metadata.append(other.metadata, &threads);
-        self.origin.warnings.extend(other.origin.warnings);
+        other.origin.warnings.into_iter().for_each(|warning| self.warn(warning));
         self.origin.left_out.extend(other.origin.left_out);
     }
 
@@ -219,6 +241,7 @@ impl TrialBuilder {
         has_thread: impl Fn(usize) -> bool,
         has_event: impl Fn(&Event) -> bool,
     ) -> Self {
+        trial.claim_memory(8);
         let mut builder = TrialBuilder { origin: trial.origin().clone(), ..Self::default() };
         let ids = trial.threads().iter().enumerate();
         let threads: Vec<_> = ids.map(|(index, &id)| has_thread(index).then(|| builder.thread(id))).collect();

@@ -1,5 +1,6 @@
 //! One value of one event, across the threads that have it.
 
+use crate::memory;
 use std::sync::Arc;
 
 /// The threads that have a value, and their values. A thread that is not listed has none, which differs from 0.
@@ -54,6 +55,7 @@ pub(super) struct Draft {
 impl Draft {
     #[inline]
     pub fn push(&mut self, thread: u32, value: f64) {
+        memory::reserve(&mut self.values, 1);
         if self.values.is_empty() {
             self.first = thread;
         } else if !self.scattered.is_empty() || thread != self.first + self.values.len() as u32 {
@@ -64,9 +66,10 @@ impl Draft {
 
     fn scatter(&mut self, thread: u32) {
         if self.scattered.is_empty() {
+            memory::reserve(&mut self.scattered, self.values.len() + 1);
             self.scattered.extend((self.first..).take(self.values.len()));
         }
-        self.scattered.push(thread);
+        memory::push(&mut self.scattered, thread);
     }
 
     /// The value pushed last, if it is this thread's.
@@ -82,11 +85,12 @@ impl Draft {
     }
 
     pub fn reserve(&mut self, threads: usize) {
-        self.values.reserve_exact(threads);
+        memory::reserve_exact(&mut self.values, threads);
     }
 
     /// The values of `first` and the threads that follow it.
     pub fn extend(&mut self, first: u32, mut values: impl Iterator<Item = f64>) {
+        memory::reserve(&mut self.values, values.size_hint().0);
         values.next().inspect(|&value| self.push(first, value));
         match self.scattered.is_empty() {
             true => self.values.extend(values),
@@ -102,7 +106,7 @@ impl Draft {
     }
 
     pub fn append(&mut self, other: Draft, renumbered: &[u32]) {
-        self.values.reserve_exact(other.values.len());
+        memory::reserve_exact(&mut self.values, other.values.len());
         if let (Some(&first), true) = (renumbered.get(other.first as usize), other.is_unbroken(renumbered)) {
             return self.extend(first, other.values.into_iter());
         }
@@ -113,11 +117,13 @@ impl Draft {
 
     /// Of several values for one thread, the last stands. A list of threads equal to one in `known` is shared.
     pub fn finish(mut self, renumbered: &[u32], known: [&Arc<[u32]>; 2]) -> Column {
+        memory::claim(8 * self.values.len());
         let mut threads: Vec<_> = match self.scattered.is_empty() {
             true => renumbered[self.first as usize..][..self.values.len()].into(),
             false => self.scattered.iter().map(|&thread| renumbered[thread as usize]).collect(),
         };
         if !threads.is_sorted_by(|a, b| a < b) {
+            memory::claim(48 * threads.len());
             let mut cells: Vec<_> = threads.into_iter().zip(self.values).rev().collect();
             cells.sort_by_key(|&(thread, _)| thread);
             cells.dedup_by_key(|&mut (thread, _)| thread);

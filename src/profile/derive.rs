@@ -1,6 +1,7 @@
 //! Metrics computed from others.
 
 use super::{Column, Error, Trial, TrialBuilder, ValueType};
+use crate::memory;
 use exmex::{BinOp, Express, FlatEx, MakeOperators, Operator};
 
 const LONGEST_EXPRESSION: usize = 500;
@@ -40,6 +41,10 @@ impl Trial {
     /// It takes numbers, `+ - * / ^`, parentheses, metrics, `calls` and `subroutines`. A name with other characters
     /// than letters, digits and `_` goes in braces. Where the result is not finite, the thread has no value.
     pub fn derive(&self, expression: &str) -> Result<(Trial, String), Error> {
+        memory::catch(|| self.with_derived(expression))
+    }
+
+    fn with_derived(&self, expression: &str) -> Result<(Trial, String), Error> {
         if expression.len() > LONGEST_EXPRESSION {
             return Err(Error::Argument(format!("the expression is over the limit of {LONGEST_EXPRESSION} bytes")));
         }

@@ -1,6 +1,7 @@
 //! Named text about a run and each of its threads.
 
 use super::builder::Names;
+use crate::memory;
 use std::sync::Arc;
 
 /// Keys and values, as numbers of texts. Sorted by key once finished.
@@ -39,7 +40,7 @@ pub(super) struct Draft {
 impl Draft {
     pub fn put(&mut self, thread: Option<u32>, key: &str, value: &str) {
         let field = self.intern(key, value);
-        self.of(thread).push(field);
+        memory::push(self.of(thread), field);
     }
 
     pub fn intern(&mut self, key: &str, value: &str) -> (u32, u32) {
@@ -48,14 +49,15 @@ impl Draft {
 
     pub fn of(&mut self, thread: Option<u32>) -> &mut Fields {
         let Some(thread) = thread else { return &mut self.run };
-        self.threads.resize_with(self.threads.len().max(thread as usize + 1), Vec::new);
+        memory::lengthen(&mut self.threads, thread as usize + 1);
         &mut self.threads[thread as usize]
     }
 
     pub fn append(&mut self, other: Draft, renumbered: &[u32]) {
-        let texts: Vec<_> = other.texts.iter().map(|text| self.texts.intern(text)).collect();
+        let texts = memory::collect(other.texts.iter().map(|text| self.texts.intern(text)));
         let owners = renumbered.iter().map(|&thread| Some(thread)).zip(other.threads);
         for (owner, fields) in owners.chain([(None, other.run)]) {
+            memory::reserve(self.of(owner), fields.len());
             self.of(owner).extend(fields.iter().map(|&(key, value)| (texts[key as usize], texts[value as usize])));
         }
     }
@@ -64,6 +66,7 @@ impl Draft {
     pub fn finish(mut self, renumbered: &[u32]) -> Metadata {
         let (texts, sorted) = self.texts.into_sorted();
         let settle = |fields: &mut Fields| {
+            memory::claim(2 * size_of_val(&fields[..]));
             fields.reverse();
             fields.sort_by_key(|&(key, _)| key);
             fields.dedup_by_key(|&mut (key, _)| key);
@@ -72,6 +75,7 @@ impl Draft {
             fields.iter_mut().for_each(|field| *field = (sorted[field.0 as usize], sorted[field.1 as usize]));
             settle(fields);
         }
+        memory::claim(size_of::<Fields>() * renumbered.len());
         let mut threads = vec![Fields::new(); renumbered.len()];
         renumbered.iter().zip(self.threads).for_each(|(&thread, fields)| threads[thread as usize] = fields);
         let mut common = threads.first().cloned().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Narrowing a trial by name, group and thread.
 
 use super::{Error, Event, EventKind, ThreadId, Trial, TrialBuilder, name};
+use crate::memory;
 use std::ops::RangeInclusive;
 use wildmatch::WildMatch;
 
@@ -81,15 +82,15 @@ impl Trial {
                 && (wanted.0.is_empty() || wanted.match_event(event))
                 && (unwanted.0.is_empty() || !unwanted.match_event(event))
         };
-        let mut part =
-            TrialBuilder::from_part(self, |thread| ranges.contain(self.threads()[thread]), has_event).finish();
+        let has_thread = |thread: usize| ranges.contain(self.threads()[thread]);
+        let mut part = memory::catch(|| Ok::<_, Error>(TrialBuilder::from_part(self, has_thread, has_event).finish()))?;
         if let (Some(first), Some(last), []) = (self.threads().first(), self.threads().last(), part.threads()) {
             return Err(Error::Argument(format!("no thread matches {threads:?}; they run from {first} to {last}")));
         }
         if filters_events && part.events().is_empty() && part.user_events().is_empty() {
-            let mut groups: Vec<_> = self.events().iter().flat_map(Event::groups).map(String::as_str).collect();
-            groups.sort_unstable();
-            groups.dedup();
+            let mut groups = std::collections::BTreeSet::new();
+            groups.extend(self.events().iter().flat_map(Event::groups).map(String::as_str));
+            let groups = Vec::from_iter(groups);
             return Err(Error::Argument(match filter.groups.is_empty() {
                 true => "no event matches the filter; to match part of a name, put * on both sides".into(),
                 false => format!("no event matches the filter; the groups are: {}", groups.join(", ")),

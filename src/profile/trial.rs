@@ -2,6 +2,7 @@
 
 use super::metadata::Metadata;
 use super::{Column, Error, Event, MetricRole, ThreadId, ValueType, name};
+use crate::memory;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -65,6 +66,11 @@ impl Trial {
         let caveats =
             filters.chain(left_out.iter().map(|loss| format!("left out: {loss}"))).chain(warnings.iter().cloned());
         Provenance { name: name.clone(), caveats: caveats.collect() }
+    }
+
+    /// Claims the memory for work that takes `per_event` bytes for each event, and a few numbers for each thread.
+    pub(crate) fn claim_memory(&self, per_event: usize) {
+        memory::claim(per_event * (self.events().len() + self.user_events().len()) + 192 * self.threads().len());
     }
 
     pub(super) fn origin(&self) -> &Origin {
@@ -179,6 +185,10 @@ impl Trial {
             Some(thread) => event.value(thread, metric, value_type).unwrap_or(0.0),
             None => event.sum(metric, value_type),
         };
+        memory::catch(|| {
+            self.claim_memory(48);
+            Ok::<_, Error>(())
+        })?;
         let mut events: Vec<_> = self.events_with(value_type).iter().map(|event| (event, value(event))).collect();
         events.sort_by(|a, b| a.1.is_nan().cmp(&b.1.is_nan()).then(b.1.total_cmp(&a.1)));
         Ok(events)
@@ -231,6 +241,8 @@ pub(super) struct Aliases(OnceLock<FxHashMap<String, usize>>);
 impl Aliases {
     fn find<'a>(&self, events: &'a [Event], wanted: &str) -> Option<&'a Event> {
         let aliases = || {
+            let renamed = events.iter().filter(|event| event.is_throttled() || event.name().contains("  "));
+            memory::claim(renamed.map(|event| 2 * (128 + event.name().len())).sum());
             let named = |trim: fn(&str) -> &str| {
                 let all =
                     events.iter().enumerate().map(move |(index, event)| (name::collapsed(trim(event.name())), index));

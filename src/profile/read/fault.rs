@@ -1,5 +1,6 @@
 //! What is wrong with a file, before its name is known; and how its bytes become text and numbers.
 
+use crate::memory;
 use crate::profile::Error;
 use std::borrow::Cow;
 use std::io;
@@ -33,6 +34,8 @@ impl From<io::Error> for Fault {
     /// An error that the system did not raise is about the contents.
     fn from(error: io::Error) -> Self {
         match error.kind() {
+            // This is no fault of the file's, so it must not be salvaged.
+            io::ErrorKind::OutOfMemory => memory::give_up(),
             _ if error.raw_os_error().is_some() => Fault::Io(error),
             io::ErrorKind::UnexpectedEof => Fault::whole(CUT_SHORT),
             _ => Fault::whole(error.to_string()),

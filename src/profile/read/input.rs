@@ -2,6 +2,7 @@
 
 use super::csv::Layout;
 use super::fault::{CUT_SHORT, Fault};
+use crate::memory;
 use crate::parallel::Watch;
 use crate::profile::PPK_MAGIC;
 use crate::units::size;
@@ -55,6 +56,8 @@ impl Item {
         if self.length.get() > self.limit {
             return Err(io::Error::other(format!("{} is over the limit of {}", self.what, size(self.limit))));
         }
+        // The parsers hold an item a few times over, in buffers that double.
+        memory::claim(if self.length.get() > 2 * HEAD { 6 * self.length.get() as usize } else { 0 });
         Ok(length)
     }
 }
@@ -84,7 +87,10 @@ impl<'a> Input<'a> {
 
     pub fn read_all(self, bytes: &mut Vec<u8>) -> Result<(), Fault> {
         bytes.clear();
-        match self.take(LARGEST_TEXT + 1).read_to_end(bytes)? as u64 {
+        let length = self.take(LARGEST_TEXT + 1).read_to_end(bytes)?;
+        // For its metadata and its warnings.
+        memory::claim(length);
+        match length as u64 {
             ..=LARGEST_TEXT => Ok(()),
             _ => Err(Fault::whole(format!("one thread's profile is over the limit of {}", size(LARGEST_TEXT)))),
         }

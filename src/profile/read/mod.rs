@@ -15,10 +15,10 @@ mod text_threads;
 mod xml;
 
 use super::{Error, ThreadId, Trial, TrialBuilder, ValueType};
-use crate::cache;
 use crate::parallel::{Watch, share_out};
 use crate::progress::{OnProgress, Reporter, Stage};
 use crate::units::counted;
+use crate::{cache, memory};
 use fault::Fault;
 use folder::Job;
 use input::{Input, Kind};
@@ -37,11 +37,20 @@ pub struct OpenOptions {
 impl Trial {
     /// Reads a folder of TAU profiles or snapshots, or one text, XML, `.ppk`, CSV or JSON file, gzipped or not.
     pub fn open(path: impl AsRef<Path>, options: &OpenOptions, on_progress: OnProgress) -> Result<Trial, Error> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        memory::catch(|| Trial::read(path, options, on_progress)).map_err(|error| match error {
+            Error::Memory(error) => Error::Io { path: path.into(), source: error.into() },
+            error => error,
+        })
+    }
+
+    fn read(path: &Path, options: &OpenOptions, on_progress: OnProgress) -> Result<Trial, Error> {
+        let mut warnings = Vec::new();
         if cache::is_recording(path) {
             let trial = cache::Recording::open(path).map_err(Into::into).and_then(|found| found.trial(on_progress));
             return trial.map_err(|error| match error {
                 cache::Error::Cancelled => Error::Cancelled,
+                cache::Error::Recording(cache::RecordingError::Memory(error)) => error.into(),
                 error => Error::Format { path: path.into(), line: None, message: error.to_string() },
             });
         }
@@ -83,7 +92,10 @@ impl Trial {
         options: &OpenOptions,
         on_progress: OnProgress,
     ) -> Result<Vec<Trial>, Error> {
-        folder::runs(path.as_ref())?.iter().map(|run| Trial::open(run, options, on_progress)).collect()
+        memory::catch(|| folder::runs(path.as_ref()))?
+            .iter()
+            .map(|run| Trial::open(run, options, on_progress))
+            .collect()
     }
 }
 
@@ -115,12 +127,13 @@ fn conclude(mut builder: TrialBuilder, path: &Path, mut warnings: Vec<String>) -
 
 /// What would otherwise pass for zeros.
 fn gaps(trial: &Trial) -> Vec<String> {
+    trial.claim_memory(32);
     let mut warnings = Vec::new();
     let (mut not_finite, mut measured) = (0, vec![Vec::new(); trial.metrics().len()]);
     for (slot, column) in trial.events().iter().chain(trial.user_events()).flat_map(|event| &event.columns) {
         not_finite += column.values().iter().map(|value| u64::from(!value.is_finite())).sum::<u64>();
         if slot.value_type == ValueType::Exclusive {
-            measured[slot.metric as usize].push(column.threads());
+            memory::push(&mut measured[slot.metric as usize], column.threads());
         }
     }
     if not_finite > 0 {
@@ -141,7 +154,12 @@ fn gaps(trial: &Trial) -> Vec<String> {
             return trial.threads().len();
         }
         lists.dedup();
-        lists.into_iter().flatten().collect::<rustc_hash::FxHashSet<_>>().len()
+        let mut threads = rustc_hash::FxHashSet::default();
+        for thread in lists.into_iter().flatten() {
+            memory::reserve(&mut threads, 1);
+            threads.insert(thread);
+        }
+        threads.len()
     });
     let covered: Vec<_> = covered.collect();
     let most = covered.iter().copied().max().unwrap_or(0);

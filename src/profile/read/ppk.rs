@@ -2,6 +2,7 @@
 
 use super::fault::{Fault, text};
 use super::input::Input;
+use crate::memory;
 use crate::profile::{PPK_MAGIC, ThreadId, TrialBuilder, name};
 use rustc_hash::FxHashMap;
 use std::io::{self, BufReader, Read};
@@ -36,6 +37,7 @@ impl Stream<'_> {
 
     fn string(&mut self) -> Result<String, Fault> {
         let mut bytes = vec![0; u16::from_be_bytes(self.bytes()?).into()];
+        memory::claim(32 + bytes.len());
         self.0.read_exact(&mut bytes)?;
         Ok(cesu8::from_java_cesu8(&bytes).unwrap_or_else(|_| text(&bytes)).trim().into())
     }
@@ -46,7 +48,7 @@ impl Stream<'_> {
             if items.len() == LONGEST_LIST {
                 return Err(Fault::whole(format!("a list in it is over the limit of {LONGEST_LIST} items")));
             }
-            items.push(item(self)?);
+            memory::push(&mut items, item(self)?);
         }
         Ok(items)
     }
@@ -87,7 +89,9 @@ impl Stream<'_> {
         self.integer()?;
         self.skip_block()?;
         self.fields()?.iter().for_each(|(key, value)| builder.put_metadata(None, key, value));
-        Ok(self.list(|stream| Ok((stream.thread()?, stream.fields()?)))?.into_iter().collect())
+        let of_threads = self.list(|stream| Ok((stream.thread()?, stream.fields()?)))?;
+        memory::claim(3 * size_of_val(&of_threads[..]));
+        Ok(of_threads.into_iter().collect())
     }
 }
 
@@ -109,7 +113,7 @@ pub fn read(input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
         let (id, mut numbers) = (stream.thread()?, Vec::new());
         let timers = stream.list(|stream| {
             let event = stream.one_of(&events, "event")?;
-            (0..width).try_for_each(|_| stream.real().map(|number| numbers.push(number))).map(|()| *event)
+            (0..width).try_for_each(|_| stream.real().map(|number| memory::push(&mut numbers, number))).map(|()| *event)
         })?;
         let atomics = stream.list(|stream| {
             let (event, count) = (*stream.one_of(&user_events, "user event")?, stream.integer()?.into());

@@ -2,6 +2,7 @@
 
 use super::fault::{CUT_SHORT, Fault, clamp_negative, quoted, text};
 use super::text_line::{Spellings, Timer, timer, user_event};
+use crate::memory;
 use crate::units::counted;
 use memchr::{memchr2, memmem};
 
@@ -105,7 +106,7 @@ impl<'a> Sheet<'a> {
         let (mut has_negative, mut next) = (false, 0);
         loop {
             while let Some((timer, rest)) = spellings.expect(next, lines.rest) {
-                self.timers.push(timer);
+                memory::push(&mut self.timers, timer);
                 (lines.rest, lines.number, next) = (rest, lines.number + 1, next + 1);
             }
             let start = lines.rest;
@@ -115,7 +116,7 @@ impl<'a> Sheet<'a> {
                 if clamp_negative(&mut timer.values) && !std::mem::replace(&mut has_negative, true) {
                     self.warnings.push((lines.number, "negative values count as 0".into()));
                 }
-                self.timers.push(timer);
+                memory::push(&mut self.timers, timer);
             } else if line.starts_with(b"#") {
                 let xml = memmem::find(line, b"<metadata>").map(|start| (&line[start..], lines.number));
                 self.metadata = self.metadata.or(xml);
@@ -144,7 +145,7 @@ impl<'a> Sheet<'a> {
             if !lines.is_ended && squares < 0.99 * count * mean * mean {
                 return Err(lines.cut_short());
             }
-            self.user_events.push(row);
+            memory::push(&mut self.user_events, row);
         }
         if (self.user_events.len() as u64) < declared {
             if !lines.is_ended {

@@ -1,6 +1,7 @@
 //! The lines of a text profile that hold a timer or a user event. Reading spends most of its time here.
 
 use super::fault::{number, text};
+use crate::memory;
 use crate::profile::{TrialBuilder, name};
 use indexmap::IndexMap;
 use memchr::memrchr;
@@ -61,6 +62,8 @@ impl Spellings {
         }
         let number = builder.events.intern(&name::collapsed(&text(name)));
         builder.events.at(number).join(&text(groups));
+        memory::claim(64 + name.len() + tail.len());
+        memory::reserve(&mut self.0, 1);
         self.0.insert(name.into(), Known { tail: tail.into(), number });
         number
     }

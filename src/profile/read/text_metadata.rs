@@ -2,6 +2,7 @@
 
 use super::fault::Fault;
 use super::markup::Markup;
+use crate::memory;
 use crate::profile::metadata::{Draft, Fields};
 use memchr::memmem;
 
@@ -19,6 +20,7 @@ struct Piece {
 
 impl Piece {
     fn parse(&mut self, xml: &[u8], metadata: &mut Draft) -> Result<(), Fault> {
+        memory::claim(6 * xml.len());
         *self = Piece::default();
         Markup::new(xml).attributes(|key, value| match key {
             "Metric Name" if !value.is_empty() => self.metric = Some(value.into()),
@@ -43,12 +45,13 @@ impl Attributes {
             if rest.is_empty() {
                 break;
             }
-            self.0.resize_with(self.0.len().max(place + 1), Piece::default);
+            memory::lengthen(&mut self.0, place + 1);
             let (piece, mut result) = (&mut self.0[place], Ok(()));
             if !(can_split && piece.xml.ends_with(END_OF_ATTRIBUTE) && rest.starts_with(&piece.xml)) {
                 let end = memmem::find(rest, END_OF_ATTRIBUTE).filter(|_| can_split);
                 result = piece.parse(&rest[..end.map_or(rest.len(), |end| end + END_OF_ATTRIBUTE.len())], metadata);
             }
+            memory::reserve(metadata.of(Some(thread)), piece.fields.len());
             metadata.of(Some(thread)).extend(&piece.fields);
             piece.metric.iter().for_each(|name| metric.clone_from(name));
             result?;

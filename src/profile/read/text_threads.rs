@@ -4,6 +4,7 @@ use super::fault::{Fault, text};
 use super::text::Sheet;
 use super::text_line::{Spellings, Timer};
 use super::text_metadata::Attributes;
+use crate::memory;
 use crate::profile::builder::EventDraft;
 use crate::profile::{Error, ThreadId, TrialBuilder, ValueType, name};
 use rustc_hash::FxHashMap;
@@ -85,7 +86,7 @@ impl Reader {
             }
             metrics.push(metric);
             let warnings = sheet.warnings.iter().map(|(line, warning)| format!("{}:{line}: {warning}", path.display()));
-            builder.origin.warnings.extend(warnings);
+            warnings.for_each(|warning| builder.warn(warning));
         }
         Ok(())
     }
@@ -106,8 +107,8 @@ impl Reader {
             let number = self.spellings.identify(timer, builder);
             let batches = &mut self.batches[metric as usize];
             if batches.len() <= number {
-                batches.resize_with(number + 1, Batch::default);
-                self.counted.resize(self.counted.len().max(number + 1), None);
+                memory::lengthen(batches, number + 1);
+                memory::lengthen(&mut self.counted, number + 1);
             }
             let (batch, counted) = (&mut batches[number], &mut self.counted[number]);
             let has_counts = counted.replace(thread) != Some(thread);
@@ -118,7 +119,7 @@ impl Reader {
             if batch.0.len() == BATCH {
                 batch.flush(metric, builder.events.at(number), self.expected_threads);
             }
-            batch.0.push(Row { thread, has_counts, values: timer.values });
+            memory::push(&mut batch.0, Row { thread, has_counts, values: timer.values });
         }
     }
 
@@ -126,6 +127,8 @@ impl Reader {
         for &(spelling, values) in rows {
             let number = self.user_events.get(spelling).copied().unwrap_or_else(|| {
                 let number = builder.user_events.intern(&name::collapsed(&text(spelling)));
+                memory::claim(32 + spelling.len());
+                memory::reserve(&mut self.user_events, 1);
                 self.user_events.insert(spelling.into(), number);
                 number
             });

@@ -3,6 +3,7 @@
 use super::fault::{Fault, clamp_negative, number, quoted};
 use super::input::Input;
 use super::markup::{Markup, Tag};
+use crate::memory;
 use crate::profile::{ThreadId, TrialBuilder, name};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -90,11 +91,17 @@ impl Reader<'_> {
             return self.markup.skip();
         };
         let id = ThreadId { node, context, thread };
+        memory::claim(128);
+        memory::reserve(&mut self.ids, 1);
+        memory::reserve(&mut self.threads, 1);
         self.ids.insert(self.attribute(tag, "id")?, id);
         let metadata = &mut self.threads.entry(id).or_default().metadata;
         while let Some(tag) = self.markup.child()? {
             match tag.is("metadata") {
-                true => self.markup.attributes(|key, value| metadata.push((key.into(), value.into())))?,
+                true => self.markup.attributes(|key, value| {
+                    memory::claim(64 + key.len() + value.len());
+                    memory::push(metadata, (key.into(), value.into()));
+                })?,
                 false => self.markup.skip()?,
             }
         }
@@ -122,8 +129,10 @@ impl Reader<'_> {
                     number as u32
                 }
             };
-            defined.push(((kind, id), number));
+            memory::push(&mut defined, ((kind, id), number));
         }
+        memory::reserve(&mut self.definitions, 1);
+        memory::claim(128 + 64 * defined.len());
         self.definitions.entry(owner).or_default().extend(defined);
         Ok(())
     }
@@ -148,6 +157,7 @@ impl Reader<'_> {
         let (resolve, mut ragged) = (self.resolver(owner, kind), None);
         for (words, line) in text.lines().zip(first_line..) {
             for word in words.split_ascii_whitespace() {
+                memory::reserve(&mut numbers, 1);
                 numbers.push(match numbers.len() % width {
                     0 => resolve(word, line)?.into(),
                     _ => number(word.as_bytes())

@@ -1,6 +1,7 @@
 //! Folded stacks for flame graphs. Each unit of exclusive time is in exactly one stack.
 
 use super::number;
+use crate::memory;
 use crate::profile::{EventKind, Trial, ValueType, is_time, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -92,9 +93,11 @@ impl<'a> Callers<'a> {
 
 /// The value of each stack, whose frames are labels, summed over threads.
 pub fn stacks(trial: &Trial, metric: usize) -> BTreeMap<Vec<String>, f64> {
+    memory::claim(trial.events().iter().map(|event| 1024 + 32 * event.frames().count()).sum());
     let timers = gather(trial, metric);
     let (callers, mut stacks) = (Callers::new(&timers), BTreeMap::new());
     let mut add = |frames: &[&str], value: f64| {
+        memory::claim(128 + frames.iter().map(|frame| 64 + frame.len()).sum::<usize>());
         *stacks.entry(frames.iter().map(|frame| name::label(frame, false)).collect()).or_insert(0.0) += value;
     };
     for (path, share) in timers.values().flat_map(|timer| &timer.shares) {
@@ -109,6 +112,7 @@ pub fn stacks(trial: &Trial, metric: usize) -> BTreeMap<Vec<String>, f64> {
 pub fn write(trial: &Trial, metric: usize, file: &mut dyn Write) -> io::Result<()> {
     let (found, mut stacks) = (stacks(trial, metric), BTreeMap::<String, f64>::new());
     for (frames, value) in found {
+        memory::claim(128 + frames.iter().map(String::len).sum::<usize>());
         let labels = frames.iter().map(|label| label.replace(';', ",").replace(char::is_control, " "));
         *stacks.entry(labels.collect::<Vec<_>>().join(";")).or_default() += value;
     }

@@ -1,6 +1,7 @@
 //! ParaProf's packed profiles, in version 2.
 
 use super::{by_thread, check_density, counts, measured, user_values};
+use crate::memory;
 use crate::profile::trial::by_id;
 use crate::profile::{Event, PPK_MAGIC, ThreadId, Trial};
 use flate2::{Compression, write::GzEncoder};
@@ -36,7 +37,7 @@ impl<W: Write> Stream<W> {
         items: impl IntoIterator<Item = T>,
         mut write: impl FnMut(&mut Self, T) -> io::Result<()>,
     ) -> io::Result<()> {
-        let items = Vec::from_iter(items);
+        let items = memory::collect(items);
         self.integer(items.len())?;
         items.into_iter().try_for_each(|item| write(self, item))
     }
@@ -51,15 +52,15 @@ impl<W: Write> Stream<W> {
 
     fn header(&mut self, trial: &Trial) -> io::Result<()> {
         let (version, oldest_reader, reserved_bytes) = (2, 1, 0);
-        let mut header = Stream(Vec::new());
+        let mut header = Stream(memory::Buffer::default());
         header.integer(reserved_bytes)?;
         header.metadata(trial, None)?;
         header.list(trial.threads().iter().enumerate(), |header, (thread, id)| {
             header.thread(id).and_then(|()| header.metadata(trial, Some(thread)))
         })?;
         self.0.write_all(PPK_MAGIC)?;
-        [version, oldest_reader, header.0.len()].into_iter().try_for_each(|number| self.integer(number))?;
-        self.0.write_all(&header.0)
+        [version, oldest_reader, header.0.0.len()].into_iter().try_for_each(|number| self.integer(number))?;
+        self.0.write_all(&header.0.0)
     }
 
     fn names(&mut self, trial: &Trial) -> io::Result<()> {
