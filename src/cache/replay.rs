@@ -4,9 +4,10 @@ use super::chunks::{ChunkReplayer, ClosedDataset};
 use super::config::{CacheConfig, Settings};
 use super::model::{ClosedCache, Policy, Process};
 use super::recording::{Block, Origin};
-use super::sweep::{Listener, sweep};
+use super::sweep::{Listener, sweep, within_memory};
 use super::{CacheState, ChunkCounts, EntryKind, Error, KindCounts, Recording, Sample, SelfCheck};
 use crate::inject::wire::chunks::Filter;
+use crate::memory;
 use crate::progress::{OnProgress, Reporter, Stage};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -192,10 +193,18 @@ impl Recording {
                     Some(format!("the settings clash with the program's own configuration for {path}: {violation}"));
             }
             let closed_at = closed.closed_at.unwrap_or(u64::MAX);
-            files.extend(origins.iter().map(|origin| (closed_at, FileReplay::new(&closed, origin))));
+            for origin in origins {
+                memory::claim(
+                    size_of_val(&closed.ledger) + size_of_val(&closed.ledger.timeline[..]) + closed.path.len(),
+                );
+                memory::push(&mut files, (closed_at, FileReplay::new(&closed, origin)));
+            }
         });
         let mut chunks = ChunkReplayer::new(std::slice::from_ref(&policy), |closed, origins| {
-            datasets.extend(origins.iter().map(|origin| DatasetReplay::new(&closed, origin)));
+            for origin in origins {
+                memory::claim(256 + closed.path.len() + closed.dataset.name.len());
+                memory::push(&mut datasets, DatasetReplay::new(&closed, origin));
+            }
         });
         let events = sweep(self, &mut [&mut replayer, &mut chunks], None, reporter)?;
         let peak = replayer.peak_footprints.into_iter().map(|(peak, _)| peak).max().unwrap_or(0);
@@ -203,7 +212,11 @@ impl Recording {
         if let Some(message) = clash {
             return Err(Error::Settings(message));
         }
-        files.sort_by_key(|&(closed_at, _)| closed_at);
+        within_memory(|| {
+            memory::claim(size_of_val(&files[..]));
+            files.sort_by_key(|&(closed_at, _)| closed_at);
+            Ok(())
+        })?;
         Ok(Replay {
             files: files.into_iter().map(|(_, file)| file).collect(),
             datasets,

@@ -1,7 +1,8 @@
 //! Streams a recording past several listeners at once, so that it is read once however many there are.
 
 use super::recording::{Block, Origin};
-use super::{Error, Recording};
+use super::{Error, Recording, RecordingError};
+use crate::memory;
 use crate::progress::Reporter;
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -13,8 +14,22 @@ pub trait Listener: Send {
     fn end_process(&mut self);
 }
 
+/// As [`memory::catch`], where a lack of memory is the recording's error.
+pub fn within_memory<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    memory::catch(|| Ok::<_, RecordingError>(work()))?
+}
+
 /// Gives the number of trace lines that the recording stands for. Without a pool, all runs on this thread.
 pub fn sweep(
+    recording: &Recording,
+    listeners: &mut [&mut dyn Listener],
+    pool: Option<&ThreadPool>,
+    reporter: &mut Reporter,
+) -> Result<u64, Error> {
+    within_memory(|| stream(recording, listeners, pool, reporter))
+}
+
+fn stream(
     recording: &Recording,
     listeners: &mut [&mut dyn Listener],
     pool: Option<&ThreadPool>,

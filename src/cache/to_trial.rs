@@ -12,7 +12,7 @@ const WHOLE: &str = "HDF5";
 impl Recording {
     /// Replays it as recorded, and gives [`Replay::trial`].
     pub fn trial(&self, on_progress: OnProgress) -> Result<Trial, Error> {
-        Ok(self.replay_quietly(None, &mut Reporter::new(on_progress))?.trial())
+        super::sweep::within_memory(|| Ok(self.replay_quietly(None, &mut Reporter::new(on_progress))?.trial()))
     }
 }
 

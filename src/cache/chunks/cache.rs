@@ -7,6 +7,7 @@
 use super::counts::ChunkCounts;
 use crate::cache::config::ChunkCache;
 use crate::inject::wire::chunks::{Dataset, Filter, Piece, SIEVE};
+use crate::memory;
 use rustc_hash::FxHashMap;
 
 /// Settings that make HDF5 search this long are no good, and need not be followed exactly any further.
@@ -149,12 +150,13 @@ impl Cache {
 
     fn insert(&mut self, place: u64) -> usize {
         let at = self.unused.pop().unwrap_or_else(|| {
-            self.entries.push(Entry::default());
+            memory::push(&mut self.entries, Entry::default());
             self.entries.len() - 1
         });
         self.entries[at] = Entry { place, left: [self.elements; 2], ..Entry::default() };
         self.finished += usize::from(self.is_finished(at));
         self.link_after(self.entries[END].previous, at);
+        memory::reserve(&mut self.slots, 1);
         self.slots.insert(place % self.settings.nslots, at);
         at
     }
@@ -169,7 +171,7 @@ impl Cache {
         self.store(is_dirty.into(), counts);
         self.finished -= usize::from(self.is_finished(at));
         self.unlink(at);
-        self.unused.push(at);
+        memory::push(&mut self.unused, at);
     }
 
     fn unlink(&mut self, at: usize) {
@@ -194,6 +196,7 @@ impl Cache {
 
     /// Gives the chunks their places in a dataset that has grown.
     pub fn move_all(&mut self, new_place: impl Fn(u64) -> u64, counts: &mut ChunkCounts) {
+        memory::claim(64 * self.slots.len());
         for at in std::mem::take(&mut self.slots).into_values() {
             self.entries[at].place = new_place(self.entries[at].place);
             if let Some(occupant) = self.slots.insert(self.entries[at].place % self.settings.nslots, at) {

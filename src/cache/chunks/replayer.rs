@@ -7,6 +7,7 @@ use crate::cache::recording::{Block, Origin, Step};
 use crate::cache::sweep::Listener;
 use crate::inject::wire::chunks::{Dataset, Transfer, bits_of};
 use crate::inject::wire::record::Control;
+use crate::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -97,6 +98,7 @@ impl Known {
     }
 
     fn describe(&mut self, dataset: &Dataset, holder: &[u8], policies: &[Policy], memory: &mut [[u64; 2]]) {
+        memory::claim(512 * (1 + policies.len()) + dataset.name.len());
         let (old, new) = (bits_in(&self.report.dataset), bits_in(dataset));
         if old != new && old.len() == new.len() {
             let new_place = |mut place: u64| {
@@ -107,6 +109,7 @@ impl Known {
                 }
                 low | place.wrapping_shl(shift)
             };
+            memory::claim(40 * self.touched.len());
             self.touched = self.touched.drain().map(|(place, written)| (new_place(place), written)).collect();
             self.each_cache(memory, |cache, counts| cache.move_all(new_place, counts));
         }
@@ -126,6 +129,7 @@ impl Known {
 
     fn transfer(&mut self, Transfer { is_write, pieces, .. }: &Transfer, memory: &mut [[u64; 2]]) {
         let (chunk_bytes, report) = (self.report.chunk_bytes(), &mut self.report);
+        memory::reserve(&mut self.touched, pieces.len());
         let accesses = Vec::from_iter(pieces.iter().map(|&piece| {
             let was_written = self.touched.get(&piece.place).copied();
             self.touched.insert(piece.place, *is_write || was_written == Some(true));

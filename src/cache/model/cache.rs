@@ -6,6 +6,7 @@ use super::objects::{Eviction, Ownership};
 use super::op::{Id, NO_ENTRY, Op, is_temporary};
 use super::resize::Sizing;
 use crate::cache::{CacheState, EntryKind};
+use crate::memory;
 
 /// Parents nest a few levels deep in a real file. The bound keeps a damaged recording from looping.
 const DEEPEST_FAMILY: u32 = 16;
@@ -157,7 +158,7 @@ impl Cache {
             Op::SetAddress { id, address } => self.addresses[id as usize] = address,
             Op::SetParent { id, parent } => self.set_parent(id, parent),
             Op::Hold { holder, id } if self.is_resident(holder) && self.is_resident(id) => {
-                self.holds.push((holder, id));
+                memory::push(&mut self.holds, (holder, id));
                 self.hold(id, 0);
             }
             _ => {}
@@ -290,8 +291,8 @@ impl Cache {
             self.apply_rare(Op::Remove(id));
         }
         self.entries.define(id, kind, size);
-        self.addresses.resize(self.addresses.len().max(id as usize + 1), 0);
-        self.ownership.resize(self.addresses.len(), Ownership::default());
+        memory::lengthen(&mut self.addresses, id as usize + 1);
+        memory::lengthen(&mut self.ownership, self.addresses.len());
         self.set_owner(id, NO_ENTRY);
     }
 

@@ -2,6 +2,7 @@
 
 use super::op::{FIRST_ENTRY, Id, NO_ENTRY};
 use crate::cache::EntryKind;
+use crate::memory;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Default)]
@@ -85,7 +86,7 @@ impl Entries {
     /// `id` must be new, or out of the list.
     pub fn define(&mut self, id: Id, kind: EntryKind, size: u32) {
         if !self.contains(id) {
-            self.table.resize(id as usize + 1, Entry::default());
+            memory::lengthen(&mut self.table, id as usize + 1);
         }
         self[id] = Entry { kind, size, flags: self[id].flags & QUEUED, ..Entry::default() };
     }

@@ -5,6 +5,7 @@ use super::cost;
 use super::entries::*;
 use super::op::{FIRST_ENTRY, Id, NO_ENTRY};
 use crate::cache::EntryKind;
+use crate::memory;
 
 impl Cache {
     /// Brings an entry in, outside the list. It is added even if no room could be made.
@@ -106,7 +107,7 @@ impl Cache {
         self.held_dirty += u64::from(entry.size);
         if !entry.is(QUEUED) {
             entry.set(QUEUED, true);
-            self.flush_queue.push(id);
+            memory::push(&mut self.flush_queue, id);
         }
     }
 
@@ -147,7 +148,7 @@ impl Cache {
             self.entries[id].set(TEMPORARY, false);
             self.mark_dirty(entry.parent);
             if let Some(notices) = &mut self.notices {
-                notices.push(Notice::Placed(id));
+                memory::push(notices, Notice::Placed(id));
             }
         }
     }
@@ -215,6 +216,7 @@ impl Cache {
 
     /// Writes those that are dirty: by address, which sets their new order in the list, but children before parents.
     pub(super) fn write_in_order(&mut self, mut entries: Vec<Id>) {
+        memory::claim(32 * entries.len());
         entries.retain(|&id| self.entries[id].is(DIRTY));
         entries.sort_by_cached_key(|&id| self.flush_rank(id));
         for id in entries {

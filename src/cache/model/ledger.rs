@@ -2,6 +2,7 @@
 
 use super::cost;
 use crate::cache::EntryKind;
+use crate::memory;
 
 /// The work done for one type of entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -139,7 +140,8 @@ impl Ledger {
 
     /// When the timeline is full, every other sample goes and the interval doubles.
     pub(super) fn take_sample(&mut self, max_size: u64, cur_size: u64) {
-        self.timeline.push(self.now(max_size, cur_size));
+        let sample = self.now(max_size, cur_size);
+        memory::push(&mut self.timeline, sample);
         if self.timeline.len() == MOST_SAMPLES {
             self.timeline = self.timeline.iter().copied().skip(1).step_by(2).collect();
             self.sample_doublings += 1;

@@ -4,6 +4,7 @@ use super::cache::Cache;
 use super::entries::{DIRTY, PINNED};
 use super::op::{Id, NO_ENTRY};
 use crate::cache::EntryKind;
+use crate::memory;
 use std::iter::successors;
 
 /// An entry's place in the list of its owner's entries that are in the cache. A header's chunks have their own list.
@@ -65,7 +66,7 @@ impl Cache {
         let owned =
             successors(listed(self.ownership[header as usize].first), |&id| listed(self.ownership[id as usize].next));
         let chunks = successors(listed(self.entries[header].chunk), |&id| listed(self.entries[id].chunk));
-        owned.chain(chunks).chain([header]).filter(|&id| self.is_resident(id)).collect()
+        memory::collect(owned.chain(chunks).chain([header]).filter(|&id| self.is_resident(id)))
     }
 
     /// HDF5 writes the entries that all objects share along with the object's own.

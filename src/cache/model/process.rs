@@ -8,6 +8,7 @@ use crate::cache::CacheState;
 use crate::cache::config::CacheConfig;
 use crate::cache::recording::{Block, Step};
 use crate::inject::wire::record::{Control, Traits};
+use crate::memory;
 use rustc_hash::FxHashMap;
 
 /// How a replay compares with the real cache.
@@ -97,6 +98,7 @@ impl<'a> Process<'a> {
                 }
                 Step::Control(Control::Switch(number)) => self.current = *number,
                 Step::Control(Control::Open { path }) => {
+                    memory::claim(2 * (size_of::<OpenCache>() + path.len()) + 8 * size_of::<CacheConfig>());
                     let (path, holder, open_with) = (path.clone(), path.clone(), self.open.len() + 1);
                     let mut open = OpenCache { path, holder, open_with, ..OpenCache::default() };
                     open.cache.eviction = self.policy.eviction(&open.path);

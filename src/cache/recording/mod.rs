@@ -91,6 +91,8 @@ impl Part {
     }
 
     pub(crate) fn read(&self) -> Result<Box<dyn BlockSource>, Error> {
+        // For its blocks, and for the window that unpacks them.
+        crate::memory::claim(8 << 20);
         Ok(match self.form {
             Form::Spool => Box::new(Distiller::new(spool::Reader::open(&self.path)?)),
             Form::Text => Box::new(Distiller::new(text_trace::Reader::open(&self.path)?)),
@@ -235,7 +237,7 @@ pub(crate) fn pack_spools(folder: &Path, reporter: &mut Reporter) -> Result<(), 
     let mut spools = parts_in(folder)?;
     spools.retain(|part| part.form == Form::Spool);
     for spool in &spools {
-        packed::write(&mut *spool.read()?, &spool.packed_path(), reporter)?;
+        super::sweep::within_memory(|| packed::write(&mut *spool.read()?, &spool.packed_path(), reporter))?;
     }
     // Only now, since a forked child's spool refers to its parent's.
     Ok(spools

@@ -3,6 +3,7 @@
 
 use super::block::{Block, BlockDecoder};
 use super::{BlockSource, Error};
+use crate::memory;
 use crate::progress::Reporter;
 use crate::{cache, files};
 use std::fs::File;
@@ -85,6 +86,8 @@ impl Reader {
                 }
             }
             length @ ..=LARGEST_BLOCK => {
+                // A byte can be an operation.
+                memory::claim(if length as usize > self.bytes.capacity() { 32 * length as usize } else { 0 });
                 self.bytes.resize(length as usize, 0);
                 self.unpacker.read_exact(&mut self.bytes)?;
                 self.decoder.decode(&self.bytes, block).map(|()| true).ok_or_else(invalid)

@@ -8,6 +8,7 @@ use crate::cache::model::{Id, Op, cost};
 use crate::cache::recording::{Block, Origin, Step};
 use crate::cache::sweep::Listener;
 use crate::inject::wire::record::Control;
+use crate::memory;
 use rustc_hash::FxHashMap;
 
 const STEPS_PER_DOUBLING: u64 = 8;
@@ -77,6 +78,7 @@ impl Stack {
 
     /// Renumbers the places from 1, which keeps the tree in proportion to the entries and not to the accesses.
     fn close_gaps(&mut self) {
+        memory::claim(40 * self.seen.len());
         let mut placed: Vec<_> = (0..self.seen.len()).filter(|&id| self.seen[id].place != 0).collect();
         placed.sort_unstable_by_key(|&id| self.seen[id].place);
         (self.tree, self.last_place, self.total) = (vec![0; 3 * self.seen.len() + 16], 0, 0);
@@ -149,7 +151,7 @@ impl MissCurve {
                     self.largest_working_set = self.largest_working_set.max(stack.total);
                 }
                 Op::Define { id, kind, size } => {
-                    stack.seen.resize(stack.seen.len().max(id as usize + 1), Seen::default());
+                    memory::lengthen(&mut stack.seen, id as usize + 1);
                     stack.take(id);
                     stack.seen[id as usize] = Seen { place: 0, size, kind };
                 }

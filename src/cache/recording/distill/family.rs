@@ -2,6 +2,7 @@
 
 use crate::cache::EntryKind as Kind;
 use crate::cache::model::{FIRST_ENTRY, Id, NO_ENTRY};
+use crate::memory;
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
 
@@ -81,10 +82,11 @@ impl Family {
 
     pub fn add(&mut self, address: u64, kind: Kind, size: u32) -> Id {
         let id = self.unused.pop().unwrap_or_else(|| {
-            self.known.push(Known::default());
+            memory::push(&mut self.known, Known::default());
             self.known.len() as Id - 1
         });
         self[id] = Known { address, size, kind, ..Known::default() };
+        memory::reserve(&mut self.by_address, 1);
         self.by_address.insert(address, id);
         id
     }
@@ -95,7 +97,7 @@ impl Family {
         let Known { address, kind, .. } = self[id];
         self.by_address.remove(&address);
         self[id] = self[NO_ENTRY];
-        self.unused.push(id);
+        memory::push(&mut self.unused, id);
         if self.latest[kind.index()] == id {
             self.latest[kind.index()] = NO_ENTRY;
         }
@@ -105,6 +107,7 @@ impl Family {
     pub fn relocate(&mut self, id: Id, address: u64) {
         let former = std::mem::replace(&mut self[id].address, address);
         self.by_address.remove(&former);
+        memory::reserve(&mut self.by_address, 1);
         self.by_address.insert(address, id);
     }
 

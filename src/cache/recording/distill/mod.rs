@@ -13,6 +13,7 @@ mod searches;
 
 use super::{Block, BlockSource, Error};
 use crate::inject::wire::record::{Control, Record};
+use crate::memory;
 use file::FileDistiller;
 use rustc_hash::FxHashMap;
 
@@ -44,7 +45,10 @@ impl<S> Distiller<S> {
                 self.others.extend(self.current.take().map(|file| (self.number, file)));
                 (self.number, self.current) = (number, self.others.remove(&number));
             }
-            Control::Open { .. } => self.current = Some(Box::new(FileDistiller::new())),
+            Control::Open { .. } => {
+                memory::claim(2 * size_of::<FileDistiller>());
+                self.current = Some(Box::new(FileDistiller::new()));
+            }
             Control::Close { .. } => self.current = None,
             _ => {}
         }

@@ -8,6 +8,7 @@ use crate::cache::EntryKind as Kind;
 use crate::cache::model::{Id, NO_ENTRY, Op, is_temporary};
 use crate::cache::recording::Block;
 use crate::inject::wire::trace_line::Admission;
+use crate::memory;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -44,7 +45,8 @@ impl FileDistiller {
         if self.family[id].kind == Kind::FRACTAL_DIRECT {
             let guess = self.placement.end_of_file;
             self.placement.note_extent(guess, self.family[id].size);
-            self.placement.unseen.entry(self.family.root(id)).or_default().push((id, guess));
+            memory::reserve(&mut self.placement.unseen, 1);
+            memory::push(self.placement.unseen.entry(self.family.root(id)).or_default(), (id, guess));
         }
     }
 
