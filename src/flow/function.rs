@@ -3,6 +3,7 @@
 use super::error::require;
 use super::loop_profile::{LoopData, LoopProfile};
 use super::{Error, Graph, Path};
+use crate::memory;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -219,6 +220,7 @@ impl FunctionProfile {
     pub(super) fn list_path(&mut self, number: u64, times: u64) {
         let paths = self.paths.get_or_insert_default();
         if times > 0 {
+            memory::reserve(paths, 1);
             add_to(paths.entry(number).or_default(), times);
         }
         if paths.len() > MOST_LISTED_PATHS {
@@ -226,6 +228,13 @@ impl FunctionProfile {
             kept.drain(MOST_LISTED_PATHS / 2..).for_each(|(_, times)| add_to(&mut self.unlisted_paths, times));
             self.paths = Some(kept.into_iter().collect());
         }
+    }
+
+    /// About the memory that a copy takes.
+    pub(super) fn bytes(&self) -> usize {
+        let paths = self.paths.as_ref().map_or(0, |paths| paths.capacity());
+        let names = self.symbol.len() + self.file.len();
+        1024 + 2 * names + 96 * self.blocks.len() + 8 * self.edge_counts.len() + 32 * paths + 512 * self.loops.len()
     }
 
     /// Adds another run of the same graph. What only one of two runs measured is no longer known for the whole.

@@ -4,6 +4,7 @@ use super::Error;
 use super::error::require;
 use super::loops::{Loop, Nest};
 use super::paths::Numbering;
+use crate::memory;
 use crate::units::count;
 use std::hash::Hasher;
 use std::sync::{Arc, OnceLock};
@@ -103,7 +104,7 @@ pub struct Graph(Arc<Analysed>);
 impl Graph {
     /// `edges` are pairs of from and to, and keep their order. At least one leaves the entry, and none leads to it.
     pub fn new(blocks: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Result<Self, Error> {
-        let edges = Vec::from_iter(edges.into_iter().take(MOST_EDGES + 1).map(|(from, to)| Edge { from, to }));
+        let edges = memory::collect(edges.into_iter().take(MOST_EDGES + 1).map(|(from, to)| Edge { from, to }));
         require(blocks <= MOST_BLOCKS && edges.len() <= MOST_EDGES, || {
             format!("a function may have {} blocks and {} edges", count(MOST_BLOCKS as u64), count(MOST_EDGES as u64))
         })?;
@@ -117,6 +118,8 @@ impl Graph {
             hasher.write(&((to as u64) << 32 | from as u64).to_le_bytes());
         }
         require(edges.iter().any(|edge| edge.from == 0), || "no edge leaves block 0, the entry".into())?;
+        // For its walks, loops and dominators, and for the counts of a function with this graph.
+        memory::claim(1024 + 256 * blocks + 96 * edges.len());
         let (shape, dominators) = (Shape::new(blocks, edges), OnceLock::new());
         let nest = Nest::new(&shape, &dominators)?;
         Ok(Graph(Arc::new(Analysed { shape, hash: hasher.finish(), nest, dominators, numbering: OnceLock::new() })))
@@ -167,6 +170,9 @@ impl Graph {
     }
 
     pub(super) fn numbering(&self) -> &Numbering {
-        self.0.numbering.get_or_init(|| Numbering::new(self.shape()))
+        self.0.numbering.get_or_init(|| {
+            memory::claim(128 * (self.block_count() + self.edges().len()));
+            Numbering::new(self.shape())
+        })
     }
 }

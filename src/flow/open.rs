@@ -1,6 +1,7 @@
 //! Opening whatever a path holds: a stored profile, coverage files, or a traced program.
 
 use super::{Error, FlowProfile, gcov, stored, traced};
+use crate::memory;
 use crate::progress::{OnProgress, Reporter, Stage};
 use std::fs::File;
 use std::io::Read;
@@ -15,6 +16,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 fn parse_stored(bytes: &[u8]) -> Result<FlowProfile, String> {
     let mut text = Vec::new();
+    memory::reserve_exact(&mut text, bytes.len() + 1);
     encoding_rs_io::DecodeReaderBytes::new(bytes).read_to_end(&mut text).map_err(|error| error.to_string())?;
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
     if text.trim_ascii_start().starts_with(b"{") {
@@ -31,6 +33,11 @@ pub(super) fn is_program(path: &Path) -> bool {
 
 fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
     reporter.step(Stage::Reading, 0, 0)?;
+    let opened = memory::catch(|| open_by_kind(path, reporter));
+    opened.map_err(|error| if let Error::Memory(error) = error { Error::io(path)(error.into()) } else { error })
+}
+
+fn open_by_kind(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
     if path.is_dir() || gcov::is_coverage_file(path) {
         gcov::open(path, reporter)
     } else if is_program(path) {
@@ -54,7 +61,10 @@ impl FlowProfile {
         for path in paths.iter().map(AsRef::as_ref) {
             let profile = open(path, &mut reporter)?;
             match &mut merged {
-                Some(merged) => merged.merge(&profile).map_err(|error| Error::format(path, error))?,
+                Some(merged) => merged.merge(&profile).map_err(|error| match error {
+                    Error::Memory(_) => error,
+                    _ => Error::format(path, error),
+                })?,
                 None => merged = Some(profile),
             }
         }

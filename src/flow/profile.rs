@@ -2,6 +2,7 @@
 
 use super::error::require;
 use super::{Error, FunctionProfile};
+use crate::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -118,6 +119,14 @@ impl FlowProfile {
     ///
     /// A profile with no counts stands for the code at hand, so what its files no longer have is stale too.
     pub fn merge(&mut self, other: &FlowProfile) -> Result<(), Error> {
+        memory::catch(|| self.add_run(other))
+    }
+
+    fn add_run(&mut self, other: &FlowProfile) -> Result<(), Error> {
+        // All is claimed first, so that a refusal leaves this profile as it was.
+        memory::reserve(&mut self.places, other.functions.len());
+        memory::reserve(&mut self.functions, other.functions.len());
+        memory::claim(other.functions.iter().map(FunctionProfile::bytes).sum());
         if self.functions.is_empty() {
             self.source = other.source;
         }
@@ -188,6 +197,9 @@ impl FlowProfile {
 
     /// Adds a function of the same build, in which nothing is stale. An inline function comes once for each object.
     pub(super) fn include(&mut self, function: FunctionProfile) {
+        memory::claim(128 + function.file.len() + function.symbol.len());
+        memory::reserve(&mut self.places, 1);
+        memory::reserve(&mut self.functions, 1);
         let namesakes = self.places.entry((function.file.clone(), function.symbol.clone())).or_default();
         let is_same = |known: &FunctionProfile| {
             known.graph.hash() == function.graph.hash()

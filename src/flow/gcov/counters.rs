@@ -18,6 +18,7 @@ pub struct Counters {
 }
 
 pub fn parse(bytes: &[u8]) -> Parsed<Counters> {
+    crate::memory::claim(8 * bytes.len());
     let (mut input, stamp) = Input::open(bytes, b"gcda")?;
     let (mut functions, mut current) = (FxHashMap::default(), None);
     while let Some(record) = input.record(true)? {

@@ -8,6 +8,7 @@ mod solving;
 
 use super::open::read;
 use super::{Error, FlowProfile, FunctionProfile, Source};
+use crate::memory;
 use crate::parallel::share_out;
 use crate::progress::{Reporter, Stage};
 use counters::{Counters, Counts};
@@ -42,6 +43,7 @@ pub(super) fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, 
         if is_coverage_file(entry.path()) && entry.file_type().is_fifo() {
             return Err(Error::format(entry.path(), "this is a pipe, and not a coverage file"));
         }
+        memory::claim(128 + 2 * entry.path().as_os_str().len());
         notes.extend(is_coverage_file(entry.path()).then(|| entry.path().with_extension("gcno")));
         reporter.tick()?;
     }
@@ -115,9 +117,10 @@ fn join(notes: Notes, counters: Option<Counters>) -> Result<Object, Fault> {
             None => vec![0; expected],
             Some(_) => return Err(cut_short_in(&function.symbol)),
         };
+        memory::claim(256 * (function.blocks.len() + function.arcs.len()));
         let (profile, doubt) = solve(function, counts, notes.version.compiler())?;
         object.doubts.extend(doubt.map(|doubt| (doubt, profile.name())));
-        object.functions.push(profile);
+        memory::push(&mut object.functions, profile);
     }
     match unclaimed.is_empty() {
         true => Ok(object),

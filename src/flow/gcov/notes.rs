@@ -3,6 +3,7 @@
 use super::records::{FUNCTION, Input, Parsed, Version};
 use crate::flow::graph::MOST_BLOCKS;
 use crate::flow::{Block, Compiler, Edge};
+use crate::memory;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -39,6 +40,7 @@ pub struct Notes {
 
 pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
     let (mut input, stamp) = Input::open(bytes, b"gcno")?;
+    memory::claim(12 * bytes.len());
     let version = input.version;
     let folder = if version.major >= 9 { input.string()? } else { b"" };
     if version.major >= 8 {

@@ -4,6 +4,7 @@ use super::HOW_TO_BUILD;
 use super::disassembly::{Callee, Disassembly, disassemble};
 use super::landing_pads::LandingPads;
 use crate::flow::{Block, Compiler, FunctionProfile, Graph};
+use crate::memory;
 use crate::units::counted;
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic};
@@ -40,6 +41,11 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
         return Err("this is not a linked x86-64 program or library".into());
     }
     let damaged = |error: &dyn ToString| format!("its debug information is damaged ({})", error.to_string());
+    // For the symbols, and the tables of lines and functions that are built from these sections.
+    let unpacked = |name| file.section_by_name(name)?.compressed_file_range().ok().map(|range| range.uncompressed_size);
+    let debug_bytes =
+        [".debug_line", ".debug_info", ".symtab"].into_iter().filter_map(unpacked).fold(0, u64::saturating_add);
+    memory::claim(debug_bytes.saturating_mul(4) as usize);
     let sections = gimli::DwarfSections::load(|id| {
         file.section_by_name(id.name()).map_or(Ok(Default::default()), |section| section.uncompressed_data())
     });
@@ -58,6 +64,7 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     for (&address, &(symbol, size)) in &symbols {
         let Some(code) = code_at(&file, address, size).filter(|_| address >= covered) else { continue };
         covered = address.saturating_add(size);
+        memory::claim(48 * code.len());
         let pointed_to = || pointers.range(address..covered).copied().collect();
         let Some(disassembly) = disassemble(code, address, |call| callees.of(call), &pads, pointed_to) else {
             continue;
@@ -65,7 +72,7 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
         let mut remark = |text: String| remarks.entry(text).or_default().push(symbol);
         match describe(symbol, address..covered, disassembly, &debug) {
             Ok((function, is_plain)) => {
-                binary.functions.push(function);
+                memory::push(&mut binary.functions, function);
                 if !is_plain {
                     remark("built with optimisation, so the loops are not the source's; put -O0 last".into());
                 }

@@ -7,6 +7,7 @@ use crate::inject::flow_wire::counter::{Outcome, SLOTS};
 use crate::inject::flow_wire::table::{
     AT_TEST, CUT, LOOPS, MOST_NODES, Node, REPEATS, Ring, Site, Step, Table, scatter,
 };
+use crate::memory;
 
 #[derive(Default)]
 pub struct Layout {
@@ -37,6 +38,7 @@ impl Module {
         if blocks >= MOST_NODES as usize {
             return Err(format!("it has over {MOST_NODES} traced blocks; trace fewer of its files"));
         }
+        memory::claim(512 * blocks + 2 * size_of_val(&binary.functions[..]));
         let sites = vec![Site::default(); (2 * blocks).next_power_of_two()];
         let (mut layout, mut tally) =
             (Layout { rings: vec![Ring::default()], sites, ..Layout::default() }, Tally::default());
