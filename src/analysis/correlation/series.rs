@@ -1,8 +1,10 @@
 //! The series that a trial offers for correlation.
 
 use super::CorrelationOptions;
+use super::sparse::Sparse;
 use crate::analysis::Error;
 use crate::analysis::summary::flat_total;
+use crate::memory;
 use crate::profile::{Event, EventKind, Trial, ValueType, is_derived, name};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,6 +44,8 @@ pub struct Source<'a> {
     /// `None` for metadata.
     event: Option<&'a Event>,
     metric: usize,
+    /// For a field that the run as a whole lacks: the threads that have it, if they are few.
+    holders: Option<Vec<usize>>,
     /// Series that are tied by definition share this.
     pub family: usize,
     /// The event's share of the run, which breaks ties.
@@ -50,6 +54,8 @@ pub struct Source<'a> {
 
 /// Two fields say nothing about performance, so they are one family.
 const FIELDS: usize = usize::MAX;
+/// With a value on fewer threads than one in this many, a series is cheaper to work on without its zeros.
+const SPARSE: usize = 32;
 
 impl<'a> Source<'a> {
     pub fn of(trial: &'a Trial, series: &Series) -> Result<Self, Error> {
@@ -68,22 +74,40 @@ impl<'a> Source<'a> {
     pub fn measured(trial: &Trial, event: &'a Event, metric: usize, value_type: ValueType) -> Self {
         let name = if value_type.has_metric() { trial.metrics()[metric].clone() } else { String::new() };
         let series = Series { event: event.name().into(), metric: name, value_type };
-        Source { series, event: Some(event), metric, family: event.id(), weight: 0.0 }
+        Source { series, event: Some(event), metric, holders: None, family: event.id(), weight: 0.0 }
     }
 
     fn field(key: &str) -> Self {
         let series =
             Series { event: key.into(), metric: ValueType::Metadata.name().into(), value_type: ValueType::Metadata };
-        Source { series, event: None, metric: 0, family: FIELDS, weight: 1.0 }
+        Source { series, event: None, metric: 0, holders: None, family: FIELDS, weight: 1.0 }
     }
 
     pub fn is_metadata(&self) -> bool {
         self.event.is_none()
     }
 
+    /// Its values, if only a few threads have one.
+    pub fn sparse(&self, trial: &Trial) -> Option<Sparse> {
+        let (most, value_type) = (trial.threads().len() / SPARSE, self.series.value_type);
+        let Some(event) = self.event else {
+            return sparse_field(trial, &self.series.event, self.holders.as_ref()?, most);
+        };
+        let length = |metric, of| event.column(metric, of).map_or(0, |column| column.values().len());
+        if length(self.metric, value_type).max(length(0, value_type.count())) >= most {
+            return None;
+        }
+        let threads = event.callers(self.metric, value_type);
+        memory::claim(32 * threads.len() + 128);
+        let value = |&thread: &usize| event.value(thread, self.metric, value_type).unwrap_or(f64::NAN);
+        let is_zero_elsewhere = value_type.adds_up() && !is_derived(&self.series.metric);
+        Some(Sparse { values: threads.iter().map(value).collect(), threads, is_zero_elsewhere })
+    }
+
     /// One for each thread; NaN where it is unknown.
     pub fn values(&self, trial: &Trial) -> Vec<f64> {
         let (threads, value_type) = (trial.threads().len(), self.series.value_type);
+        memory::claim(48 * threads);
         let Some(event) = self.event else { return field_values(trial, &self.series.event) };
         let adds_up = value_type.adds_up() && !is_derived(&self.series.metric);
         if let Some(column) =
@@ -104,17 +128,47 @@ impl<'a> Source<'a> {
             key.contains("timestamp")
                 || key.split(|c: char| !c.is_alphanumeric()).any(|word| ["pid", "ppid", "tid"].contains(&word))
         };
-        // The least and greatest value of each field, or `None` once one is not a number.
-        let mut ranges = BTreeMap::<&str, Option<(f64, f64)>>::new();
-        for (key, text) in (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))) {
-            let first = || trial.metadata_value(None, key).unwrap_or(text).parse().ok().map(|number| (number, number));
-            let range = ranges.entry(key).or_insert_with(first);
-            *range =
-                range.and_then(|(least, most)| text.parse().ok().map(|number| (least.min(number), most.max(number))));
+        // The least and greatest value of each field, or `None` once one is not a number; and its first threads.
+        let (mut ranges, most) =
+            (BTreeMap::<&str, (Option<(f64, f64)>, Vec<usize>)>::new(), trial.threads().len() / SPARSE);
+        for thread in 0..trial.threads().len() {
+            for (key, text) in trial.metadata(Some(thread)) {
+                let (range, holders) = ranges.entry(key).or_insert_with(|| {
+                    memory::claim(512 + key.len());
+                    (
+                        trial.metadata_value(None, key).unwrap_or(text).parse().ok().map(|number| (number, number)),
+                        Vec::new(),
+                    )
+                });
+                *range = range
+                    .and_then(|(least, most)| text.parse().ok().map(|number| (least.min(number), most.max(number))));
+                if range.is_some() && holders.len() < most {
+                    memory::push(holders, thread);
+                }
+            }
         }
-        let varying = ranges.into_iter().filter(|(_, range)| range.is_some_and(|(least, most)| least < most));
-        varying.filter(move |(key, _)| !is_label(key)).map(|(key, _)| Self::field(key))
+        memory::claim(512 * ranges.len());
+        let varying = ranges.into_iter().filter(|(_, (range, _))| range.is_some_and(|(least, most)| least < most));
+        varying.filter(move |(key, _)| !is_label(key)).map(move |(key, (_, holders))| {
+            let is_rare = holders.len() < most && trial.metadata_value(None, key).is_none();
+            Source { holders: is_rare.then_some(holders), ..Self::field(key) }
+        })
     }
+}
+
+/// As [`field_values`], on the threads that have a value, if they are fewer than `most`.
+fn sparse_field(trial: &Trial, key: &str, holders: &[usize], most: usize) -> Option<Sparse> {
+    let process = |thread: usize| trial.threads().get(thread).map(|id| (id.node, id.context));
+    let own = |thread: usize| trial.value(thread, key, "", ValueType::Metadata);
+    let mut field = Sparse { threads: Vec::new(), values: Vec::new(), is_zero_elsewhere: false };
+    for of_process in holders.chunk_by(|&a, &b| process(a) == process(b)) {
+        let first = of_process[0];
+        for thread in (first..).take_while(|&thread| process(thread) == process(first)).take(most) {
+            memory::push(&mut field.threads, thread);
+            memory::push(&mut field.values, own(thread).or(own(first)).unwrap_or(f64::NAN));
+        }
+    }
+    Some(field).filter(|field| field.threads.len() < most)
 }
 
 /// A process's fields are often recorded on its first thread alone.
@@ -131,11 +185,15 @@ fn field_values(trial: &Trial, key: &str) -> Vec<f64> {
 
 /// Those that differ between threads.
 fn fields(trial: &Trial) -> BTreeSet<&str> {
-    (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))).map(|(key, _)| key).collect()
+    let keys = (0..trial.threads().len()).flat_map(|thread| trial.metadata(Some(thread))).map(|(key, _)| key);
+    let mut fields = BTreeSet::new();
+    keys.for_each(|key| memory::claim(if fields.insert(key) { 64 } else { 0 }));
+    fields
 }
 
 /// How many call paths end in each event, and how many contexts each user event has.
 fn path_counts(trial: &Trial) -> FxHashMap<&str, usize> {
+    trial.claim_memory(96);
     let mut counts = FxHashMap::default();
     for path in trial.events().iter().filter(|event| event.kind() == EventKind::CallPath) {
         *counts.entry(trial.full_name(name::leaf(path.name()))).or_default() += 1;
@@ -189,16 +247,16 @@ pub fn all<'a>(trial: &'a Trial, options: &CorrelationOptions) -> Result<Vec<Sou
             let cost = if value_type == ValueType::Inclusive { value_type } else { ValueType::Exclusive };
             let share = if total > 0.0 { (event.sum(time, cost) / total).max(0.0) } else { 0.0 };
             if (options.trivial || !is_repeat) && (is_user_event || share >= options.min_share) {
-                sources.push(Source {
-                    family,
-                    weight: share as f32,
-                    ..Source::measured(trial, event, metric, value_type)
-                });
+                memory::claim(event.name().len() + 128);
+                memory::push(
+                    &mut sources,
+                    Source { family, weight: share as f32, ..Source::measured(trial, event, metric, value_type) },
+                );
             }
         }
     }
     if value_types.contains(&ValueType::Metadata) {
-        sources.extend(Source::numeric_fields(trial));
+        Source::numeric_fields(trial).for_each(|field| memory::push(&mut sources, field));
     }
     Ok(sources)
 }

@@ -1,12 +1,21 @@
 //! The strongest few of many correlations, in memory that follows the few.
 
+use crate::memory;
+
 /// Correlations closer than this differ only by rounding.
 const STEP: f64 = 1e-12;
 
+/// The less, the stronger.
+pub type Order = (u64, u32, [u32; 2]);
+
+#[inline]
+pub fn order(correlation: f64, weight: f32, sides: [usize; 2]) -> Order {
+    (((1.0 - correlation.abs()) / STEP).round() as u64, !weight.to_bits(), sides.map(|side| side as u32))
+}
+
 #[derive(Clone, Copy)]
 struct Entry {
-    /// The less, the stronger.
-    order: (u64, u32, [u32; 2]),
+    order: Order,
     correlation: f64,
 }
 
@@ -30,9 +39,7 @@ impl Strongest {
     pub fn offer(&mut self, correlation: f64, weight: f32, sides: [usize; 2]) {
         if correlation.abs() >= self.floor {
             let correlation = correlation.clamp(-1.0, 1.0);
-            let weakness = ((1.0 - correlation.abs()) / STEP).round() as u64;
-            self.entries
-                .push(Entry { order: (weakness, !weight.to_bits(), sides.map(|side| side as u32)), correlation });
+            memory::push(&mut self.entries, Entry { order: order(correlation, weight, sides), correlation });
             if self.entries.len() > self.wanted.saturating_mul(2).max(256) {
                 self.prune();
             }
@@ -48,6 +55,7 @@ impl Strongest {
     }
 
     pub fn merge(mut self, other: Self) -> Self {
+        memory::reserve(&mut self.entries, other.entries.len());
         self.entries.extend(other.entries);
         self
     }

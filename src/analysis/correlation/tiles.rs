@@ -3,8 +3,10 @@
 //! A tile is computed in single precision, at twice the speed. Each pair that could be among the strongest, allowing for
 //! the worst rounding, is then computed in double precision: the result is that of doing them all so.
 
+use super::sparse::{self, Scaled, Sparse};
 use super::strongest::Strongest;
 use super::{Error, Job};
+use crate::memory;
 use crate::numeric::{Centre, dot, rank};
 use crate::parallel::{Watch, share_out};
 use crate::progress::{Reporter, Stage};
@@ -88,7 +90,8 @@ impl Search<'_> {
     }
 
     fn block(&self, series: &[usize]) -> (Block, Vec<Centre>) {
-        let mut block = Block { rough: Vec::with_capacity(series.len() * self.threads), ..Block::default() };
+        let mut block = Block::default();
+        memory::reserve_exact(&mut block.rough, series.len() * self.threads);
         let add = |&index: &usize| {
             let mut values = self.job.sources[index].values(self.job.trial);
             let centre = self.standardise(&mut values);
@@ -104,7 +107,8 @@ impl Search<'_> {
 
     fn exact<'b>(&self, block: &'b Block) -> &'b [f64] {
         block.exact.get_or_init(|| {
-            let mut rows = Vec::with_capacity(block.rough.len());
+            let mut rows = Vec::new();
+            memory::reserve_exact(&mut rows, block.rough.len());
             block.members.iter().for_each(|&series| rows.extend(self.row(series)));
             rows
         })
@@ -121,17 +125,17 @@ impl Search<'_> {
             let strong = row.iter().zip(&b.members).filter(move |&(&value, _)| is_strong(value));
             strong.map(move |(&value, &second)| (value, [first, second]))
         });
-        let family = |series: usize| self.job.sources[series].family;
-        cells.filter(move |&(_, [a, b])| a < b && (self.job.options.trivial || family(a) != family(b)))
+        cells.filter(move |&(_, [a, b])| a < b && self.job.counts([a, b]))
     }
 
     fn tiles(&self, tiles: &[[&Block; 2]], watch: &Watch) -> Result<Strongest, Error> {
         // Twice the bound on the error of a sum of this many products of two unit vectors.
         let slack = (self.threads + 4) as f64 * f64::from(f32::EPSILON);
-        let weight =
-            |sides: [usize; 2]| sides.map(|side| self.job.sources[side].weight).into_iter().fold(1.0, f32::min);
+        let weight = |sides| self.job.weight(sides);
         let (mut strongest, mut was_crowded) = (Strongest::new(self.job.top), self.job.top > BLOCK * BLOCK / SPARSE);
         for &blocks @ [a, b] in tiles {
+            // For the tile, and for the copies that multiplying packs.
+            memory::claim(32 * BLOCK * BLOCK);
             let few = a.members.len() * b.members.len() / SPARSE;
             if !was_crowded {
                 let tile = products(matrixmultiply::sgemm, &a.rough, &b.rough, self.threads);
@@ -163,33 +167,48 @@ impl Search<'_> {
     }
 }
 
-pub fn search(job: &Job, reporter: &mut Reporter) -> Result<Found, Error> {
+/// `dense` and `sparse` are all of the job's series between them.
+pub fn search(
+    job: &Job,
+    dense: &[usize],
+    sparse: Vec<(usize, Sparse)>,
+    reporter: &mut Reporter,
+) -> Result<Found, Error> {
     let search = Search { job, threads: job.trial.threads().len() };
-    let indexes = Vec::from_iter(0..job.sources.len());
     let prepare = |groups: &[&[usize]], watch: &Watch| {
         groups
             .iter()
             .map(|group| Ok(watch.finish_job().map(|()| search.block(group))?))
             .collect::<Result<Vec<_>, Error>>()
     };
-    let prepared = share_out(&Vec::from_iter(indexes.chunks(BLOCK)), Stage::Analysing, reporter, prepare)?;
-    let (mut blocks, centres): (Vec<_>, Vec<_>) = prepared.into_iter().flatten().unzip();
+    let prepared = share_out(&Vec::from_iter(dense.chunks(BLOCK)), Stage::Analysing, reporter, prepare)?;
+    let (mut blocks, of_dense): (Vec<_>, Vec<_>) = prepared.into_iter().flatten().unzip();
     blocks.retain(|block| !block.members.is_empty());
     let tiles: Vec<_> =
         blocks.iter().enumerate().flat_map(|(at, a)| blocks[at..].iter().map(move |b| [a, b])).collect();
     let shares = share_out(&tiles, Stage::Analysing, reporter, |tiles, watch| search.tiles(tiles, watch))?;
 
+    let mut strongest = shares.into_iter().fold(Strongest::new(job.top), Strongest::merge);
+
+    memory::claim(256 * job.sources.len());
+    let mut centres = vec![Centre::default(); job.sources.len()];
+    dense.iter().zip(of_dense.into_iter().flatten()).for_each(|(&series, centre)| centres[series] = centre);
+    sparse.iter().for_each(|(series, cells)| centres[*series] = cells.centre(search.threads));
+    let those = |is_so: fn(f64) -> bool| Vec::from_iter((0..centres.len()).filter(|&index| is_so(centres[index].norm)));
+    let varies = |norm: f64| norm > 0.0 && norm.is_finite();
+    let sparse = sparse.into_iter().filter(|(series, _)| varies(centres[*series].norm));
+    let sparse = Vec::from_iter(sparse.map(|(series, cells)| Scaled::new(job, series, cells)));
+    if !sparse.is_empty() {
+        let rows = blocks.iter().flat_map(|block| &block.members).map(|&series| (series, search.row(series)));
+        sparse::search(job, sparse, rows, &mut strongest, reporter)?;
+    }
+
     let pairs_among = |count: u64| count * count.saturating_sub(1) / 2;
     let mut families = FxHashMap::<usize, u64>::default();
-    blocks
-        .iter()
-        .flat_map(|block| &block.members)
-        .for_each(|&series| *families.entry(job.sources[series].family).or_default() += 1);
+    those(varies).into_iter().for_each(|series| *families.entry(job.sources[series].family).or_default() += 1);
     let trivial: u64 = families.values().copied().filter(|_| !job.options.trivial).map(pairs_among).sum();
-    let centres = centres.concat();
-    let those = |is_so: fn(f64) -> bool| indexes.iter().copied().filter(|&index| is_so(centres[index].norm)).collect();
     Ok(Found {
-        strongest: shares.into_iter().fold(Strongest::new(job.top), Strongest::merge),
+        strongest,
         constant: those(|norm| norm == 0.0),
         incomplete: those(|norm| !norm.is_finite()),
         pairs_tested: pairs_among(families.values().sum()) - trivial,
