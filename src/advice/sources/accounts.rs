@@ -6,6 +6,14 @@ use crate::profile::{Event, MetricRole, Trial, ValueType, is_time};
 /// For a profile that counts cycles and does not say how fast they came.
 const USUAL_HERTZ: f64 = 2.5e9;
 
+/// A kind of thread.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Peers {
+    Leads,
+    Workers,
+    All,
+}
+
 pub struct Timer<'a> {
     pub event: &'a Event,
     pub activity: Activity,
@@ -123,21 +131,21 @@ impl<'a> Accounts<'a> {
     }
 
     /// The threads that share an event's work: the ranks if no other thread runs it, and the workers if only they do.
-    pub fn peers(&self, timer: &Timer) -> Vec<usize> {
+    pub fn peers(&self, timer: &Timer) -> Peers {
         let is_run_by = |leads: bool| {
             self.cells(timer.event).any(|(thread, seconds)| seconds > 0.0 && self.is_lead(thread) == leads)
         };
         match () {
             _ if self.leads.len() == self.threads() || timer.activity == Activity::Unmeasured || !is_run_by(false) => {
-                self.leads.clone()
+                Peers::Leads
             }
-            _ if !is_run_by(true) => self.workers(),
-            _ => (0..self.threads()).collect(),
+            _ if !is_run_by(true) => Peers::Workers,
+            _ => Peers::All,
         }
     }
 
-    pub fn workers(&self) -> Vec<usize> {
-        (0..self.threads()).filter(|&thread| !self.is_lead(thread)).collect()
+    pub fn is_among(&self, peers: Peers, thread: usize) -> bool {
+        peers == Peers::All || self.is_lead(thread) == (peers == Peers::Leads)
     }
 
     /// The mean, over the first threads of the processes, of the time in these timers.

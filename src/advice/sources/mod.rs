@@ -8,6 +8,8 @@ mod flow;
 mod results;
 mod run;
 mod slow_ranks;
+mod spread;
+mod teams;
 mod traffic;
 
 use super::Facts;
@@ -27,13 +29,15 @@ impl Facts {
     /// Asserts all that the rules for profiles need, in place of any earlier trial's facts.
     pub fn assert_trial(&mut self, trial: &Trial, options: &TrialOptions) {
         self.forget(&["run", "event", "balance", "work", "slow_ranks", "driver", "call", "user_event", "traffic"]);
+        trial.claim_memory(192);
         let accounts = Accounts::new(trial);
         let slow = slow_ranks::find(&accounts);
-        let balances = balance::balances(&accounts, slow.as_ref());
+        let balances = balance::Balances::new(&accounts, slow.as_ref());
         self.assert(run::fact(&accounts, &balances, options));
         self.assert(run::data_needed(&accounts));
         self.extend(events::facts(&accounts).chain(events::calls(&accounts)));
-        self.extend(balance::facts(&accounts, &balances).into_iter().chain(slow.map(|slow| slow.fact(&accounts))));
+        balances.assert(self);
+        self.extend(slow.map(|slow| slow.fact(&accounts)));
         self.extend(traffic::facts(&accounts));
     }
 }

@@ -1,9 +1,9 @@
 //! The facts about a run as a whole: where its time went, and what it did not measure.
 
 use super::TrialOptions;
-use super::accounts::Accounts;
+use super::accounts::{Accounts, Peers};
 use super::activity::{Activity, plain_name};
-use super::balance::{Balance, explained_waiting};
+use super::balance::Balances;
 use super::{events, traffic};
 use crate::advice::{Fact, Need, needs};
 use crate::profile::{EventKind, ValueType::*};
@@ -22,7 +22,7 @@ fn timer_cost(accounts: &Accounts) -> f64 {
     per_call.fold(DEAREST_TIMER, f64::min)
 }
 
-pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -> Fact {
+pub fn fact(accounts: &Accounts, balances: &Balances, options: &TrialOptions) -> Fact {
     let (trial, ranks) = (accounts.trial, accounts.leads.len());
     let fact =
         Fact::new("run", "run").with("trial", trial.name()).with("threads", accounts.threads()).with("ranks", ranks);
@@ -32,15 +32,16 @@ pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -
     let spent = |activity| accounts.on_leads(|timer| timer.activity == activity);
     let costliest =
         |activity| accounts.timers.iter().find(|timer| timer.activity == activity).map(|timer| timer.event.name());
-    let workers = accounts.workers();
+    let workers = accounts.threads() - ranks;
     let outermost = accounts.timers.iter().filter(|timer| timer.activity == Activity::Unmeasured);
-    let idle = outermost.flat_map(|timer| accounts.on(timer.event, &workers)).sum::<f64>() / workers.len() as f64;
+    let idle = outermost.flat_map(|timer| accounts.cells(timer.event)).filter(|&(thread, _)| !accounts.is_lead(thread));
+    let idle = idle.fold(0.0, |sum, (_, seconds)| sum + seconds) / workers as f64;
     // A first thread that only starts workers and joins them is not doing unmeasured work meanwhile.
     let mut by_worker = vec![0.0; accounts.threads()];
     let of_workers = accounts
         .timers
         .iter()
-        .filter(|timer| !workers.is_empty() && timer.activity.is_work() && accounts.peers(timer) == workers);
+        .filter(|timer| workers > 0 && timer.activity.is_work() && accounts.peers(timer) == Peers::Workers);
     of_workers.flat_map(|timer| accounts.cells(timer.event)).for_each(|(thread, seconds)| by_worker[thread] += seconds);
     let delegated = by_worker.into_iter().fold(0.0, f64::max);
     let waits = accounts
@@ -53,7 +54,7 @@ pub fn fact(accounts: &Accounts, balances: &[Balance], options: &TrialOptions) -
     let hottest = samples.map(|event| (event, accounts.total(event, Exclusive))).max_by(|a, b| a.1.total_cmp(&b.1));
     fact.with("seconds", accounts.seconds)
         .with("communication", spent(Activity::Communication))
-        .with("explained_waiting", explained_waiting(accounts, balances))
+        .with("explained_waiting", balances.explained_waiting())
         .with("computation", spent(Activity::Computation))
         .with_known("main_event", accounts.main.map(|main| main.name()))
         .with("io", spent(Activity::Io))

@@ -2,7 +2,7 @@
 
 use super::accounts::Accounts;
 use super::activity::Activity;
-use super::balance::noise_allowance;
+use super::spread::noise_allowance;
 use crate::advice::Fact;
 use crate::numeric::median;
 use std::collections::BTreeMap;
@@ -72,6 +72,8 @@ impl SlowRanks {
         for (_, timer) in computing()
             .enumerate()
             .filter(|(place, timer)| *place < 2 && timer.total > least / 10.0 || timer.total >= least)
+            // No more can have such a share, unless there is no computation at all.
+            .take(SIGNIFICANT.recip() as usize + 2)
         {
             let [slow, usual] = [&self.threads, &self.others].map(|threads| median(&accounts.on(timer.event, threads)));
             let is_slowed = usual > 0.0 && slow >= usual * (1.0 + (self.factor - 1.0) / 3.0);
