@@ -40,6 +40,11 @@ foreach(test config misuse tuning trial advice timers flow)
   target_include_directories(${test}_cpp PRIVATE .)
 endforeach()
 
+# The sanitizers need more address space than this test leaves.
+add_executable(memory memory.c)
+target_link_libraries(memory PRIVATE proftune::proftune)
+add_test(NAME memory COMMAND memory)
+
 find_package(Python3 REQUIRED)
 set(derive "${CMAKE_CURRENT_SOURCE_DIR}/every_argument.py" "${root}/include/proftune.h")
 add_custom_command(OUTPUT every_argument.inc COMMAND Python3::Interpreter ${derive} every_argument.inc DEPENDS ${derive})

@@ -1,5 +1,6 @@
 //! The working memory.
 
+use crate::memory;
 use indexmap::IndexMap;
 use std::borrow::Cow;
 
@@ -84,11 +85,17 @@ impl Fact {
         self.fields.iter().map(|(field, value)| (&**field, value))
     }
 
+    /// About the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let texts = self.fields().map(|(_, value)| if let Value::Text(text) = value { text.len() + 32 } else { 0 });
+        128 + 2 * self.name.len() + self.fields.capacity() * size_of::<(Cow<str>, Value)>() + texts.sum::<usize>()
+    }
+
     /// Adds to a number, or to the end of some text.
     pub(super) fn accumulate(&mut self, field: &str, more: Value) {
         match (self.fields.iter_mut().find(|(known, _)| known == field), more) {
             (Some((_, Value::Number(sum))), Value::Number(more)) => *sum += more,
-            (Some((_, Value::Text(text))), Value::Text(more)) => *text += &more,
+            (Some((_, Value::Text(text))), Value::Text(more)) => memory::push_str(text, &more),
             (Some(_), _) => {}
             (None, first) => self.fields.push((field.to_owned().into(), first)),
         }
@@ -102,6 +109,8 @@ pub struct Facts(IndexMap<String, Fact>);
 impl Facts {
     /// Adds a fact, in place of any with the same name.
     pub fn assert(&mut self, fact: Fact) {
+        memory::claim(fact.bytes());
+        memory::reserve(&mut self.0, 1);
         self.0.insert(fact.name.clone(), fact);
     }
 

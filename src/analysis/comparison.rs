@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::matching::match_events;
+use crate::memory;
 use crate::numeric::{Centre, welch_p_value};
 use crate::profile::{Provenance, Trial, is_time};
 
@@ -83,6 +84,10 @@ impl Comparison {
 
 /// Compares the runs `after` with the runs `before`.
 pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -> Result<Comparison, Error> {
+    memory::catch(|| comparison(before, after, options))
+}
+
+fn comparison(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -> Result<Comparison, Error> {
     if before.is_empty()
         || after.is_empty()
         || options.fail_above.is_some_and(|fraction| fraction.is_nan() || fraction < 0.0)
@@ -90,6 +95,7 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
         return Err(Error::Argument("a comparison needs a run on each side, and a limit that is not negative".into()));
     }
     let matched = match_events(&Vec::from_iter(before.iter().chain(after)), options.metric.as_deref())?;
+    memory::claim(192 * matched.rows.len());
     let change = |event: String, values: &[Option<f64>]| {
         let sides = [&values[..before.len()], &values[before.len()..]];
         let status = match sides.map(|side| side.iter().any(Option::is_some)) {

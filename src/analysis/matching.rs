@@ -1,6 +1,7 @@
 //! Lines up the events of several runs, though their addresses and line numbers moved.
 
 use super::Error;
+use crate::memory;
 use crate::profile::{Event, MetricRole, Trial, ValueType, is_derived, is_time, name};
 use indexmap::IndexMap;
 
@@ -58,7 +59,8 @@ fn identity(event: &Event) -> String {
     name::collapsed(&Vec::from_iter(masked).join("0x")).into()
 }
 
-fn total(run: &Trial, metric: usize) -> f64 {
+/// The longest thread's time, or for a counter the mean over threads.
+pub fn run_total(run: &Trial, metric: usize) -> f64 {
     let mut by_thread = vec![0.0; run.threads().len()];
     let columns = run
         .events()
@@ -86,23 +88,27 @@ pub fn match_events(runs: &[&Trial], metric: Option<&str>) -> Result<Matched, Er
         for event in run.events().iter().filter(|event| {
             event.kind().is_flat() && event.called(metrics[place], ValueType::Exclusive).next().is_some()
         }) {
+            memory::claim(128 + 24 * runs.len() + event.name().len());
+            memory::reserve(&mut groups, 1);
             groups.entry(identity(event)).or_insert_with(|| vec![Vec::new(); runs.len()])[place].push(event);
         }
     }
+    runs.iter().for_each(|run| run.claim_memory(256 + 64 * runs.len()));
     let row = |by_run: Vec<Vec<&Event>>| {
         let mean = |(place, events): (usize, &Vec<&Event>)| {
             let sums = events.iter().map(|event| event.sum(metrics[place], ValueType::Exclusive));
             sums.reduce(|a, b| a + b).map(|sum| sum / runs[place].threads().len() as f64)
         };
         let latest = by_run.iter().rfind(|events| !events.is_empty()).map_or(&[][..], Vec::as_slice);
+        memory::claim(64 + 16 * runs.len() + latest.first().map_or(0, |event| event.name().len()));
         let others = if latest.len() > 1 { format!(" and {} alike", latest.len() - 1) } else { String::new() };
         Row {
             event: format!("{}{others}", latest.first().map_or("", |event| event.name())),
             values: by_run.iter().enumerate().map(mean).collect(),
         }
     };
-    let rows = groups.into_values().flat_map(split_by_file).flat_map(pair_off).map(row).collect();
-    let totals = runs.iter().zip(&metrics).map(|(run, &metric)| total(run, metric)).collect();
+    let rows = memory::collect(groups.into_values().flat_map(split_by_file).flat_map(pair_off).map(row));
+    let totals = runs.iter().zip(&metrics).map(|(run, &metric)| run_total(run, metric)).collect();
     Ok(Matched { metric: runs[0].metrics()[metrics[0]].clone(), totals, rows })
 }
 

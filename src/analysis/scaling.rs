@@ -3,6 +3,7 @@
 use super::Error;
 use super::growth::{Fit, fit};
 use super::matching::match_events;
+use crate::memory;
 use crate::profile::{Provenance, Trial, is_time};
 
 const USUAL_REACH: usize = 4;
@@ -78,6 +79,10 @@ impl Scaling {
 
 /// Runs of the same size are repeats.
 pub fn scale(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
+    memory::catch(|| scaling(runs, options))
+}
+
+fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     let ranks = |run: &Trial| run.threads().chunk_by(|a, b| a.node == b.node).count();
     let by_threads = runs.iter().all(|run| ranks(run) == ranks(&runs[0]));
     let mut sized =
@@ -94,6 +99,7 @@ pub fn scale(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error>
     };
     let (matched, target) =
         (match_events(&runs, options.metric.as_deref())?, options.target.unwrap_or(largest * USUAL_REACH));
+    memory::claim((2 * size_of::<Growth>() + 8 * runs.len() + 32) * matched.rows.len());
     let repeats = Vec::from_iter(sizes.chunk_by(|a, b| a == b));
     let by_size = |values: &[f64]| {
         let mut values = values.iter();

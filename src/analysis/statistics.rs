@@ -1,6 +1,7 @@
 //! How each event's value is spread across the threads.
 
 use super::Error;
+use crate::memory;
 use crate::numeric::{Centre, Ranked, quantile, sum_by};
 use crate::profile::{Event, Trial, ValueType, is_derived};
 
@@ -97,6 +98,10 @@ fn adds_up(options: &StatisticsOptions) -> bool {
 
 /// Takes statistics across threads of every event.
 pub fn statistics(trial: &Trial, options: &StatisticsOptions) -> Result<Statistics, Error> {
+    memory::catch(|| of_each_event(trial, options))
+}
+
+fn of_each_event(trial: &Trial, options: &StatisticsOptions) -> Result<Statistics, Error> {
     let mut options = options.clone();
     if let Some(fraction) = options.quantiles.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
         return Err(Error::Argument(format!("a quantile is a fraction from 0 to 1, and {fraction} is not")));
@@ -111,6 +116,7 @@ pub fn statistics(trial: &Trial, options: &StatisticsOptions) -> Result<Statisti
     if options.quantiles.is_empty() {
         options.quantiles = vec![0.25, 0.5, 0.75];
     }
+    trial.claim_memory(400 + 8 * options.quantiles.len());
     let listed = trial.events_with(options.value_type).iter().enumerate();
     let listed = listed.filter(|(_, event)| options.call_paths || !event.is_path());
     let mut events: Vec<_> =

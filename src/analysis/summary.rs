@@ -1,6 +1,7 @@
 //! Where the time goes, at a glance.
 
 use super::Error;
+use crate::memory;
 use crate::profile::{Event, Trial, ValueType, is_derived};
 
 /// What to summarise.
@@ -43,6 +44,11 @@ pub struct TopEvent {
 
 /// Sums each event over the threads.
 pub fn summarize(trial: &Trial, options: &SummaryOptions) -> Result<Summary, Error> {
+    memory::catch(|| summary(trial, options))
+}
+
+fn summary(trial: &Trial, options: &SummaryOptions) -> Result<Summary, Error> {
+    trial.claim_memory(96);
     let has_metric = options.metric.is_some() || !trial.metrics().is_empty();
     let metric = if has_metric { trial.choose_metric(options.metric.as_deref())? } else { 0 };
     if let Some(name) = trial.metrics().get(metric).filter(|name| is_derived(name)) {

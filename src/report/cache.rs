@@ -4,11 +4,16 @@ use super::json::{file_value, prediction_value, replay_json, tuning_json};
 use super::replay_text::replay_text;
 use super::{Form, Render, records, tuning_text};
 use crate::cache::{Replay, Tuning};
+use crate::memory;
 
 /// Its text has one width. Its CSV lists the files.
 impl Render for Replay {
     fn render(&self, form: Form) -> String {
         let columns = ["path", "rank", "accesses", "misses", "reloads", "writes", "bytes_read", "self_check"];
+        memory::claim(
+            self.files.iter().map(|file| 4096 + 512 * (file.by_kind.len() + file.timeline.len())).sum::<usize>()
+                + 2048 * self.datasets.len(),
+        );
         match form {
             Form::Text(_) => replay_text(self),
             Form::Json => replay_json(self),

@@ -4,6 +4,7 @@ use super::listing::Heading::*;
 use super::listing::{Unit, listing, note, value_name};
 use super::{Form, Render, records};
 use crate::analysis::{Correlations, Pair, Series};
+use crate::memory;
 use crate::profile::ValueType;
 use crate::units::{amount, count, counted};
 use serde_json::{Value, json};
@@ -30,6 +31,8 @@ impl Render for Correlations {
             Form::Text(width) => self.text(width),
             Form::Csv => records::csv(&COLUMNS, records),
             Form::Json => {
+                let unpaired = self.constant.iter().chain(&self.incomplete);
+                memory::claim(unpaired.map(|&index| 2048 + 6 * self.series[index].event.len()).sum());
                 let listed = |indexes: &[usize]| Value::from_iter(indexes.iter().map(|&index| self.side(index)));
                 let head = json!({
                     "threads": self.trial.threads().len(),

@@ -5,6 +5,7 @@ use super::listing::note;
 use super::table::{WIDTH, printable};
 use super::{Form, Render, records};
 use crate::advice::{self, Advice, DataNeeded, Facts, Findings, Need};
+use crate::memory;
 use crate::units::{amount, counted, duration};
 use serde_json::{Value, json};
 
@@ -95,10 +96,13 @@ impl Render for Facts {
         };
         let records = self.iter().map(|fact| json!({"kind": fact.kind(), "name": fact.name(), "fields": fields(fact)}));
         match form {
-            Form::Text(_) => self
-                .iter()
-                .map(|fact| format!("{}\n  {}\n", printable(fact.name()), printable(&fields(fact).to_string())))
-                .collect(),
+            Form::Text(_) => self.iter().fold(String::new(), |mut text, fact| {
+                memory::push_str(
+                    &mut text,
+                    &format!("{}\n  {}\n", printable(fact.name()), printable(&fields(fact).to_string())),
+                );
+                text
+            }),
             Form::Json => records::json(json!({"count": self.iter().count()}), "facts", records),
             Form::Csv => records::csv(&["kind", "name", "fields"], records),
         }

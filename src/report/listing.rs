@@ -1,6 +1,7 @@
 //! Tables of events, fitted to a terminal, and their numbers with units.
 
 use super::table::printable;
+use crate::memory;
 use crate::profile::{ValueType, is_time, name};
 use crate::units;
 use rustc_hash::FxHashMap;
@@ -30,7 +31,10 @@ pub fn listing(headings: &[Heading], rows: impl IntoIterator<Item = Vec<String>>
         .iter()
         .map(|&(Name(title) | Text(title) | Figure(title) | Optional(title))| title.to_owned())
         .collect();
-    let given: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
+    let bytes = |row: &Vec<String>| row.iter().map(|cell| 64 + cell.len()).sum::<usize>();
+    let given: Vec<Vec<String>> =
+        memory::collect([titles].into_iter().chain(rows).inspect(|row| memory::claim(bytes(row))));
+    memory::claim(if width > 0 { 4 } else { 1 } * given.iter().map(bytes).sum::<usize>());
     let labelled = |brief: bool| -> Vec<Vec<String>> {
         let show = |(column, cell): (usize, &String)| {
             if matches!(headings[column], Name(_)) { printable(&name::label(cell, brief)) } else { printable(cell) }
@@ -79,6 +83,8 @@ pub fn listing(headings: &[Heading], rows: impl IntoIterator<Item = Vec<String>>
         });
         cells.collect::<Vec<_>>().join(GAP).trim_end().to_owned() + "\n"
     };
+    // Callers copy the text into their own.
+    memory::claim(4 * rows.len() * (length(&columns, room) + 1));
     rows.iter().map(line).collect()
 }
 

@@ -24,6 +24,7 @@ pub use json::{config_json, settings_json};
 pub use tuning_text::tuning_text;
 
 use crate::advice::{self, Facts, Findings, Rules};
+use crate::memory;
 
 /// How to print the result of an analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +51,10 @@ impl<T> Advised<T> {
     /// Runs `rules` on the facts of `result` alone, which `assert` gives: [`Facts::assert_comparison`], for example.
     pub fn new(result: T, assert: fn(&mut Facts, &T), rules: &Rules) -> Result<Self, advice::Error> {
         let mut facts = Facts::default();
-        assert(&mut facts, &result);
-        Ok(Advised { findings: rules.advise(&facts)?, result })
+        memory::catch(|| {
+            assert(&mut facts, &result);
+            Ok(Advised { findings: rules.advise(&facts)?, result })
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! One list of records as JSON or as CSV, so that the two always agree.
 
+use crate::memory;
 use crate::profile::{Trial, spreadsheet};
 use serde_json::{Value, json};
 
@@ -8,9 +9,10 @@ pub fn json(head: Value, key: &str, records: impl Iterator<Item = Value>) -> Str
     let head = format!("{head:#}");
     let mut text = format!("{},\n  \"{key}\": [", head.trim_end_matches('}').trim_end());
     for (place, record) in records.enumerate() {
-        text += &format!("{}\n    {record}", if place == 0 { "" } else { "," });
+        memory::push_str(&mut text, &format!("{}\n    {record}", if place == 0 { "" } else { "," }));
     }
-    text + "\n  ]\n}\n"
+    memory::push_str(&mut text, "\n  ]\n}\n");
+    text
 }
 
 /// Adds what a script should know about how the profile loaded.
@@ -22,7 +24,7 @@ pub fn with_caveats(mut head: Value, trial: &Trial) -> Value {
 
 /// `columns` are keys, with a `/` between those of an object within another, where the header has `_`.
 pub fn csv(columns: &[impl AsRef<str>], records: impl Iterator<Item = Value>) -> String {
-    let mut table = spreadsheet::writer(Vec::new());
+    let mut table = spreadsheet::writer(memory::Buffer::default());
     let pointers: Vec<_> = columns.iter().map(|column| format!("/{}", column.as_ref())).collect();
     // Writing to memory cannot fail.
     table.write_record(columns.iter().map(|column| column.as_ref().replace('/', "_"))).ok();
@@ -34,5 +36,5 @@ pub fn csv(columns: &[impl AsRef<str>], records: impl Iterator<Item = Value>) ->
         };
         table.write_record(pointers.iter().map(cell)).ok();
     }
-    String::from_utf8_lossy(&table.into_inner().unwrap_or_default()).into()
+    String::from_utf8(table.into_inner().unwrap_or_default().0).unwrap_or_default()
 }

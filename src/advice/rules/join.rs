@@ -2,6 +2,7 @@
 
 use super::expression::{Expression, Functions};
 use crate::advice::{Fact, Value};
+use crate::memory;
 use crate::units::count;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -85,7 +86,9 @@ impl Join {
             let mut passing = Vec::new();
             for fact in of_kind(&binding.kind) {
                 chosen[place] = Some(fact);
-                passing.extend(search.hold(&binding.own, &chosen)?.then_some(fact));
+                if search.hold(&binding.own, &chosen)? {
+                    memory::push(&mut passing, fact);
+                }
             }
             if passing.is_empty() && place < self.matched {
                 return Ok(());
@@ -94,6 +97,7 @@ impl Join {
                 None => Candidates::All(passing),
                 Some([a, b]) => {
                     let (earlier, (_, field), mut index) = (a.min(b), a.max(b), FxHashMap::<_, Vec<_>>::default());
+                    memory::claim(256 * passing.len());
                     let keyed = passing.into_iter().filter_map(|fact| Some((key(fact, field)?, fact)));
                     keyed.for_each(|(key, fact)| index.entry(key).or_default().push(fact));
                     Candidates::Indexed(index, earlier)

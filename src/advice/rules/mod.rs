@@ -8,6 +8,7 @@ mod order;
 mod rule;
 
 use super::{Advice, DataNeeded, Error, Fact, Facts, Findings};
+use crate::memory;
 use check::Kinds;
 use expression::Functions;
 use indexmap::IndexMap;
@@ -77,8 +78,12 @@ impl Rules {
 
     /// Runs the rules. The facts that they assert last only for this call.
     pub fn advise(&self, facts: &Facts) -> Result<Findings, Error> {
+        memory::catch(|| self.run(facts))
+    }
+
+    fn run(&self, facts: &Facts) -> Result<Findings, Error> {
         let mut given = FxHashMap::<&str, Vec<&Fact>>::default();
-        facts.iter().for_each(|fact| given.entry(fact.kind()).or_default().push(fact));
+        facts.iter().for_each(|fact| memory::push(given.entry(fact.kind()).or_default(), fact));
         let mut asserted = FxHashMap::<&str, IndexMap<String, Fact>>::default();
         let (mut advice, mut skipped) = (Vec::<(usize, Advice)>::new(), Vec::new());
         let functions = Functions::new();
@@ -90,9 +95,10 @@ impl Rules {
             }
             let of_kind = |kind: &str| {
                 let derived = asserted.get(kind).into_iter().flat_map(IndexMap::values);
-                given.get(kind).into_iter().flatten().copied().chain(derived).collect()
+                memory::collect(given.get(kind).into_iter().flatten().copied().chain(derived))
             };
             let outcome = rule.run(&functions, of_kind)?;
+            memory::reserve(&mut advice, outcome.advice.len());
             advice.extend(outcome.advice.into_iter().map(|found| (index, found)));
             if let Some(assertion) = &rule.asserts {
                 let known = asserted.entry(&assertion.kind).or_default();
@@ -100,6 +106,7 @@ impl Rules {
             }
         }
         let rank = |(index, advice): &(usize, Advice)| (self.rules[*index].priority, advice.gain.unwrap_or(f64::MIN));
+        memory::claim(size_of_val(&advice[..]));
         advice.sort_by(|a, b| rank(b).0.cmp(&rank(a).0).then(rank(b).1.total_cmp(&rank(a).1)).then(a.0.cmp(&b.0)));
         skipped.sort_unstable();
         let skipped =

@@ -3,6 +3,7 @@
 use super::expression::{Expression, Functions, Template};
 use super::join::{Chosen, Join};
 use crate::advice::{Advice, Error, Fact, Need, Value};
+use crate::memory;
 use crate::units::{count, size};
 use indexmap::IndexMap;
 
@@ -59,7 +60,8 @@ impl Rule {
             if let Some(advises) = &self.advises {
                 let advice = advises.advice(&self.name, functions, chosen)?;
                 text += advice.message.len() + advice.subject.len();
-                outcome.advice.push(advice);
+                memory::claim(256 + 2 * (advice.message.len() + advice.subject.len()) + 64 * advice.evidence.len());
+                memory::push(&mut outcome.advice, advice);
             }
             if let Some(assertion) = &self.asserts {
                 let fact = assertion.fact(functions, chosen)?;
@@ -127,6 +129,8 @@ impl Assertion {
     }
 
     pub fn merge(&self, fact: Fact, known: &mut IndexMap<String, Fact>) {
+        memory::claim(fact.bytes());
+        memory::reserve(known, 1);
         let Some(earlier) = known.get_mut(fact.name()) else { return drop(known.insert(fact.name().into(), fact)) };
         for (field, _) in &self.sum {
             fact.get(field).into_iter().for_each(|more| earlier.accumulate(field, more.clone()));

@@ -3,6 +3,7 @@
 use super::accounts::Accounts;
 use super::activity::{Activity, is_hdf5_metadata, plain_name};
 use crate::advice::{Fact, Need};
+use crate::memory;
 use crate::profile::{Event, EventKind, MetricRole, Trial, ValueType::*, name};
 use indexmap::IndexMap;
 
@@ -64,6 +65,7 @@ pub fn calls(accounts: &Accounts) -> impl Iterator<Item = Fact> {
     let (trial, mut sums) = (accounts.trial, IndexMap::<_, [f64; 2]>::new());
     for path in trial.events().iter().filter(|event| event.kind() == EventKind::CallPath) {
         let [.., caller, callee] = Vec::from_iter(path.frames())[..] else { continue };
+        memory::reserve(&mut sums, 1);
         let [seconds, calls] = sums.entry((trial.full_name(caller), trial.full_name(callee))).or_default();
         (*seconds, *calls) = (*seconds + accounts.total(path, Exclusive), *calls + path.sum(0, Calls));
     }

@@ -3,6 +3,7 @@
 use crate::advice::{Fact, Facts, Rules};
 use crate::analysis::{self, Comparison, CorrelationOptions, Correlations, Scaling, Series, Statistics};
 use crate::cache::{Replay, Tuning};
+use crate::memory;
 use crate::profile::Trial;
 use crate::progress::OnProgress;
 
@@ -16,14 +17,16 @@ impl Facts {
         on_progress: OnProgress,
     ) -> Result<(), analysis::Error> {
         let is_wanted = |kind| !trial.metrics().is_empty() && rules.is_none_or(|rules| rules.match_on(kind));
-        if is_wanted("statistic") {
-            self.assert_statistics(&analysis::statistics(trial, &Default::default())?);
-        }
-        if is_wanted("correlation") {
-            let options = CorrelationOptions { top: Some(1000), min_share: 0.001, ..Default::default() };
-            self.assert_correlations(&analysis::correlate(trial, &options, on_progress)?);
-        }
-        Ok(())
+        memory::catch(|| {
+            if is_wanted("statistic") {
+                self.assert_statistics(&analysis::statistics(trial, &Default::default())?);
+            }
+            if is_wanted("correlation") {
+                let options = CorrelationOptions { top: Some(1000), min_share: 0.001, ..Default::default() };
+                self.assert_correlations(&analysis::correlate(trial, &options, on_progress)?);
+            }
+            Ok(())
+        })
     }
 
     /// A `statistic` for each event.

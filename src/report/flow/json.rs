@@ -1,6 +1,7 @@
 //! A flow profile for scripts. What its source cannot give is null.
 
 use crate::flow::{FunctionProfile, Histogram, LoopProfile, Stale};
+use crate::memory;
 use serde_json::{Value, json};
 
 /// As text, since a double cannot hold it.
@@ -31,10 +32,12 @@ pub fn blocks(function: &FunctionProfile) -> impl Iterator<Item = Value> {
 
 pub fn function(function: &FunctionProfile, share: Option<f64>) -> Value {
     let (graph, mut record) = (function.graph(), heading(function, share));
+    memory::claim(1024 * (graph.block_count() + graph.edges().len()));
     let edges = graph.edges().iter().zip(function.edge_counts());
     let path = |(number, count): (u64, u64)| {
         let path = graph.path(number).ok()?;
         let lines = function.lines_of(&path);
+        memory::claim(1024 + 96 * (path.blocks.len() + path.edges.len() + lines.len()));
         Some(json!({"number": number, "count": count, "blocks": path.blocks, "edges": path.edges, "lines": lines}))
     };
     let mut loops = Vec::from_iter(function.loops().into_iter().enumerate());

@@ -13,6 +13,7 @@ pub(super) use source_text::SourceText;
 
 use super::{Form, Render, records};
 use crate::flow::{Error, FlowProfile, FunctionProfile};
+use crate::memory;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
@@ -31,7 +32,8 @@ impl<'a> FlowView<'a> {
     /// `function` is a name or symbol, in which `*` matches anything; it is an error if none matches. `top` limits each
     /// list, which by default has 10 rows in text, and all in JSON and CSV.
     pub fn new(profile: &'a FlowProfile, function: Option<&str>, top: Option<usize>) -> Result<Self, Error> {
-        let (pattern, mut view) = (function.map(WildMatch::new), FlowView::whole(profile));
+        let (pattern, mut view) =
+            (function.map(WildMatch::new), memory::catch(|| Ok::<_, Error>(FlowView::whole(profile)))?);
         let is_chosen = |(one, _): &(&FunctionProfile, f64)| {
             pattern.as_ref().is_none_or(|pattern| {
                 let name = one.name();
@@ -51,6 +53,7 @@ impl<'a> FlowView<'a> {
     }
 
     pub(super) fn whole(profile: &'a FlowProfile) -> Self {
+        memory::claim(48 * profile.functions().len());
         let total_work = profile.total_work().max(1.0);
         let mut functions = Vec::from_iter(profile.functions().iter().map(|one| (one, one.total_work() / total_work)));
         functions.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -2,10 +2,12 @@
 
 use super::FlowView;
 use crate::flow::{FunctionProfile, LoopProfile, Source};
+use crate::memory;
 use crate::units::{count, counted};
 
 fn hottest<T>(items: impl Iterator<Item = (T, f64)>, top: usize) -> Vec<(T, f64)> {
-    let mut items = Vec::from_iter(items.filter(|&(_, share)| share > 0.0));
+    let mut items = memory::collect(items.filter(|&(_, share)| share > 0.0));
+    memory::claim(size_of_val(&items[..]));
     items.sort_by(|a, b| b.1.total_cmp(&a.1));
     items.truncate(top);
     items

@@ -1,6 +1,7 @@
 //! A flame graph of the folded stacks, as boxes that the script can zoom.
 
 use super::scale::Unit;
+use crate::memory;
 use crate::profile::{Trial, folded_stacks};
 use crate::units::percent;
 use maud::{Markup, html};
@@ -32,6 +33,9 @@ fn lay_out<'a>(stacks: impl Iterator<Item = (&'a Vec<String>, &'a f64)>) -> Vec<
 
 pub fn graph(trial: &Trial, metric: usize) -> Markup {
     let stacks = folded_stacks(trial, metric);
+    memory::claim(
+        4 * size_of::<Frame>() * stacks.keys().map(Vec::len).sum::<usize>() + 1024 * MOST_FRAMES.min(stacks.len()),
+    );
     let mut frames = lay_out(stacks.iter());
     let (total, all) = (frames[0].value.max(f64::MIN_POSITIVE), frames.len());
     // A caller is at least as wide as its callees, and the sort is stable, so none is left without its caller.

@@ -6,6 +6,7 @@ use super::source::excerpt;
 use super::{Error, Link, MOST_ADVICE, Page, Section};
 use crate::advice::{Advice, Facts, Rules};
 use crate::flow::{FlowProfile, FunctionProfile, LoopProfile};
+use crate::memory;
 use crate::report::flow::{FlowView, SourceText, histogram_rows, loop_figures, short_place};
 use crate::units::{count, counted, percent};
 use maud::{Markup, html};
@@ -19,6 +20,10 @@ const MOST_FUNCTIONS: usize = 1000;
 impl Page {
     /// Advice, then the hottest loops and paths beside their source, where the files that it names are still there.
     pub fn of_flow(profile: &FlowProfile, rules: &Rules) -> Result<Page, Error> {
+        memory::catch(|| Page::draw_flow(profile, rules))
+    }
+
+    fn draw_flow(profile: &FlowProfile, rules: &Rules) -> Result<Page, Error> {
         let (view, mut facts, sources) = (FlowView::whole(profile), Facts::default(), &mut SourceText::default());
         facts.assert_flow(profile);
         let advice = rules.advise(&facts)?.advice;

@@ -18,7 +18,7 @@ pub use trial::PageOptions;
 
 use crate::advice::{self, Advice};
 use crate::units::{amount, count, counted, duration};
-use crate::{analysis, files};
+use crate::{analysis, files, memory};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::path::{Path, PathBuf};
 
@@ -75,6 +75,7 @@ impl Page {
         support: impl Fn(&Advice) -> Vec<Link>,
         sections: Vec<Section>,
     ) -> Self {
+        memory::claim(4 * sections.iter().map(|section| section.body.0.len()).sum::<usize>());
         let links = |advice| Some(support(advice)).filter(|links| !links.is_empty());
         let first = Vec::from_iter(sections.first().map(Section::link));
         let document = html! {

@@ -5,6 +5,7 @@ use super::scale::Unit;
 use super::{Error, Link, Page, Section, flame, heat, links_to, scatter};
 use crate::advice::{Advice, DataNeeded, Facts, Rules, TrialOptions};
 use crate::analysis::{self, EventStatistics, Statistics, StatisticsOptions, flat_total};
+use crate::memory;
 use crate::profile::{Event, Trial, ValueType};
 use crate::progress::OnProgress;
 use crate::units::counted;
@@ -32,6 +33,10 @@ impl Page {
         options: &PageOptions,
         on_progress: OnProgress,
     ) -> Result<Page, Error> {
+        memory::catch(|| Page::draw_trial(trial, rules, options, on_progress))
+    }
+
+    fn draw_trial(trial: &Trial, rules: &Rules, options: &PageOptions, on_progress: OnProgress) -> Result<Page, Error> {
         let asked = StatisticsOptions { metric: options.metric.clone(), top: Some(MOST_EVENTS), ..Default::default() };
         let statistics = analysis::statistics(trial, &asked)?;
         let metric = trial.choose_metric(options.metric.as_deref()).map_err(analysis::Error::from)?;
@@ -41,6 +46,7 @@ impl Page {
         let findings = rules.advise(&facts)?;
 
         let plots = scatter::Plots::new(trial, metric, &findings.advice, on_progress)?;
+        memory::claim(statistics.events.iter().map(|row| 4096 + 4 * statistics.event(row).name().len()).sum());
         let has_events = !statistics.events.is_empty();
         let is_parallel = has_events && trial.threads().len() > 1;
         let sections = [
