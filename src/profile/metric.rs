@@ -20,6 +20,9 @@ pub enum MetricRole {
 }
 use MetricRole::*;
 
+/// Added to the name of a metric that only its unit showed to be a time, so that every file format keeps the fact.
+pub const TIME_SUFFIX: &str = " (time)";
+
 impl MetricRole {
     /// The first of the sorted `metrics` that plays this role.
     pub(super) fn find(self, metrics: &[String]) -> Option<&str> {
@@ -35,7 +38,7 @@ impl MetricRole {
             Cycles => &[],
             TlbMiss => &["PAPI_TLB_CM", "PAPI_TLB_DM"],
         };
-        let found = metrics.iter().find(|name| is_marked(name, marks));
+        let found = metrics.iter().filter(|name| is_marked(name, marks)).min_by_key(|name| name.ends_with(TIME_SUFFIX));
         found
             .or_else(|| metrics.iter().find(|name| matches!(self, Time | Cycles) && is_cycles(name)))
             .map(String::as_str)

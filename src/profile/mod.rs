@@ -39,7 +39,7 @@ pub use trial::Trial;
 pub use value_type::ValueType;
 pub use write::Format;
 pub(crate) use write::folded::stacks as folded_stacks;
-pub(crate) use write::spreadsheet;
+pub(crate) use write::{CSV_HEADER, spreadsheet};
 
 /// The first bytes of a packed profile, once unzipped.
 const PPK_MAGIC: &[u8] = b"\0P\0P\0K";

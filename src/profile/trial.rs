@@ -1,6 +1,8 @@
 //! The finished table, and the ways of looking things up in it.
 
 use super::metadata::Metadata;
+use super::metric::TIME_SUFFIX;
+use super::read::table_units;
 use super::{Column, Error, Event, MetricRole, ThreadId, ValueType, name};
 use crate::memory;
 use rustc_hash::FxHashMap;
@@ -212,10 +214,20 @@ impl Trial {
         self.0.aliases[usize::from(value_type.is_of_user_event())].find(events, name)
     }
 
-    /// In any letter case, if no metric is spelt exactly so.
+    /// The metric that a person means by `name`: in any letter case, or as a table spelt it before its unit was
+    /// converted.
+    pub fn metric_named(&self, name: &str) -> Option<&str> {
+        self.metric_index(name).map(|index| self.metrics()[index].as_str())
+    }
+
+    /// The place of [`metric_named`](Self::metric_named).
     pub(crate) fn metric_index(&self, name: &str) -> Option<usize> {
         let exact = self.metrics().binary_search_by_key(&name, String::as_str).ok();
-        exact.or_else(|| self.metrics().iter().position(|metric| metric.eq_ignore_ascii_case(name)))
+        let loose = |name: &str| self.metrics().iter().position(|metric| metric.eq_ignore_ascii_case(name));
+        exact
+            .or_else(|| loose(name))
+            .or_else(|| loose(&table_units::converted_name(name, None)))
+            .or_else(|| loose(&format!("{name}{TIME_SUFFIX}")))
     }
 
     /// The metric named, or else time, or else the first.

@@ -8,6 +8,8 @@ mod reading_packed;
 mod reading_tables;
 mod reading_text;
 mod reading_xml;
+mod sparse;
+mod units;
 mod writing;
 
 use common::Folder;

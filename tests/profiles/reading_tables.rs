@@ -23,7 +23,8 @@ fn a_table_loads_however_it_was_saved() {
         format!("Run of Monday,,,\n,,,\n{}", TABLE.replace("thread,event", " Thread ,\"EVENT\"")),
         TABLE.replace('\n', ",\n"),
         TABLE.replace('\n', "\r"),
-        "value,Units,metric,event,thread\n1500,ns,TIME,solve,0\n2.5,ms,TIME,solve,1\n4,,TIME,\"f(a, b)\",1.0.2".into(),
+        "value,Units,metric,event,thread\n1500,ns,TIME,solve,0\n2.5,ms,TIME,solve,1\n4,us,TIME,\"f(a, b)\",1.0.2"
+            .into(),
         json.into(),
         format!("{{\"format\": 1, \"rows\": {json}}}"),
     ];

@@ -2,7 +2,8 @@
 
 use super::fault::{Fault, quoted, text};
 use super::input::Input;
-use super::table::{COLUMNS, Table, column_named};
+use super::table::{COLUMNS, Table, UNIT, VALUE, agreed_unit, column_named, unit_in_heading};
+use crate::profile::write::CSV_HEADER;
 use crate::profile::{TrialBuilder, spreadsheet};
 use std::io::{self, Read};
 
@@ -17,6 +18,9 @@ pub struct Layout {
     separator: u8,
     /// Where each of [`COLUMNS`] is.
     places: [Option<usize>; 7],
+    /// That of all rows, or empty.
+    unit: String,
+    is_export: bool,
 }
 
 fn reader<R: Read>(source: R, separator: u8) -> ::csv::Reader<R> {
@@ -38,7 +42,10 @@ impl Layout {
                 if missing.is_empty() && columns.iter().flatten().count() > places.iter().flatten().count() {
                     return Err(Fault::at(above.1 + 1, "the header names a column twice"));
                 } else if missing.is_empty() {
-                    return Ok(Layout { above, separator, places });
+                    let heading = text(places[VALUE].and_then(|place| cells.get(place)).unwrap_or_default());
+                    let unit = unit_in_heading(heading.trim().trim_matches('"')).unwrap_or_default().into();
+                    let is_export = separator == b',' && cells == CSV_HEADER[..];
+                    return Ok(Layout { above, separator, places, unit, is_export });
                 } else if 4 - missing.len() > nearest.0 {
                     nearest = (4 - missing.len(), above.1 + 1, missing);
                 }
@@ -63,6 +70,7 @@ pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Res
     let row = input.limit_rows();
     let mut reader = reader(LineEnds::new(input), layout.separator);
     let (mut table, mut record) = (Table::new(builder, layout.separator != b','), ::csv::ByteRecord::new());
+    table.is_export = layout.is_export;
     let mut next = |record: &mut ::csv::ByteRecord| {
         row.begin();
         let found = reader.read_byte_record(record).map_err(|error| match error.into_kind() {
@@ -110,6 +118,7 @@ pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Res
                 std::str::from_utf8(bytes).map_err(|_| Fault::at(line, "the text is not UTF-8; save it as UTF-8"))?;
             *cell = spreadsheet::unguarded(text);
         }
+        cells[UNIT] = agreed_unit(cells[UNIT], &layout.unit).map_err(|message| Fault::at(line, message))?;
         table.add(cells).map_err(|message| Fault::at(line, message))?;
     }
     Ok(())

@@ -8,6 +8,7 @@ mod json;
 mod markup;
 mod ppk;
 mod table;
+pub(super) mod table_units;
 mod text;
 mod text_line;
 mod text_metadata;

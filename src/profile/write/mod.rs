@@ -12,6 +12,7 @@ use std::io;
 use std::path::Path;
 
 pub(super) const JSON_FORMAT: u32 = 1;
+pub(crate) const CSV_HEADER: [&str; 6] = ["thread", "event", "metric", "type", "value", "group"];
 
 /// What to write a trial as.
 #[derive(Clone, Debug, PartialEq, Eq)]

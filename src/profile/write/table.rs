@@ -1,7 +1,7 @@
 //! The whole trial as a table with one value a row, in CSV or JSON.
 
 use super::spreadsheet::{self, guarded};
-use super::{JSON_FORMAT, number};
+use super::{CSV_HEADER, JSON_FORMAT, number};
 use crate::profile::trial::by_id;
 use crate::profile::{EventKind, Trial, ValueType};
 use serde_json::Value;
@@ -58,7 +58,7 @@ fn each_row(trial: &Trial, mut write: impl FnMut(Row) -> io::Result<()>) -> io::
 
 pub fn write_csv(trial: &Trial, file: &mut dyn Write) -> io::Result<()> {
     let mut table = spreadsheet::writer(file);
-    table.write_record(["thread", "event", "metric", "type", "value", "group"])?;
+    table.write_record(CSV_HEADER)?;
     each_row(trial, |row| {
         let value = match row.value {
             Cell::Number(value) => number(value),

@@ -73,7 +73,7 @@ impl Reading {
 /// Puts a metric's name in place of each expression, and adds that metric to the trial.
 pub fn derive<'a>(mut trial: Trial, metrics: impl IntoIterator<Item = &'a mut String>) -> Result<Trial, Failure> {
     for metric in metrics {
-        if !trial.metrics().iter().any(|known| known.eq_ignore_ascii_case(metric)) {
+        if trial.metric_named(metric).is_none() {
             (trial, *metric) = trial.derive(metric)?;
         }
     }
