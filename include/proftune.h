@@ -1713,7 +1713,8 @@ enum proftune_status proftune_timers_format(const struct proftune_timers *timers
 // Each timer and call path on each thread, with averages as user events, for statistics, comparison and advice.
 enum proftune_status proftune_timers_trial(const struct proftune_timers *timers, struct proftune_trial **trial);
 
-// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end.
+// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end. An earlier run there is moved into a
+// timers-N folder.
 enum proftune_status proftune_timers_write(const struct proftune_timers *timers, const char *folder);
 
 // Frees its timers and averages too, so no thread may still use them.

@@ -2,13 +2,15 @@
 
 mod common;
 
-use common::{Folder, assert_has};
+use common::{Folder, assert_has, succeed};
 use proftune::profile::{Trial, ValueType::*};
 use proftune::report::{Form, Render};
 use proftune::timers::{Timers, TimersOptions};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -178,7 +180,7 @@ fn threads_that_end_keep_their_data_and_are_closed() {
 }
 
 #[test]
-fn a_run_replaces_what_an_earlier_one_left() {
+fn a_run_sets_aside_what_an_earlier_release_left() {
     let (folder, mut options) = (Folder::new(), TimersOptions::default());
     options.cpu_time = true;
     let timers = Timers::new("all", &options).unwrap();
@@ -190,6 +192,7 @@ fn a_run_replaces_what_an_earlier_one_left() {
     timers.write(folder.path("")).unwrap();
     let trial = Trial::open(folder.path(""), &Default::default(), &mut proftune::progress::ignore).unwrap();
     assert_eq!((trial.threads(), trial.metrics()), (&[own][..], &["TIME".to_owned(), "TIME_CPU".into()][..]));
+    assert_eq!(folder.read(&format!("timers-0/profile.{own}")), "old");
 }
 
 #[test]
@@ -251,4 +254,87 @@ fn the_real_clocks_agree_with_the_systems_and_the_hot_path_allocates_nothing() {
             read.inclusive_cpu_seconds.is_nan()
         });
     }
+}
+
+/// The program of the tests below. It calls `solve` so many times, and ends when its stdin does.
+#[test]
+#[ignore = "other tests run it"]
+fn timed_program() {
+    let (mut options, calls) = (TimersOptions::default(), std::env::var("CALLS").unwrap().parse().unwrap());
+    options.cpu_time = std::env::var_os("WITH_CPU").is_some();
+    let timers = Timers::new("all", &options).unwrap();
+    (0..calls).for_each(|_| drop(timers.timer("solve").unwrap().scope()));
+    println!("ready");
+    std::io::stdin().lines().for_each(drop);
+}
+
+fn timed(folder: &Folder, launcher: &str, calls: u32) -> Command {
+    let program = std::env::current_exe().unwrap().display().to_string();
+    let arguments = [&program, "timed_program", "--exact", "--ignored", "--nocapture"];
+    let mut command = folder.command(&Vec::from_iter(launcher.split_whitespace().chain(arguments)));
+    command.env("PROFTUNE_OUT", "run").env("CALLS", calls.to_string());
+    command
+}
+
+/// Gives it once it has made its timers. It ends when it is waited for.
+fn started(command: &mut Command) -> Child {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    assert!(BufReader::new(child.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().ends_with("ready")));
+    child
+}
+
+/// Each thread's calls, and the warnings.
+fn calls_in(folder: &Folder, run: &str) -> (Vec<f64>, String) {
+    let trial = Trial::open(folder.path(run), &Default::default(), &mut proftune::progress::ignore).unwrap();
+    (trial.column("solve", "", Calls).unwrap().values().into(), trial.warnings().concat())
+}
+
+#[test]
+fn a_smaller_job_is_not_mixed_with_the_one_before_and_both_are_kept() {
+    let folder = Folder::new();
+    for (ranks, calls) in [(4, 6), (2, 1), (2, 3)] {
+        succeed(&mut timed(&folder, &format!("mpirun --allow-run-as-root --oversubscribe -n {ranks}"), calls));
+    }
+    let (calls, warnings) = calls_in(&folder, "run");
+    assert_eq!(calls, [3.0; 2]);
+    assert_has(&warnings, &["2 earlier runs", "run/timers-2"]);
+    assert_eq!(calls_in(&folder, "run/timers-1"), (vec![6.0; 4], String::new()));
+    assert_eq!(calls_in(&folder, "run/timers-2").0, [1.0; 2]);
+    assert!(folder.path("run/profile.1.0.0").exists() && !folder.path("run/profile.2.0.0").exists());
+}
+
+#[test]
+fn jobs_that_overlap_are_kept_apart_in_any_order_of_ending() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..5 {
+        let folder = Folder::new();
+        let rank = |(job, rank): (u32, u32)| {
+            let launcher = format!("env SLURM_JOB_ID=7 SLURM_STEP_ID={job} SLURM_PROCID={rank}");
+            started(&mut timed(&folder, &launcher, job))
+        };
+        let mut ranks = Vec::from_iter((0..9).map(|number| (1 + number % 3, number / 3)).map(rank));
+        random.shuffle(&mut ranks);
+        ranks[4..].iter_mut().for_each(|rank| drop(rank.stdin.take()));
+        ranks.iter_mut().for_each(|rank| assert!(rank.wait().unwrap().success()));
+        let runs = ["run/timers-1", "run/timers-2", "run"].map(|run| calls_in(&folder, run).0);
+        assert_eq!(runs, [[1.0; 3], [2.0; 3], [3.0; 3]]);
+    }
+}
+
+#[test]
+fn processes_of_one_script_are_one_run_while_they_overlap() {
+    let folder = Folder::new();
+    let mut first = started(&mut timed(&folder, "", 5));
+    succeed(&mut timed(&folder, "env WITH_CPU=1", 2));
+    assert!(first.wait().unwrap().success());
+    assert_eq!(calls_in(&folder, "run").0, [5.0, 2.0]);
+    // One that is killed writes nothing, and so displaces nothing.
+    let mut killed = started(&mut timed(&folder, "", 8));
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    assert_eq!(calls_in(&folder, "run").0, [5.0, 2.0]);
+    succeed(&mut timed(&folder, "", 9));
+    assert_eq!([calls_in(&folder, "run").0, calls_in(&folder, "run/timers-1").0], [vec![9.0], vec![5.0, 2.0]]);
+
+    folder.run(&["cp", "-r", "run/timers-1", "run/fork-77"]);
+    assert_has(&calls_in(&folder, "run").1, &["1 forked child's profile", "run/fork-77"]);
 }

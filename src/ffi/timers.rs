@@ -178,7 +178,8 @@ pub unsafe extern "C" fn proftune_timers_trial(
     unsafe { give(trial, "trial", || Ok(borrow(timers, "timers")?.0.snapshot().trial().into())) }
 }
 
-/// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end.
+/// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end. An earlier run there is moved into a
+/// timers-N folder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_timers_write(
     timers: *const proftune_timers,

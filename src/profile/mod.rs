@@ -18,6 +18,7 @@ mod metadata;
 mod metric;
 pub(crate) mod name;
 mod read;
+pub(crate) mod run_folder;
 mod select;
 mod thread;
 mod trial;
@@ -42,10 +43,7 @@ pub(crate) use write::folded::stacks as folded_stacks;
 pub(crate) use write::{CSV_HEADER, spreadsheet};
 
 /// The first bytes of a packed profile, once unzipped.
-const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
-
-/// With `RANK.OBJECT`, the name of an empty file that stands in a shared folder until that writer is done.
-pub(crate) const UNFINISHED: &str = ".unfinished.";
+pub(crate) const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
 
 #[cfg(fuzzing)]
 pub use read::fuzz;

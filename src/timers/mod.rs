@@ -19,6 +19,8 @@
 mod accumulator;
 mod clock;
 mod handles;
+mod job;
+mod ledger;
 mod local;
 mod output;
 mod registry;
@@ -82,6 +84,7 @@ fn checked(name: &str) -> Result<String, Error> {
 impl Timers {
     /// `name` is the overall timer's. It is an error if the folder of `PROFTUNE_OUT` cannot be made.
     pub fn new(name: &str, options: &TimersOptions) -> Result<Self, Error> {
+        job::note_process();
         let core = Core::new(checked(name)?, Clocks::new(options), output::folder_from_environment()?);
         // The overall time is this thread's from the start, whether or not it runs a timer.
         local::with(&core, |_| ());
@@ -121,7 +124,8 @@ impl Timers {
         self.0.with(|object| Snapshot::take(object))
     }
 
-    /// Writes TAU profiles into `folder` now, as `PROFTUNE_OUT` does at the end.
+    /// Writes TAU profiles into `folder` now, as `PROFTUNE_OUT` does at the end. An earlier run there is moved
+    /// into a `timers-N` folder.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         output::write(&self.snapshot(), folder.as_ref())
     }

@@ -1,6 +1,6 @@
 //! A snapshot as a trial, laid out as TAU would have measured it.
 
-use super::output::rank;
+use super::job::rank;
 use super::registry::OVERALL;
 use super::snapshot::{Path, Snapshot};
 use crate::profile::{ThreadId, Trial, TrialBuilder, ValueType::*};
@@ -15,7 +15,11 @@ pub(super) const METRICS: [&str; 2] = ["TIME", "TIME_CPU"];
 impl Snapshot {
     /// Each timer and call path on each thread, with averages as user events. The node is the process's MPI rank.
     pub fn trial(&self) -> Trial {
-        let (mut builder, node) = (TrialBuilder::default(), rank());
+        self.trial_of_rank(rank().unwrap_or(0))
+    }
+
+    pub(super) fn trial_of_rank(&self, node: u32) -> Trial {
+        let mut builder = TrialBuilder::default();
         builder.set_name(self.name(OVERALL));
         for (thread, number) in self.threads.iter().zip(0..) {
             let id = ThreadId { node, context: self.ordinal, thread: number };

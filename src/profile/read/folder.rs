@@ -1,7 +1,9 @@
 //! Finds the files of one run among whatever else a folder holds.
 
 use super::fault::Fault;
-use crate::profile::{Error, ThreadId, UNFINISHED};
+use crate::memory;
+use crate::profile::run_folder::{self, LEDGER, MOVING, UNFINISHED};
+use crate::profile::{Error, ThreadId};
 use crate::units::counted;
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,14 +29,20 @@ struct Entry {
 fn list(folder: &Path) -> Result<Vec<Entry>, Error> {
     let entry = |entry: std::io::Result<fs::DirEntry>| {
         let entry = entry?;
+        memory::claim(256 + 2 * folder.as_os_str().len());
         let (path, file_type) = (entry.path(), entry.file_type()?);
         let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
         // Opening a pipe could wait for ever.
         Ok((!file_type.is_fifo()).then(|| Entry { name: plain_name(&path), path, is_folder }))
     };
-    let entries = fs::read_dir(folder)
-        .and_then(|entries| entries.map(entry).filter_map(Result::transpose).collect::<Result<Vec<_>, _>>());
-    let mut entries = entries.map_err(|source| Error::Io { path: folder.into(), source })?;
+    let mut entries = Vec::new();
+    let listed = fs::read_dir(folder).and_then(|listing| {
+        listing
+            .map(entry)
+            .filter_map(Result::transpose)
+            .try_for_each(|entry| entry.map(|entry| memory::push(&mut entries, entry)))
+    });
+    listed.map_err(|source| Error::Io { path: folder.into(), source })?;
     entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     Ok(entries)
 }
@@ -51,6 +59,7 @@ fn numbered(entries: &[Entry], prefix: &str, warnings: &mut Vec<String>) -> BTre
     let mut files = BTreeMap::<_, PathBuf>::new();
     for entry in entries.iter().filter(|entry| !entry.is_folder) {
         let Some(thread) = entry.name.strip_prefix(prefix).and_then(ThreadId::parse) else { continue };
+        memory::claim(384 + entry.path.as_os_str().len());
         let chosen = files.entry(thread).or_insert_with(|| entry.path.clone());
         if *chosen != entry.path {
             warnings.push(format!("{}: ignored, as {} is the same thread's", entry.path.display(), chosen.display()));
@@ -62,11 +71,17 @@ fn numbered(entries: &[Entry], prefix: &str, warnings: &mut Vec<String>) -> BTre
 fn text_jobs(folders: &[&[Entry]], prefix: &str, warnings: &mut Vec<String>) -> Vec<Job> {
     let mut threads = BTreeMap::<_, Vec<_>>::new();
     for entries in folders {
-        numbered(entries, prefix, warnings)
-            .into_iter()
-            .for_each(|(id, path)| threads.entry(id).or_default().push(path));
+        let files = numbered(entries, prefix, warnings);
+        memory::claim(256 * files.len());
+        files.into_iter().for_each(|(id, path)| threads.entry(id).or_default().push(path));
     }
     threads.into_iter().map(|(thread, paths)| Job::Thread(thread, paths)).collect()
+}
+
+/// Whether no thread is in both lists, which are sorted.
+fn are_apart(some: &[Job], others: &[Job]) -> bool {
+    let thread = |job: &Job| if let Job::Thread(id, _) = job { Some(*id) } else { None };
+    some.iter().all(|job| others.binary_search_by_key(&thread(job), thread).is_err())
 }
 
 pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> {
@@ -74,6 +89,28 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
         return Ok(vec![Job::File(path.into())]);
     }
     let entries = list(path)?;
+    let is_of_timers = entries.iter().any(|entry| entry.name == LEDGER);
+    let mut runs = Vec::from_iter(entries.iter().filter_map(|entry| Some((run_folder::number(&entry.name)?, entry))));
+    runs.retain(|(_, entry)| is_of_timers && entry.is_folder);
+    runs.sort_by_key(|&(number, _)| number);
+    if !runs.is_empty() {
+        let (others, top) = (runs.len(), run_folder::run_on_top(path));
+        let latest = runs.pop_if(|(number, _)| top.is_none_or(|top| *number > top));
+        let example = runs.last().map_or(path, |(_, entry)| &entry.path).display();
+        let (folder, others) = (path.display(), counted(others as u64, "earlier run"));
+        warnings.push(format!("{folder}: read the latest run, and not {others}, as in {example}"));
+        if let Some((_, latest)) = latest {
+            return jobs(&latest.path, warnings);
+        }
+    }
+    let forks = Vec::from_iter(entries.iter().filter(|entry| entry.is_folder && run_folder::is_fork(&entry.name)));
+    warnings.extend(forks.first().map(|first| {
+        let (folder, forks) = (path.display(), counted(forks.len() as u64, "forked child's profile"));
+        format!("{folder}: read the parents, and not {forks}, as in {}", first.path.display())
+    }));
+    if entries.iter().any(|entry| entry.name == MOVING) {
+        warnings.push(format!("{}: a later run was stopped as it moved this one into its own folder", path.display()));
+    }
     warnings.extend(entries.iter().filter_map(|entry| entry.name.strip_prefix(UNFINISHED)).map(|writer| {
         let rank = writer.split('.').next().unwrap_or_default();
         format!("{}: rank {rank} did not finish writing, so its profiles may be missing or older", path.display())
@@ -91,9 +128,15 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
             entries.iter().filter(|entry| !entry.is_folder && !entry.name.starts_with('.') && is_wanted(&entry.name));
         Some(files.map(|entry| Job::File(entry.path.clone())).collect::<Vec<_>>()).filter(|jobs| jobs.len() == 1)
     };
+    let (mut plain, mut multi) =
+        (text_jobs(&[&entries], "profile.", warnings), text_jobs(&of_metrics, "profile.", warnings));
+    // Of one run's timers, some may measure CPU time and some not.
+    if are_apart(&plain, &multi) && (is_of_timers || run_folder::number(&plain_name(path)).is_some()) {
+        plain.append(&mut multi);
+    }
     let kinds = [
-        ("profile.N.C.T files", text_jobs(&[&entries], "profile.", warnings)),
-        ("MULTI__ folders", text_jobs(&of_metrics, "profile.", warnings)),
+        ("profile.N.C.T files", plain),
+        ("MULTI__ folders", multi),
         ("tauprofile.xml", alone(|name| name == "tauprofile.xml").unwrap_or_default()),
         ("snapshots", numbered(&entries, "snapshot.", warnings).into_values().map(Job::File).collect()),
         ("dump.N.C.T files", text_jobs(&[&entries], "dump.", warnings)),
@@ -109,6 +152,10 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
 /// The path itself if it is one run, and otherwise the runs in it.
 pub fn runs(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let Err(error @ Error::Format { .. }) = jobs(path, &mut Vec::new()) else { return Ok(vec![path.into()]) };
+    // The earlier runs of timers are not repeats of a latest one that is missing.
+    if path.join(LEDGER).exists() {
+        return Err(error);
+    }
     let is_run = |entry: &Entry| match entry.is_folder {
         true => jobs(&entry.path, &mut Vec::new()).is_ok(),
         false => FILE_ENDINGS.iter().any(|ending| entry.name.ends_with(ending)),
@@ -130,6 +177,7 @@ fn describe(entries: &[Entry]) -> String {
     let holds =
         |endings: &[&str]| entries.iter().any(|entry| endings.iter().any(|ending| entry.name.ends_with(ending)));
     let hint = match () {
+        _ if entries.iter().any(|entry| entry.name.starts_with(UNFINISHED)) => "The latest run did not finish writing",
         _ if holds(&[".trc", ".otf2"]) => "That is a trace: run again with TAU_PROFILE=1",
         _ if holds(&["profile.-1.0.0"]) => "Node -1 is a process that MPI never gave a rank: name the file to read it",
         _ if holds(&FILE_ENDINGS) => "Name one file",

@@ -1,0 +1,34 @@
+//! The names in a folder that timers write to, which the writer and the reader share.
+//!
+//! The latest run's profiles are on top, where TAU's tools look for them. Each earlier run has a `timers-N` folder.
+
+use std::path::Path;
+
+/// The hidden folder that says which run each process belongs to.
+pub const LEDGER: &str = ".runs";
+/// In the ledger, the file with the number of the run on top.
+pub const TOP: &str = "top";
+/// With `RANK.OBJECT`, an empty file that stands until that writer is done.
+pub const UNFINISHED: &str = ".unfinished.";
+/// An empty file that stands while the run on top is moved into its own folder.
+pub const MOVING: &str = ".moving";
+/// With a process's id, the folder of a child of `fork`.
+pub const FORK: &str = "fork-";
+const RUN: &str = "timers-";
+
+pub fn name(run: u32) -> String {
+    format!("{RUN}{run}")
+}
+
+pub fn number(name: &str) -> Option<u32> {
+    name.strip_prefix(RUN)?.parse().ok()
+}
+
+pub fn is_fork(name: &str) -> bool {
+    name.strip_prefix(FORK).is_some_and(|id| id.parse::<u32>().is_ok())
+}
+
+/// `None` if the profiles on top, if any, are not known to the ledger.
+pub fn run_on_top(folder: &Path) -> Option<u32> {
+    std::fs::read_to_string(folder.join(LEDGER).join(TOP)).ok()?.trim().parse().ok()
+}
