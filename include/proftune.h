@@ -29,7 +29,7 @@
 //     _copy            make your own of one that is borrowed
 //     _get             lend the object's figures, as its proftune_OBJECT_result
 //     _render          give what the command prints, in a proftune_form
-//     _write, _report  store the object, or its HTML page, whole or not at all
+//     _write, _report  store the object, or its HTML page, whole or not at all, and never over another kind of file
 //     _free            take the object back
 // Enumerations and flags that you pass are ints, and are checked. Strings are UTF-8, and paths are bytes.
 //

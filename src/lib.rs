@@ -21,6 +21,7 @@
 pub mod advice;
 pub mod analysis;
 pub mod cache;
+mod destination;
 mod ffi;
 mod files;
 pub mod flow;
@@ -35,6 +36,8 @@ mod shelter;
 pub mod timers;
 pub mod units;
 
+#[doc(hidden)]
+pub use destination::is_same_file;
 #[doc(hidden)]
 pub use files::check_writable;
 #[cfg(fuzzing)]

@@ -97,7 +97,8 @@ fn a_kill_while_writing_leaves_the_older_file_and_nothing_else() {
     let rows = (0..100_000).map(|n| format!("{},e{},TIME,{}\n", n / 100, n % 100, random.f64()));
     folder.write("table", HEADING.to_owned() + &String::from_iter(rows));
     fs::create_dir(folder.path("out")).unwrap();
-    folder.write("out/result", "older");
+    let older = "{\"format\":1,\"rows\":[]}";
+    folder.write("out/result", older);
     let out = folder.path("out").canonicalize().unwrap();
     let mut writer = folder.proftune("profile convert table --to json --out out/result", &[]).spawn().unwrap();
     let descriptors = format!("/proc/{}/fd", writer.id());
@@ -108,10 +109,97 @@ fn a_kill_while_writing_leaves_the_older_file_and_nothing_else() {
     }
     writer.kill().unwrap();
     writer.wait().unwrap();
-    assert_eq!(folder.read("out/result"), "older");
+    assert_eq!(folder.read("out/result"), older);
     let has_unnamed_files =
         folder.command(&[&python(), "-c", "import os; os.open('.', os.O_TMPFILE | os.O_RDWR)"]).status();
     assert_eq!(fs::read_dir(out).unwrap().count(), if has_unnamed_files.unwrap().success() { 1 } else { 2 });
+}
+
+#[test]
+fn a_signal_while_writing_a_folder_leaves_no_draft() {
+    let folder = Folder::new();
+    folder.write("table", HEADING.to_owned() + &String::from_iter((0..50_000).map(|n| format!("{n},f,TIME,1\n"))));
+    fs::create_dir(folder.path("out")).unwrap();
+    let mut writer = folder.proftune("profile convert table --to tau --out out/result", &[]).spawn().unwrap();
+    while fs::read_dir(folder.path("out")).unwrap().next().is_none() {
+        assert!(writer.try_wait().unwrap().is_none(), "it was never seen writing");
+    }
+    folder.run(&["sh", "-c", &format!("kill -TERM {}", writer.id())]);
+    assert!(!writer.wait().unwrap().success());
+    assert_eq!(fs::read_dir(folder.path("out")).unwrap().count(), 0);
+}
+
+/// Raises the limit on memory until the command succeeds. Below that it must say so, and never abort.
+#[track_caller]
+fn assert_fails_cleanly_until_it_fits(folder: &Folder, arguments: &str) {
+    let run = |mebibytes: u32, arguments: &str| {
+        let script =
+            format!("ulimit -c 0; ulimit -v {}; exec timeout 60 \"$0\" {arguments} >/dev/null", mebibytes << 10);
+        folder.command(&["sh", "-c", &script, PROFTUNE]).output().unwrap()
+    };
+    let least = (8..).step_by(4).find(|&mebibytes| run(mebibytes, "--version").status.success()).unwrap() + 4;
+    let limits = std::iter::successors(Some(least), |mebibytes| Some(mebibytes * 5 / 4));
+    for (step, mebibytes) in limits.take_while(|&mebibytes| mebibytes < 2000).enumerate() {
+        let output = run(mebibytes, arguments);
+        if output.status.success() {
+            return assert!(step >= 2, "{arguments} fits in {mebibytes} MiB, which tests nothing");
+        }
+        assert_eq!(output.status.code(), Some(1), "{arguments} in {mebibytes} MiB: {}", stderr(&output));
+        assert_has(&stderr(&output), &["memory"]);
+    }
+    panic!("{arguments} never fits");
+}
+
+#[test]
+fn a_profile_that_does_not_fit_in_memory_is_an_error() {
+    let folder = Folder::new();
+    let rows = (0..300_000).map(|n| format!("{},e{},TIME,{}\n", n / 300, n % 300, n % 977));
+    folder.write("dense", HEADING.to_owned() + &String::from_iter(rows));
+    folder.write("wide", HEADING.to_owned() + &String::from_iter((0..20_000).map(|n| format!("{n},e{n},TIME,{n}\n"))));
+    folder.json("profile convert wide --to ppk --out wide.ppk", &[]);
+    for arguments in [
+        "summary dense",
+        "correlate dense",
+        "stats wide.ppk --json",
+        "advise wide",
+        "report wide --out page.html",
+        "compare wide wide --csv",
+        "convert wide --to folded --out stacks.folded",
+    ] {
+        assert_fails_cleanly_until_it_fits(&folder, &format!("profile {arguments}"));
+    }
+}
+
+#[test]
+fn a_recording_or_a_flow_profile_that_does_not_fit_in_memory_is_an_error() {
+    let folder = Folder::new();
+    let stored = fs::read_to_string(format!("{ROOT}/tests/stored/hdf5-1.trace")).unwrap();
+    let entries = (1..300_000).map(|n| format!("H5AC_insert_entry {:#x} 0 0x0 64 0\n", n * 64));
+    folder.write("trace", String::from_iter(stored.split_inclusive('\n').take(2).map(String::from).chain(entries)));
+    assert_fails_cleanly_until_it_fits(&folder, "replay trace");
+
+    let mut profile = FlowProfile::default();
+    for number in 0..2000 {
+        let graph = Graph::new(50, (1..50).map(|block| (block - 1, block))).unwrap();
+        profile.add(FunctionProfile::new(format!("f{number}"), graph)).unwrap();
+    }
+    profile.write(folder.path("large.flow")).unwrap();
+    assert_fails_cleanly_until_it_fits(&folder, "flow show large.flow --json");
+}
+
+#[test]
+fn a_timer_for_each_rank_takes_memory_by_the_values() {
+    // A value for each rank and timer would take 3.2 GB.
+    let (folder, ranks) = (Folder::new(), 20_000);
+    let rows = (0..ranks).map(|n| format!("{n},main,TIME,{}\n{n},write {n},TIME,{}\n", 1000 + n % 17, n + 1));
+    folder.write("table", HEADING.to_owned() + &String::from_iter(rows));
+    for arguments in ["advise", "report --out page.html", "correlate", "correlate --baseline main --spearman"] {
+        let (status, said) = capped(&folder, &format!("profile {arguments} table"));
+        assert_eq!(status, Some(0), "{arguments}: {said:.300}");
+    }
+    let found = folder.json("profile correlate table --exclude main", &[]);
+    assert_eq!(found["pairs_tested"], ranks * (ranks - 1) / 2);
+    assert!((found["pairs"][0]["correlation"].as_f64().unwrap() * (ranks - 1) as f64 + 1.0).abs() < 1e-9);
 }
 
 #[test]
@@ -150,5 +238,7 @@ fn timers_that_could_not_finish_writing_say_so_until_they_do() {
     assert_has(&warnings(), &["did not finish writing"]);
     fs::remove_dir(obstacle).unwrap();
     timers.write(folder.path("")).unwrap();
-    assert_eq!((warnings(), fs::read_dir(folder.path("")).unwrap().count()), (String::new(), 2));
+    let mut names = Vec::from_iter(fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().file_name()));
+    names.retain(|name| name != ".runs");
+    assert_eq!((warnings(), names.len()), (String::new(), 2));
 }

@@ -88,11 +88,13 @@ def contents(path: Path) -> dict[str, bytes] | bytes | None:
 
 def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], bool] | None = None) -> None:
     """`command` writes out/result, always the same unless `is_whole` judges it."""
-    path, older = Path("out/result"), None if is_folder else OLDER
+    path = Path("out/result")
     with disk():
         output(command)
         whole = contents(path)
     assert whole is not None
+    # Only a file that starts like the output may be replaced by it.
+    older = None if isinstance(whole, dict) else whole[:1000] + OLDER
 
     def judge(result: Result) -> str | None:
         found = contents(path)
@@ -101,7 +103,7 @@ def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], b
         if result.status == 0 and found == older:
             return "it claims success"
         # Only a file can be written without a name.
-        if list(path.parent.glob(".*")) and not (is_folder and result.status < 0):
+        if list(path.parent.glob(".*")) and not (is_folder and result.status == -signal.SIGKILL):
             return "it left a draft"
         return None
 

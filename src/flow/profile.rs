@@ -156,7 +156,7 @@ impl FlowProfile {
         Ok(())
     }
 
-    fn has_no_counts(&self) -> bool {
+    pub(super) fn has_no_counts(&self) -> bool {
         self.functions.iter().all(FunctionProfile::has_not_run)
     }
 

@@ -3,7 +3,8 @@
 use super::error::require;
 use super::loop_profile::LoopData;
 use super::{Block, Compiler, Error, FlowProfile, FunctionProfile, Graph, Source};
-use crate::files;
+use crate::destination::{self, Kind};
+use crate::{files, memory, progress};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::path::Path;
@@ -101,6 +102,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<FlowProfile, String> {
         }
         _ => return Err("this JSON is not a flow profile; those come from `flow record` and `flow merge`".into()),
     }
+    // A count of two bytes, with its comma, takes eight, in a list that may be half empty.
+    memory::claim(8 * bytes.len());
     let contents: Contents = serde_json::from_slice(bytes).map_err(damaged)?;
     let mut profile = FlowProfile::of(contents.source);
     profile.warnings = contents.warnings;
@@ -113,6 +116,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<FlowProfile, String> {
 
 impl FlowProfile {
     /// Writes the file whole, or not at all. Every later release opens it.
+    ///
+    /// It replaces no other kind of file, and a program that has not run does not replace a profile with counts.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let (path, source, warnings) = (path.as_ref(), json!(self.source), json!(self.warnings));
         let write = |output: &mut dyn std::io::Write| {
@@ -124,6 +129,14 @@ impl FlowProfile {
             }
             output.write_all(b"\n]}\n")
         };
-        files::write_whole_with(path, write).map_err(Error::io(path))
+        let has_counts = || FlowProfile::open(path, &mut progress::ignore).is_ok_and(|old| !old.has_no_counts());
+        if self.has_no_counts() && destination::holds(path, Kind::Flow) && has_counts() {
+            return Err(Error::Argument(format!(
+                "{} has counts and this profile has none; name another file",
+                path.display()
+            )));
+        }
+        let write = || destination::check(path, Kind::Flow).and_then(|()| files::write_whole_with(path, write));
+        memory::catch(write).map_err(Error::io(path))
     }
 }

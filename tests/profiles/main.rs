@@ -3,6 +3,7 @@
 mod analysis;
 #[path = "../common/mod.rs"]
 mod common;
+mod outputs;
 mod public_sets;
 mod reading_packed;
 mod reading_tables;

@@ -16,6 +16,7 @@ mod text_threads;
 mod xml;
 
 use super::{Error, ThreadId, Trial, TrialBuilder, ValueType};
+use crate::destination::is_same_file;
 use crate::parallel::{Watch, share_out};
 use crate::progress::{OnProgress, Reporter, Stage};
 use crate::units::counted;
@@ -98,6 +99,15 @@ impl Trial {
             .map(|run| Trial::open(run, options, on_progress))
             .collect()
     }
+}
+
+/// Whether opening `source` reads the file at `path`.
+pub(super) fn reads(source: &Path, path: &Path) -> bool {
+    let is_it = |job: &Job| match job {
+        Job::File(file) => is_same_file(file, path),
+        Job::Thread(_, files) => files.iter().any(|file| is_same_file(file, path)),
+    };
+    path.is_file() && folder::jobs(source, &mut Vec::new()).is_ok_and(|jobs| jobs.iter().any(is_it))
 }
 
 fn with_salvage_hint(mut error: Error, has_more: bool) -> Error {

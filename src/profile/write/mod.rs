@@ -7,8 +7,11 @@ mod table;
 mod text;
 
 use super::{Error, Event, Trial, ValueType};
+use crate::destination::{self, Kind};
 use crate::files::{write_folder, write_into_folder, write_whole_with};
-use std::io;
+use crate::memory;
+use crate::progress::{self, OnProgress, Reporter};
+use std::io::{self, Write};
 use std::path::Path;
 
 pub(super) const JSON_FORMAT: u32 = 1;
@@ -31,25 +34,46 @@ pub enum Format {
 }
 
 impl Trial {
-    /// Writes the trial at `path`.
+    /// Writes the trial at `path`. It replaces neither a file that the trial was read from, nor another kind of file.
     pub fn write(&self, path: impl AsRef<Path>, format: &Format) -> Result<(), Error> {
-        let path = path.as_ref();
-        let result = match format {
-            Format::Tau => write_folder(path, |folder| text::write(self, folder)),
-            Format::Ppk => write_whole_with(path, |file| ppk::write(self, file)),
-            Format::Csv => write_whole_with(path, |file| table::write_csv(self, file)),
-            Format::Json => write_whole_with(path, |file| table::write_json(self, file)),
-            Format::Folded(metric) => {
-                let metric = self.choose_metric(metric.as_deref())?;
-                write_whole_with(path, |file| folded::write(self, metric, file))
+        self.write_with_progress(path, format, &mut progress::ignore)
+    }
+
+    /// As [`write`](Self::write). A folder of TAU profiles reports each file, and leaves nothing if it is cancelled.
+    pub fn write_with_progress(
+        &self,
+        path: impl AsRef<Path>,
+        format: &Format,
+        on_progress: OnProgress,
+    ) -> Result<(), Error> {
+        let (path, mut reporter, mut is_cancelled) = (path.as_ref(), Reporter::new(on_progress), false);
+        let metric = if let Format::Folded(name) = format { self.choose_metric(name.as_deref())? } else { 0 };
+        let write_file = |kind, write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+            if self.source().is_some_and(|source| super::read::reads(source, path)) {
+                return Err(io::Error::other("the profile was read from this file; name another"));
             }
+            destination::check(path, kind).and_then(|()| write_whole_with(path, write))
         };
-        result.map_err(|source| Error::Io { path: path.into(), source })
+        let mut go_on = || {
+            is_cancelled = reporter.tick().is_err();
+            if is_cancelled { Err(io::Error::other("cancelled")) } else { Ok(()) }
+        };
+        let result = memory::catch(|| {
+            self.claim_memory(64);
+            match format {
+                Format::Tau => write_folder(path, |folder| text::write(self, folder, &mut go_on)),
+                Format::Ppk => write_file(Kind::Ppk, &|file| ppk::write(self, file)),
+                Format::Csv => write_file(Kind::Csv, &|file| table::write_csv(self, file)),
+                Format::Json => write_file(Kind::Json, &|file| table::write_json(self, file)),
+                Format::Folded(_) => write_file(Kind::Folded, &|file| folded::write(self, metric, file)),
+            }
+        });
+        result.map_err(|source| if is_cancelled { Error::Cancelled } else { Error::Io { path: path.into(), source } })
     }
 
     /// TAU text in a folder that other processes share. No file is replaced until all are written.
     pub(crate) fn write_beside_others(&self, folder: &Path) -> io::Result<()> {
-        write_into_folder(folder, |draft| text::write(self, draft))
+        write_into_folder(folder, |draft| text::write(self, draft, &mut || Ok(())))
     }
 }
 
@@ -80,7 +104,7 @@ fn number(value: f64) -> String {
 fn by_thread<'a>(trial: &Trial, events: &'a [Event]) -> Vec<Vec<&'a Event>> {
     let mut lists = vec![Vec::new(); trial.threads().len()];
     for event in super::trial::by_id(events) {
-        event.threads().into_iter().for_each(|thread| lists[thread as usize].push(event));
+        event.threads().into_iter().for_each(|thread| memory::push(&mut lists[thread as usize], event));
     }
     lists
 }

@@ -17,6 +17,7 @@ mod tuning;
 pub use trial::PageOptions;
 
 use crate::advice::{self, Advice};
+use crate::destination::{self, Kind};
 use crate::units::{amount, count, counted, duration};
 use crate::{analysis, files, memory};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -61,10 +62,18 @@ impl Page {
         &self.0
     }
 
-    /// Writes it whole or not at all.
+    /// Whether a page could be written at `path`, for refusing before long work.
+    pub fn check_destination(path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let checked = files::check_writable(path).and_then(|()| destination::check(path, Kind::Page));
+        checked.map_err(|source| Error::Io { path: path.into(), source })
+    }
+
+    /// Writes it whole or not at all. It replaces no other kind of file.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        files::write_whole(path, self.0.as_bytes()).map_err(|source| Error::Io { path: path.into(), source })
+        let written = destination::check(path, Kind::Page).and_then(|()| files::write_whole(path, self.0.as_bytes()));
+        written.map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// `support` gives the links for a piece of advice. Without any, it links to the first section.

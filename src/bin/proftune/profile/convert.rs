@@ -1,6 +1,8 @@
 //! `proftune profile convert`.
 
 use super::input::{Input, derive};
+use crate::console::Console;
+use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::profile::Format;
 use std::path::PathBuf;
@@ -48,7 +50,9 @@ pub fn convert(mut arguments: Arguments, json: bool) -> Result<Output, Failure> 
         To::Json => Format::Json,
         To::Folded => Format::Folded(arguments.metric),
     };
-    trial.write(&arguments.out, &format)?;
+    // A folder's draft has a name, so a signal must give the time to remove it.
+    let mut console = Console::new(if format == Format::Tau { Response::Cancel } else { Response::Die });
+    trial.write_with_progress(&arguments.out, &format, &mut |progress| console.show(progress))?;
     let written = serde_json::json!({"out": arguments.out.to_string_lossy(), "warnings": trial.warnings(), "left_out": trial.left_out()});
     Ok(if json { format!("{written}\n") } else { String::new() }.into())
 }

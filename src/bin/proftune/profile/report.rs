@@ -2,7 +2,7 @@
 
 use super::input::Input;
 use crate::console::Console;
-use crate::options::{RuleFiles, check_destination};
+use crate::options::RuleFiles;
 use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::report::{Page, PageOptions};
@@ -29,7 +29,7 @@ pub struct Arguments {
 }
 
 pub fn report(arguments: Arguments, json: bool) -> Result<Output, Failure> {
-    check_destination(&arguments.out)?;
+    Page::check_destination(&arguments.out)?;
     let (rules, trial, mut options) = (arguments.rules.load()?, arguments.input.open()?, PageOptions::default());
     (options.metric, options.timer_cost) = (arguments.metric, arguments.timer_cost);
     let mut console = Console::new(Response::Die);
