@@ -1443,7 +1443,8 @@ enum proftune_status proftune_flow_open(const char *path,
                                         struct proftune_flow **flow);
 
 // Runs a traced build as `proftune_run` would, and gives its profile. That is also written to `out`, unless it is
-// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`.
+// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`. A run
+// that fails never replaces a profile: it is written to OUT.partial, and the last of its warnings says so.
 enum proftune_status proftune_flow_record(const char *const *argv,
                                           const char *out,
                                           const struct proftune_run_options *options,

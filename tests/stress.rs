@@ -2,6 +2,7 @@
 
 mod common;
 use common::*;
+use proftune::flow::{FlowProfile, FunctionProfile, Graph};
 use proftune::profile::Trial;
 use proftune::timers::Timers;
 use std::fs;

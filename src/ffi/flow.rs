@@ -111,7 +111,8 @@ pub unsafe extern "C" fn proftune_flow_open(
 }
 
 /// Runs a traced build as `proftune_run` would, and gives its profile. That is also written to `out`, unless it is
-/// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`.
+/// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`. A run
+/// that fails never replaces a profile: it is written to OUT.partial, and the last of its warnings says so.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_flow_record(
     argv: *const *const c_char,

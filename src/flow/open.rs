@@ -26,7 +26,7 @@ fn parse_stored(bytes: &[u8]) -> Result<FlowProfile, String> {
     Err(format!("{what}; give a file from `flow record`, a .gcda file, or the folder of a --coverage build"))
 }
 
-pub(super) fn is_program(path: &Path) -> bool {
+fn is_program(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"\x7fELF"
 }

@@ -1,7 +1,7 @@
 //! Traced builds, against closed forms and gcov.
 
 use crate::common::compilers::{toolchains, zlib};
-use crate::common::{Folder, ROOT, assert_has, stderr, succeed};
+use crate::common::{Folder, PROFTUNE, ROOT, assert_has, stderr, succeed};
 use crate::{STRICT, counts, function, items, number, record, traced_build};
 use serde_json::{Value, json};
 
@@ -122,6 +122,7 @@ fn counts_survive_jumps_signals_and_sudden_ends() {
         assert_eq!(function(&profile, "at_least_once")["loops"][0]["histogram"], json!({"4097-8192": 2000}));
         assert_eq!(function(&profile, "at_least_once")["loops"][0]["trips"], 2000 * 5000);
         for (how, status) in [("exit", 3), ("kill", 137)] {
+            std::fs::remove_file(folder.path("app.flow")).unwrap();
             let output = folder.proftune("flow record --out app.flow", &["./app", how]).output().unwrap();
             assert_eq!(output.status.code(), Some(status));
             let profile = folder.json("flow show app.flow", &[]);
@@ -130,6 +131,40 @@ fn counts_survive_jumps_signals_and_sudden_ends() {
             assert_eq!([&cut_off["loops"][0]["histogram"], &cut_off["partial_paths"]], [&histogram([5]), &json!(1)]);
         }
     });
+}
+
+#[test]
+fn a_run_that_fails_leaves_a_good_profile_alone_and_keeps_its_own_counts() {
+    let folder = shapes("gcc", "");
+    record(&folder, &["./app", "plain"]);
+    let good = folder.read("app.flow");
+    for (how, aside) in [("exit", "app.flow.partial"), ("kill", "app.flow.partial-2")] {
+        let output = folder.proftune("flow record --out app.flow", &["./app", how]).output().unwrap();
+        assert_has(&stderr(&output), &["app.flow is left as it is", aside]);
+        let profile = folder.json(&format!("flow show {aside}"), &[]);
+        assert_eq!(function(&profile, "cut_off")["loops"][0]["histogram"], histogram([5]));
+    }
+    folder.refusal("flow record --out app.flow", &["true"]);
+    assert_has(&folder.refusal("flow merge app --out app.flow", &[]), &["has counts and this profile has none"]);
+    assert_has(&folder.refusal("flow show app.flow --report app.flow", &[]), &["it is a flow profile"]);
+    assert_has(&folder.refusal("flow merge app app.flow --out app", &[]), &["it is a program"]);
+    assert_eq!(folder.read("app.flow"), good);
+
+    let run = folder.json("flow record --out result", &["sh", "-c", "./app plain; echo 42 > result"]);
+    assert_eq!((folder.read("result"), &run["out"]), ("42\n".into(), &json!("result.partial")));
+    assert_has(&folder.refusal("flow record --out result", &["./app", "plain"]), &["another kind of file"]);
+    folder.json("flow merge app.flow result.partial --out app.flow", &[]);
+    assert_eq!(function(&folder.json("flow show app.flow", &[]), "main")["calls"], 2);
+}
+
+#[test]
+fn the_collectors_socket_is_private_and_is_removed() {
+    let folder = shapes("gcc", "");
+    let script = "stat -c %a proftune-* > mode; ./app plain";
+    let command = ["sh", "-c", "umask 0; exec \"$0\" flow record --out app.flow -- sh -c \"$1\"", PROFTUNE, script];
+    folder.run(&command);
+    assert_eq!(folder.read("mode"), "700\n");
+    assert_eq!(folder.run(&["find", ".", "-name", "proftune-*"]), "");
 }
 
 #[test]
@@ -219,7 +254,7 @@ fn builds_that_cannot_be_traced_get_the_remedy() {
     let refusal = |folder: &Folder| folder.refusal("flow record --out app.flow", &["./app", "plain"]);
     let folder = shapes("gcc", "-g0");
     assert_has(&refusal(&folder), &["/app: it has no debug information", "flow cflags"]);
-    assert_has(&folder.refusal("flow record --out app", &["./app"]), &["app is a program"]);
+    assert_has(&folder.refusal("flow record --out app", &["./app"]), &["app: it is a program"]);
     folder.run(&["strip", "app"]);
     assert_has(&refusal(&folder), &["/app: it has no debug information", "do not strip it"]);
     assert_has(&refusal(&shapes("gcc", "-O1 -fomit-frame-pointer")), &["no frame pointer"]);

@@ -33,7 +33,7 @@ enum Command {
     Ldflags,
     /// Run a traced build, and count its paths and trip counts
     Record {
-        /// The file to write the profile to
+        /// The file to write the profile to; a run that fails leaves a profile there alone, and goes to FILE.partial
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         /// The program and its arguments
@@ -114,7 +114,8 @@ pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
             let (program, mut console) = (record::program(program, json), Console::new(Response::PassOn));
             let run = flow::record(&program, Some(&out), &mut |progress| console.show(progress))?;
             say_caveats(&run.profile);
-            let stdout = if_json(json!({"exit_status": run.exit_status, "warnings": run.profile.warnings()}));
+            let (out, warnings) = (run.written.as_ref().map(|path| path.to_string_lossy()), run.profile.warnings());
+            let stdout = if_json(json!({"exit_status": run.exit_status, "warnings": warnings, "out": out}));
             Output { stdout, complaint: record::failure(run.exit_status), status: run.exit_status as u8 }
         }
         Command::Show { input, function, dot, printing, report } => {
@@ -135,6 +136,9 @@ pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         }
         Command::Merge { input, out } => {
             let profile = input.open()?;
+            if !profile.stale().is_empty() && input.paths[1..].iter().any(|path| proftune::is_same_file(path, &out)) {
+                return Err(format!("{} would lose its stale functions; name another file", out.display()).into());
+            }
             profile.write(out)?;
             let stale = Vec::from_iter(profile.stale().iter().map(|stale| &stale.name));
             if_json(json!({"functions": profile.functions().len(), "stale": stale})).into()

@@ -12,13 +12,15 @@ mod server;
 pub use flags::{compile_flags, link_flags};
 
 use super::{Error, FlowProfile, Program, Source};
+use crate::destination::{self, Kind};
 use crate::files;
 use crate::inject::flow_wire::message::SOCKET_VARIABLE;
+use crate::memory;
 use crate::progress::{OnProgress, Reporter, Stage};
 use server::Server;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const LARGEST_PROGRAM: u64 = 4 << 30;
 const HOW_TO_BUILD: &str = "compile it with the output of `proftune flow cflags`, and link with that of `flow ldflags`";
@@ -31,31 +33,51 @@ pub struct Recorded {
     pub profile: FlowProfile,
     /// As a shell gives it. A program that fails is not an error of the call that ran it.
     pub exit_status: i32,
+    /// Where the profile was written, which is not `out` if that had to be spared.
+    pub written: Option<PathBuf>,
 }
 
 /// Runs a program that was built with [`compile_flags`] and [`link_flags`], or one that starts such programs.
 ///
 /// The profile is also written to `out`, if that is given; a path that cannot be written is refused before the run.
+/// A run that fails, or is counted only in part, never replaces a profile: it goes to `OUT.partial`, with a warning.
 pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) -> Result<Recorded, Error> {
-    out.map(|out| files::check_writable(out).map_err(Error::io(out))).transpose()?;
-    if let Some(out) = out.filter(|out| super::open::is_program(out)) {
-        return Err(Error::Argument(format!("{} is a program; give the profile another name", out.display())));
-    }
+    let check = |out| files::check_writable(out).and_then(|()| destination::check(out, Kind::Flow));
+    out.map(|out| check(out).map_err(Error::io(out))).transpose()?;
     let mut reporter = Reporter::new(on_progress);
     reporter.step(Stage::Running, 0, 0)?;
     let server = Server::start().map_err(Error::io(&std::env::temp_dir()))?;
     let ran = program.run_with(OsStr::from_bytes(SOCKET_VARIABLE.to_bytes()), server.address(), &mut reporter);
-    let (mut profile, exit_status) = (server.finish(), ran?);
-    if profile.functions().is_empty() {
+    let (mut profile, exit_status) = (memory::catch(|| Ok::<_, Error>(server.finish()))?, ran?);
+    if profile.has_no_counts() {
         let nothing = || format!("{} ran no traced code; {HOW_TO_BUILD}", program.name());
         return Err(Error::Program(profile.warnings().first().cloned().unwrap_or_else(nothing)));
     }
+    let is_whole = exit_status == 0 && !profile.warnings().iter().any(|warning| warning.starts_with(server::LOST));
     if exit_status > 128 {
         profile
             .warn(format!("a run ended with status {exit_status}, as by a signal, so it may be counted only in part"));
     }
-    out.map(|out| profile.write(out)).transpose()?;
-    Ok(Recorded { profile, exit_status })
+    let written = out.map(|out| store(&mut profile, out, is_whole)).transpose()?;
+    Ok(Recorded { profile, exit_status, written })
+}
+
+/// Gives the path that it wrote.
+fn store(profile: &mut FlowProfile, out: &Path, is_whole: bool) -> Result<PathBuf, Error> {
+    let reason = match destination::check(out, Kind::Flow) {
+        Err(_) => "the program wrote something else there",
+        Ok(()) if !is_whole && destination::holds(out, Kind::Flow) => "this run failed or was not counted to its end",
+        Ok(()) => return profile.write(out).map(|()| out.into()),
+    };
+    let numbered = (1..).map(|number| {
+        let mut name = out.as_os_str().to_owned();
+        name.push(if number == 1 { ".partial".into() } else { format!(".partial-{number}") });
+        PathBuf::from(name)
+    });
+    let aside = numbered.into_iter().find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+    profile.write(&aside)?;
+    profile.warn(format!("{} is left as it is, since {reason}; the counts are in {}", out.display(), aside.display()));
+    Ok(aside)
 }
 
 /// A program's graphs, with no counts.

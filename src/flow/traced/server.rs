@@ -3,6 +3,7 @@
 use super::collector::Collector;
 use crate::flow::FlowProfile;
 use crate::inject::flow_wire::message::{ASK_AREA, ASK_TABLE, Reply, Request, bytes_of, bytes_of_mut};
+use crate::memory;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsRawFd;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::JoinHandle;
 use std::time::Duration;
+
+pub const LOST: &str = "a process is not counted to its end";
 
 pub struct Server {
     listener: Arc<UnixListener>,
@@ -53,9 +56,11 @@ impl Server {
 fn serve(listener: &UnixListener, is_ending: &AtomicBool) -> Collector {
     let mut collector = Collector::default();
     while !is_ending.load(Relaxed) {
-        let answered = listener.accept().and_then(|(stream, _)| answer(&stream, &mut collector, is_ending));
+        // This thread must outlive a lack of memory, or the program would wait for it for ever.
+        let answer = |(stream, _)| memory::catch(|| answer(&stream, &mut collector, is_ending));
+        let answered = listener.accept().and_then(answer);
         if let Err(error) = answered.or_else(|error| if is_ending.load(Relaxed) { Ok(()) } else { Err(error) }) {
-            let warning = format!("a process is not counted to its end: {error}; see `ulimit -v`, `-f` and `-n`");
+            let warning = format!("{LOST}: {error}; see `ulimit -v`, `-f` and `-n`");
             collector.warnings.extend((collector.warnings.last() != Some(&warning)).then_some(warning));
         }
     }
