@@ -12,9 +12,9 @@ pub use comparison::{Change, Comparison, ComparisonOptions, Status, compare};
 pub(crate) use correlation::Source;
 pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate};
 pub use growth::{Fit, Term};
+pub(crate) use matching::run_total;
 pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scale};
 pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
-pub(crate) use summary::flat_total;
 pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
 
 use crate::progress::Cancelled;

@@ -4,7 +4,7 @@ use super::parts::{cell, sortable, to_copy, warnings};
 use super::scale::Unit;
 use super::{Error, Link, Page, Section, flame, heat, links_to, scatter};
 use crate::advice::{Advice, DataNeeded, Facts, Rules, TrialOptions};
-use crate::analysis::{self, EventStatistics, Statistics, StatisticsOptions, flat_total};
+use crate::analysis::{self, EventStatistics, Statistics, StatisticsOptions};
 use crate::memory;
 use crate::profile::{Event, Trial, ValueType};
 use crate::progress::OnProgress;
@@ -90,7 +90,8 @@ fn pictures_for(advice: &Advice) -> &'static [&'static str] {
 fn events(statistics: &Statistics, metric: usize) -> Markup {
     let trial = &statistics.trial;
     let (unit, threads) = (Unit::of_metric(&trial.metrics()[metric]), trial.threads().len() as f64);
-    let total = flat_total(trial, metric, ValueType::Exclusive);
+    // As in the advice, so that the two agree where threads end at different times.
+    let whole = analysis::run_total(trial, metric);
     let others =
         Vec::from_iter(trial.metrics().iter().enumerate().filter(|other| other.0 != metric).take(MOST_OTHER_METRICS));
     let headings = ["event", "share", "exclusive", "min", "max", "max on", "imbalance", "inclusive", "calls"];
@@ -101,7 +102,7 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         html! {
             tr id={ "event-" (place) } {
                 th scope="row" { (event.name()) }
-                (cell(Unit::Fraction, row.total / total))
+                (cell(Unit::Fraction, row.total / threads / whole))
                 @for value in [row.mean, row.min, row.max] { (cell(unit, value)) }
                 td data-value=(row.max_thread) { (trial.threads()[row.max_thread].short()) }
                 (cell(unit, row.imbalance))
@@ -115,7 +116,7 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         (sortable(&headings, html! { @for (place, one) in statistics.events.iter().enumerate() { (row(place, one)) } }))
         p.note {
             "Figures are means over the threads. Min and max are exclusive, and imbalance is the max less the mean. \
-             Share is of all threads' exclusive total; a sample's also counts in the timer that it was taken in. \
+             Share is the exclusive mean over the run, which for time is the longest thread's; a sample's also counts in the timer that it was taken in. \
              Click a heading to sort."
             @if statistics.unlisted > 0 { " Not listed: " (counted(statistics.unlisted as u64, "cheaper event")) "." }
         }
