@@ -49,7 +49,8 @@
 // thread's own. A failed call leaves the objects that it would have given NULL. A NULL argument is an error unless the
 // call says otherwise. No call prints unasked. A profile, a recording or a result that does not fit in the memory that
 // the process may have is PROFTUNE_ERROR_MEMORY, and the process can go on. That takes a few MiB to spare: with less,
-// or if other threads use them up meanwhile, a small allocation can still abort.
+// or if other threads use them up meanwhile, a small allocation can still abort. A limit that the kernel enforces by
+// killing, as a cgroup's is, gives no call the chance to fail.
 //
 // THREADS
 // Any thread may make any call. Threads may share an object for the calls that take it as const; a call that takes it

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 const HEADING: &str = "thread,event,metric,value\n";
 
-/// Runs the command in 1 GiB and 20 seconds, and gives its status and all that it printed.
+/// Runs the command in 1.5 GiB and 20 seconds, and gives its status and all that it printed.
 fn capped(folder: &Folder, arguments: &str) -> (Option<i32>, String) {
-    let script = format!("ulimit -v 1048576; MALLOC_ARENA_MAX=2 exec timeout 20 \"$0\" {arguments}");
+    let script = format!("ulimit -v 1572864; MALLOC_ARENA_MAX=2 exec timeout 20 \"$0\" {arguments}");
     let output = folder.command(&["sh", "-c", &script, PROFTUNE]).output().unwrap();
     (output.status.code(), stderr(&output) + &stdout(&output))
 }

@@ -56,8 +56,8 @@ impl Item {
         if self.length.get() > self.limit {
             return Err(io::Error::other(format!("{} is over the limit of {}", self.what, size(self.limit))));
         }
-        // The parsers hold an item a few times over, in buffers that double.
-        memory::claim(if self.length.get() > 2 * HEAD { 6 * self.length.get() as usize } else { 0 });
+        // The buffer that holds the item so far may yet double, and be copied.
+        memory::claim(if self.length.get() > 2 * HEAD { 3 * self.length.get() as usize } else { 0 });
         Ok(length)
     }
 }
