@@ -204,6 +204,21 @@ fn a_timer_for_each_rank_takes_memory_by_the_values() {
 }
 
 #[test]
+fn runs_with_timers_of_their_own_are_compared_in_memory_by_the_values() {
+    // A value for each run and timer would take 640 MB.
+    let folder = Folder::new();
+    fs::create_dir(folder.path("runs")).unwrap();
+    for run in 0..1000 {
+        let rows = (0..16).map(|step| format!("0,write job{run}_{step},TIME,{}\n", run * 16 + step));
+        folder.write(&format!("runs/{run}.csv"), HEADING.to_owned() + &String::from_iter(rows));
+    }
+    let script = "ulimit -v 262144; exec \"$0\" profile compare runs/0.csv runs --json --top 1";
+    let found: serde_json::Value = folder.run(&["sh", "-c", script, PROFTUNE]).parse().unwrap();
+    assert_eq!(found["events"][0]["event"], "write job999_15");
+    assert!((found["events"][0]["after"].as_f64().unwrap() - 15.999).abs() < 1e-9);
+}
+
+#[test]
 fn a_recording_of_part_of_a_run_says_so_to_every_reader() {
     let folder = Folder::new();
     folder.run(&["cp", "-r", &format!("{ROOT}/tests/stored/recording-1"), "part"]);

@@ -112,7 +112,10 @@ fn comparison(before: &[Trial], after: &[Trial], options: &ComparisonOptions) ->
     let (old, new) = matched.totals.split_at(before.len());
     let least_growth = new.iter().copied().fold(f64::MAX, f64::min) / old.iter().copied().fold(0.0, f64::max) - 1.0;
     let total = change(String::new(), &Vec::from_iter(matched.totals.into_iter().map(Some)));
-    let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| change(row.event, &row.values)));
+    let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| {
+        let values = row.values(before.len() + after.len());
+        change(row.event, &values)
+    }));
     let mut p_values = Vec::from_iter(events.iter().filter_map(|change| change.p_value));
     p_values.sort_by(f64::total_cmp);
     let bar = p_values.iter().enumerate().rfind(|&(place, &p)| p <= LEVEL * (place + 1) as f64 / p_values.len() as f64);

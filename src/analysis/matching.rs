@@ -9,8 +9,17 @@ use indexmap::IndexMap;
 pub struct Row {
     /// As the last run that has it spells it.
     pub event: String,
-    /// By run: the mean over threads of its exclusive value, if the run has it.
-    pub values: Vec<Option<f64>>,
+    /// The runs that have it, each with the mean over threads of its exclusive value.
+    cells: Vec<(usize, f64)>,
+}
+
+impl Row {
+    /// By run. They are not kept so, since each of many runs may have events of its own.
+    pub fn values(&self, runs: usize) -> Vec<Option<f64>> {
+        let mut values = vec![None; runs];
+        self.cells.iter().for_each(|&(run, value)| values[run] = Some(value));
+        values
+    }
 }
 
 pub struct Matched {
@@ -81,33 +90,41 @@ pub fn run_total(run: &Trial, metric: usize) -> f64 {
 
 /// Events that share an identity, such as a routine's loops, pair off in the order of the source. If the runs have
 /// different numbers of them, those with the very same name pair off where all do, and otherwise they are pooled.
-pub fn match_events(runs: &[&Trial], metric: Option<&str>) -> Result<Matched, Error> {
+pub fn match_events<'a>(runs: &[&'a Trial], metric: Option<&str>) -> Result<Matched, Error> {
     let metrics = common_metric(runs, metric)?;
-    let mut groups = IndexMap::<String, Vec<Vec<&Event>>>::new();
+    let mut groups = IndexMap::<String, Vec<(usize, &Event)>>::new();
     for (place, run) in runs.iter().enumerate() {
         for event in run.events().iter().filter(|event| {
             event.kind().is_flat() && event.called(metrics[place], ValueType::Exclusive).next().is_some()
         }) {
-            memory::claim(128 + 24 * runs.len() + event.name().len());
+            memory::claim(192 + event.name().len());
             memory::reserve(&mut groups, 1);
-            groups.entry(identity(event)).or_insert_with(|| vec![Vec::new(); runs.len()])[place].push(event);
+            memory::push(groups.entry(identity(event)).or_default(), (place, event));
         }
     }
-    runs.iter().for_each(|run| run.claim_memory(256 + 64 * runs.len()));
+    let by_run = |group: Vec<(usize, &'a Event)>| {
+        let mut by_run = vec![Vec::new(); runs.len()];
+        memory::claim(256 * group.len());
+        group.into_iter().for_each(|(place, event)| by_run[place].push(event));
+        // At worst, each namesake gets a row of its own.
+        memory::claim(64 * runs.len() * by_run.iter().map(Vec::len).max().unwrap_or(0));
+        by_run
+    };
     let row = |by_run: Vec<Vec<&Event>>| {
         let mean = |(place, events): (usize, &Vec<&Event>)| {
             let sums = events.iter().map(|event| event.sum(metrics[place], ValueType::Exclusive));
-            sums.reduce(|a, b| a + b).map(|sum| sum / runs[place].threads().len() as f64)
+            sums.reduce(|a, b| a + b).map(|sum| (place, sum / runs[place].threads().len() as f64))
         };
         let latest = by_run.iter().rfind(|events| !events.is_empty()).map_or(&[][..], Vec::as_slice);
-        memory::claim(64 + 16 * runs.len() + latest.first().map_or(0, |event| event.name().len()));
+        memory::claim(128 + latest.first().map_or(0, |event| event.name().len()));
         let others = if latest.len() > 1 { format!(" and {} alike", latest.len() - 1) } else { String::new() };
         Row {
             event: format!("{}{others}", latest.first().map_or("", |event| event.name())),
-            values: by_run.iter().enumerate().map(mean).collect(),
+            cells: memory::collect(by_run.iter().enumerate().filter_map(mean)),
         }
     };
-    let rows = memory::collect(groups.into_values().flat_map(split_by_file).flat_map(pair_off).map(row));
+    let rows = memory::collect(groups.into_values().map(by_run).flat_map(split_by_file).flat_map(pair_off).map(row));
+    runs.iter().for_each(|run| run.claim_memory(0));
     let totals = runs.iter().zip(&metrics).map(|(run, &metric)| run_total(run, metric)).collect();
     Ok(Matched { metric: runs[0].metrics()[metrics[0]].clone(), totals, rows })
 }

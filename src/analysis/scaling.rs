@@ -99,8 +99,8 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     };
     let (matched, target) =
         (match_events(&runs, options.metric.as_deref())?, options.target.unwrap_or(largest * USUAL_REACH));
-    memory::claim((2 * size_of::<Growth>() + 8 * runs.len() + 32) * matched.rows.len());
     let repeats = Vec::from_iter(sizes.chunk_by(|a, b| a == b));
+    memory::claim((2 * size_of::<Growth>() + 8 * repeats.len() + 32) * matched.rows.len());
     let by_size = |values: &[f64]| {
         let mut values = values.iter();
         Vec::from_iter(repeats.iter().map(|same| values.by_ref().take(same.len()).sum::<f64>() / same.len() as f64))
@@ -120,7 +120,7 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
         }
     };
     let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| {
-        let values = Vec::from_iter(row.values.iter().map(|value| value.unwrap_or(0.0)));
+        let values = Vec::from_iter(row.values(runs.len()).iter().map(|value| value.unwrap_or(0.0)));
         let measured = Vec::from_iter(sizes.iter().map(|&size| size as f64).zip(values.iter().copied()));
         Growth {
             event: row.event,
