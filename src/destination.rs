@@ -1,5 +1,8 @@
-//! Keeps an output from replacing someone's data. It judges by the contents, so links and other spellings change nothing.
+//! Keeps an output from replacing someone's data.
+//!
+//! It judges by the contents, so links and other spellings of a path change nothing.
 
+use crate::cache::config::Settings;
 use crate::profile::{CSV_HEADER, PPK_MAGIC};
 use flate2::read::GzDecoder;
 use std::fs::{self, File};
@@ -18,6 +21,7 @@ pub enum Kind {
     Csv,
     Json,
     Folded,
+    Settings,
 }
 
 impl Kind {
@@ -29,6 +33,7 @@ impl Kind {
             Kind::Csv => "a profile exported as CSV",
             Kind::Json => "a profile exported as JSON",
             Kind::Folded => "a file of folded stacks",
+            Kind::Settings => "a file of cache settings",
         }
     }
 
@@ -38,8 +43,8 @@ impl Kind {
             Kind::Flow => &["flow"],
             Kind::Ppk => &["ppk"],
             Kind::Folded => &["folded"],
-            // Any table may be someone's measurements.
-            Kind::Csv | Kind::Json => &[],
+            // Any table may be someone's measurements, and any TOML file a program's input.
+            Kind::Csv | Kind::Json | Kind::Settings => &[],
         }
     }
 }
@@ -87,6 +92,9 @@ fn recognise(head: &[u8]) -> Contents {
         _ if opening.starts_with(r#"{"format":"proftune-flow""#) => Contents::Output(Kind::Flow),
         _ if text.starts_with(r#"{"format":1,"rows":["#) => Contents::Output(Kind::Json),
         _ if first == format!("\"{}\"", CSV_HEADER.join("\",\"")) => Contents::Output(Kind::Csv),
+        _ if first.starts_with("# hdf5 cache settings.") || Settings::parse(&String::from_utf8_lossy(head)).is_ok() => {
+            Contents::Output(Kind::Settings)
+        }
         _ if first.contains("templated_functions") || text.contains("<profile_xml") => Contents::Data("a profile"),
         _ if text.starts_with("<!doctype") || text.starts_with("<html") => Contents::OtherText,
         _ if ["thread", "event", "value"].iter().all(|word| text.contains(word))

@@ -2,6 +2,8 @@
 
 use crate::common::{PROFTUNE, ROOT, assert_has};
 use crate::*;
+use proftune::cache::config::Settings;
+use proftune::profile::{Format, TrialBuilder};
 
 #[test]
 fn inputs_and_other_data_are_not_replaced() {
@@ -55,4 +57,30 @@ fn an_output_replaces_an_earlier_one_of_its_kind() {
     folder.write("log", "so far\n");
     folder.run(&["sh", "-c", &format!("{PROFTUNE} profile convert {run} --to csv --out /dev/stdout >> log")]);
     assert!(folder.read("log").starts_with("so far\n\"thread\""));
+}
+
+#[test]
+fn an_empty_trial_replaces_no_profile() {
+    let (folder, trial) = (Folder::new(), load("thread,event,metric,value\n0,f,TIME,7\n").unwrap());
+    for (name, format) in [("a", Format::Csv), ("b", Format::Json), ("c", Format::Ppk)] {
+        trial.write(folder.path(name), &format).unwrap();
+        let refused = TrialBuilder::default().finish().write(folder.path(name), &format).unwrap_err();
+        assert_has(&refused.to_string(), &["this trial is empty"]);
+        assert_eq!(exclusive(&open(folder.path(name)), 0, "f"), Some(7.0));
+    }
+}
+
+#[test]
+fn settings_replace_only_settings() {
+    let files = [("own.toml", "# Mine.\r\nMAX_SIZE = '32MiB'\r\n"), ("input.toml", "steps = 9\n"), ("data", "1 2\n")];
+    let (folder, settings) = (folder_with(&files), Settings::parse("max_size = '64MiB'").unwrap());
+    for _ in 0..2 {
+        settings.write(folder.path("own.toml")).unwrap();
+    }
+    assert_has(&folder.read("own.toml"), &["max_size = 67108864"]);
+    for (name, text) in &files[1..] {
+        assert!(Settings::check_destination(folder.path(name)).is_err());
+        assert_has(&settings.write(folder.path(name)).unwrap_err().to_string(), &["so it is not replaced"]);
+        assert_eq!(folder.read(name), *text);
+    }
 }

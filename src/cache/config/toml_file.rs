@@ -4,7 +4,7 @@ use super::fields::{Kind, Value};
 use super::other_keys::{self, Key};
 use super::validate::exact_size;
 use super::{CacheConfig, Error, Settings};
-use crate::{files, units};
+use crate::{destination, files, units};
 use std::collections::BTreeMap;
 use std::path::Path;
 use toml::de::{DeTable, DeValue};
@@ -29,10 +29,19 @@ impl Settings {
         parse(text, "settings")
     }
 
-    /// Writes a configuration file, whole or not at all.
+    /// Whether a configuration file could be written at `path`, for refusing before long work.
+    pub fn check_destination(path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let checked = files::check_writable(path).and_then(|()| destination::check(path, destination::Kind::Settings));
+        checked.map_err(|source| Error::Io { path: path.into(), source })
+    }
+
+    /// Writes a configuration file, whole or not at all. It replaces no other kind of file.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        files::write_whole(path, self.to_toml().as_bytes()).map_err(|source| Error::Io { path: path.into(), source })
+        destination::check(path, destination::Kind::Settings)
+            .and_then(|()| files::write_whole(path, self.to_toml().as_bytes()))
+            .map_err(|source| Error::Io { path: path.into(), source })
     }
 
     pub(super) fn to_toml(&self) -> String {

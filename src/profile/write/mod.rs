@@ -52,6 +52,9 @@ impl Trial {
             if self.source().is_some_and(|source| super::read::reads(source, path)) {
                 return Err(io::Error::other("the profile was read from this file; name another"));
             }
+            if self.threads().is_empty() && destination::holds(path, kind) {
+                return Err(io::Error::other("this trial is empty, so it replaces no profile; name another file"));
+            }
             destination::check(path, kind).and_then(|()| write_whole_with(path, write))
         };
         let mut go_on = || {
