@@ -37,8 +37,6 @@ pub mod timers;
 pub mod units;
 
 #[doc(hidden)]
-pub use destination::is_same_file;
-#[doc(hidden)]
 pub use files::check_writable;
 #[cfg(fuzzing)]
 pub use inject::fuzz_wire;

@@ -33,7 +33,10 @@ fn is_program(path: &Path) -> bool {
 
 fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
     reporter.step(Stage::Reading, 0, 0)?;
-    let opened = memory::catch(|| open_by_kind(path, reporter));
+    let mut opened = memory::catch(|| open_by_kind(path, reporter));
+    if let Ok(profile) = &mut opened {
+        profile.inputs = vec![(std::path::absolute(path).unwrap_or_else(|_| path.into()), false)];
+    }
     opened.map_err(|error| if let Error::Memory(error) = error { Error::io(path)(error.into()) } else { error })
 }
 

@@ -6,6 +6,7 @@ use crate::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::path::PathBuf;
 
 const NO_COUNTS: &str = "every count is 0: there is no .gcda file or recorded run; run the program first";
 
@@ -69,6 +70,8 @@ pub struct FlowProfile {
     places: FxHashMap<(String, String), Vec<usize>>,
     stale: Vec<Stale>,
     pub(super) warnings: Vec<String>,
+    /// The files that it was read from, each with whether merging left out some of its functions.
+    pub(super) inputs: Vec<(PathBuf, bool)>,
 }
 
 impl FlowProfile {
@@ -144,12 +147,15 @@ impl FlowProfile {
                 && self.namesakes(&function.file, &function.symbol).is_empty();
             self.staleness(&function).or(is_gone.then(|| Stale::new(&function, 0))).map_or(Ok(function), Err)
         };
+        let stale_before = self.stale.len();
         for verdict in Vec::from_iter(other.functions.iter().map(judge)) {
             match verdict {
                 Ok(function) => self.include(function),
                 Err(stale) => self.stale.push(stale),
             }
         }
+        let has_lost = self.stale.len() > stale_before;
+        self.inputs.extend(other.inputs.iter().map(|(path, had_lost)| (path.clone(), *had_lost || has_lost)));
         self.stale.extend_from_slice(&other.stale);
         other.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         self.warn_if_no_counts();

@@ -117,7 +117,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<FlowProfile, String> {
 impl FlowProfile {
     /// Writes the file whole, or not at all. Every later release opens it.
     ///
-    /// It replaces no other kind of file, and a program that has not run does not replace a profile with counts.
+    /// It replaces no other kind of file, nor an input with stale functions. A program that has not run does not
+    /// replace a profile with counts.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let (path, source, warnings) = (path.as_ref(), json!(self.source), json!(self.warnings));
         let write = |output: &mut dyn std::io::Write| {
@@ -129,7 +130,14 @@ impl FlowProfile {
             }
             output.write_all(b"\n]}\n")
         };
-        let has_counts = || FlowProfile::open(path, &mut progress::ignore).is_ok_and(|old| !old.has_no_counts());
+        if self.inputs.iter().any(|(input, has_lost)| *has_lost && destination::is_same_file(input, path)) {
+            return Err(Error::Argument(format!(
+                "{} would lose its stale functions; name another file",
+                path.display()
+            )));
+        }
+        // One that cannot be read now may still have some.
+        let has_counts = || !FlowProfile::open(path, &mut progress::ignore).is_ok_and(|old| old.has_no_counts());
         if self.has_no_counts() && destination::holds(path, Kind::Flow) && has_counts() {
             return Err(Error::Argument(format!(
                 "{} has counts and this profile has none; name another file",

@@ -2,7 +2,7 @@
 
 use crate::common::{Folder, ROOT, assert_has, stderr, succeed};
 use crate::{counts, function, record, traced_build};
-use proftune::flow::{FunctionProfile, Graph};
+use proftune::flow::{FlowProfile, FunctionProfile, Graph};
 use serde_json::json;
 
 const FIRST: &str = "volatile int sink;
@@ -78,4 +78,19 @@ fn graphviz_draws_a_function_and_its_name_stays_text() {
     folder.write("f.dot", succeed(&mut folder.proftune("flow show f.flow --dot", &[])));
     let drawing = folder.run(&["dot", "-Tsvg", "f.dot"]);
     assert_has(&drawing, &[r">f&quot;];\N&amp;lt;&lt;b&gt;<", "4,000", r#"stroke-width="6""#]);
+}
+
+#[test]
+fn a_merge_does_not_replace_an_input_whose_functions_it_left_out() {
+    let folder = Folder::new();
+    for (name, blocks) in [("new.flow", 3), ("old.flow", 2)] {
+        let graph = Graph::new(blocks, (1..blocks).map(|block| (block - 1, block))).unwrap();
+        let mut profile = FlowProfile::default();
+        profile.add(FunctionProfile::new("f", graph)).unwrap();
+        profile.write(folder.path(name)).unwrap();
+    }
+    let before = folder.read("old.flow");
+    assert_has(&folder.refusal("flow merge new.flow old.flow --out ./old.flow", &[]), &["would lose its stale"]);
+    assert_eq!(folder.read("old.flow"), before);
+    assert_eq!(folder.json("flow merge new.flow old.flow --out new.flow", &[])["stale"][0], "f");
 }

@@ -136,9 +136,6 @@ pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         }
         Command::Merge { input, out } => {
             let profile = input.open()?;
-            if !profile.stale().is_empty() && input.paths[1..].iter().any(|path| proftune::is_same_file(path, &out)) {
-                return Err(format!("{} would lose its stale functions; name another file", out.display()).into());
-            }
             profile.write(out)?;
             let stale = Vec::from_iter(profile.stale().iter().map(|stale| &stale.name));
             if_json(json!({"functions": profile.functions().len(), "stale": stale})).into()

@@ -17,6 +17,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+pub const STILL_RUNNING: &str = "a traced process was still running, and is counted only so far; wait for it";
+
 /// One thread's memory, which it shares with this process.
 struct Shared {
     memory: MmapMut,
@@ -159,7 +161,7 @@ impl Collector {
 
     pub fn finish(mut self) -> FlowProfile {
         if self.areas.values().any(Shared::is_running) {
-            self.warnings.push("a traced process was still running, and is counted only so far; wait for it".into());
+            self.warnings.push(STILL_RUNNING.into());
         }
         std::mem::take(&mut self.areas).into_values().for_each(|shared| self.close(shared));
         let too_deep = format!("more than {} calls deep", count(MOST_FRAMES as u64));

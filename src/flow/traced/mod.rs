@@ -53,7 +53,8 @@ pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) ->
         let nothing = || format!("{} ran no traced code; {HOW_TO_BUILD}", program.name());
         return Err(Error::Program(profile.warnings().first().cloned().unwrap_or_else(nothing)));
     }
-    let is_whole = exit_status == 0 && !profile.warnings().iter().any(|warning| warning.starts_with(server::LOST));
+    let is_cut_off = |warning: &String| warning.starts_with(server::LOST) || warning == collector::STILL_RUNNING;
+    let is_whole = exit_status == 0 && !profile.warnings().iter().any(is_cut_off);
     if exit_status > 128 {
         profile
             .warn(format!("a run ended with status {exit_status}, as by a signal, so it may be counted only in part"));
