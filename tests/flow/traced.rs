@@ -267,3 +267,21 @@ fn builds_that_cannot_be_traced_get_the_remedy() {
     assert_has(&stderr(&output), &["built with optimisation"]);
     assert!(function(&folder.json("flow show app.flow", &[]), "triangle")["loops"][0]["unroll"].is_null());
 }
+
+#[test]
+fn a_profile_brings_only_source_files_into_a_report() {
+    let folder = shapes("gcc", "");
+    record(&folder, &["./app", "plain"]);
+    let (stored, source) = (folder.read("app.flow"), format!("{ROOT}/tests/programs/flow_shapes.c"));
+    ["copy.C", "key", "login.json"].iter().for_each(|name| folder.write(name, "marked words\n".repeat(1000)));
+    folder.run(&["ln", "-s", "key", "link.c"]);
+    for (name, is_shown) in [("copy.C", true), ("key", false), ("login.json", false), ("link.c", false)] {
+        folder.write("other.flow", stored.replace(&source, name));
+        let text = succeed(&mut folder.proftune("flow show other.flow --report page.html", &[]));
+        assert_eq!(
+            [text, folder.read("page.html")].map(|shown| shown.contains("marked words")),
+            [is_shown; 2],
+            "{name}"
+        );
+    }
+}
