@@ -14,13 +14,16 @@ fn roots_are_read_past_nul_bytes() {
     assert_eq!([exclusive(&trial, 0, "main"), exclusive(&trial, 1, "main")], [Some(9.0), Some(3.0)]);
     assert_eq!(
         [exclusive(&trial, 0, "f<int>"), exclusive(&trial, 1, "f<int>")],
-        [None, Some(2.0)],
-        "the later row stands"
+        [None, Some(1.0 + 2.0)],
+        "two ids with one name add up"
     );
     assert_eq!(trial.value(1, "main", "CYCLES", Inclusive), Some(40.0));
     assert_eq!(trial.value(1, "size sent", "", UserEventMax), Some(8.0));
     assert_eq!([0, 1].map(|thread| trial.value(thread, "cells", "", Metadata)), [None, Some(7.0)]);
     assert_eq!(load(MERGED.replace("node=\"5\"", "node=\"-1\"")).unwrap().threads().len(), 1);
+    let twice = load(MERGED.replace("0 2 8 4 6 80", "0 2 8 4 6 80\n0 1 3 3 3 9")).unwrap();
+    let pooled = [UserEventCount, UserEventMax, UserEventMin, UserEventMean, UserEventSumOfSquares];
+    assert_eq!(pooled.map(|of| twice.value(1, "size sent", "", of)), [3.0, 8.0, 3.0, 5.0, 89.0].map(Some));
     assert_survives_resaving(MERGED);
     assert_same(&load(format!("<?xml version=\"1.0\"?>\n<!-- note -->{MERGED}")).unwrap(), &trial, "declaration");
 }

@@ -142,7 +142,8 @@ impl Reader {
     }
 }
 
-fn pooled(a: [f64; 5], b: [f64; 5]) -> [f64; 5] {
+/// The figures of two user events as those of one.
+pub fn pooled(a: [f64; 5], b: [f64; 5]) -> [f64; 5] {
     match (a, b) {
         ([0.0, ..], other) | (other, [0.0, ..]) => other,
         ([m, max, min, mean, squares], [n, ..]) => {

@@ -3,6 +3,7 @@
 use super::fault::{Fault, clamp_negative, number, quoted};
 use super::input::Input;
 use super::markup::{Markup, Tag};
+use super::text_threads::pooled;
 use crate::memory;
 use crate::profile::{ThreadId, TrialBuilder, name};
 use indexmap::IndexMap;
@@ -188,6 +189,8 @@ impl Reader<'_> {
                     .collect::<Result<Vec<_>, _>>()?;
                 let mut numbers = self.rows(owner, Defined::Event, 3 + 2 * metrics.len())?;
                 self.negative_line = self.negative_line.or(clamp_negative(&mut numbers).then_some(line));
+                let add = |sum: &mut [f64], row: &[f64]| sum.iter_mut().zip(row).for_each(|(sum, more)| *sum += more);
+                join_namesakes(&mut numbers, 3 + 2 * metrics.len(), add);
                 intervals.push(Intervals { metrics, numbers });
             } else if tag.is("atomic_data") {
                 atomics.extend(self.rows(owner, Defined::UserEvent, 6)?);
@@ -201,6 +204,10 @@ impl Reader<'_> {
         self.threads.entry(id).or_default().snapshot = Some(snapshot.trim().into());
         self.put_metadata(id);
         intervals.iter().for_each(|intervals| intervals.put(thread, self.builder));
+        join_namesakes(&mut atomics, 6, |sum, row| {
+            let [earlier, later] = [&*sum, row].map(|values| std::array::from_fn(|place| values[place]));
+            sum.copy_from_slice(&pooled(earlier, later));
+        });
         for &[number, values @ ..] in atomics.as_chunks::<6>().0 {
             self.builder.user_events.at(number as usize).put_user_event(thread, values);
         }
@@ -229,6 +236,27 @@ impl Reader<'_> {
         }
         self.builder.origin.warnings.extend(warnings.iter().map(|warning| format!("{}{warning}", path.display())));
     }
+}
+
+/// Several ids can have one name. Leaves one row for each name, into which `join` has taken the later rows' values.
+fn join_namesakes(numbers: &mut Vec<f64>, width: usize, join: impl Fn(&mut [f64], &[f64])) {
+    // Ids that ascend, as they nearly always do, cannot repeat.
+    if numbers.iter().step_by(width).is_sorted_by(|a, b| a < b) {
+        return;
+    }
+    let (mut places, mut length) = (FxHashMap::default(), 0);
+    memory::reserve(&mut places, numbers.len() / width);
+    for start in (0..numbers.len()).step_by(width) {
+        let first = *places.entry(numbers[start] as u32).or_insert(length);
+        if first == length {
+            numbers.copy_within(start..start + width, length);
+            length += width;
+        } else {
+            let (earlier, row) = numbers.split_at_mut(start);
+            join(&mut earlier[first + 1..first + width], &row[1..width]);
+        }
+    }
+    numbers.truncate(length);
 }
 
 impl Intervals {
