@@ -14,13 +14,34 @@ impl MakeOperators<f64> for Arithmetic {
     fn make<'a>() -> Vec<Operator<'a, f64>> {
         let binary = |apply, prio| BinOp { apply, prio, is_commutative: false };
         vec![
-            Operator::make_bin("^", binary(f64::powf, 2)),
+            Operator::make_bin("^", binary(f64::powf, 3)),
+            Operator::make_bin("~", binary(|a, b| a * b, 2)),
             Operator::make_bin("*", binary(|a, b| a * b, 1)),
             Operator::make_bin("/", binary(|a, b| a / b, 1)),
             Operator::make_bin("+", binary(|a, b| a + b, 0)),
             Operator::make_bin_unary("-", binary(|a, b| a - b, 0), |a| -a),
         ]
     }
+}
+
+/// exmex applies a sign before `^`, and mathematics after. So a sign becomes a factor, joined by `~`, which binds
+/// between `^` and `/`. Gives `None` if the expression has a `~` of its own.
+fn with_signs_as_factors(expression: &str) -> Option<String> {
+    let (mut text, mut before, mut is_name) = (String::new(), '(', false);
+    for letter in expression.chars() {
+        is_name = letter == '{' || is_name && letter != '}';
+        match letter {
+            _ if is_name || letter.is_whitespace() => text.push(letter),
+            '~' => return None,
+            '-' if "(*/+-".contains(before) => text += "(-1)~",
+            '-' if before == '^' => text.push(letter),
+            _ => {
+                text.push(letter);
+                before = letter;
+            }
+        }
+    }
+    Some(text)
 }
 
 /// Takes exponents, as in `1e6`.
@@ -48,12 +69,13 @@ impl Trial {
         if expression.len() > LONGEST_EXPRESSION {
             return Err(Error::Argument(format!("the expression is over the limit of {LONGEST_EXPRESSION} bytes")));
         }
-        let unreadable = |_| {
+        let unreadable = || {
             let (problem, metrics) =
                 ("is not a metric of this profile, or an expression of them", self.metrics().join(", "));
             Error::Argument(format!("{expression:?} {problem}; the profile has {metrics}"))
         };
-        let formula = FlatEx::<f64, Arithmetic, Numbers>::parse(expression).map_err(unreadable)?;
+        let parse = |text: String| FlatEx::<f64, Arithmetic, Numbers>::parse(&text).ok();
+        let formula = with_signs_as_factors(expression).and_then(parse).ok_or_else(unreadable)?;
         let source = |name: &String| match name.parse() {
             Ok(count @ (ValueType::Calls | ValueType::Subroutines)) if self.metric_index(name).is_none() => {
                 Ok((0, Some(count)))

@@ -147,3 +147,22 @@ fn tables_fit_the_terminal_and_cannot_steer_it() {
         &["f 1.50 s 707 ms 1.00 s (0) 2.00 s (1) 500 ms 3.00 s"],
     );
 }
+
+#[test]
+fn a_sign_applies_after_a_power() {
+    let trial = load("thread,event,metric,value\n0,f,x,2\n0,f,a-b~,3\n").unwrap();
+    for (expression, expected) in [
+        ("-x^2", -4.0),
+        ("(-x)^2", 4.0),
+        ("8 / -x^2 * 3", -6.0),
+        ("1 - -x^2", 5.0),
+        ("--x^2", 4.0),
+        ("-2^2*x", -8.0),
+        ("x^-1", 0.5),
+        ("x*5e-1-{a-b~}^2", -8.0),
+    ] {
+        let (derived, metric) = trial.derive(expression).unwrap();
+        assert_eq!(derived.value(0, "f", &metric, proftune::profile::ValueType::Exclusive), Some(expected), "{metric}");
+    }
+    assert!(trial.derive("x~2").is_err());
+}
