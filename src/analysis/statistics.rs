@@ -3,7 +3,7 @@
 use super::Error;
 use crate::memory;
 use crate::numeric::{Centre, Ranked, quantile, sum_by};
-use crate::profile::{Event, Trial, ValueType, is_derived};
+use crate::profile::{Event, ThreadId, Trial, ValueType, is_derived};
 
 /// How to sort the events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,7 +77,8 @@ pub struct EventStatistics {
     pub max_thread: usize,
     /// One for each fraction in the options.
     pub quantiles: Vec<f64>,
-    /// The maximum less the mean: what the slowest thread would save if all had the same share.
+    /// The maximum less the mean: what the slowest thread would save if all had the same share. Where ranks have
+    /// several threads and only their first ones call the event, the mean is that of the ranks.
     pub imbalance: f64,
 }
 
@@ -119,8 +120,9 @@ fn of_each_event(trial: &Trial, options: &StatisticsOptions) -> Result<Statistic
     trial.claim_memory(400 + 8 * options.quantiles.len());
     let listed = trial.events_with(options.value_type).iter().enumerate();
     let listed = listed.filter(|(_, event)| options.call_paths || !event.is_path());
+    let ranks = trial.threads().chunk_by(is_one_process).count();
     let mut events: Vec<_> =
-        listed.filter_map(|(index, event)| spread(trial, index, event, metric, &options)).collect();
+        listed.filter_map(|(index, event)| spread(trial, ranks, index, event, metric, &options)).collect();
     let key = |row: &EventStatistics| match options.order {
         Order::Total if adds_up => row.total,
         Order::Total => row.mean,
@@ -132,9 +134,14 @@ fn of_each_event(trial: &Trial, options: &StatisticsOptions) -> Result<Statistic
     Ok(Statistics { trial: trial.clone(), options, events, unlisted })
 }
 
+fn is_one_process(a: &ThreadId, b: &ThreadId) -> bool {
+    (a.node, a.context) == (b.node, b.context)
+}
+
 /// The zeros of the threads that never called the event are counted and not stored, so the work follows the values.
 fn spread(
     trial: &Trial,
+    ranks: usize,
     index: usize,
     event: &Event,
     metric: usize,
@@ -164,6 +171,13 @@ fn spread(
         Some(beyond) if beyond < zeros => 0.0,
         Some(_) => ranked.nth(place - zeros),
     };
+    // A rank's other threads could take no share of its MPI calls.
+    let leads_rank = |&thread: &u32| {
+        let ids = &trial.threads()[..=thread as usize];
+        !matches!(ids, [.., before, own] if is_one_process(before, own))
+    };
+    let is_of_ranks = 1 < ranks && ranks < count && zeros > 0 && threads.iter().all(leads_rank);
+    let peers = is_of_ranks.then(|| Centre::with_zeros(&values, zeros.saturating_sub(trial.threads().len() - ranks)));
     Some(EventStatistics {
         event: index,
         threads: count,
@@ -177,6 +191,6 @@ fn spread(
         max: max.1,
         max_thread: max.0,
         quantiles: options.quantiles.iter().map(|&fraction| quantile(fraction, count, &mut nth)).collect(),
-        imbalance: centre.deviation(max.1),
+        imbalance: peers.unwrap_or(centre).deviation(max.1),
     })
 }

@@ -166,3 +166,13 @@ fn a_sign_applies_after_a_power() {
     }
     assert!(trial.derive("x~2").is_err());
 }
+
+#[test]
+fn calls_that_only_the_ranks_make_are_balanced_among_the_ranks() {
+    let rows =
+        "0.0.0,MPI_Send,TIME,8\n1.0.0,MPI_Send,TIME,8\n0.0.0,write,TIME,6\n0.0.1,work,TIME,4\n1.0.1,work,TIME,8\n";
+    let folder = folder_with(&[("run.csv", format!("thread,event,metric,value\n{rows}"))]);
+    let found = folder.json("profile stats run.csv --sort name", &[]);
+    let figures = |key: &str| [0, 1, 2].map(|event| found["events"][event][key].as_f64().unwrap());
+    assert_eq!((figures("mean"), figures("imbalance")), ([4.0, 3.0, 1.5], [0.0, 5.0, 3.0]));
+}

@@ -116,7 +116,8 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         (sortable(&headings, html! { @for (place, one) in statistics.events.iter().enumerate() { (row(place, one)) } }))
         p.note {
             "Figures are means over the threads. Min and max are exclusive, and imbalance is the max less the mean. \
-             Share is the exclusive mean over the run, which for time is the longest thread's; a sample's also counts in the timer that it was taken in. \
+             Share is the exclusive mean as a part of the run, which for time is the longest thread's. A sample's \
+             also counts in the timer that it was taken in. \
              Click a heading to sort."
             @if statistics.unlisted > 0 { " Not listed: " (counted(statistics.unlisted as u64, "cheaper event")) "." }
         }
