@@ -285,3 +285,16 @@ fn a_profile_brings_only_source_files_into_a_report() {
         );
     }
 }
+
+#[test]
+fn coroutines_are_counted_as_if_each_had_a_thread() {
+    for toolchain in toolchains().iter() {
+        let folder = traced_build(&toolchain.c, STRICT, &[format!("{ROOT}/tests/programs/flow_coroutines.c")]);
+        let profile = record(&folder, &["./app"]);
+        for (name, calls, iterations) in [("produce", 6, 9), ("consume", 3, 20), ("main", 1, 3)] {
+            let found = function(&profile, name);
+            assert_eq!([&found["calls"], &found["partial_paths"]], [calls, 0], "{name}");
+            assert_eq!(found["loops"][0]["iteration_histogram"], histogram(vec![iterations; calls]), "{name}");
+        }
+    }
+}

@@ -42,5 +42,8 @@ pub fn compile_flags() -> Result<String, Error> {
 
 /// The flags to link with, at any place among the others. The program then needs the runtime in the cache folder.
 pub fn link_flags() -> Result<String, Error> {
-    Ok(format!("-Wl,--push-state,--no-as-needed,{},--pop-state,--wrap=__cxa_finalize", install(&RUNTIME)?))
+    Ok(format!(
+        "-Wl,--push-state,--no-as-needed,{},--pop-state,--wrap=__cxa_finalize,--wrap=swapcontext",
+        install(&RUNTIME)?
+    ))
 }

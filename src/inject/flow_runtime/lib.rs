@@ -12,6 +12,7 @@
 #[allow(dead_code, reason = "the library uses the other direction")]
 mod flow_wire;
 
+mod contexts;
 mod hook;
 mod link;
 mod tables;

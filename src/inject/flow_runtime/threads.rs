@@ -7,8 +7,8 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 #[repr(C)]
 pub struct Thread {
@@ -39,6 +39,7 @@ pub fn current() -> &'static Thread {
 }
 
 static SPARE: [AtomicPtr<Area>; 1024] = [const { AtomicPtr::new(null_mut()) }; 1024];
+static FORKS: AtomicUsize = AtomicUsize::new(0);
 static KEY: OnceLock<c_uint> = OnceLock::new();
 
 type Handler = Option<extern "C" fn()>;
@@ -74,20 +75,34 @@ fn take_spare() -> impl Iterator<Item = *mut Area> {
 
 #[cold]
 fn new_area() -> Option<*mut Area> {
-    let key = *KEY.get()?;
+    KEY.get()?;
     let area = take_spare().next().or_else(|| Some(link::ask(ASK_AREA, 0)?.1.cast()))?;
-    current().area.set(area);
-    // SAFETY: the key is valid.
-    unsafe { pthread_setspecific(key, area.cast()) };
+    take_up(area);
     Some(area)
 }
 
-fn let_go() -> *mut Area {
+pub fn take_up(area: *mut Area) {
+    current().area.set(area);
+    // SAFETY: the key is valid.
+    KEY.get().map(|&key| unsafe { pthread_setspecific(key, area.cast()) });
+}
+
+/// How many times `fork` stands between the program's start and this process.
+pub fn forks() -> usize {
+    FORKS.load(Relaxed)
+}
+
+pub fn let_go() -> *mut Area {
     current().frame.set(null_mut());
     current().area.replace(null_mut())
 }
 
 extern "C" fn ended(_: *mut c_void) {
+    release();
+}
+
+/// Ends the calls in the thread's area, and passes it on.
+pub fn release() {
     let area = let_go();
     let put = |spare: &AtomicPtr<Area>| spare.compare_exchange(null_mut(), area, AcqRel, Relaxed).is_ok();
     if area.is_null() {
@@ -103,6 +118,7 @@ extern "C" fn ended(_: *mut c_void) {
 
 /// The areas are still the parent's.
 extern "C" fn forked() {
+    FORKS.fetch_add(1, Relaxed);
     // A handler that forked returns to an event that is under way, which needs its area.
     let own = Some(let_go()).filter(|area| !area.is_null() && current().busy_at.get() == 0);
     // SAFETY: this is the only thread, and it has let go of them.
