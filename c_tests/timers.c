@@ -135,8 +135,10 @@ static void profiles(const char *self) {
     OK(proftune_trial_open(folder, NULL, &trial));
     OK(proftune_trial_get(trial, &info));
     OK(proftune_trial_column(trial, "solve", NULL, PROFTUNE_CALLS, &calls));
-    CHECK(info->thread_count == 2 && info->threads[1].node == 3 && calls.values[0] == 1 && calls.values[1] == 1);
-    CHECK(!strcmp(info->metadata->keys[0], "Timers left running") && !strcmp(info->events[4]->groups[0], "LEFT_RUNNING") && !strcmp(info->events[3]->name, "late"));
+    CHECK(info->thread_count == 4 && info->threads[2].node == 3 && calls.values[0] == 1 && calls.values[2] == 1);
+    // Each child is another context of its rank, with the call that it inherited and its own.
+    CHECK(info->threads[3].node == 3 && info->threads[3].context >= 1000 && calls.values[1] == 2 && calls.values[3] == 2);
+    CHECK(!strcmp(info->metadata->keys[0], "Timers left running") && !strcmp(info->events[6]->groups[0], "LEFT_RUNNING") && !strcmp(info->events[5]->name, "late"));
     proftune_trial_free(trial);
 
     CHECK(!setenv("PROFTUNE_OUT", "/dev/null/run", 1));

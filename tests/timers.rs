@@ -264,6 +264,19 @@ fn timed_program() {
     options.cpu_time = std::env::var_os("WITH_CPU").is_some();
     let timers = Timers::new("all", &options).unwrap();
     (0..calls).for_each(|_| drop(timers.timer("solve").unwrap().scope()));
+    if std::env::var_os("WITH_CHILDREN").is_some() {
+        for more in [1, 0, 2] {
+            // SAFETY: the child runs only the timers, and then ends.
+            match unsafe { libc::fork() } {
+                0 => {
+                    (0..more).for_each(|_| drop(timers.timer("solve").unwrap().scope()));
+                    drop(timers);
+                    unsafe { libc::_exit(0) }
+                }
+                child => assert_eq!(unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) }, child),
+            }
+        }
+    }
     println!("ready");
     std::io::stdin().lines().for_each(drop);
 }
@@ -332,9 +345,33 @@ fn processes_of_one_script_are_one_run_while_they_overlap() {
     let mut killed = started(&mut timed(&folder, "", 8));
     killed.kill().and_then(|()| killed.wait()).unwrap();
     assert_eq!(calls_in(&folder, "run").0, [5.0, 2.0]);
+    assert_has(&calls_in(&folder, "run").1, &["a later run has written nothing"]);
     succeed(&mut timed(&folder, "", 9));
     assert_eq!([calls_in(&folder, "run").0, calls_in(&folder, "run/timers-1").0], [vec![9.0], vec![5.0, 2.0]]);
 
     folder.run(&["cp", "-r", "run/timers-1", "run/fork-77"]);
     assert_has(&calls_in(&folder, "run").1, &["1 forked child's profile", "run/fork-77"]);
+}
+
+#[test]
+fn forked_children_are_in_the_run_with_only_their_own_calls() {
+    for launcher in ["env WITH_CHILDREN=1", "env WITH_CHILDREN=1 WITH_CPU=1 PMIX_RANK=3"] {
+        let folder = Folder::new();
+        succeed(&mut timed(&folder, launcher, 50));
+        let (mut calls, warnings) = calls_in(&folder, "run");
+        calls.sort_by(f64::total_cmp);
+        assert_eq!((calls, warnings), (vec![1.0, 2.0, 50.0], String::new()));
+        assert_eq!(folder.json("profile summary run", &[])["threads"], 3);
+    }
+}
+
+#[test]
+fn a_rank_that_was_killed_is_named() {
+    let folder = Folder::new();
+    let mut killed = started(&mut timed(&folder, "env PMIX_RANK=1", 8));
+    succeed(&mut timed(&folder, "env PMIX_RANK=0", 2));
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    assert_has(&calls_in(&folder, "run").1, &["no profile from 1 rank", "rank 1:"]);
+    succeed(&mut timed(&folder, "", 2));
+    assert_has(&calls_in(&folder, "run/timers-1").1, &["no profile from 1 rank"]);
 }

@@ -2,7 +2,7 @@
 //!
 //! The latest run's profiles are on top, where TAU's tools look for them. Each earlier run has a `timers-N` folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The hidden folder that says which run each process belongs to.
 pub const LEDGER: &str = ".runs";
@@ -12,8 +12,8 @@ pub const TOP: &str = "top";
 pub const UNFINISHED: &str = ".unfinished.";
 /// An empty file that stands while the run on top is moved into its own folder.
 pub const MOVING: &str = ".moving";
-/// With a process's id, the folder of a child of `fork`.
-pub const FORK: &str = "fork-";
+/// With a process's id, the folder in which release 0.1 put a child of `fork`, with a copy of its parent's time.
+const FORK: &str = "fork-";
 const RUN: &str = "timers-";
 
 pub fn name(run: u32) -> String {
@@ -22,6 +22,11 @@ pub fn name(run: u32) -> String {
 
 pub fn number(name: &str) -> Option<u32> {
     name.strip_prefix(RUN)?.parse().ok()
+}
+
+/// In the ledger, the folder with a file for each rank that began to time in this run.
+pub fn ranks(folder: &Path, run: u32) -> PathBuf {
+    folder.join(LEDGER).join(format!("{run}.ranks"))
 }
 
 pub fn is_fork(name: &str) -> bool {

@@ -109,8 +109,10 @@ impl Process {
         }
     }
 
-    pub fn is_forked(&self) -> bool {
-        OWNER.load(Relaxed) != std::process::id()
+    /// The name of this process itself, if it is a child of `fork`.
+    pub fn forked_name() -> Option<String> {
+        let id = std::process::id();
+        (OWNER.load(Relaxed) != id).then(|| format!("{id} {}", parent_and_start(id).map_or(0, |(_, start)| start)))
     }
 
     /// Whether the process of this host with such a name is still running.

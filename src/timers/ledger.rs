@@ -1,7 +1,7 @@
 //! Keeps apart the runs that write to one folder, though their processes never talk to each other.
 //!
-//! In the ledger, the file `N` names the job of run N, and `N.RANK` names the process that has that rank in it. Each is
-//! made whole, and only if it is not there, so no lock is needed to agree on them.
+//! In the ledger, the file `N` names the job of run N, and `N.ranks/RANK` names the process that has that rank in
+//! it. Each is made whole, and only if it is not there, so no lock is needed to agree on them.
 
 use super::job::Process;
 use crate::profile::ThreadId;
@@ -14,6 +14,8 @@ use std::path::Path;
 
 /// A job's run is looked for among this many of the latest.
 const MOST_RUNS_SEARCHED: usize = 64;
+/// From here up, the ledger gives out a rank's contexts. Those below belong to the rank's own process.
+const FIRST_SHARED_CONTEXT: u32 = 1000;
 
 /// A process's place in a folder.
 pub struct Seat<'a> {
@@ -26,6 +28,7 @@ pub struct Seat<'a> {
 fn propose(ledger: &Path, name: &str, text: &str) -> io::Result<String> {
     let path = ledger.join(name);
     if !path.exists() {
+        fs::create_dir_all(ledger)?;
         let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(ledger)?;
         draft.write_all(text.as_bytes())?;
         match draft.persist_noclobber(&path) {
@@ -40,6 +43,12 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
 }
 
+fn runs_in(ledger: &Path) -> io::Result<Vec<u32>> {
+    let mut runs = Vec::from_iter(names_in(ledger)?.iter().filter_map(|name| name.parse().ok()));
+    runs.sort_unstable();
+    Ok(runs)
+}
+
 fn is_part_of_run(name: &str) -> bool {
     let thread = name.trim_end_matches(".gz").strip_prefix("profile.").and_then(ThreadId::parse);
     thread.is_some() || name.starts_with("MULTI__") || name.starts_with(UNFINISHED) || run_folder::is_fork(name)
@@ -48,17 +57,24 @@ fn is_part_of_run(name: &str) -> bool {
 impl<'a> Seat<'a> {
     /// Finds the seat that the process has, or gives it one.
     pub fn take(folder: &'a Path, process: &Process) -> io::Result<Self> {
-        let ledger = folder.join(LEDGER);
-        fs::create_dir_all(&ledger)?;
-        // This is listed first, so that a run that others found in between is not counted as someone's folder.
+        fs::create_dir_all(folder.join(LEDGER))?;
+        // The folder has files for each rank, so only a process that may have to begin a run lists it.
+        if let Some(seat) = Self::search(folder, process, None)? {
+            return Ok(seat);
+        }
+        // It is listed before the ledger, so that a run that others begin in between is not taken for someone's folder.
         let in_use = Vec::from_iter(names_in(folder)?.iter().filter_map(|name| run_folder::number(name)));
-        let mut runs = Vec::from_iter(names_in(&ledger)?.iter().filter_map(|name| name.parse::<u32>().ok()));
-        runs.sort_unstable();
-        let read = |name: String| fs::read_to_string(ledger.join(name)).ok();
-        let holder = |run: u32, rank: u32| read(format!("{run}.{rank}"));
-        let (mut open, mut is_past) = (Vec::new(), false);
+        let seat = Self::search(folder, process, Some(&in_use))?;
+        seat.ok_or_else(|| io::Error::other("the folder has no number left for another run"))
+    }
+
+    /// It begins a run only if it is given the numbers that folders already have.
+    fn search(folder: &'a Path, process: &Process, in_use: Option<&[u32]>) -> io::Result<Option<Self>> {
+        let ledger = folder.join(LEDGER);
+        let (runs, mut open, mut is_past) = (runs_in(&ledger)?, Vec::new(), false);
+        let holder = |run, rank: u32| fs::read_to_string(run_folder::ranks(folder, run).join(rank.to_string())).ok();
         for &run in runs.iter().rev().take(MOST_RUNS_SEARCHED) {
-            if read(run.to_string()).as_ref() != Some(&process.job) {
+            if !fs::read_to_string(ledger.join(run.to_string())).is_ok_and(|job| job == process.job) {
                 continue;
             }
             let holders = match process.rank {
@@ -66,28 +82,46 @@ impl<'a> Seat<'a> {
                 None => (0..).map_while(|rank| Some((rank, holder(run, rank)?))).collect(),
             };
             if let Some(&(rank, _)) = holders.iter().find(|(_, name)| *name == process.name) {
-                return Ok(Seat { folder, run, rank });
+                return Ok(Some(Seat { folder, run, rank }));
             }
-            // A rank's second program belongs to a second run. Without ranks, a run lasts while any of its processes does.
+            // A rank's second program belongs to a second run. Without ranks, a run lasts while any process of it does.
             let goes_on = || process.rank.is_none() && holders.iter().any(|(_, name)| Process::is_running(name));
             is_past = is_past || !(holders.is_empty() || goes_on());
             open.extend((!is_past).then_some(run));
         }
-        // The number before the first is left for profiles that were there before the ledger.
-        let first = in_use.iter().max().map_or(1, |last| last.saturating_add(2));
-        let new =
-            (runs.last().map_or(first, |last| last.saturating_add(1))..u32::MAX).filter(|run| !in_use.contains(run));
+        let new = in_use.into_iter().flat_map(|in_use| {
+            // The number before the first is left for profiles that were there before the ledger.
+            let first = in_use.iter().max().map_or(1, |last| last.saturating_add(2));
+            (runs.last().map_or(first, |last| last.saturating_add(1))..u32::MAX).filter(|run| !in_use.contains(run))
+        });
         for run in open.into_iter().rev().chain(new) {
             if propose(&ledger, &run.to_string(), &process.job)? != process.job {
                 continue;
             }
             for rank in process.rank.map_or(0..=u32::MAX, |rank| rank..=rank) {
-                if propose(&ledger, &format!("{run}.{rank}"), &process.name)? == process.name {
-                    return Ok(Seat { folder, run, rank });
+                if propose(&run_folder::ranks(folder, run), &rank.to_string(), &process.name)? == process.name {
+                    return Ok(Some(Seat { folder, run, rank }));
                 }
             }
         }
-        Err(io::Error::other("the folder has no number left for another run"))
+        Ok(None)
+    }
+
+    /// The context for the timers with this ordinal. A child of `fork` shares its parent's rank, and gets its own
+    /// process id where that is free.
+    pub fn context(&self, ordinal: u32) -> io::Result<u32> {
+        let (first, holder) = match Process::forked_name() {
+            Some(name) => (std::process::id().max(FIRST_SHARED_CONTEXT), format!("{name} {ordinal}")),
+            None if ordinal < FIRST_SHARED_CONTEXT => return Ok(ordinal),
+            None => (ordinal, ordinal.to_string()),
+        };
+        let ranks = run_folder::ranks(self.folder, self.run);
+        for context in first..=i32::MAX as u32 {
+            if propose(&ranks, &format!("{}.{context}", self.rank), &holder)? == holder {
+                return Ok(context);
+            }
+        }
+        Err(io::Error::other("the rank has no number left for more timers"))
     }
 
     /// Calls `write` with the folder of this run, which stays there meanwhile.
@@ -111,12 +145,7 @@ impl<'a> Seat<'a> {
         let ledger = self.folder.join(LEDGER);
         let earlier = match earlier {
             Some(run) => run,
-            None => names_in(&ledger)?
-                .iter()
-                .filter_map(|name| name.parse::<u32>().ok())
-                .min()
-                .unwrap_or(1)
-                .saturating_sub(1),
+            None => runs_in(&ledger)?.first().map_or(0, |first| first.saturating_sub(1)),
         };
         let (home, marker) = (self.folder.join(run_folder::name(earlier)), self.folder.join(MOVING));
         fs::write(&marker, "")?;

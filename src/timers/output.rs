@@ -3,10 +3,11 @@
 use super::job::Process;
 use super::ledger::Seat;
 use super::registry::{Object, locked};
+use super::snapshot::Thread;
 use super::to_trial::METRICS;
 use super::{Error, Snapshot};
 use crate::memory;
-use crate::profile::run_folder::{FORK, UNFINISHED};
+use crate::profile::run_folder::UNFINISHED;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -34,26 +35,23 @@ static ON_EXIT: extern "C" fn() = at_exit;
 pub fn write(snapshot: &Snapshot, folder: &Path) -> Result<(), Error> {
     let write = || {
         std::fs::create_dir_all(folder)?;
-        let process = Process::own();
-        let seat = Seat::take(folder, &process)?;
-        seat.with_folder(|folder| match process.is_forked() {
-            true => write_rank(snapshot, seat.rank, &folder.join(format!("{FORK}{}", std::process::id()))),
-            false => write_rank(snapshot, seat.rank, folder),
-        })
+        let seat = Seat::take(folder, &Process::own())?;
+        let context = seat.context(snapshot.ordinal)?;
+        seat.with_folder(|folder| write_profiles(snapshot, seat.rank, context, folder))
     };
     memory::catch(write).map_err(|source| Error::Io { path: folder.into(), source })
 }
 
-fn write_rank(snapshot: &Snapshot, rank: u32, folder: &Path) -> io::Result<()> {
+fn write_profiles(snapshot: &Snapshot, rank: u32, context: u32, folder: &Path) -> io::Result<()> {
     // Many files cannot be replaced at once, so readers are told if this does not reach its end.
-    let marker = folder.join(format!("{UNFINISHED}{rank}.{}", snapshot.ordinal));
+    let marker = folder.join(format!("{UNFINISHED}{rank}.{context}"));
     std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&marker, ""))?;
-    let trial = snapshot.trial_of_rank(rank);
+    let trial = snapshot.trial_at(rank, context);
     trial.write_beside_others(folder)?;
     // These timers may have been written before, with threads that a reset has since forgotten.
     let layouts = METRICS.map(|metric| folder.join(format!("MULTI__{metric}")));
     for place in layouts.into_iter().chain([folder.into()]) {
-        let stale = (trial.threads().len()..).map(|thread| format!("profile.{rank}.{}.{thread}", snapshot.ordinal));
+        let stale = (trial.threads().len()..).map(|thread| format!("profile.{rank}.{context}.{thread}"));
         stale.map_while(|name| std::fs::remove_file(place.join(name)).ok()).for_each(drop);
     }
     std::fs::remove_file(marker).ok();
@@ -67,7 +65,12 @@ pub fn last_snapshot(object: &mut Object) -> Option<(Snapshot, PathBuf)> {
 
 /// There is no one to tell of a failure, and the program's own result must not change.
 pub fn write_quietly((snapshot, folder): (Snapshot, PathBuf)) {
-    write(&snapshot, &folder).ok();
+    // A child that has timed nothing did other work, and would only look like an idle rank.
+    let is_idle =
+        |thread: &Thread| thread.averages.is_empty() && !thread.paths.iter().skip(1).any(|path| path.is_used());
+    if Process::forked_name().is_none() || !snapshot.threads.iter().all(is_idle) {
+        write(&snapshot, &folder).ok();
+    }
 }
 
 extern "C" fn at_exit() {

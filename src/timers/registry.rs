@@ -170,7 +170,8 @@ extern "C" fn before_fork() {
     }
 }
 
-/// Only the thread that forked goes on in the child, and its CPU clock starts again from 0.
+/// Only the thread that forked goes on in the child, and its CPU clock starts again from 0. So do the timers, since the
+/// time before the fork is in the parent's profile.
 extern "C" fn in_child() {
     unlock();
     // SAFETY: it has no conditions.
@@ -190,6 +191,7 @@ extern "C" fn in_child() {
                     object.end_thread(place, at_fork);
                 }
             }
+            super::snapshot::reset(object, OVERALL);
         }
     });
 }

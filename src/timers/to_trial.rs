@@ -15,14 +15,14 @@ pub(super) const METRICS: [&str; 2] = ["TIME", "TIME_CPU"];
 impl Snapshot {
     /// Each timer and call path on each thread, with averages as user events. The node is the process's MPI rank.
     pub fn trial(&self) -> Trial {
-        self.trial_of_rank(rank().unwrap_or(0))
+        self.trial_at(rank().unwrap_or(0), self.ordinal)
     }
 
-    pub(super) fn trial_of_rank(&self, node: u32) -> Trial {
+    pub(super) fn trial_at(&self, node: u32, context: u32) -> Trial {
         let mut builder = TrialBuilder::default();
         builder.set_name(self.name(OVERALL));
         for (thread, number) in self.threads.iter().zip(0..) {
-            let id = ThreadId { node, context: self.ordinal, thread: number };
+            let id = ThreadId { node, context, thread: number };
             let (mut flat, mut names) = (BTreeMap::<u32, Path>::new(), Vec::<String>::new());
             for path in &thread.paths {
                 let name = self.name(path.timer);

@@ -1,8 +1,9 @@
 //! Finds the files of one run among whatever else a folder holds.
 
 use super::fault::Fault;
+use super::timer_runs;
 use crate::memory;
-use crate::profile::run_folder::{self, LEDGER, MOVING, UNFINISHED};
+use crate::profile::run_folder::{self, LEDGER, UNFINISHED};
 use crate::profile::{Error, ThreadId};
 use crate::units::counted;
 use std::collections::BTreeMap;
@@ -19,11 +20,17 @@ pub enum Job {
     Thread(ThreadId, Vec<PathBuf>),
 }
 
-struct Entry {
+impl Job {
+    fn thread(&self) -> Option<ThreadId> {
+        if let Job::Thread(id, _) = self { Some(*id) } else { None }
+    }
+}
+
+pub struct Entry {
     /// In lower case, without `.gz`.
-    name: String,
-    path: PathBuf,
-    is_folder: bool,
+    pub name: String,
+    pub path: PathBuf,
+    pub is_folder: bool,
 }
 
 fn list(folder: &Path) -> Result<Vec<Entry>, Error> {
@@ -80,8 +87,7 @@ fn text_jobs(folders: &[&[Entry]], prefix: &str, warnings: &mut Vec<String>) -> 
 
 /// Whether no thread is in both lists, which are sorted.
 fn are_apart(some: &[Job], others: &[Job]) -> bool {
-    let thread = |job: &Job| if let Job::Thread(id, _) = job { Some(*id) } else { None };
-    some.iter().all(|job| others.binary_search_by_key(&thread(job), thread).is_err())
+    some.iter().all(|job| others.binary_search_by_key(&job.thread(), Job::thread).is_err())
 }
 
 pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> {
@@ -89,27 +95,8 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
         return Ok(vec![Job::File(path.into())]);
     }
     let entries = list(path)?;
-    let is_of_timers = entries.iter().any(|entry| entry.name == LEDGER);
-    let mut runs = Vec::from_iter(entries.iter().filter_map(|entry| Some((run_folder::number(&entry.name)?, entry))));
-    runs.retain(|(_, entry)| is_of_timers && entry.is_folder);
-    runs.sort_by_key(|&(number, _)| number);
-    if !runs.is_empty() {
-        let (others, top) = (runs.len(), run_folder::run_on_top(path));
-        let latest = runs.pop_if(|(number, _)| top.is_none_or(|top| *number > top));
-        let example = runs.last().map_or(path, |(_, entry)| &entry.path).display();
-        let (folder, others) = (path.display(), counted(others as u64, "earlier run"));
-        warnings.push(format!("{folder}: read the latest run, and not {others}, as in {example}"));
-        if let Some((_, latest)) = latest {
-            return jobs(&latest.path, warnings);
-        }
-    }
-    let forks = Vec::from_iter(entries.iter().filter(|entry| entry.is_folder && run_folder::is_fork(&entry.name)));
-    warnings.extend(forks.first().map(|first| {
-        let (folder, forks) = (path.display(), counted(forks.len() as u64, "forked child's profile"));
-        format!("{folder}: read the parents, and not {forks}, as in {}", first.path.display())
-    }));
-    if entries.iter().any(|entry| entry.name == MOVING) {
-        warnings.push(format!("{}: a later run was stopped as it moved this one into its own folder", path.display()));
+    if let Some(latest) = timer_runs::latest(path, &entries, warnings) {
+        return jobs(latest, warnings);
     }
     warnings.extend(entries.iter().filter_map(|entry| entry.name.strip_prefix(UNFINISHED)).map(|writer| {
         let rank = writer.split('.').next().unwrap_or_default();
@@ -131,9 +118,10 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
     let (mut plain, mut multi) =
         (text_jobs(&[&entries], "profile.", warnings), text_jobs(&of_metrics, "profile.", warnings));
     // Of one run's timers, some may measure CPU time and some not.
-    if are_apart(&plain, &multi) && (is_of_timers || run_folder::number(&plain_name(path)).is_some()) {
+    if are_apart(&plain, &multi) && (path.join(LEDGER).exists() || run_folder::number(&plain_name(path)).is_some()) {
         plain.append(&mut multi);
     }
+    warnings.extend(timer_runs::missing_ranks(path, plain.iter().chain(&multi).filter_map(Job::thread)));
     let kinds = [
         ("profile.N.C.T files", plain),
         ("MULTI__ folders", multi),

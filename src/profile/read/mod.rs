@@ -13,6 +13,7 @@ mod text;
 mod text_line;
 mod text_metadata;
 mod text_threads;
+mod timer_runs;
 mod xml;
 
 use super::{Error, ThreadId, Trial, TrialBuilder, ValueType};
