@@ -176,3 +176,17 @@ fn calls_that_only_the_ranks_make_are_balanced_among_the_ranks() {
     let figures = |key: &str| [0, 1, 2].map(|event| found["events"][event][key].as_f64().unwrap());
     assert_eq!((figures("mean"), figures("imbalance")), ([4.0, 3.0, 1.5], [0.0, 5.0, 3.0]));
 }
+
+#[test]
+fn a_reports_table_and_advice_give_the_same_share() {
+    // The longest thread takes 10 s, and each rank sends for 4 s, whatever other threads there are.
+    let ranks = "0,MPI_Send,TIME,4,s\n1,MPI_Send,TIME,4,s\n0,work,TIME,6,s\n1,work,TIME,6,s\n";
+    for workers in ["", "0.0.1,work,TIME,6,s\n1.0.1,work,TIME,6,s\n"] {
+        let folder = folder_with(&[("run.csv", format!("thread,event,metric,value,unit\n{ranks}{workers}"))]);
+        folder.json("profile report run.csv --out page.html", &[]);
+        let page = folder.read("page.html");
+        let row = page.split_once("<th scope=\"row\">MPI_Send</th>").unwrap().1;
+        assert_has(row.split_once("</td>").unwrap().0, &[">40.0%"]);
+        assert!(page.contains("Communication takes 40.0% of the run"));
+    }
+}

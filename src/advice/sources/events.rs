@@ -1,6 +1,6 @@
 //! A fact for each timer and sample, and for each call from one timer to another.
 
-use super::accounts::Accounts;
+use super::accounts::{Accounts, Peers, Timer};
 use super::activity::{Activity, is_hdf5_metadata, plain_name};
 use crate::advice::{Fact, Need};
 use crate::memory;
@@ -33,13 +33,23 @@ fn signature(event: &Event) -> String {
     name.rsplit_once("[{").map_or(name, |(before, _)| before).trim().replace(char::is_control, " ")
 }
 
+/// The mean over the ranks, for what holds up a whole rank though only its first thread does it. The run's
+/// communication and I/O are counted in the same way.
+fn seconds_of_a_rank(accounts: &Accounts, timer: &Timer) -> Option<f64> {
+    let has_workers = accounts.leads.len() < accounts.threads();
+    (has_workers && timer.activity != Activity::Computation && accounts.peers(timer) == Peers::Leads).then(|| {
+        let cells = accounts.cells(timer.event).filter(|&(thread, _)| accounts.is_lead(thread));
+        cells.map(|(_, seconds)| seconds).sum::<f64>() / accounts.leads.len() as f64
+    })
+}
+
 pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
     let trial = accounts.trial;
     let counters = Vec::from_iter(Need::all().filter_map(|need| Some((need, counter(trial, need)?))));
-    let timers = accounts.timers.iter().map(|timer| (timer.event, timer.activity));
+    let timers = accounts.timers.iter().map(|timer| (timer.event, timer.activity, seconds_of_a_rank(accounts, timer)));
     let samples = trial.events().iter().filter(|event| event.kind() == EventKind::Sample);
     let threads = accounts.threads() as f64;
-    timers.chain(samples.map(|event| (event, Activity::of(event)))).map(move |(event, activity)| {
+    timers.chain(samples.map(|event| (event, Activity::of(event), None))).map(move |(event, activity, of_a_rank)| {
         let [exclusive, inclusive] = [Exclusive, Inclusive].map(|of| accounts.total(event, of) / threads);
         let calls = event.column(0, Calls).map(|calls| calls.sum() / threads);
         let fact = Fact::about("event", event.name())
@@ -53,7 +63,7 @@ pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
             .with("seconds", exclusive)
             .with("inclusive", inclusive)
             .with_known("longest", accounts.longest(event))
-            .with("share", exclusive / accounts.seconds)
+            .with("share", of_a_rank.unwrap_or(exclusive) / accounts.seconds)
             .with_known("calls", calls)
             .with_known("per_call", calls.map(|calls| inclusive / calls));
         let count = |metric| event.column(metric, Exclusive).map(|column| column.sum() / threads);

@@ -3,10 +3,10 @@
 use super::parts::{cell, sortable, to_copy, warnings};
 use super::scale::Unit;
 use super::{Error, Link, Page, Section, flame, heat, links_to, scatter};
-use crate::advice::{Advice, DataNeeded, Facts, Rules, TrialOptions};
+use crate::advice::{Advice, DataNeeded, Facts, Rules, TrialOptions, Value};
 use crate::analysis::{self, EventStatistics, Statistics, StatisticsOptions};
 use crate::memory;
-use crate::profile::{Event, Trial, ValueType};
+use crate::profile::{Event, MetricRole, Trial, ValueType};
 use crate::progress::OnProgress;
 use crate::units::counted;
 use maud::{Markup, html};
@@ -50,7 +50,7 @@ impl Page {
         let has_events = !statistics.events.is_empty();
         let is_parallel = has_events && trial.threads().len() > 1;
         let sections = [
-            has_events.then(|| Section { id: "events", title: "Events", body: events(&statistics, metric) }),
+            has_events.then(|| Section { id: "events", title: "Events", body: events(&statistics, metric, &facts) }),
             has_events.then(|| Section { id: "flame", title: "Flame graph", body: flame::graph(trial, metric) }),
             is_parallel.then(|| Section { id: "heat", title: "Heat map", body: heat::map(&statistics, metric) }),
             is_parallel.then(|| Section { id: "correlations", title: "Correlations", body: plots.markup() }),
@@ -87,11 +87,19 @@ fn pictures_for(advice: &Advice) -> &'static [&'static str] {
     }
 }
 
-fn events(statistics: &Statistics, metric: usize) -> Markup {
+fn events(statistics: &Statistics, metric: usize, facts: &Facts) -> Markup {
     let trial = &statistics.trial;
     let (unit, threads) = (Unit::of_metric(&trial.metrics()[metric]), trial.threads().len() as f64);
-    // As in the advice, so that the two agree where threads end at different times.
     let whole = analysis::run_total(trial, metric);
+    let is_clock = trial.metric_for(MetricRole::Time) == Some(&trial.metrics()[metric]);
+    // The advice's own figure comes first, so that the two cannot differ.
+    let share = |row: &EventStatistics| {
+        let fact = facts.get(&format!("event/{}", statistics.event(row).name())).filter(|_| is_clock);
+        match fact.and_then(|fact| fact.get("share")) {
+            Some(&Value::Number(share)) => share,
+            _ => row.total / threads / whole,
+        }
+    };
     let others =
         Vec::from_iter(trial.metrics().iter().enumerate().filter(|other| other.0 != metric).take(MOST_OTHER_METRICS));
     let headings = ["event", "share", "exclusive", "min", "max", "max on", "imbalance", "inclusive", "calls"];
@@ -102,7 +110,7 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         html! {
             tr id={ "event-" (place) } {
                 th scope="row" { (event.name()) }
-                (cell(Unit::Fraction, row.total / threads / whole))
+                (cell(Unit::Fraction, share(row)))
                 @for value in [row.mean, row.min, row.max] { (cell(unit, value)) }
                 td data-value=(row.max_thread) { (trial.threads()[row.max_thread].short()) }
                 (cell(unit, row.imbalance))
@@ -116,8 +124,8 @@ fn events(statistics: &Statistics, metric: usize) -> Markup {
         (sortable(&headings, html! { @for (place, one) in statistics.events.iter().enumerate() { (row(place, one)) } }))
         p.note {
             "Figures are means over the threads. Min and max are exclusive, and imbalance is the max less the mean. \
-             Share is the exclusive mean as a part of the run, which for time is the longest thread's. A sample's \
-             also counts in the timer that it was taken in. \
+             Share is the exclusive mean as a part of the run, which for time is the longest thread's. Calls that \
+             only the ranks' first threads make are set against the ranks. A sample also counts in its timer. \
              Click a heading to sort."
             @if statistics.unlisted > 0 { " Not listed: " (counted(statistics.unlisted as u64, "cheaper event")) "." }
         }
