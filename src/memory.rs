@@ -56,6 +56,8 @@ fn count(bytes: usize) -> bool {
 }
 
 /// Goes on only if allocations of up to this many bytes in all can follow.
+///
+/// On a worker thread, claim many small ones as they come and not at once, since each may take a page.
 #[inline]
 pub(crate) fn claim(bytes: usize) {
     if count(bytes) && !has_room(bytes) {

@@ -1,6 +1,7 @@
 //! The `.gcda` file, which the program writes as it ends: a counter for some of each function's arcs.
 
 use super::records::{FUNCTION, Input, Parsed, Version};
+use crate::memory;
 use rustc_hash::FxHashMap;
 
 const ARC_COUNTERS: u32 = 0x01a1_0000;
@@ -18,11 +19,12 @@ pub struct Counters {
 }
 
 pub fn parse(bytes: &[u8]) -> Parsed<Counters> {
-    crate::memory::claim(8 * bytes.len());
     let (mut input, stamp) = Input::open(bytes, b"gcda")?;
     let (mut functions, mut current) = (FxHashMap::default(), None);
     while let Some(record) = input.record(true)? {
         let mut body = record.body;
+        memory::claim(32 + 8 * body.words_left());
+        memory::reserve(&mut functions, 1);
         match (record.tag, current) {
             (FUNCTION, _) if body.is_empty() => current = None,
             (FUNCTION, _) => current = Some([body.word()?, body.word()?, body.word()?]),

@@ -40,7 +40,6 @@ pub struct Notes {
 
 pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
     let (mut input, stamp) = Input::open(bytes, b"gcno")?;
-    memory::claim(12 * bytes.len());
     let version = input.version;
     let folder = if version.major >= 9 { input.string()? } else { b"" };
     if version.major >= 8 {
@@ -49,6 +48,7 @@ pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
     let (mut functions, mut own_file) = (Vec::<Function>::new(), &b""[..]);
     while let Some(record) = input.record(version.compiler() == Compiler::Clang)? {
         let mut body = record.body;
+        memory::claim(64 + 32 * body.words_left());
         match (record.tag, functions.last_mut()) {
             (FUNCTION, _) => {
                 let (identity, symbol) = ([body.word()?, body.word()?, body.word()?], body.string()?);
@@ -59,7 +59,8 @@ pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
                 let [folder, name] = [folder, own_file].map(|bytes| Path::new(OsStr::from_bytes(bytes)));
                 let (symbol, file) =
                     (String::from_utf8_lossy(symbol).into(), crate::files::tidy_name(&folder.join(name)));
-                functions.push(Function { identity, symbol, file, line: body.word()?, ..Function::default() });
+                let function = Function { identity, symbol, file, line: body.word()?, ..Function::default() };
+                memory::push(&mut functions, function);
             }
             (BLOCKS, Some(function)) if function.blocks.is_empty() => {
                 let count = if version.major >= 8 { body.word()? as usize } else { body.words_left() };
@@ -69,6 +70,7 @@ pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
                 } else if count > MOST_BLOCKS {
                     return Err(format!("{} has over {MOST_BLOCKS} blocks, which is the limit", function.symbol));
                 }
+                memory::claim(count * size_of::<Block>());
                 function.blocks = vec![Block::default(); count];
             }
             (ARCS, Some(function)) => function.read_arcs(body)?,
@@ -89,7 +91,7 @@ impl Function {
         let from = self.block(&mut body)?;
         while !body.is_empty() {
             let (edge, flags) = (Edge { from, to: self.block(&mut body)? }, body.word()?);
-            self.arcs.push(Arc { edge, has_counter: flags & ON_TREE == 0, is_fake: flags & FAKE != 0 });
+            memory::push(&mut self.arcs, Arc { edge, has_counter: flags & ON_TREE == 0, is_fake: flags & FAKE != 0 });
         }
         Ok(())
     }
