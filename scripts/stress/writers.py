@@ -166,7 +166,9 @@ def timers() -> None:
     build_timers()
 
     def judge(_: Result) -> str | None:
-        summary = value("profile summary out/result")
+        # A run that was stopped before its first file has none, and the earlier one must be whole in its own folder.
+        is_empty = "did not finish writing" in (found := run("profile summary out/result")).stderr and found.status == 1
+        summary = value("profile summary out/result" + ("/timers-1" if is_empty else ""))
         rows = {row["calls_sum"] for row in summary["top"] if row["event"] != "all"}
         is_one_run = (summary["threads"], rows) in [(40, {40}), (60, {120})]
         return None if is_one_run or summary["warnings"] else f"two runs are mixed: {rows}"
