@@ -14,6 +14,9 @@ const MOST_SHARES: usize = 8;
 /// The address space that the C library takes while it makes a thread's heap.
 const ROOM_FOR_A_THREAD: usize = 128 << 20;
 
+/// Twice a stack, for what a thread allocates as it starts.
+const ROOM_FOR_A_STACK: usize = 4 << 20;
+
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
@@ -55,8 +58,10 @@ pub fn share_out<J: Sync, T: Send, E: From<ThreadPoolBuildError> + From<Cancelle
 ) -> Result<Vec<T>, E> {
     reporter.step(stage, 0, jobs.len() as u64)?;
     let cores = threads_with_room().unwrap_or_else(cores).min(MOST_SHARES);
-    // For their stacks.
-    memory::claim(cores * (2 << 20));
+    // A stack needs new address space, so what the allocator holds in reserve does not count.
+    if memory::room_under_limits().is_some_and(|room| room < cores * ROOM_FOR_A_STACK) {
+        memory::give_up();
+    }
     let shares = jobs.chunks(jobs.len().div_ceil(cores).max(1));
     let mut results: Vec<_> = shares.clone().map(|_| None).collect();
     let (watch, work) = (&Watch::default(), &work);
