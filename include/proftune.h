@@ -29,7 +29,7 @@
 //     _copy            make your own of one that is borrowed
 //     _get             lend the object's figures, as its proftune_OBJECT_result
 //     _render          give what the command prints, in a proftune_form
-//     _write, _report  store the object, or its HTML page, whole or not at all
+//     _write, _report  store the object, or its HTML page, whole or not at all, and never over another kind of file
 //     _free            take the object back
 // Enumerations and flags that you pass are ints, and are checked. Strings are UTF-8, and paths are bytes.
 //
@@ -47,7 +47,10 @@
 // ERRORS
 // A call that can fail returns a proftune_status, and leaves the reason in proftune_last_error(), which is the calling
 // thread's own. A failed call leaves the objects that it would have given NULL. A NULL argument is an error unless the
-// call says otherwise. No call prints unasked, or aborts unless the process runs out of memory.
+// call says otherwise. No call prints unasked. A profile, a recording or a result that does not fit in the memory that
+// the process may have is PROFTUNE_ERROR_MEMORY, and the process can go on. That takes a few MiB to spare: with less,
+// or if other threads use them up meanwhile, a small allocation can still abort. A limit that the kernel enforces by
+// killing, as a cgroup's is, gives no call the chance to fail.
 //
 // THREADS
 // Any thread may make any call. Threads may share an object for the calls that take it as const; a call that takes it
@@ -126,6 +129,8 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_ORDER = 9,
   // A function was profiled with another control-flow graph.
   PROFTUNE_ERROR_STALE = 10,
+  // The data does not fit in the memory that the process may have.
+  PROFTUNE_ERROR_MEMORY = 11,
 } proftune_status;
 
 // What a long call is doing.
@@ -1464,7 +1469,8 @@ enum proftune_status proftune_flow_open(const char *path,
                                         struct proftune_flow **flow);
 
 // Runs a traced build as `proftune_run` would, and gives its profile. That is also written to `out`, unless it is
-// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`.
+// NULL. `options->settings` must be NULL. A program that runs no traced code is `PROFTUNE_ERROR_PROGRAM`. A run
+// that fails never replaces a profile: it is written to OUT.partial, and the last of its warnings says so.
 enum proftune_status proftune_flow_record(const char *const *argv,
                                           const char *out,
                                           const struct proftune_run_options *options,
@@ -1734,7 +1740,8 @@ enum proftune_status proftune_timers_format(const struct proftune_timers *timers
 // Each timer and call path on each thread, with averages as user events, for statistics, comparison and advice.
 enum proftune_status proftune_timers_trial(const struct proftune_timers *timers, struct proftune_trial **trial);
 
-// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end.
+// Writes TAU profiles into `folder` now, as PROFTUNE_OUT does at the end. An earlier run there is moved into a
+// timers-N folder.
 enum proftune_status proftune_timers_write(const struct proftune_timers *timers, const char *folder);
 
 // Frees its timers and averages too, so no thread may still use them.
@@ -1824,7 +1831,7 @@ enum proftune_status proftune_trial_builder_describe(struct proftune_trial_build
                                                      int64_t id,
                                                      size_t original_threads);
 
-// Gives the trial, and leaves the builder empty. The builder must still be freed.
+// Gives the trial, and leaves the builder empty even if memory runs short. The builder must still be freed.
 enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder *builder,
                                                    struct proftune_trial **trial);
 

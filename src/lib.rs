@@ -21,11 +21,13 @@
 pub mod advice;
 pub mod analysis;
 pub mod cache;
+mod destination;
 pub mod experiment;
 mod ffi;
 mod files;
 pub mod flow;
 mod inject;
+pub mod memory;
 mod numeric;
 mod parallel;
 pub mod profile;

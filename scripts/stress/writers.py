@@ -88,11 +88,13 @@ def contents(path: Path) -> dict[str, bytes] | bytes | None:
 
 def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], bool] | None = None) -> None:
     """`command` writes out/result, always the same unless `is_whole` judges it."""
-    path, older = Path("out/result"), None if is_folder else OLDER
+    path = Path("out/result")
     with disk():
         output(command)
         whole = contents(path)
     assert whole is not None
+    # Only a file that starts like the output may be replaced by it.
+    older = None if isinstance(whole, dict) else whole[:1000] + OLDER
 
     def judge(result: Result) -> str | None:
         found = contents(path)
@@ -101,7 +103,7 @@ def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], b
         if result.status == 0 and found == older:
             return "it claims success"
         # Only a file can be written without a name.
-        if list(path.parent.glob(".*")) and not (is_folder and result.status < 0):
+        if list(path.parent.glob(".*")) and not (is_folder and result.status == -signal.SIGKILL):
             return "it left a draft"
         return None
 
@@ -164,7 +166,9 @@ def timers() -> None:
     build_timers()
 
     def judge(_: Result) -> str | None:
-        summary = value("profile summary out/result")
+        # A run that was stopped before its first file has none, and the earlier one must be whole in its own folder.
+        is_empty = "did not finish writing" in (found := run("profile summary out/result")).stderr and found.status == 1
+        summary = value("profile summary out/result" + ("/timers-1" if is_empty else ""))
         rows = {row["calls_sum"] for row in summary["top"] if row["event"] != "all"}
         is_one_run = (summary["threads"], rows) in [(40, {40}), (60, {120})]
         return None if is_one_run or summary["warnings"] else f"two runs are mixed: {rows}"

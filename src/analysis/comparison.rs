@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::matching::match_events;
+use crate::memory;
 use crate::numeric::{Centre, welch_p_value};
 use crate::profile::{Provenance, Trial, is_time};
 
@@ -83,6 +84,10 @@ impl Comparison {
 
 /// Compares the runs `after` with the runs `before`.
 pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -> Result<Comparison, Error> {
+    memory::catch(|| comparison(before, after, options))
+}
+
+fn comparison(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -> Result<Comparison, Error> {
     if before.is_empty()
         || after.is_empty()
         || options.fail_above.is_some_and(|fraction| fraction.is_nan() || fraction < 0.0)
@@ -90,6 +95,7 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
         return Err(Error::Argument("a comparison needs a run on each side, and a limit that is not negative".into()));
     }
     let matched = match_events(&Vec::from_iter(before.iter().chain(after)), options.metric.as_deref())?;
+    memory::claim(192 * matched.rows.len());
     let change = |event: String, values: &[Option<f64>]| {
         let sides = [&values[..before.len()], &values[before.len()..]];
         let status = match sides.map(|side| side.iter().any(Option::is_some)) {
@@ -106,7 +112,10 @@ pub fn compare(before: &[Trial], after: &[Trial], options: &ComparisonOptions) -
     let (old, new) = matched.totals.split_at(before.len());
     let least_growth = new.iter().copied().fold(f64::MAX, f64::min) / old.iter().copied().fold(0.0, f64::max) - 1.0;
     let total = change(String::new(), &Vec::from_iter(matched.totals.into_iter().map(Some)));
-    let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| change(row.event, &row.values)));
+    let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| {
+        let values = row.values(before.len() + after.len());
+        change(row.event, &values)
+    }));
     let mut p_values = Vec::from_iter(events.iter().filter_map(|change| change.p_value));
     p_values.sort_by(f64::total_cmp);
     let bar = p_values.iter().enumerate().rfind(|&(place, &p)| p <= LEVEL * (place + 1) as f64 / p_values.len() as f64);

@@ -1,6 +1,7 @@
 //! Opening whatever a path holds: a stored profile, coverage files, or a traced program.
 
 use super::{Error, FlowProfile, gcov, stored, traced};
+use crate::memory;
 use crate::progress::{OnProgress, Reporter, Stage};
 use std::fs::File;
 use std::io::Read;
@@ -15,6 +16,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 fn parse_stored(bytes: &[u8]) -> Result<FlowProfile, String> {
     let mut text = Vec::new();
+    memory::reserve_exact(&mut text, bytes.len() + 1);
     encoding_rs_io::DecodeReaderBytes::new(bytes).read_to_end(&mut text).map_err(|error| error.to_string())?;
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
     if text.trim_ascii_start().starts_with(b"{") {
@@ -24,13 +26,21 @@ fn parse_stored(bytes: &[u8]) -> Result<FlowProfile, String> {
     Err(format!("{what}; give a file from `flow record`, a .gcda file, or the folder of a --coverage build"))
 }
 
-pub(super) fn is_program(path: &Path) -> bool {
+fn is_program(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"\x7fELF"
 }
 
 fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
     reporter.step(Stage::Reading, 0, 0)?;
+    let mut opened = memory::catch(|| open_by_kind(path, reporter));
+    if let Ok(profile) = &mut opened {
+        profile.inputs = vec![(std::path::absolute(path).unwrap_or_else(|_| path.into()), false)];
+    }
+    opened.map_err(|error| if let Error::Memory(error) = error { Error::io(path)(error.into()) } else { error })
+}
+
+fn open_by_kind(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
     if path.is_dir() || gcov::is_coverage_file(path) {
         gcov::open(path, reporter)
     } else if is_program(path) {
@@ -54,7 +64,10 @@ impl FlowProfile {
         for path in paths.iter().map(AsRef::as_ref) {
             let profile = open(path, &mut reporter)?;
             match &mut merged {
-                Some(merged) => merged.merge(&profile).map_err(|error| Error::format(path, error))?,
+                Some(merged) => merged.merge(&profile).map_err(|error| match error {
+                    Error::Memory(_) => error,
+                    _ => Error::format(path, error),
+                })?,
                 None => merged = Some(profile),
             }
         }

@@ -2,9 +2,11 @@
 
 use super::error::require;
 use super::{Error, FunctionProfile};
+use crate::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::path::PathBuf;
 
 const NO_COUNTS: &str = "every count is 0: there is no .gcda file or recorded run; run the program first";
 
@@ -68,6 +70,8 @@ pub struct FlowProfile {
     places: FxHashMap<(String, String), Vec<usize>>,
     stale: Vec<Stale>,
     pub(super) warnings: Vec<String>,
+    /// The files that it was read from, each with whether merging left out some of its functions.
+    pub(super) inputs: Vec<(PathBuf, bool)>,
 }
 
 impl FlowProfile {
@@ -118,6 +122,14 @@ impl FlowProfile {
     ///
     /// A profile with no counts stands for the code at hand, so what its files no longer have is stale too.
     pub fn merge(&mut self, other: &FlowProfile) -> Result<(), Error> {
+        memory::catch(|| self.add_run(other))
+    }
+
+    fn add_run(&mut self, other: &FlowProfile) -> Result<(), Error> {
+        // All is claimed first, so that a refusal leaves this profile as it was.
+        memory::reserve(&mut self.places, other.functions.len());
+        memory::reserve(&mut self.functions, other.functions.len());
+        memory::claim(other.functions.iter().map(FunctionProfile::bytes).sum());
         if self.functions.is_empty() {
             self.source = other.source;
         }
@@ -135,19 +147,22 @@ impl FlowProfile {
                 && self.namesakes(&function.file, &function.symbol).is_empty();
             self.staleness(&function).or(is_gone.then(|| Stale::new(&function, 0))).map_or(Ok(function), Err)
         };
+        let stale_before = self.stale.len();
         for verdict in Vec::from_iter(other.functions.iter().map(judge)) {
             match verdict {
                 Ok(function) => self.include(function),
                 Err(stale) => self.stale.push(stale),
             }
         }
+        let has_lost = self.stale.len() > stale_before;
+        self.inputs.extend(other.inputs.iter().map(|(path, had_lost)| (path.clone(), *had_lost || has_lost)));
         self.stale.extend_from_slice(&other.stale);
         other.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         self.warn_if_no_counts();
         Ok(())
     }
 
-    fn has_no_counts(&self) -> bool {
+    pub(super) fn has_no_counts(&self) -> bool {
         self.functions.iter().all(FunctionProfile::has_not_run)
     }
 
@@ -188,6 +203,9 @@ impl FlowProfile {
 
     /// Adds a function of the same build, in which nothing is stale. An inline function comes once for each object.
     pub(super) fn include(&mut self, function: FunctionProfile) {
+        memory::claim(128 + function.file.len() + function.symbol.len());
+        memory::reserve(&mut self.places, 1);
+        memory::reserve(&mut self.functions, 1);
         let namesakes = self.places.entry((function.file.clone(), function.symbol.clone())).or_default();
         let is_same = |known: &FunctionProfile| {
             known.graph.hash() == function.graph.hash()

@@ -1,7 +1,10 @@
 //! The finished table, and the ways of looking things up in it.
 
 use super::metadata::Metadata;
+use super::metric::TIME_SUFFIX;
+use super::read::table_units;
 use super::{Column, Error, Event, MetricRole, ThreadId, ValueType, name};
+use crate::memory;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -65,6 +68,11 @@ impl Trial {
         let caveats =
             filters.chain(left_out.iter().map(|loss| format!("left out: {loss}"))).chain(warnings.iter().cloned());
         Provenance { name: name.clone(), caveats: caveats.collect() }
+    }
+
+    /// Claims the memory for work that takes `per_event` bytes for each event, and a few numbers for each thread.
+    pub(crate) fn claim_memory(&self, per_event: usize) {
+        memory::claim(per_event * (self.events().len() + self.user_events().len()) + 192 * self.threads().len());
     }
 
     pub(super) fn origin(&self) -> &Origin {
@@ -179,6 +187,10 @@ impl Trial {
             Some(thread) => event.value(thread, metric, value_type).unwrap_or(0.0),
             None => event.sum(metric, value_type),
         };
+        memory::catch(|| {
+            self.claim_memory(48);
+            Ok::<_, Error>(())
+        })?;
         let mut events: Vec<_> = self.events_with(value_type).iter().map(|event| (event, value(event))).collect();
         events.sort_by(|a, b| a.1.is_nan().cmp(&b.1.is_nan()).then(b.1.total_cmp(&a.1)));
         Ok(events)
@@ -202,10 +214,20 @@ impl Trial {
         self.0.aliases[usize::from(value_type.is_of_user_event())].find(events, name)
     }
 
-    /// In any letter case, if no metric is spelt exactly so.
+    /// The metric that a person means by `name`: in any letter case, or as a table spelt it before its unit was
+    /// converted.
+    pub fn metric_named(&self, name: &str) -> Option<&str> {
+        self.metric_index(name).map(|index| self.metrics()[index].as_str())
+    }
+
+    /// The place of [`metric_named`](Self::metric_named).
     pub(crate) fn metric_index(&self, name: &str) -> Option<usize> {
         let exact = self.metrics().binary_search_by_key(&name, String::as_str).ok();
-        exact.or_else(|| self.metrics().iter().position(|metric| metric.eq_ignore_ascii_case(name)))
+        let loose = |name: &str| self.metrics().iter().position(|metric| metric.eq_ignore_ascii_case(name));
+        exact
+            .or_else(|| loose(name))
+            .or_else(|| loose(&table_units::converted_name(name, None)))
+            .or_else(|| loose(&format!("{name}{TIME_SUFFIX}")))
     }
 
     /// The metric named, or else time, or else the first.
@@ -231,6 +253,8 @@ pub(super) struct Aliases(OnceLock<FxHashMap<String, usize>>);
 impl Aliases {
     fn find<'a>(&self, events: &'a [Event], wanted: &str) -> Option<&'a Event> {
         let aliases = || {
+            let renamed = events.iter().filter(|event| event.is_throttled() || event.name().contains("  "));
+            memory::claim(renamed.map(|event| 2 * (128 + event.name().len())).sum());
             let named = |trim: fn(&str) -> &str| {
                 let all =
                     events.iter().enumerate().map(move |(index, event)| (name::collapsed(trim(event.name())), index));

@@ -147,3 +147,46 @@ fn tables_fit_the_terminal_and_cannot_steer_it() {
         &["f 1.50 s 707 ms 1.00 s (0) 2.00 s (1) 500 ms 3.00 s"],
     );
 }
+
+#[test]
+fn a_sign_applies_after_a_power() {
+    let trial = load("thread,event,metric,value\n0,f,x,2\n0,f,a-b~,3\n").unwrap();
+    for (expression, expected) in [
+        ("-x^2", -4.0),
+        ("(-x)^2", 4.0),
+        ("8 / -x^2 * 3", -6.0),
+        ("1 - -x^2", 5.0),
+        ("--x^2", 4.0),
+        ("-2^2*x", -8.0),
+        ("x^-1", 0.5),
+        ("x*5e-1-{a-b~}^2", -8.0),
+    ] {
+        let (derived, metric) = trial.derive(expression).unwrap();
+        assert_eq!(derived.value(0, "f", &metric, proftune::profile::ValueType::Exclusive), Some(expected), "{metric}");
+    }
+    assert!(trial.derive("x~2").is_err());
+}
+
+#[test]
+fn calls_that_only_the_ranks_make_are_balanced_among_the_ranks() {
+    let rows =
+        "0.0.0,MPI_Send,TIME,8\n1.0.0,MPI_Send,TIME,8\n0.0.0,write,TIME,6\n0.0.1,work,TIME,4\n1.0.1,work,TIME,8\n";
+    let folder = folder_with(&[("run.csv", format!("thread,event,metric,value\n{rows}"))]);
+    let found = folder.json("profile stats run.csv --sort name", &[]);
+    let figures = |key: &str| [0, 1, 2].map(|event| found["events"][event][key].as_f64().unwrap());
+    assert_eq!((figures("mean"), figures("imbalance")), ([4.0, 3.0, 1.5], [0.0, 5.0, 3.0]));
+}
+
+#[test]
+fn a_reports_table_and_advice_give_the_same_share() {
+    // The longest thread takes 10 s, and each rank sends for 4 s, whatever other threads there are.
+    let ranks = "0,MPI_Send,TIME,4,s\n1,MPI_Send,TIME,4,s\n0,work,TIME,6,s\n1,work,TIME,6,s\n";
+    for workers in ["", "0.0.1,work,TIME,6,s\n1.0.1,work,TIME,6,s\n"] {
+        let folder = folder_with(&[("run.csv", format!("thread,event,metric,value,unit\n{ranks}{workers}"))]);
+        folder.json("profile report run.csv --out page.html", &[]);
+        let page = folder.read("page.html");
+        let row = page.split_once("<th scope=\"row\">MPI_Send</th>").unwrap().1;
+        assert_has(row.split_once("</td>").unwrap().0, &[">40.0%"]);
+        assert!(page.contains("Communication takes 40.0% of the run"));
+    }
+}

@@ -3,11 +3,14 @@
 mod analysis;
 #[path = "../common/mod.rs"]
 mod common;
+mod outputs;
 mod public_sets;
 mod reading_packed;
 mod reading_tables;
 mod reading_text;
 mod reading_xml;
+mod sparse;
+mod units;
 mod writing;
 
 use common::Folder;

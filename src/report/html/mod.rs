@@ -17,8 +17,9 @@ mod tuning;
 pub use trial::PageOptions;
 
 use crate::advice::{self, Advice};
+use crate::destination::{self, Kind};
 use crate::units::{amount, count, counted, duration};
-use crate::{analysis, files};
+use crate::{analysis, files, memory};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::path::{Path, PathBuf};
 
@@ -41,6 +42,8 @@ pub enum Error {
     Analysis(#[from] analysis::Error),
     #[error(transparent)]
     Advice(#[from] advice::Error),
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
 }
 
 /// A place in the page: its id, and the words of a link to it.
@@ -59,10 +62,18 @@ impl Page {
         &self.0
     }
 
-    /// Writes it whole or not at all.
+    /// Whether a page could be written at `path`, for refusing before long work.
+    pub fn check_destination(path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let checked = files::check_writable(path).and_then(|()| destination::check(path, Kind::Page));
+        checked.map_err(|source| Error::Io { path: path.into(), source })
+    }
+
+    /// Writes it whole or not at all. It replaces no other kind of file.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        files::write_whole(path, self.0.as_bytes()).map_err(|source| Error::Io { path: path.into(), source })
+        let written = destination::check(path, Kind::Page).and_then(|()| files::write_whole(path, self.0.as_bytes()));
+        written.map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// `support` gives the links for a piece of advice. Without any, it links to the first section.
@@ -73,6 +84,7 @@ impl Page {
         support: impl Fn(&Advice) -> Vec<Link>,
         sections: Vec<Section>,
     ) -> Self {
+        memory::claim(4 * sections.iter().map(|section| section.body.0.len()).sum::<usize>());
         let links = |advice| Some(support(advice)).filter(|links| !links.is_empty());
         let first = Vec::from_iter(sections.first().map(Section::link));
         let document = html! {
