@@ -137,9 +137,10 @@ fn folder_of(path: &Path) -> io::Result<&Path> {
 
 pub fn commit(draft: Draft, path: &Path) -> io::Result<()> {
     draft.file.sync_data()?;
-    // A link cannot replace a file, so it is made under a hidden name first.
     let name = match draft.name {
         Some(name) => name,
+        None if link(&draft.file, path).is_ok() => return Ok(()),
+        // A link cannot replace a file, so it is made under a hidden name first.
         None => hidden(0o666).make_in(folder_of(path)?, |name| link(&draft.file, name))?.into_temp_path(),
     };
     name.persist(path).map_err(|failure| failure.error)

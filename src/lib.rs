@@ -38,7 +38,5 @@ mod shelter;
 pub mod timers;
 pub mod units;
 
-#[doc(hidden)]
-pub use files::check_writable;
 #[cfg(fuzzing)]
 pub use inject::fuzz_wire;

@@ -241,15 +241,22 @@ impl Supervisor {
                 _ if libc::getppid() == self.caller => {}
                 Confinement::Namespaces(_) => {}
                 Confinement::Guard(_) => _ = libc::kill(0, libc::SIGTERM),
-                // The rerun would stop at a full pipe.
-                Confinement::None => self.pipes.into_iter().filter(|_| fork() == 0).for_each(|pipe| {
-                    let mut bytes = [0u8; 4096];
-                    libc::close(1);
-                    libc::close(2);
-                    while libc::read(pipe, bytes.as_mut_ptr().cast(), bytes.len()) > 0 {}
-                    libc::_exit(0);
-                }),
+                Confinement::None => self.pipes.into_iter().for_each(|pipe| start_draining(pipe)),
             }
+        }
+    }
+}
+
+/// Starts a process that throws away what comes through the pipe, since the rerun would stop when that is full.
+unsafe fn start_draining(pipe: RawFd) {
+    // SAFETY: the buffer outlives each read into it.
+    unsafe {
+        if fork() == 0 {
+            let mut bytes = [0u8; 4096];
+            libc::close(libc::STDOUT_FILENO);
+            libc::close(libc::STDERR_FILENO);
+            while libc::read(pipe, bytes.as_mut_ptr().cast(), bytes.len()) > 0 {}
+            libc::_exit(0);
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::{Failure, Output};
 use proftune::advice::Rules;
 use proftune::report::{Form, Page, Render};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const ROWS_ON_A_SCREEN: usize = 20;
 
@@ -50,19 +50,14 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn check(&self) -> Result<(), String> {
-        self.report.as_deref().map_or(Ok(()), check_destination)
+    pub fn check(&self) -> Result<(), Failure> {
+        Ok(self.report.as_ref().map_or(Ok(()), Page::check_destination)?)
     }
 
     /// The page is made only if it was asked for.
     pub fn write(&self, make: impl FnOnce() -> Result<Page, Failure>) -> Result<(), Failure> {
         self.report.as_ref().map_or(Ok(()), |path| Ok(make()?.write(path)?))
     }
-}
-
-/// For refusing before long work.
-pub fn check_destination(path: &Path) -> Result<(), String> {
-    proftune::check_writable(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 #[derive(clap::Args)]

@@ -1,10 +1,11 @@
 //! `proftune tune`.
 
 use crate::console::Console;
-use crate::options::{Report, check_destination};
+use crate::options::Report;
 use crate::record::program;
 use crate::signals::Response;
 use crate::{Failure, Output};
+use proftune::cache::config::Settings;
 use proftune::cache::{self, Recording, TuneOptions};
 use proftune::report::{self, Form, Page, Render};
 use proftune::units;
@@ -53,7 +54,7 @@ pub struct Arguments {
 }
 
 pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
-    arguments.out.as_deref().map(check_destination).transpose()?;
+    arguments.out.as_deref().map(Settings::check_destination).transpose()?;
     arguments.report.check()?;
     if arguments.recording.is_some()
         && (arguments.prepare.is_some() || arguments.runs.is_some() || arguments.budget.is_some())

@@ -62,7 +62,8 @@ class CoverageTest {
                 Map.entry("flow_source", FlowProfile.Source.values()), Map.entry("self_check", SelfCheck.values()),
                 Map.entry("event_kind", Event.Kind.values()), Map.entry("value_type", ValueType.values()),
                 Map.entry("trial_format", Trial.Format.values()), Map.entry("form", Renderable.Form.values()),
-                Map.entry("order", Statistics.Order.values()), Map.entry("language", Settings.Language.values()));
+                Map.entry("order", Statistics.Order.values()), Map.entry("language", Settings.Language.values()),
+                Map.entry("verdict", Tuning.Verdict.values()));
         for (var counterpart : counterparts.entrySet()) {
             List<String> members = members(counterpart.getKey());
             assertEquals(members.size(), counterpart.getValue().length, counterpart.getKey());
