@@ -12,10 +12,11 @@ static const char *key(unsigned i) {
 }
 
 static void make(const char *path, hid_t fapl) {
-    /* Under the default limit, building this group rewrites the whole heap for each link. */
+    /* In a cache that evicts the heap, building this group rewrites all of it for each link. */
     H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     H5Pget_mdc_config(fapl, &config);
-    config.initial_size = config.min_size = config.max_size = 128 << 20;
+    config.evictions_enabled = 0;
+    config.incr_mode = H5C_incr__off, config.flash_incr_mode = H5C_flash_incr__off, config.decr_mode = H5C_decr__off;
     H5Pset_mdc_config(fapl, &config);
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, DEF, fapl), keys = H5Gcreate2(file, "keys", DEF, DEF, DEF);
     char record[32];

@@ -84,7 +84,8 @@ pub fn by_workload(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         "with unpacking",
     ]);
     // The other two make a few hundred accesses. The files of `many_files` would all trace to one name.
-    for &case in cases.iter().filter(|case| !["long_names", "compressed_rows"].contains(&case.workload)) {
+    for &case in cases.iter().filter(|case| !["long_names", "compressed_rows", "open_images"].contains(&case.workload))
+    {
         let (folder, name, workload) = (Folder::new(), case.name(), library.workload(case.workload, 8));
         let program = folder.prepare(&workload, case.format);
         folder.json("record --out recording", &program);

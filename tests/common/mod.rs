@@ -15,7 +15,7 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const PROFTUNE: &str = env!("CARGO_BIN_EXE_proftune");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
-pub const WORKLOADS: [&str; 10] = [
+pub const WORKLOADS: [&str; 11] = [
     "annotations",
     "attr_walk",
     "big_group",
@@ -25,6 +25,7 @@ pub const WORKLOADS: [&str; 10] = [
     "long_names",
     "many_chunks",
     "many_files",
+    "open_images",
     "vlen_strings",
 ];
 /// The workloads' last argument, for the oldest file format and the latest.
