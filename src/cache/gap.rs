@@ -37,6 +37,11 @@ impl Gap {
         self == Gap::ParallelWriting
     }
 
+    /// A release that was never tested does not count, since the self-check shows whether the model holds there.
+    pub fn affects_metadata_cache(self) -> bool {
+        matches!(self, Gap::ParallelWriting | Gap::SingleWriter | Gap::CacheImage)
+    }
+
     pub fn describe(self) -> String {
         match self {
             Gap::ParallelWriting => "writing with parallel HDF5".into(),

@@ -28,6 +28,19 @@ static void make(const char *path, int count, hid_t list) {
     H5Fclose(file);
 }
 
+// The groups are narrow, so that a small cache would serve ten times as many.
+static void visit_shard(int number, int creates) {
+    char name[32];
+    snprintf(name, sizeof name, "shard_%d.h5", number);
+    if (creates) make(name, 80, DEF);
+    hid_t file = good(H5Fopen(name, creates ? H5F_ACC_RDWR : H5F_ACC_RDONLY, DEF));
+    for (int i = 0; i < 80; i++) {
+        snprintf(name, sizeof name, "%d", i);
+        hid_t group = good(H5Gopen2(file, name, DEF));
+        visit(group, 100, 1, creates), H5Gclose(group);
+    }
+}
+
 static herr_t reopen(hid_t place, const char *name, const H5L_info_t *link, void *unused) {
     (void)name, (void)unused;
     return link->type == H5L_TYPE_HARD ? H5Gclose(good(H5Gopen2(place, "0", DEF))) : 0;
@@ -39,11 +52,11 @@ int main(int argc, char **argv) {
     if (argc != 2) return 2;
     if (IS("make")) {
         make("index.h5", 8000, DEF);
-        for (int i = 0; i < 6; i++) snprintf(path, sizeof path, "shard_%d.h5", i), make(path, 8000, DEF);
+        for (int i = 0; i < 6; i++) visit_shard(i, 1);
     } else if (IS("mixed")) {
         // One file is read over and over, and the others once each.
         visit(good(H5Fopen("index.h5", 0, DEF)), 8000, 12, 0);
-        for (int i = 0; i < 6; i++) snprintf(path, sizeof path, "shard_%d.h5", i), visit(good(H5Fopen(path, 0, DEF)), 8000, 1, 0);
+        for (int i = 0; i < 6; i++) visit_shard(i, 0);
     } else if (IS("linked") || IS("linked_and_open")) {
         H5AC_cache_config_t config = {.version = 1};
         H5Pget_mdc_config(list, &config);

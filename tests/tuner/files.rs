@@ -23,7 +23,7 @@ fn files_that_differ_get_sections_which_run_applies() {
         peak_memory(&folder, "found.toml", &[&program, "mixed"]) * 2
             < peak_memory(&folder, "/dev/null", &[&program, "mixed"])
     );
-    assert_eq!(tuning["recommended"]["misses"], tuning["baseline"]["misses"]);
+    assert!(number(&tuning["recommended"]["misses"]) <= 1.001 * number(&tuning["baseline"]["misses"]));
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 use super::counts::ChunkCounts;
 use crate::cache::config::ChunkCache;
+use crate::cache::model::DataGrowth;
 use crate::inject::wire::chunks::{Dataset, Filter, Piece, SIEVE};
 use rustc_hash::FxHashMap;
 
@@ -44,6 +45,10 @@ pub struct Cache {
     unused: Vec<usize>,
     slots: FxHashMap<u64, usize>,
     finished: usize,
+    /// The chunks that each one in the list stands for.
+    step_weight: f64,
+    /// The unbroken stretches that each recorded one stands for.
+    run_weight: f64,
 }
 
 impl Cache {
@@ -62,6 +67,26 @@ impl Cache {
             unused: Vec::new(),
             slots,
             finished: 0,
+            step_weight: 1.0,
+            run_weight: 1.0,
+        }
+    }
+
+    /// Makes it behave on the recorded transfers as it would on those of a program with more data.
+    pub fn grow_data(&mut self, growth: DataGrowth) {
+        let ChunkCache { nbytes, nslots, .. } = &mut self.settings;
+        match growth {
+            DataGrowth::LargerItems(factor) => {
+                (self.bytes, self.run_weight) = ((self.bytes as f64 * factor) as u64, factor)
+            }
+            // A chunk that fits today still does, and so is still read whole.
+            DataGrowth::MoreItems(factor) if self.bytes <= *nbytes => {
+                *nbytes = ((*nbytes as f64 / factor) as u64).max(self.bytes);
+                // An even number of slots would make the chunks of one column collide.
+                *nslots = (*nslots as f64 / factor) as u64 | 1;
+                self.step_weight = factor;
+            }
+            DataGrowth::MoreItems(_) => {}
         }
     }
 
@@ -112,7 +137,7 @@ impl Cache {
 
     fn bypass(&self, access: Access, counts: &mut ChunkCounts) {
         let (runs, wanted) = (
-            u64::from(access.piece.runs),
+            (f64::from(access.piece.runs) * self.run_weight) as u64,
             u64::from(access.piece.elements) * (self.bytes / u64::from(self.elements.max(1))),
         );
         // The sieve reads a whole window, also to change a part of it.
@@ -138,7 +163,8 @@ impl Cache {
             let found = (self.finished > 0 && counts.search_steps < MOST_SEARCH_STEPS)
                 .then(|| list.take(reach.saturating_add(1)).enumerate().find(|&(_, at)| self.is_finished(at)))
                 .flatten();
-            counts.search_steps += found.map_or(reach.min(self.slots.len()), |(steps, _)| steps) as u64;
+            let steps = found.map_or(reach.min(self.slots.len()), |(steps, _)| steps);
+            counts.search_steps += (steps as f64 * self.step_weight) as u64;
             // With a `w0` of 1, HDF5 outgrows its limit before it evicts a chunk that is partly used.
             match found.map(|(_, at)| at).or((reach < self.slots.len()).then_some(head)) {
                 Some(victim) => self.evict(victim, counts),

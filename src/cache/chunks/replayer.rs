@@ -5,7 +5,7 @@ use super::counts::ChunkCounts;
 use crate::cache::model::{Op, Policy, cost};
 use crate::cache::recording::{Block, Origin, Step};
 use crate::cache::sweep::Listener;
-use crate::inject::wire::chunks::{Dataset, Transfer, bits_of};
+use crate::inject::wire::chunks::{Dataset, MOST_PIECES, Transfer, bits_of};
 use crate::inject::wire::record::Control;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -22,6 +22,12 @@ pub struct ClosedDataset {
     pub bytes_touched: u64,
     /// The times that it got a new cache.
     pub opens: u64,
+    /// The times that its file was opened afresh, once those of one name are summed.
+    pub file_opens: u64,
+    /// Some chunk was part of more than one transfer.
+    pub is_revisited: bool,
+    /// The most chunks in one transfer.
+    pub largest_transfer: u64,
     /// For each policy.
     pub counts: Vec<ChunkCounts>,
 }
@@ -57,6 +63,8 @@ struct Known {
     touched: FxHashMap<u64, bool>,
     /// For each policy, while the dataset is open.
     caches: Vec<Cache>,
+    /// The chunks so far of a transfer that takes several records.
+    unfinished_transfer: u64,
 }
 
 #[derive(Default)]
@@ -116,7 +124,10 @@ impl Known {
             self.report.opens += 1;
             let elements = self.report.chunk_elements();
             for ((policy, counts), [now, _]) in policies.iter().zip(&mut self.report.counts).zip(memory) {
-                let cache = Cache::new(policy.chunk_cache(dataset, holder), elements, dataset);
+                let mut cache = Cache::new(policy.chunk_cache(dataset, holder), elements, dataset);
+                if let Some(growth) = policy.growth() {
+                    cache.grow_data(growth);
+                }
                 counts.table_bytes = counts.table_bytes.saturating_add(cache.table_bytes());
                 *now = now.saturating_add(cache.resident_bytes());
                 self.caches.push(cache);
@@ -126,9 +137,13 @@ impl Known {
 
     fn transfer(&mut self, Transfer { is_write, pieces, .. }: &Transfer, memory: &mut [[u64; 2]]) {
         let (chunk_bytes, report) = (self.report.chunk_bytes(), &mut self.report);
+        let chunks = self.unfinished_transfer + pieces.len() as u64;
+        report.largest_transfer = report.largest_transfer.max(chunks);
+        self.unfinished_transfer = if pieces.len() == MOST_PIECES { chunks } else { 0 };
         let accesses = Vec::from_iter(pieces.iter().map(|&piece| {
             let was_written = self.touched.get(&piece.place).copied();
             self.touched.insert(piece.place, *is_write || was_written == Some(true));
+            report.is_revisited |= was_written.is_some();
             let wanted = u64::from(!is_write) * u64::from(piece.elements) * u64::from(report.dataset.element_size);
             report.bytes_wanted = report.bytes_wanted.saturating_add(wanted);
             report.bytes_touched = report.bytes_touched.saturating_add(u64::from(was_written.is_none()) * chunk_bytes);

@@ -15,6 +15,6 @@ pub(crate) use cache::{Cache, Notice};
 pub(crate) use ledger::Ledger;
 pub use ledger::{KindCounts, Sample};
 pub(crate) use op::{FIRST_ENTRY, Id, NO_ENTRY, Op, is_temporary};
-pub(crate) use policy::Policy;
+pub(crate) use policy::{DataGrowth, Policy};
 pub use process::SelfCheck;
 pub(crate) use process::{ClosedCache, Process};

@@ -10,7 +10,7 @@ pub const LEANEST: u64 = 32 * KIB;
 
 /// How a cache of some starting size reacts as the program runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Temper {
+pub enum Resizing {
     /// The program's own configuration, size and all.
     Own,
     /// As the program's own configuration does.
@@ -19,23 +19,26 @@ pub enum Temper {
     Unbounded,
     /// Grows for large entries and for outright thrashing, but not for the first reads of a single pass.
     Reluctant,
+    /// Makes little more room for a large entry than it needs, so that the spare does not fill with small ones.
+    Snug,
     /// Grows early and fast, over short epochs.
     Eager { epoch_length: i64 },
     /// Grows as `Eager` does, and sheds what went unused for an epoch, down to a fraction of its starting size.
     Shedding { epoch_length: i64 },
 }
 
-pub const OTHER_TEMPERS: [Temper; 4] = [
-    Temper::Eager { epoch_length: 10_000 },
-    Temper::Eager { epoch_length: 1000 },
-    Temper::Shedding { epoch_length: 20_000 },
-    Temper::Shedding { epoch_length: 2000 },
+pub const OTHER_RESIZINGS: [Resizing; 5] = [
+    Resizing::Snug,
+    Resizing::Eager { epoch_length: 10_000 },
+    Resizing::Eager { epoch_length: 1000 },
+    Resizing::Shedding { epoch_length: 20_000 },
+    Resizing::Shedding { epoch_length: 2000 },
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Candidate {
     pub size: u64,
-    pub temper: Temper,
+    pub resizing: Resizing,
     /// The `max_size`, where it is not left to follow from the size.
     pub ceiling: Option<u64>,
     pub evicts_on_close: bool,
@@ -61,9 +64,9 @@ pub fn starting_sizes(curve: &MissCurve) -> Vec<u64> {
 impl Candidate {
     /// Starts from `base`, one of the program's own configurations.
     fn config(&self, base: &CacheConfig) -> CacheConfig {
-        if self.temper == Temper::Own {
+        if self.resizing == Resizing::Own {
             return base.clone();
-        } else if self.temper == Temper::Unbounded {
+        } else if self.resizing == Resizing::Unbounded {
             return CacheConfig { max_size: self.ceiling.unwrap_or(LARGEST) as usize, ..base.clone() };
         }
         // Room to grow costs nothing until the program needs it, and then it is what keeps a large entry cached.
@@ -83,20 +86,21 @@ impl Candidate {
             config.flash_incr_mode = FLASH_INCR_ADD_SPACE;
             (config.flash_multiple, config.flash_threshold) = (default.flash_multiple, default.flash_threshold);
         }
-        if config.incr_mode == INCR_OFF || self.temper != Temper::Unchanged {
+        if config.incr_mode == INCR_OFF || self.resizing != Resizing::Unchanged {
             (config.incr_mode, config.increment) = (INCR_THRESHOLD, default.increment);
             (config.lower_hr_threshold, config.upper_hr_threshold) =
                 (default.lower_hr_threshold, default.upper_hr_threshold);
         }
-        match self.temper {
-            Temper::Own | Temper::Unchanged | Temper::Unbounded => {}
-            Temper::Reluctant => config.lower_hr_threshold = 0.6,
-            Temper::Eager { epoch_length } | Temper::Shedding { epoch_length } => {
+        match self.resizing {
+            Resizing::Own | Resizing::Unchanged | Resizing::Unbounded => {}
+            Resizing::Snug => config.flash_multiple = config.flash_multiple.min(1.1),
+            Resizing::Reluctant => config.lower_hr_threshold = 0.6,
+            Resizing::Eager { epoch_length } | Resizing::Shedding { epoch_length } => {
                 (config.epoch_length, config.lower_hr_threshold) = (epoch_length, 0.99);
                 (config.apply_max_increment, config.decr_mode) = (false.into(), DECR_OFF);
             }
         }
-        if let Temper::Shedding { .. } = self.temper {
+        if let Resizing::Shedding { .. } = self.resizing {
             (config.decr_mode, config.epochs_before_eviction) = (DECR_AGE_OUT, 1);
             (config.apply_max_decrement, config.empty_reserve) = (false.into(), default.empty_reserve);
             config.min_size = (size / 8).max(LEANEST as usize).min(config.min_size);

@@ -2,27 +2,21 @@
 
 use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
 use super::judge::Judge;
-use super::{BUDGET_FILL, Found, MOST_FINALISTS, Outcome, Search};
-use crate::cache::config::ChunkSettings;
-use crate::cache::gap::Gap;
-use std::sync::Arc;
-
-/// For datasets that the recording does not show.
-const ROOMY_CHUNK_CACHE: ChunkSettings = ChunkSettings { nbytes: Some(32 << 20), nslots: Some(10_007), w0: None };
+use super::{BUDGET_FILL, Found, MOST_FINALISTS, Search};
+use crate::cache::Error;
+use crate::progress::Reporter;
 
 impl Search<'_> {
-    /// All but those that evict what the program comes back for.
+    /// Evicting on close needs a memory limit, and then must spare what the program comes back for.
     pub(super) fn sound(&self) -> Vec<usize> {
         let moves = |index: usize| self.outcomes[index].prediction.misses + self.outcomes[index].prediction.writes;
-        let evicts = |index: usize| {
-            self.outcomes[index].prediction.settings.parts().any(|part| part.evict_on_close == Some(true))
-        };
-        self.all().into_iter().filter(|&index| !evicts(index) || moves(index) <= moves(0) + moves(0) / 4).collect()
+        let may_evict = |index: usize| self.budget.is_some() && moves(index) <= moves(0) + moves(0) / 4;
+        self.all().into_iter().filter(|&index| !self.outcomes[index].evicts_on_close() || may_evict(index)).collect()
     }
 
-    /// Whether it leaves the metadata cache as the program has it. Such outcomes share the first one's totals.
+    /// Whether it leaves the metadata cache as the program has it.
     fn keeps_metadata_cache(&self, index: usize) -> bool {
-        Arc::ptr_eq(&self.outcomes[index].totals, &self.outcomes[0].totals)
+        self.outcomes[index].metadata_from == 0
     }
 
     /// If nothing fits, the nearest.
@@ -42,22 +36,30 @@ impl Search<'_> {
         fitting
     }
 
-    /// No worse than the program as it is, today or with twice the data.
-    fn is_safe(&self, outcome: &Outcome) -> bool {
-        let as_it_is = &self.outcomes[0];
-        self.effort(&outcome.totals, &outcome.chunks.totals)
-            .is_no_worse_than(self.effort(&as_it_is.totals, &as_it_is.chunks.totals))
-            && outcome.grown.zip(as_it_is.grown).is_some_and(|(tuned, untuned)| tuned.is_no_worse_than(untuned))
+    /// Better than the program as it is, on the recorded data.
+    fn gains(&self, index: usize) -> bool {
+        let [tuned, own] =
+            [index, 0].map(|index| self.effort(&self.outcomes[index].totals, &self.outcomes[index].chunks.totals));
+        tuned.is_no_worse_than(own) && self.point(index).improves_on(self.point(0), 0.0)
     }
 
-    /// Of the outcomes that are alike today, the one that does best with more data, and then the simplest.
-    fn sturdiest_like(&self, chosen: usize, eligible: &[usize]) -> usize {
-        let grown = |index: usize| self.outcomes[index].grown.map_or(f64::MAX, |grown| grown.seconds);
+    /// Of the outcomes that are alike today, the one that does best with twice the data, and then the simplest.
+    fn most_scalable_like(
+        &mut self,
+        chosen: usize,
+        eligible: &[usize],
+        reporter: &mut Reporter,
+    ) -> Result<usize, Error> {
         let mut alike = eligible.to_vec();
         alike.retain(|&index| self.point(index).resembles(self.point(chosen)));
-        let best = alike.iter().map(|&index| grown(index)).fold(f64::MAX, f64::min);
-        alike.retain(|&index| grown(index) <= best * 1.02);
-        alike.into_iter().min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen)
+        if alike.len() < 2 {
+            return Ok(chosen);
+        }
+        let seconds = self.doubled_seconds(&alike, reporter)?;
+        let least = seconds.iter().copied().fold(f64::MAX, f64::min);
+        let best =
+            alike.into_iter().zip(seconds).filter(|&(_, seconds)| seconds <= least * 1.02).map(|(index, _)| index);
+        Ok(best.min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen))
     }
 
     /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
@@ -71,52 +73,83 @@ impl Search<'_> {
         !self.keeps_metadata_cache(index) && eligible.iter().any(is_plainer)
     }
 
-    pub(super) fn conclude(mut self) -> Found {
-        let mut eligible = self.within_budget();
-        let over_budget = !eligible.contains(&0);
-        if !over_budget {
-            eligible.retain(|&index| index != 0 && self.is_safe(&self.outcomes[index]));
-        }
-        eligible = eligible.iter().copied().filter(|&index| !self.has_idle_fields(index, &eligible)).collect();
+    /// The model's times are estimates, so beside its best, the fastest point and a leaner one get their chance.
+    fn pick(&mut self, eligible: &[usize], reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
+        let eligible = Vec::from_iter(eligible.iter().copied().filter(|&index| !self.has_idle_fields(index, eligible)));
         let point = |index| self.point(index);
-        // The model's times are estimates, so the fastest point and a leaner one get their chance in the proof.
         let best = leanest_nearly_fastest(&eligible, point, 0.0);
         let leaner = best.and_then(|best| leanest_nearly_fastest(&eligible, point, point(best).seconds * 0.12));
-        let mut finalists: Vec<usize> = Vec::new();
         let picks: [_; MOST_FINALISTS] = [best, fastest(&eligible, point), leaner];
+        let mut finalists: Vec<usize> = Vec::new();
         for index in picks.into_iter().flatten() {
-            if !finalists.iter().any(|&other| point(other).resembles(point(index))) {
-                finalists.push(self.sturdiest_like(index, &eligible));
+            if !finalists.iter().any(|&other| self.point(other).resembles(self.point(index))) {
+                finalists.push(self.most_scalable_like(index, &eligible, reporter)?);
             }
         }
-        let frontier = frontier(&self.all(), point);
+        Ok(finalists)
+    }
+
+    /// Only those picked are replayed with more data, since that takes many replays of each.
+    fn pick_without_cliffs(&mut self, mut eligible: Vec<usize>, reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
+        eligible.retain(|&index| !self.outcomes[index].chunks.has_cliff);
+        'picking: loop {
+            let finalists = self.pick(&eligible, reporter)?;
+            for &index in &finalists {
+                if self.has_cliff(index, reporter)? {
+                    eligible.retain(|&other| self.outcomes[other].metadata_from != self.outcomes[index].metadata_from);
+                    continue 'picking;
+                }
+            }
+            return Ok(finalists);
+        }
+    }
+
+    pub(super) fn conclude(mut self, reporter: &mut Reporter) -> Result<Found, Error> {
+        let mut eligible = self.within_budget();
+        let over_budget = !eligible.contains(&0);
+        eligible.retain(|&index| over_budget || self.gains(index));
+        let mut finalists = match over_budget {
+            true => self.pick(&eligible, reporter)?,
+            false => self.pick_without_cliffs(eligible.clone(), reporter)?,
+        };
+        let avoided_cliff =
+            leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0).filter(|_| finalists.is_empty());
         let gaps = &self.judge.as_recorded.gaps;
         let is_trusted = !finalists.is_empty() && gaps.iter().all(|gap| gap.allows_prediction());
         if !gaps.is_empty() {
-            self.add_guesses(&mut finalists);
+            self.add_guesses(&mut finalists, over_budget, reporter)?;
         }
-        let Judge { as_recorded, survey, latency, .. } = self.judge;
-        Found { as_recorded, survey, latency, outcomes: self.outcomes, frontier, finalists, is_trusted, over_budget }
+        let frontier = frontier(&self.all(), |index| self.point(index));
+        let (Judge { as_recorded, survey, latency, .. }, outcomes) = (self.judge, self.outcomes);
+        Ok(Found {
+            as_recorded,
+            survey,
+            latency,
+            outcomes,
+            frontier,
+            finalists,
+            is_trusted,
+            over_budget,
+            avoided_cliff,
+        })
     }
 
     /// Where the model may be wrong, the reruns also try the roomiest cache and the model's fastest, gain or none.
-    fn add_guesses(&mut self, finalists: &mut Vec<usize>) {
+    fn add_guesses(
+        &mut self,
+        finalists: &mut Vec<usize>,
+        over_budget: bool,
+        reporter: &mut Reporter,
+    ) -> Result<(), Error> {
         let mut others = self.within_budget();
-        others.retain(|&index| index != 0);
+        others.retain(|&index| index != 0 && (over_budget || !self.outcomes[index].chunks.has_cliff));
         let roomiest = others.iter().copied().max_by_key(|&index| self.outcomes[index].prediction.config.initial_size);
-        let quickest = fastest(&others, |index| self.point(index));
-        let for_sources = self.judge.as_recorded.gaps.contains(&Gap::VirtualDatasets).then(|| {
-            let (as_it_is, mut chunks) = (&self.outcomes[0], self.outcomes[0].chunks.clone());
-            chunks.settings = ROOMY_CHUNK_CACHE;
-            let prediction = self.judge.predict(Default::default(), &as_it_is.totals, &chunks);
-            self.outcomes.push(Outcome { prediction, totals: as_it_is.totals.clone(), chunks, ..*as_it_is });
-            finalists.truncate(MOST_FINALISTS - 1);
-            self.outcomes.len() - 1
-        });
-        for guess in [for_sources, roomiest, quickest].into_iter().flatten() {
-            if !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS {
+        for guess in [roomiest, fastest(&others, |index| self.point(index))].into_iter().flatten() {
+            let is_wanted = !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS;
+            if is_wanted && (over_budget || !self.has_cliff(guess, reporter)?) {
                 finalists.push(guess);
             }
         }
+        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! The search for the chunk cache's settings.
 
+use super::cliffs::TOLERANCE;
 use super::frontier::{Point, frontier, leanest_nearly_fastest};
 use super::judge::Judge;
 use crate::cache::chunks::{ChunkTotals, ClosedDataset};
 use crate::cache::config::{ChunkSettings, Settings};
-use crate::cache::model::Policy;
+use crate::cache::gap::Gap;
+use crate::cache::model::{DataGrowth, Policy};
 use crate::cache::{ChunkCounts, Error};
 use crate::progress::Reporter;
 
@@ -22,6 +24,8 @@ pub struct ChunkOutcome {
     pub totals: ChunkTotals,
     /// For each of the costliest datasets.
     pub focus: Vec<ChunkCounts>,
+    /// With more data, the program could be slower than under its own settings.
+    pub has_cliff: bool,
 }
 
 /// The datasets of the program as it is, those of one name together.
@@ -34,6 +38,20 @@ pub struct Survey {
     pub largest_reused: u64,
     pub smallest_reused_chunk: Option<u64>,
     pub most_slots: u64,
+    /// The largest `rdcc_nbytes` that the program gives a dataset.
+    pub largest_own_size: u64,
+    /// The least `rdcc_nbytes` that takes from no dataset what it could come to need.
+    pub smallest_safe_size: u64,
+}
+
+/// A chunk cache never grows, so one below the dataset's own must hold ten times all that the program comes back for.
+/// If it comes back for nothing, that is still one transfer's chunks: larger transfers may no longer end where chunks do.
+pub fn smallest_safe_size(closed: &ClosedDataset) -> u64 {
+    let needed = match closed.is_revisited {
+        true => closed.bytes_touched,
+        false => closed.largest_transfer.saturating_mul(closed.chunk_bytes()),
+    };
+    needed.saturating_mul(DataGrowth::MOST).min(closed.dataset.own.nbytes)
 }
 
 fn prime_from(least: u64) -> u64 {
@@ -41,20 +59,47 @@ fn prime_from(least: u64) -> u64 {
 }
 
 impl Survey {
-    /// Powers of two, with the halves between them among the larger.
+    /// Powers of two, with the halves between them among the larger, up to what the most data could fill.
     fn sizes(&self) -> Vec<u64> {
         let powers = std::iter::successors(Some(SMALLEST), |size| Some(size * 2));
         let steps = powers.flat_map(|size| [size].into_iter().chain((size >= 4 << 20).then_some(size * 3 / 2)));
-        let most = self.largest_reused.saturating_mul(3).clamp(1 << 20, LARGEST);
+        let most = self.largest_reused.saturating_mul(DataGrowth::MOST).max(self.smallest_safe_size);
+        let most = most.saturating_mul(2).clamp(1 << 20, LARGEST);
         steps.take_while(|&size| size <= most).collect()
     }
 
     /// Leaves the slots alone where the program's own are enough.
     fn slots_for(&self, nbytes: u64, per_chunk: u64) -> Option<u64> {
-        let wanted = (nbytes.min(self.largest_reused.saturating_mul(2)) / self.smallest_reused_chunk?.max(1))
-            .saturating_mul(per_chunk);
+        let wanted = (nbytes.min(self.largest_reused.saturating_mul(DataGrowth::MOST))
+            / self.smallest_reused_chunk?.max(1))
+        .saturating_mul(per_chunk);
         (wanted > self.most_slots).then(|| prime_from(wanted.min(MOST_SLOTS)))
     }
+}
+
+/// Finds out which of `outcomes` have a cliff. A larger cache can have one too: once it overflows, it reads whole the
+/// unfiltered chunks that bypassed the smaller one, and it searches a longer list at each eviction.
+fn mark_cliffs(judge: &Judge, outcomes: &mut [ChunkOutcome], reporter: &mut Reporter) -> Result<(), Error> {
+    // The settings also reach the sources of a virtual dataset, and the recording does not show what those need.
+    let reaches_unseen = judge.as_recorded.gaps.contains(&Gap::VirtualDatasets);
+    let least = if reaches_unseen { judge.survey.largest_own_size } else { judge.survey.smallest_safe_size };
+    for outcome in &mut *outcomes {
+        outcome.has_cliff = outcome.settings.nbytes.is_some_and(|size| size < least);
+    }
+    let seconds = |outcome: &ChunkOutcome| judge.seconds(&judge.as_recorded, &outcome.totals);
+    for growth in DataGrowth::CHECKED {
+        let left = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.has_cliff));
+        if left.is_empty() {
+            break;
+        }
+        let settings = [ChunkSettings::default()].into_iter().chain(left.iter().map(|outcome| outcome.settings));
+        let policies = settings.map(|chunks| Policy::Grown(Settings { chunks, ..Settings::default() }, growth));
+        let grown = judge.replay_chunks(&Vec::from_iter(policies), reporter)?;
+        for (outcome, tuned) in left.into_iter().zip(&grown[1..]) {
+            outcome.has_cliff = seconds(tuned) > seconds(&grown[0]) * TOLERANCE;
+        }
+    }
+    Ok(())
 }
 
 /// The settings that are worth combining with the metadata cache's. `point` gives the whole program's time and memory.
@@ -64,8 +109,8 @@ pub fn search(
     point: impl Fn(&ChunkOutcome) -> Point,
     reporter: &mut Reporter,
 ) -> Result<Vec<ChunkOutcome>, Error> {
-    let (survey, as_it_is) = (&judge.survey, &judge.chunks);
-    if survey.smallest_reused_chunk.is_none() && as_it_is.totals.resident_bytes < 1 << 20 {
+    let (survey, baseline) = (&judge.survey, &judge.chunks);
+    if survey.smallest_reused_chunk.is_none() && baseline.totals.resident_bytes < 1 << 20 {
         return Ok(Vec::new());
     }
     let mut try_out = |candidates: Vec<ChunkSettings>| {
@@ -86,31 +131,34 @@ pub fn search(
             ChunkSettings { w0: Some(0.95), ..best },
         ]
     });
-    let mut variants = try_out(variants.collect())?;
-    variants.retain(|variant| !ladder.iter().any(|plain| point(plain).resembles(point(variant))));
+    let variants = try_out(variants.collect())?;
 
-    let moves = |outcome: &ChunkOutcome| outcome.totals.counts.reads + outcome.totals.counts.writes;
-    let at = |nbytes: Option<u64>| ladder.iter().find(|other| other.settings.nbytes == nbytes);
-    let is_faster = |outcome: &ChunkOutcome| point(outcome).is_faster_than(point(as_it_is), 0.0);
-    // A smaller cache must also do for twice the data.
-    let is_worthy = |outcome: &&ChunkOutcome| {
-        let halved = at(outcome.settings.nbytes.map(|nbytes| nbytes / 2));
-        let is_safe = halved.is_some_and(|halved| moves(halved) <= moves(as_it_is));
-        match is_faster(outcome) {
-            true => true,
-            false if has_budget => outcome.totals.resident_bytes < as_it_is.totals.resident_bytes,
-            false => is_safe && point(outcome).improves_on(point(as_it_is), 0.0),
-        }
+    let is_faster = |outcome: &ChunkOutcome| point(outcome).is_faster_than(point(baseline), 0.0);
+    let is_worthy = |outcome: &ChunkOutcome| match has_budget {
+        true => is_faster(outcome) || outcome.totals.resident_bytes < baseline.totals.resident_bytes,
+        false => point(outcome).improves_on(point(baseline), 0.0),
     };
+    let mut worthy = Vec::from_iter(ladder.into_iter().filter(is_worthy));
+    let plain = worthy.len();
+    worthy.extend(variants.into_iter().filter(is_worthy));
+    mark_cliffs(judge, &mut worthy, reporter)?;
+    let (ladder, variants) = worthy.split_at(plain);
+    let serves_as = |other: &ChunkOutcome, outcome: &ChunkOutcome| {
+        other.has_cliff <= outcome.has_cliff && point(other).resembles(point(outcome))
+    };
+    let variants = variants.iter().filter(|variant| !ladder.iter().any(|plain| serves_as(plain, variant)));
     // A cache takes only the memory that it fills, so where twice the size fills no more, that is room to grow.
     let with_room = |outcome: &ChunkOutcome| {
-        let doubled = at(outcome.settings.nbytes.map(|nbytes| nbytes * 2)).filter(|_| !has_budget);
+        let doubled = ladder.iter().find(|other| other.settings.nbytes == outcome.settings.nbytes.map(|size| size * 2));
         doubled
-            .filter(|doubled| is_faster(outcome) && point(doubled).resembles(point(outcome)))
+            .filter(|doubled| !has_budget && is_faster(outcome) && serves_as(doubled, outcome))
             .unwrap_or(outcome)
             .clone()
     };
-    let mut worthy = Vec::from_iter(ladder.iter().chain(&variants).filter(is_worthy));
-    worthy.dedup_by(|next, kept| point(next).resembles(point(kept)));
-    Ok(frontier(&worthy, &point).into_iter().map(with_room).collect())
+    let (steep, safe) = ladder.iter().chain(variants).partition::<Vec<_>, _>(|outcome| outcome.has_cliff);
+    let best_of = |mut outcomes: Vec<_>| {
+        outcomes.dedup_by(|&mut next, &mut kept| serves_as(kept, next));
+        frontier(&outcomes, &point).into_iter().map(with_room)
+    };
+    Ok(best_of(safe).chain(best_of(steep)).collect())
 }

@@ -1,6 +1,6 @@
 //! Replays settings in the model, and turns the counts into a prediction of the whole run.
 
-use super::chunk_cache::{ChunkOutcome, Survey};
+use super::chunk_cache::{ChunkOutcome, Survey, smallest_safe_size};
 use super::curve::MissCurve;
 use super::frontier::Point;
 use super::totals::Totals;
@@ -72,10 +72,12 @@ fn survey(survey: &mut Survey, by_name: &mut BTreeMap<Vec<u8>, ClosedDataset>, m
     let counts = closed.counts.pop().unwrap_or_default();
     survey.bytes_touched = survey.bytes_touched.saturating_add(closed.bytes_touched.saturating_mul(times));
     survey.most_slots = survey.most_slots.max(closed.dataset.own.nslots);
+    survey.largest_own_size = survey.largest_own_size.max(closed.dataset.own.nbytes);
     if counts.reads > counts.first_reads || counts.bytes_written > closed.bytes_touched {
         survey.largest_reused = survey.largest_reused.max(closed.bytes_touched);
         survey.smallest_reused_chunk = survey.smallest_reused_chunk.into_iter().chain([closed.chunk_bytes()]).min();
     }
+    survey.smallest_safe_size = survey.smallest_safe_size.max(smallest_safe_size(&closed));
     let (wanted, touched) = (closed.bytes_wanted.saturating_mul(times), closed.bytes_touched.saturating_mul(times));
     let first = || ClosedDataset {
         bytes_wanted: 0,
@@ -87,6 +89,7 @@ fn survey(survey: &mut Survey, by_name: &mut BTreeMap<Vec<u8>, ClosedDataset>, m
     let sum = by_name.entry(closed.dataset.name.clone()).or_insert_with(first);
     (sum.bytes_wanted, sum.bytes_touched) =
         (sum.bytes_wanted.saturating_add(wanted), sum.bytes_touched.saturating_add(touched));
+    sum.file_opens += times;
     sum.opens += closed.opens * times;
     sum.counts[0].add(&counts, times);
 }

@@ -3,6 +3,7 @@
 mod candidates;
 mod choice;
 mod chunk_cache;
+mod cliffs;
 mod curve;
 pub(super) mod frontier;
 mod judge;
@@ -18,8 +19,9 @@ use super::model::Policy;
 use super::{Error, Recording, TuneOptions};
 use crate::parallel::with_pool;
 use crate::progress::{Reporter, Stage};
-use candidates::{Candidate, LARGEST, LEANEST, OTHER_TEMPERS, Temper, rounded, starting_sizes};
+use candidates::{Candidate, LARGEST, LEANEST, OTHER_RESIZINGS, Resizing, rounded, starting_sizes};
 use chunk_cache::{ChunkOutcome, Survey};
+use cliffs::GrownReplays;
 use frontier::{Point, fastest, leanest_nearly_fastest};
 use judge::Judge;
 use std::sync::Arc;
@@ -38,8 +40,14 @@ pub(super) struct Outcome {
     candidate: Option<Candidate>,
     /// Its metadata caches cannot outgrow what was judged.
     has_ceiling: bool,
-    /// The same work with every size halved, if that was tried.
-    grown: Option<Effort>,
+    /// The index of the outcome with the same metadata caches and the program's own chunk caches.
+    metadata_from: usize,
+}
+
+impl Outcome {
+    fn evicts_on_close(&self) -> bool {
+        self.prediction.settings.parts().any(|part| part.evict_on_close == Some(true))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -70,12 +78,15 @@ pub(super) struct Found {
     pub is_trusted: bool,
     /// The program as it is takes more memory than allowed, so any finalist is better.
     pub over_budget: bool,
+    /// The best outcome on this data, if every one that gains was left out because it could lose on more.
+    pub avoided_cliff: Option<usize>,
 }
 
 struct Search<'a> {
     judge: Judge<'a>,
     budget: Option<f64>,
     outcomes: Vec<Outcome>,
+    grown: GrownReplays,
 }
 
 pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mut Reporter) -> Result<Found, Error> {
@@ -89,17 +100,17 @@ pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mu
                 "the recording holds no access to any cache, so there is nothing to tune".into(),
             ));
         }
-        let mut search = Search { judge, budget: options.memory.map(|bytes| bytes as f64), outcomes: Vec::new() };
+        let budget = options.memory.map(|bytes| bytes as f64);
+        let mut search = Search { judge, budget, outcomes: Vec::new(), grown: GrownReplays::default() };
         reporter.step(Stage::Searching, 1, ROUNDS)?;
         search.try_sizes(reporter)?;
         reporter.step(Stage::Searching, 2, ROUNDS)?;
         search.refine(reporter)?;
         reporter.step(Stage::Searching, 3, ROUNDS)?;
         search.try_sections(reporter)?;
-        search.try_growth(reporter)?;
-        reporter.step(Stage::Searching, 4, ROUNDS)?;
         search.try_chunk_caches(reporter)?;
-        Ok(search.conclude())
+        reporter.step(Stage::Searching, 4, ROUNDS)?;
+        search.conclude(reporter)
     })
 }
 
@@ -138,10 +149,18 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// For the next place in `outcomes`.
     fn outcome(&self, settings: Settings, totals: Totals, has_ceiling: bool) -> Outcome {
         let (prediction, chunks) =
             (self.judge.predict(settings, &totals, &self.judge.chunks), self.judge.chunks.clone());
-        Outcome { prediction, totals: totals.into(), chunks, candidate: None, has_ceiling, grown: None }
+        Outcome {
+            prediction,
+            totals: totals.into(),
+            chunks,
+            candidate: None,
+            has_ceiling,
+            metadata_from: self.outcomes.len(),
+        }
     }
 
     fn try_sizes(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
@@ -149,19 +168,19 @@ impl Search<'_> {
         // Under a budget the cache must not outgrow what was judged, so its ceiling is its size.
         let capped = self.budget.is_some();
         let candidates = sizes.flat_map(|size| {
-            let lean = if capped { (Temper::Unchanged, Some(size)) } else { (Temper::Reluctant, None) };
-            [(Temper::Unchanged, None), lean]
-                .map(|(temper, ceiling)| Some(Candidate { size, temper, ceiling, evicts_on_close: false }))
+            let lean = if capped { (Resizing::Unchanged, Some(size)) } else { (Resizing::Reluctant, None) };
+            [(Resizing::Unchanged, None), lean]
+                .map(|(resizing, ceiling)| Some(Candidate { size, resizing, ceiling, evicts_on_close: false }))
         });
-        let unbounded = Candidate { size: 0, temper: Temper::Unbounded, ceiling: None, evicts_on_close: false };
-        let evicting = |size, temper, ceiling| Some(Candidate { size, temper, ceiling, evicts_on_close: true });
+        let unbounded = Candidate { size: 0, resizing: Resizing::Unbounded, ceiling: None, evicts_on_close: false };
+        let evicting = |size, resizing, ceiling| Some(Candidate { size, resizing, ceiling, evicts_on_close: true });
         let lean = [LEANEST * 2, LEANEST * 8].map(|size| match capped {
-            true => evicting(size, Temper::Unchanged, Some(size)),
-            false => evicting(size, Temper::Reluctant, None),
+            true => evicting(size, Resizing::Unchanged, Some(size)),
+            false => evicting(size, Resizing::Reluctant, None),
         });
         let can_evict =
             self.judge.as_recorded.ledger.closes >= FEWEST_CLOSES && !self.judge.as_recorded.closes_in_iteration;
-        let evicting = [evicting(0, Temper::Own, None)].into_iter().chain(lean).filter(|_| can_evict);
+        let evicting = [evicting(0, Resizing::Own, None)].into_iter().chain(lean).filter(|_| can_evict);
         self.try_out([None, Some(unbounded)].into_iter().chain(candidates).chain(evicting), reporter)
     }
 
@@ -171,7 +190,7 @@ impl Search<'_> {
         eligible.retain(|&index| {
             self.outcomes[index]
                 .candidate
-                .is_some_and(|candidate| !matches!(candidate.temper, Temper::Own | Temper::Unbounded))
+                .is_some_and(|candidate| !matches!(candidate.resizing, Resizing::Own | Resizing::Unbounded))
         });
         let centres = [
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0),
@@ -192,7 +211,7 @@ impl Search<'_> {
                     ..centre
                 }));
             }
-            candidates.extend(OTHER_TEMPERS.map(|temper| Candidate { temper, ceiling, ..centre }));
+            candidates.extend(OTHER_RESIZINGS.map(|resizing| Candidate { resizing, ceiling, ..centre }));
         }
         self.try_out(candidates.into_iter().map(Some), reporter)
     }
@@ -208,17 +227,23 @@ impl Search<'_> {
         Some(size >> (size.ilog2() - 3) << (size.ilog2() - 3))
     }
 
-    /// Keeps sections only if no one configuration does as well.
+    /// Keeps sections only if no one configuration does as well. The roomier ones stand by for a cliff in the leanest.
     fn try_sections(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
-        let usable = self.outcomes.iter().filter(|outcome| self.budget.is_none() || outcome.has_ceiling);
-        let tolerance = self.point(0).seconds * 0.01;
-        let composed = sections::compose(&self.outcomes[0], &Vec::from_iter(usable), self.judge.latency, tolerance);
-        let Some((settings, has_ceiling)) = composed.filter(|(settings, _)| !settings.is_empty()) else {
-            return Ok(());
-        };
-        for totals in self.judge.replay(&[Policy::Settings(settings.clone())], reporter)? {
-            let outcome = self.outcome(settings.clone(), totals, has_ceiling);
-            let best = leanest_nearly_fastest(&self.within_budget(), |index| self.point(index), 0.0).unwrap_or(0);
+        let (tolerance, mut composed) = (self.point(0).seconds * 0.01, Vec::new());
+        for least in [0, 4 * LEANEST, 8 * LEANEST, 16 * LEANEST] {
+            let usable = self.outcomes.iter().filter(|outcome| match self.budget {
+                Some(_) => outcome.has_ceiling,
+                None => !outcome.evicts_on_close(),
+            });
+            let usable = Vec::from_iter(usable.filter(|outcome| outcome.candidate.is_none_or(|one| one.size >= least)));
+            let sections = sections::compose(&self.outcomes[0], &usable, self.judge.latency, tolerance);
+            composed.extend(sections.filter(|(settings, _)| !settings.is_empty()));
+        }
+        composed.dedup();
+        let best = leanest_nearly_fastest(&self.within_budget(), |index| self.point(index), 0.0).unwrap_or(0);
+        let policies = Vec::from_iter(composed.iter().map(|(settings, _)| Policy::Settings(settings.clone())));
+        for ((settings, has_ceiling), totals) in composed.into_iter().zip(self.judge.replay(&policies, reporter)?) {
+            let outcome = self.outcome(settings, totals, has_ceiling);
             if outcome.prediction.point().improves_on(self.point(best), 0.0) {
                 self.outcomes.push(outcome);
             }
@@ -233,36 +258,14 @@ impl Search<'_> {
         let point = |chunks: &ChunkOutcome| judge.predict(Settings::default(), totals, chunks).point();
         let mut paired = Vec::new();
         for chunks in chunk_cache::search(judge, self.budget.is_some(), point, reporter)? {
-            paired.extend(self.outcomes.iter().map(|outcome| {
-                let [before, after] =
-                    [&outcome.chunks, &chunks].map(|chunks| self.effort(&outcome.totals, &chunks.totals));
-                let shifted = |grown: Effort| Effort {
-                    seconds: grown.seconds + after.seconds - before.seconds,
-                    reads: (grown.reads + after.reads).saturating_sub(before.reads),
-                };
-                Outcome {
-                    prediction: judge.predict(outcome.prediction.settings.clone(), &outcome.totals, &chunks),
-                    totals: outcome.totals.clone(),
-                    chunks: chunks.clone(),
-                    grown: outcome.grown.map(shifted),
-                    ..*outcome
-                }
+            paired.extend(self.outcomes.iter().map(|outcome| Outcome {
+                prediction: judge.predict(outcome.prediction.settings.clone(), &outcome.totals, &chunks),
+                totals: outcome.totals.clone(),
+                chunks: chunks.clone(),
+                ..*outcome
             }));
         }
         self.outcomes.extend(paired);
-        Ok(())
-    }
-
-    /// Replays the contenders as they would fare with twice the data.
-    fn try_growth(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
-        let mut contenders = self.within_budget();
-        contenders.retain(|&index| index != 0 && self.point(index).improves_on(self.point(0), 0.0));
-        contenders.insert(0, 0);
-        let policies: Vec<_> =
-            contenders.iter().map(|&index| Policy::Halved(self.outcomes[index].prediction.settings.clone())).collect();
-        for (index, totals) in contenders.into_iter().zip(self.judge.replay(&policies, reporter)?) {
-            self.outcomes[index].grown = Some(self.effort(&totals, &self.judge.chunks.totals));
-        }
         Ok(())
     }
 
