@@ -13,14 +13,35 @@ fn shape_text(lengths: impl IntoIterator<Item = u64>) -> String {
     Vec::from_iter(lengths.into_iter().map(|length| length.to_string())).join("x")
 }
 
-fn quoted(text: &[u8]) -> String {
-    let text = String::from_utf8_lossy(text).replace(char::is_control, "?");
-    shlex::try_quote(&text).map_or(text.clone(), Into::into)
+/// As one word for the shell, unless it cannot be printed as it is.
+fn quoted(text: &[u8]) -> Option<String> {
+    let text = std::str::from_utf8(text).ok().filter(|text| !text.contains(char::is_control))?;
+    shlex::try_quote(text).ok().map(Into::into)
 }
 
-/// As a word that no command takes for an option.
-fn file_word(path: &[u8]) -> String {
-    quoted(&[if path.starts_with(b"-") { &b"./"[..] } else { b"" }, path].concat())
+/// A shell command that makes `output`, a copy of the file with chunks of `shape`, whole or not at all.
+///
+/// h5repack alone exits with 0 after it drops a dataset whose filter is a plugin, or breaks the references in a
+/// compound type, and h5diff misses the second. So a file with any such filter or reference is refused, and the copy
+/// is compared. `ln` then names it, because that never replaces a file.
+fn repack_command(closed: &ClosedDataset, options: &str, shape: &str, output: &str) -> Option<String> {
+    let (name, path) = (&closed.dataset.name, &closed.path);
+    // h5repack splits its argument at these, and takes no name to mean every dataset.
+    if name.is_empty() || name.iter().any(|byte| b":,".contains(byte)) {
+        return None;
+    }
+    let layout = quoted(&[name, &b":CHUNK="[..], shape.as_bytes()].concat())?;
+    let file = quoted(&[if path.starts_with(b"-") { &b"./"[..] } else { b"" }, path].concat())?;
+    let steps = [
+        "d=$(mktemp -d repack.XXXXXX)",
+        r#"trap 'rm -r "$d"' EXIT"#,
+        &format!(r#"h5dump -pH {file} >"$d/old""#),
+        r#"! grep -E 'USER_DEFINED_FILTER|H5T_REFERENCE' "$d/old""#,
+        &format!(r#"h5repack{options} -l {layout} {file} "$d/new""#),
+        &format!(r#"h5diff {file} "$d/new""#),
+        &format!(r#"ln -T "$d/new" {output}"#),
+    ];
+    Some(format!("({})", steps.join(" && ")))
 }
 
 /// The shape of the program's selections, halved or doubled to a good size.
@@ -50,22 +71,17 @@ pub(super) fn fact(place: usize, closed: &ClosedDataset, tuned: &ChunkCounts, la
     let name =
         if dataset.name.is_empty() { "a dataset with no name".into() } else { String::from_utf8_lossy(&dataset.name) };
     let better = shape_text(shape_for(&dataset.axes, dataset.element_size.into()));
-    // h5repack splits its argument at these, and takes no name to mean every dataset.
-    let can_name = !dataset.name.is_empty() && !dataset.name.iter().any(|byte| b":,".contains(byte));
     let chunk = shape_text(dataset.axes.iter().map(|axis| axis[0]));
-    let repack = |options: &str, shape: &str, output: &str| {
-        let layout = quoted(&[&dataset.name[..], b":CHUNK=", shape.as_bytes()].concat());
-        can_name.then(|| format!("h5repack{options} -l {layout} {} {output}", file_word(&closed.path)))
-    };
     Fact::about("chunked_dataset", &place.to_string())
         .with("dataset", &*name)
         .with("path", &*String::from_utf8_lossy(&closed.path))
         .with("is_costliest", place == 0)
         // Without a layout, h5repack copies the old index as it is.
-        .with_known("latest_command", repack(" --latest", &chunk, "latest.h5"))
+        // The bounds name 1.10, because `--latest` of HDF5 2 writes what no 1.x can read.
+        .with_known("latest_command", repack_command(closed, " --low=2 --high=2", &chunk, "latest.h5"))
         .with("chunk", chunk)
         .with("selection", shape_text(dataset.axes.iter().map(|axis| axis[2])))
-        .with_known("command", repack("", &better, "rechunked.h5"))
+        .with_known("command", repack_command(closed, "", &better, "rechunked.h5"))
         .with("better_chunk", better)
         .with("opens", closed.opens)
         .with("chunk_bytes", closed.chunk_bytes())
