@@ -21,6 +21,7 @@ pub(super) fn facts(
     let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
+    let avoided = found.avoided_cliff.map(|index| &found.outcomes[index].prediction);
     let tuning = Fact::new("tuning", "tuning")
         .with("changed", chosen != 0)
         .with("metadata_changed", !Settings { chunks: Default::default(), ..new.settings.clone() }.is_empty())
@@ -37,6 +38,8 @@ pub(super) fn facts(
         .with("flushed", after.totals.ledger.flushed)
         .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency[1]))
         .with("had_finalists", !found.finalists.is_empty())
+        .with_known("unsafe_seconds", avoided.map(|best| best.seconds))
+        .with_known("unsafe_bytes", avoided.map(|best| best.resident_bytes))
         .with("seconds", old.seconds)
         .with("tuned_seconds", new.seconds)
         .with("resident_bytes", old.resident_bytes)
@@ -44,6 +47,7 @@ pub(super) fn facts(
         .with("needed_bytes", proof.map_or(new.resident_bytes, |proof| proof.cache_bytes))
         .with("misses", old.misses)
         .with("tuned_misses", new.misses)
+        .with("header_misses", counts(before, EntryKind::HEADER).misses)
         .with("reads", old.reads)
         .with("tuned_reads", new.reads)
         .with("bytes_read", old.bytes_read)
@@ -66,8 +70,8 @@ pub(super) fn facts(
         .with_known("cut_short", recording.summary.as_ref().map(|summary| summary.cut_short))
         .with_known("exit_status", recording.summary.as_ref().map(|summary| f64::from(summary.exit_status)));
     let seconds = |outcome, kind| cost::kind_seconds(kind, &counts(outcome, kind));
-    let slowest = entries("slowest", before, |kind| seconds(before, kind) - seconds(after, kind));
-    let largest = entries("largest", before, |kind| cost::typical_footprint(kind, &counts(before, kind)));
+    let slowest = entries("slowest", [before, after], |kind| seconds(before, kind) - seconds(after, kind));
+    let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
     let mut facts = Facts::default();
     facts.extend([circumstances(tuning, recording, found), slowest, largest]);
     let datasets = found.survey.focus.iter().zip(&after.chunks.focus).enumerate();
@@ -110,7 +114,7 @@ fn forgone<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a
 }
 
 /// The type of entry with the highest score.
-fn entries(role: &str, outcome: &Outcome, score: impl Fn(EntryKind) -> f64) -> Fact {
+fn entries(role: &str, outcomes: [&Outcome; 2], score: impl Fn(EntryKind) -> f64) -> Fact {
     let kind = EntryKind::all().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
     let purpose = match kind.number() {
         0 => " (the index of a group or of a dataset's chunks)",
@@ -121,7 +125,7 @@ fn entries(role: &str, outcome: &Outcome, score: impl Fn(EntryKind) -> f64) -> F
         17..=24 => " (the index of a dataset's chunks)",
         _ => "",
     };
-    let counts = counts(outcome, kind);
+    let [counts, tuned] = outcomes.map(|outcome| counts(outcome, kind));
     Fact::about("cache_entries", role)
         .with("role", role)
         .with("entry", kind.name())
@@ -129,6 +133,8 @@ fn entries(role: &str, outcome: &Outcome, score: impl Fn(EntryKind) -> f64) -> F
         .with("reloads", counts.reloads)
         .with("bytes_reloaded", counts.bytes_reloaded)
         .with("writes", counts.writes)
+        .with("tuned_reloads", tuned.reloads)
+        .with("tuned_writes", tuned.writes)
         .with("largest_entry", counts.largest_reloaded)
 }
 
