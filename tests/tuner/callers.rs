@@ -58,7 +58,10 @@ fn a_netcdf_file_of_many_variables_is_slow_to_open_whatever_the_cache() {
     let (folder, python, variables) = (Folder::new(), scipy_python(), script("netcdf_variables.py"));
     folder.run(&[&python, &variables, "make", "data.nc"]);
     let tuning = folder.json("tune --no-verify", &[&python, &variables, "run", "data.nc"]);
-    assert_has(message(&tuning, "each_entry_read_once"), &["No cache setting helps", "each entry is read once"]);
+    assert_has(
+        message(&tuning, "each_entry_read_once"),
+        &["No cache setting helps", "each entry is read once", "fewer variables"],
+    );
     assert_eq!([&tuning["self_check"], &tuning["caller"]], ["exact", "netcdf"]);
 }
 

@@ -86,6 +86,61 @@ fn a_name_stays_text_in_the_command() {
     assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 4, 700 )"]);
 }
 
+/// h5py's own LZF is a filter that no h5repack can load.
+#[test]
+fn the_command_makes_a_whole_copy_or_none_with_each_h5repack() {
+    let making = "import sys, h5py, numpy
+with h5py.File('data.h5', 'w') as f:
+    f['first'] = numpy.arange(5000)
+    f.create_dataset('a', data=numpy.ones((40, 80000), 'i4'), chunks=(40, 2000), compression=1)
+    if sys.argv[1] == 'plugin':
+        f.create_dataset('untouched/b', data=numpy.zeros(4000), compression='lzf')
+    if sys.argv[1] == 'references':
+        f['c'] = numpy.array([(1, f['a'].ref)], [('number', 'i4'), ('target', h5py.ref_dtype)])";
+    let (folder, python) = (Folder::new(), scipy_python());
+    folder.run(&[&python, "-c", making, "plain"]);
+    let reading = "import h5py\nd = h5py.File('data.h5')['a']\nfor row in range(10): d[row]";
+    let tuning = folder.json("tune --no-verify --memory 2M --read-latency 10ms", &[&python, "-c", reading]);
+    let command = message(&tuning, "chunk_shape").lines().nth(1).unwrap();
+    let names = || folder.run(&["ls", "-A"]);
+    for contents in ["plain", "plugin", "references"] {
+        folder.run(&[&python, "-c", making, contents]);
+        for library in libraries() {
+            let before = names();
+            assert_eq!(succeeds_with_tools_of(&library, &folder, command), contents == "plain", "{}", library.name);
+            if contents == "plain" {
+                assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 1, 80000 )", "first"]);
+                folder.write("rechunked.h5", "the user's own");
+                assert!(!succeeds_with_tools_of(&library, &folder, command));
+                assert_eq!(folder.read("rechunked.h5"), "the user's own");
+                std::fs::remove_file(folder.path("rechunked.h5")).unwrap();
+            }
+            assert_eq!(names(), before);
+        }
+    }
+}
+
+fn succeeds_with_tools_of(library: &Hdf5, folder: &Folder, command: &str) -> bool {
+    let libraries = library.flags.iter().filter_map(|flag| flag.strip_prefix("-Wl,-rpath,"));
+    let path =
+        libraries.map(|folder| format!("{folder}/../bin:")).collect::<String>() + &std::env::var("PATH").unwrap();
+    folder.command(&["sh", "-c", command]).env("PATH", path).output().unwrap().status.success()
+}
+
+#[test]
+fn the_command_for_a_later_format_makes_files_that_the_oldest_library_reads() {
+    let (folder, libraries) = (Folder::new(), libraries());
+    let [index, compressed] =
+        [("many_chunks", 2), ("compressed_rows", 1)].map(|(name, size)| libraries[0].workload(name, size));
+    let tuning = folder.json("tune --no-verify --read-latency 1ms", &folder.prepare(&index, None));
+    let command = message(&tuning, "chunk_index_needs_latest_format").lines().nth(1).unwrap();
+    // HDF5 2 has a layout of its own only for compressed datasets.
+    let expected = folder.run(&folder.prepare(&compressed, None));
+    let command = command.replace("/events:CHUNK=1x8", "/image:CHUNK=36x1024");
+    assert!(succeeds_with_tools_of(libraries.last().unwrap(), &folder, &command));
+    assert_eq!(folder.run(&[&compressed, "run", "latest.h5"]), expected);
+}
+
 #[test]
 fn an_old_chunk_index_and_frequent_flushes_get_their_cures() {
     let (folder, library) = (Folder::new(), system_library());
@@ -121,8 +176,10 @@ with h5py.File('data.h5', 'w') as f:
 #[test]
 fn virtual_and_sparse_datasets_are_named_and_a_reopened_one_is_to_be_kept_open() {
     let (folder, rows) = (Folder::new(), |name: &str| format!("d = f['{name}']\nfor row in range(10): d[row]"));
-    let tuning = tune_h5py(&folder, "--runs 2", &rows("virtual"));
+    let tuning = tune_h5py(&folder, "--no-verify", &rows("virtual"));
     assert_has(message(&tuning, "not_modelled"), &["virtual datasets"]);
+    assert_has(message(&tuning, "virtual_sources"), &["reads a source directly"]);
+    let tuning = tune_h5py(&folder, "--runs 2", &format!("f['virtual'][0, 0]\n{}", rows("b")));
     assert_eq!(tuning["changed_fields"][0], "rdcc_nbytes");
     let tuning = tune_h5py(&folder, "--no-verify", &rows("sparse"));
     assert_eq!(rules(&tuning), ["not_modelled"]);
@@ -136,6 +193,6 @@ fn a_limit_that_only_the_chunk_caches_break_leaves_the_metadata_cache_alone() {
     let tuning = tune_h5py(&Folder::new(), "--no-verify --memory 16M", "for d in [f[name] for name in 'abcd']: d[:]");
     assert_eq!(
         (rules(&tuning), &tuning["changed_fields"]),
-        (vec!["chunk_cache_too_large"], &serde_json::json!(["rdcc_nbytes"]))
+        (vec!["chunk_cache_too_large", "memory_limit_caps_growth"], &serde_json::json!(["rdcc_nbytes"]))
     );
 }

@@ -1,7 +1,9 @@
 //! The tuner's decisions, on real programs. Those on reruns rest on counted reads or memory, never on the clock.
 
+mod advice;
 mod callers;
 mod chunks;
+mod cliffs;
 #[path = "../common/mod.rs"]
 mod common;
 mod eviction;
