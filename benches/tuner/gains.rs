@@ -1,13 +1,14 @@
 //! What the recommendations gain on the real library, and how well they were predicted.
 
 use crate::common::*;
-use crate::measure::{MIB, fastest, heading};
+use crate::measure::{MIB, fastest, heading, paired, run};
 use crate::{Case, Verdict};
 
-/// Differences in CPU time under this share are noise on a shared machine, as are those under 10 ms.
-const NOISE: f64 = 0.1;
+/// Differences in CPU time under this share are noise on a shared machine.
+pub const NOISE: f64 = 0.1;
+const PAIRS: usize = 7;
 
-fn tuned<'a>(program: &[&'a str]) -> Vec<&'a str> {
+pub fn tuned<'a>(program: &[&'a str]) -> Vec<&'a str> {
     [&[PROFTUNE, "run", "--config", "found.toml", "--"], program].concat()
 }
 
@@ -18,42 +19,35 @@ fn tune(folder: &Folder, case: Case, options: &str, program: &[&str]) -> serde_j
 }
 
 pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
-    heading(&[
-        "workload",
-        "CPU s",
-        "speed-up",
-        "at twice the size",
-        "peak MiB",
-        "tuned",
-        "change predicted",
-        "measured",
-    ]);
+    heading(&["workload", "CPU s", "speed-up", "peak MiB", "tuned", "change predicted", "measured"]);
     for &case in cases {
         let (folder, name) = (Folder::new(), case.name());
-        let [workload, doubled] = [8, 16].map(|eighths| library.workload(case.workload, eighths));
+        let workload = library.workload(case.workload, 8);
         let program = folder.prepare(&workload, case.format);
         let tuning = tune(&folder, case, "", &program);
         if tuning["recommended"] == tuning["baseline"] {
-            println!("| {name} | | no change | | | | | |");
+            println!("| {name} | | no change | | | | |");
             let has_target =
                 ["compressed_rows", "long_names", "vlen_strings", "many_chunks latest", "many_files", "attr_walk"]
                     .contains(&name.as_str());
             verdict.require(!has_target, &name, "a gain");
             continue;
         }
-        let [before, after] = fastest(&folder, [&program, &tuned(&program)], 4);
-        let program = folder.prepare(&doubled, case.format);
-        let [large_before, large_after] = fastest(&folder, [&program, &tuned(&program)], 3);
-        let (speed_up, memory_share) = (before.cpu_seconds / after.cpu_seconds, after.peak_bytes / before.peak_bytes);
+        let (mut peak, mut tuned_peak) = (0.0, 0.0);
+        let timed = |words: &[&str], peak: &mut f64| {
+            let run = run(&folder, words);
+            *peak = run.peak_bytes.max(*peak);
+            run.cpu_seconds
+        };
+        let [seconds, _, speed_up] =
+            paired(PAIRS, || timed(&program, &mut peak), || timed(&tuned(&program), &mut tuned_peak));
+        let memory_share = tuned_peak / peak;
         let resident = |side: &str| tuning[side]["resident_bytes"].as_f64().unwrap() / MIB;
-        let (predicted, measured) =
-            (resident("recommended") - resident("baseline"), (after.peak_bytes - before.peak_bytes) / MIB);
+        let (predicted, measured) = (resident("recommended") - resident("baseline"), (tuned_peak - peak) / MIB);
         println!(
-            "| {name} | {:.2} | {speed_up:.2} | {:.2} | {:.0} | {:.0} | {predicted:+.1} | {measured:+.1} |",
-            before.cpu_seconds,
-            large_before.cpu_seconds / large_after.cpu_seconds,
-            before.peak_bytes / MIB,
-            after.peak_bytes / MIB
+            "| {name} | {seconds:.2} | {speed_up:.2} | {:.0} | {:.0} | {predicted:+.1} | {measured:+.1} |",
+            peak / MIB,
+            tuned_peak / MIB
         );
         match name.as_str() {
             "compressed_rows" => verdict.require(speed_up >= 10.0, &name, "10 times faster"),
@@ -64,9 +58,7 @@ pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
             "attr_walk" => verdict.require(memory_share <= 0.5, &name, "half the memory"),
             _ => {}
         }
-        for (before, after) in [(before, after), (large_before, large_after)] {
-            verdict.require(after.cpu_seconds <= before.cpu_seconds * (1.0 + NOISE) + 0.01, &name, "no slower");
-        }
+        verdict.require(speed_up >= 1.0 - NOISE, &name, "no slower");
         verdict.require(memory_is_close(predicted, measured), &name, "memory predicted");
     }
 }

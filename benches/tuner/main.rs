@@ -5,6 +5,7 @@
 mod common;
 mod costs;
 mod gains;
+mod growth;
 #[path = "../common/measure.rs"]
 mod measure;
 mod ranks;
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
         "tuner",
         &[
             ("gains", &|verdict| gains::local(library, &cases, verdict)),
+            ("growth", &|verdict| growth::larger_data(library, &cases, verdict)),
             ("latency", &|verdict| gains::slow_storage(library, &cases, verdict)),
             ("costs", &|verdict| costs::by_workload(library, &cases, verdict)),
             ("scale", &|verdict| costs::at_scale(library, &cases, verdict)),
