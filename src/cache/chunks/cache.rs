@@ -138,7 +138,7 @@ impl Cache {
     fn bypass(&self, access: Access, counts: &mut ChunkCounts) {
         let (runs, wanted) = (
             (f64::from(access.piece.runs) * self.run_weight) as u64,
-            u64::from(access.piece.elements) * (self.bytes / u64::from(self.elements.max(1))),
+            u64::from(access.piece.elements).saturating_mul(self.bytes / u64::from(self.elements.max(1))),
         );
         // The sieve reads a whole window, also to change a part of it.
         let is_windowed = self.is_sieved && !access.piece.fills_window;
