@@ -1,8 +1,10 @@
 //! The tuner's decisions, on real programs. Those on reruns rest on counted reads or memory, never on the clock.
 
 mod account;
+mod advice;
 mod callers;
 mod chunks;
+mod cliffs;
 #[path = "../common/mod.rs"]
 mod common;
 mod eviction;
