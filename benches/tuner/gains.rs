@@ -12,10 +12,8 @@ pub fn tuned<'a>(program: &[&'a str]) -> Vec<&'a str> {
     [&[PROFTUNE, "run", "--config", "found.toml", "--"], program].concat()
 }
 
-/// The writers make their file afresh, so there is nothing for `--prepare` to do but allow the reruns.
-fn tune(folder: &Folder, case: Case, options: &str, program: &[&str]) -> serde_json::Value {
-    let prepare = if ["annotations", "churn", "logger"].contains(&case.workload) { "--prepare true" } else { "" };
-    folder.json(&format!("tune --out found.toml {prepare} {options}"), program)
+fn tune(folder: &Folder, options: &str, program: &[&str]) -> serde_json::Value {
+    folder.json(&format!("tune --out found.toml {options}"), program)
 }
 
 pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
@@ -24,7 +22,7 @@ pub fn local(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
         let (folder, name) = (Folder::new(), case.name());
         let workload = library.workload(case.workload, 8);
         let program = folder.prepare(&workload, case.format);
-        let tuning = tune(&folder, case, "", &program);
+        let tuning = tune(&folder, "", &program);
         if tuning["recommended"] == tuning["baseline"] {
             println!("| {name} | | no change | | | | |");
             let has_target =
@@ -73,7 +71,7 @@ pub fn slow_storage(library: &Hdf5, cases: &[Case], verdict: &mut Verdict) {
     for &case in cases {
         let (folder, name, workload) = (Folder::new(), case.name(), library.workload(case.workload, 8));
         let program = folder.prepare(&workload, case.format);
-        let tuning = tune(&folder, case, "--read-latency 1ms --runs 2", &program);
+        let tuning = tune(&folder, "--read-latency 1ms --runs 2", &program);
         folder.write("largest.toml", fixed_size(128 << 20));
         let misses = |file| folder.judged(&format!("run --config {file}"), &program).misses as f64;
         let [before, after, fewest] = ["/dev/null", "found.toml", "largest.toml"].map(misses);
