@@ -41,6 +41,19 @@ fn predicted_reads_and_writes_are_the_real_librarys() {
 }
 
 #[test]
+fn asynchronous_transfers_are_recorded_too() {
+    for library in libraries() {
+        let flags = [&library.flags[..], &[format!("-include{ROOT}/tests/programs/asynchronous.h")]].concat();
+        let (folder, program) = (Folder::new(), compile("tests/programs/chunks.c", &flags));
+        for pattern in ["make", "update", "append"] {
+            let real = folder.judged(&format!("record --out {pattern}"), &[&program, pattern, "packed"]);
+            let replayed = &folder.json(&format!("replay {pattern}"), &[])["datasets"][0]["chunks"];
+            assert_eq!([&replayed["reads"], &replayed["writes"]], [real.raw_reads, real.raw_writes], "{pattern}");
+        }
+    }
+}
+
+#[test]
 fn rows_of_a_compressed_array_need_the_chunk_cache() {
     for library in libraries() {
         let (folder, workload) = (Folder::new(), library.workload("compressed_rows", 8));

@@ -98,9 +98,6 @@ fn ranks_on_another_host_get_the_settings_or_none_does() {
     assert_eq!(succeed(&mut folder.proftune("record --out direct --config large.toml", &job)), everywhere(99 << 20));
     assert_eq!(ranks(&folder.json("replay direct", &[])), [0, 1, 2, 3]);
 
-    let tuning = folder.json("tune --read-latency 1ms --runs 2", &job);
-    assert_has(message(&tuning, "not_rerun"), &["as on other hosts"]);
-
     let wrapped = [&["sh", "-c", "\"$@\"", "sh"], &job[..]].concat();
     let output = folder.proftune("record --out wrapped --config large.toml", &wrapped).output().unwrap();
     assert_eq!(stdout(&output), everywhere(32 << 20));

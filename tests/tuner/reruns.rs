@@ -124,6 +124,18 @@ fn a_server_and_a_named_pipe_are_used_once() {
     assert_predicted(&account.json(&command, "read item < feed; scenarios thrashing"), &["used the pipe", "feed"]);
 }
 
+/// A process in a session of its own, whose parent has gone, is as far out of reach as a rank on another host.
+#[test]
+fn a_job_with_processes_elsewhere_is_rerun_only_if_they_change_nothing() {
+    let account = Account::new("full");
+    let elsewhere = |job| format!("setsid -f sh -c 'sleep 0.2; {job}' | cat");
+    let reader = "(setsid scenarios thrashing &) | cat";
+    assert_eq!(verdict(&account.tune("", reader)), "faster");
+    let tuning = account.tune("", &elsewhere("echo row >> ../beside/log; scenarios thrashing"));
+    assert_predicted(&tuning, &["as on other hosts", "may change files"]);
+    assert_eq!(account.run("cat ../beside/log"), "row\n");
+}
+
 #[test]
 fn an_inherited_descriptor_gets_the_output_of_one_run() {
     for kernel in KERNELS {

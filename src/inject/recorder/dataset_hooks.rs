@@ -3,11 +3,13 @@
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
 use crate::cache::config::ChunkSettings;
-use crate::hdf5::{Buffer, Id, Library, Status, Text};
+use crate::hdf5::{Buffer, Id, Ids, Library, Status, Text};
 use crate::{datasets, last_seen, locate, session, sys};
 use std::ffi::c_uint;
 
 /// Defines a hook, whose body gets the library and HDF5's own function.
+///
+/// A second name is the asynchronous form, which also takes the caller's place in the source and an event set.
 macro_rules! hook {
     ($name:ident($($parameter:ident: $type:ty),*) -> $result:ty, |$library:ident, $real:ident| $body:expr) => {
         #[unsafe(no_mangle)]
@@ -16,19 +18,23 @@ macro_rules! hook {
             unsafe { $body }
         }
     };
+    ($name:ident, $asynchronous:ident($($parameter:ident: $type:ty),*) -> $result:ty, |$library:ident, $real:ident| $body:expr) => {
+        hook!($name($($parameter: $type),*) -> $result, |$library, $real| $body);
+        hook!($asynchronous(file: Text, caller: Text, line: c_uint, $($parameter: $type,)* events: Id) -> $result, |$library, real| {
+            let $real = |$($parameter),*| real(file, caller, line, $($parameter,)* events);
+            $body
+        });
+    };
 }
 
-hook!(H5Dopen2(place: Id, name: Text, access: Id) -> Id, |library, real| {
+hook!(H5Dopen2, H5Dopen_async(place: Id, name: Text, access: Id) -> Id, |library, real| {
     open(library, place, access, false, |access| real(place, name, access))
-});
-hook!(H5Dopen_async(a: Text, b: Text, c: c_uint, place: Id, name: Text, access: Id, events: Id) -> Id, |library, real| {
-    open(library, place, access, false, |access| real(a, b, c, place, name, access, events))
 });
 // h5py opens its datasets this way.
-hook!(H5Oopen(place: Id, name: Text, access: Id) -> Id, |library, real| {
+hook!(H5Oopen, H5Oopen_async(place: Id, name: Text, access: Id) -> Id, |library, real| {
     open(library, place, access, false, |access| real(place, name, access))
 });
-hook!(H5Dcreate2(place: Id, name: Text, kind: Id, space: Id, link: Id, creation: Id, access: Id) -> Id, |library, real| {
+hook!(H5Dcreate2, H5Dcreate_async(place: Id, name: Text, kind: Id, space: Id, link: Id, creation: Id, access: Id) -> Id, |library, real| {
     open(library, place, access, true, |access| real(place, name, kind, space, link, creation, access))
 });
 // And makes them this way.
@@ -36,35 +42,30 @@ hook!(H5Dcreate_anon(place: Id, kind: Id, space: Id, creation: Id, access: Id) -
     open(library, place, access, true, |access| real(place, kind, space, creation, access))
 });
 
-hook!(H5Dread(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status, |library, real| {
+hook!(H5Dread, H5Dread_async(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status, |library, real| {
     transferred(library, real(set, kind, memory, space, list, buffer), &[set], &[space], list, false)
 });
-hook!(H5Dwrite(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status, |library, real| {
+hook!(H5Dwrite, H5Dwrite_async(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status, |library, real| {
     transferred(library, real(set, kind, memory, space, list, buffer), &[set], &[space], list, true)
 });
-hook!(H5Dread_multi(n: usize, sets: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status, |library, real| {
+hook!(H5Dread_multi, H5Dread_multi_async(n: usize, sets: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status, |library, real| {
     let status = real(n, sets, kinds, memory, spaces, list, buffers);
     transferred(library, status, listed(sets, n, status), listed(spaces, n, status), list, false)
 });
-hook!(H5Dwrite_multi(n: usize, sets: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status, |library, real| {
+hook!(H5Dwrite_multi, H5Dwrite_multi_async(n: usize, sets: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status, |library, real| {
     let status = real(n, sets, kinds, memory, spaces, list, buffers);
     transferred(library, status, listed(sets, n, status), listed(spaces, n, status), list, true)
 });
 // The extent before the change says which chunks the file already has.
-hook!(H5Dset_extent(set: Id, lengths: *const u64) -> Status, |library, real| {
+hook!(H5Dset_extent, H5Dset_extent_async(set: Id, lengths: *const u64) -> Status, |library, real| {
     if is_recording() && library.is_dataset(set) {
         sys::keeping_errno(|| datasets::look_at(library, set));
     }
     real(set, lengths)
 });
 
-hook!(H5Dclose(set: Id) -> Status, |library, real| closed(library, set, real(set)));
-hook!(H5Oclose(object: Id) -> Status, |library, real| closed(library, object, real(object)));
-hook!(H5Dclose_async(a: Text, b: Text, c: c_uint, set: Id, events: Id) -> Status, |library, real| {
-    closed(library, set, real(a, b, c, set, events))
-});
-
-type Ids = *const Id;
+hook!(H5Dclose, H5Dclose_async(set: Id) -> Status, |library, real| closed(library, set, real(set)));
+hook!(H5Oclose, H5Oclose_async(object: Id) -> Status, |library, real| closed(library, object, real(object)));
 
 unsafe fn listed<'a>(ids: Ids, count: usize, status: Status) -> &'a [Id] {
     if status < 0 || count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(ids, count) } }

@@ -11,8 +11,11 @@ pub type Status = c_int;
 pub type Text = *const c_char;
 pub type Buffer = *mut c_void;
 type Lengths = *mut u64;
+pub type Ids = *const Id;
 type Transfer = unsafe extern "C" fn(Id, Id, Id, Id, Id, Buffer) -> Status;
-type Transfers = unsafe extern "C" fn(usize, *const Id, *const Id, *const Id, *const Id, Id, Buffer) -> Status;
+type Transfers = unsafe extern "C" fn(usize, Ids, Ids, Ids, Ids, Id, Buffer) -> Status;
+type AsyncTransfer = unsafe extern "C" fn(Text, Text, c_uint, Id, Id, Id, Id, Id, Buffer, Id) -> Status;
+type AsyncTransfers = unsafe extern "C" fn(Text, Text, c_uint, usize, Ids, Ids, Ids, Ids, Id, Buffer, Id) -> Status;
 pub type Iterate = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize) -> Status;
 pub type Internal = unsafe extern "C" fn(usize, usize, usize, usize) -> Status;
 
@@ -131,6 +134,14 @@ library! {
         H5Dset_extent: unsafe extern "C" fn(Id, *const u64) -> Status,
         H5Dclose: unsafe extern "C" fn(Id) -> Status,
         H5Dclose_async: unsafe extern "C" fn(Text, Text, c_uint, Id, Id) -> Status,
+        H5Dcreate_async: unsafe extern "C" fn(Text, Text, c_uint, Id, Text, Id, Id, Id, Id, Id, Id) -> Id,
+        H5Dread_async: AsyncTransfer,
+        H5Dwrite_async: AsyncTransfer,
+        H5Dread_multi_async: AsyncTransfers,
+        H5Dwrite_multi_async: AsyncTransfers,
+        H5Dset_extent_async: unsafe extern "C" fn(Text, Text, c_uint, Id, *const u64, Id) -> Status,
+        H5Oopen_async: unsafe extern "C" fn(Text, Text, c_uint, Id, Text, Id, Id) -> Id,
+        H5Oclose_async: unsafe extern "C" fn(Text, Text, c_uint, Id, Id) -> Status,
         H5Oopen: unsafe extern "C" fn(Id, Text, Id) -> Id,
         H5Oclose: unsafe extern "C" fn(Id) -> Status,
         H5A__dense_iterate: Iterate,
