@@ -31,6 +31,7 @@ pub(super) fn facts(
         .with("evicts_on_close", new.settings.parts().any(|part| part.evict_on_close == Some(true)))
         .with("sections", new.settings.sections.len())
         .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
+        .with("was_prepared", options.prepare.is_some())
         .with_known("why_not_rerun", attempt.and_then(|attempt| attempt.as_ref().err()).map(String::as_str))
         .with("metadata_memory", before.totals.resident_bytes())
         .with("tuned_metadata_memory", after.totals.resident_bytes())

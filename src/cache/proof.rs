@@ -87,22 +87,25 @@ impl Prover<'_> {
 
     pub fn prove(&self, first: &FirstRun, reporter: &mut Reporter) -> Result<Attempt, Error> {
         let prepare = self.options.prepare.as_deref();
-        let obstacle = match first.contained(prepare) {
+        let (obstacle, has_failed) = match first.contained(prepare) {
             Ok(stage) => match self.experiment(&stage, reporter) {
-                Err(Stop::BaselineFailed(how)) => format!("in a private view of its files it {how}"),
+                Err(Stop::BaselineFailed(how)) => (format!("in a private view of its files it {how}"), true),
                 other => return self.attempt_of(other),
             },
-            Err(obstacle) => obstacle,
+            Err(obstacle) => (obstacle, false),
         };
         let stage = match first.in_place(prepare) {
+            // It may have failed on trying to write what the first run did not.
+            Ok(stage) if has_failed && !stage.writes_real_files() && !stage.forbids_changes() => {
+                return Ok(Err(obstacle));
+            }
             Ok(stage) => stage,
             Err(risk) if risk == obstacle => return Ok(Err(risk)),
             Err(risk) => return Ok(Err(format!("{obstacle}, and {risk}"))),
         };
         match self.experiment(&stage, reporter) {
-            Err(Stop::BaselineFailed(how)) if stage.writes_real_files() => Err(Error::Program(format!(
-                "when run again with nothing changed, {} {how}. Its files are as that run left them. Check that the \
-                 --prepare command restores all that it needs.",
+            Err(Stop::BaselineFailed(how)) if !stage.repair() => Err(Error::Program(format!(
+                "when run again after --prepare, {} {how}. Its files are as that run left them.",
                 self.launch.program.name()
             ))),
             other => self.attempt_of(other),

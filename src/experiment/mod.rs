@@ -8,9 +8,11 @@ mod output;
 mod runner;
 #[cfg(test)]
 mod simulation;
+mod stream;
 
-pub(crate) use output::{Output, StreamDigest};
+pub(crate) use output::Output;
 pub(crate) use runner::run;
+pub(crate) use stream::StreamDigest;
 
 /// The share of experiments in which the interval of a [`Speedup`] holds the true value.
 pub const CONFIDENCE: f64 = 0.99;

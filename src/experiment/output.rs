@@ -1,19 +1,16 @@
 //! Digests of what a run produced, and whether a variant's differ from the baseline's.
 
+use super::stream::StreamDigest;
 use std::collections::{BTreeMap, BTreeSet};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
-
-/// Of one stream. Later lines are compared all together.
-const MOST_LINES: usize = 2000;
-/// Of a line, for naming it in a message.
-const LONGEST_QUOTE: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+pub(super) enum Part {
     /// Such as a dataset, or all the lines in any order. An empty name stands for the whole source.
     Named(String),
     /// The value is how often the line occurs.
     Line { hash: u64, start: String },
+    /// All the lines of a long stream that differ only in their digits.
+    Shape(u64),
     /// The order of the lines, which parallel processes vary by chance.
     Order,
 }
@@ -29,10 +26,8 @@ impl Output {
         *sum = sum.wrapping_add(digest);
     }
 
-    pub fn add_stream(&mut self, source: &str, mut stream: StreamDigest) {
-        stream.end_line();
-        stream.parts.extend([(Part::Named(String::new()), stream.sum_of_lines), (Part::Order, stream.whole.digest())]);
-        self.0.insert(source.into(), stream.parts);
+    pub fn add_stream(&mut self, source: &str, stream: StreamDigest) {
+        self.0.insert(source.into(), stream.finish());
     }
 
     fn get(&self, source: &str, part: &Part) -> Option<u64> {
@@ -70,67 +65,6 @@ impl Output {
     }
 }
 
-/// Digests bytes as they pass, line by line, so that a time stamp in one line does not excuse a change in another.
-#[derive(Default)]
-pub struct StreamDigest {
-    whole: Xxh3Default,
-    /// Of a line that continues in the next piece.
-    open_line: Option<(Xxh3Default, Vec<u8>)>,
-    lines: usize,
-    sum_of_lines: u64,
-    parts: BTreeMap<Part, u64>,
-}
-
-impl StreamDigest {
-    /// One that keeps no digest of single lines, for when there are many streams.
-    pub fn coarse() -> Self {
-        StreamDigest { lines: MOST_LINES, ..StreamDigest::default() }
-    }
-
-    pub fn update(&mut self, bytes: &[u8]) {
-        self.whole.update(bytes);
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            let line = &bytes[start..=end];
-            if self.open_line.is_some() {
-                self.extend_line(line);
-                self.end_line();
-            } else {
-                self.count_line(xxh3_64(line), line);
-            }
-            start = end + 1;
-        }
-        if start < bytes.len() {
-            self.extend_line(&bytes[start..]);
-        }
-    }
-
-    fn extend_line(&mut self, bytes: &[u8]) {
-        let (hasher, start) = self.open_line.get_or_insert_default();
-        hasher.update(bytes);
-        start.extend(bytes.iter().take(LONGEST_QUOTE - start.len()));
-    }
-
-    fn end_line(&mut self) {
-        if let Some((hasher, start)) = self.open_line.take() {
-            self.count_line(hasher.digest(), &start);
-        }
-    }
-
-    fn count_line(&mut self, hash: u64, line: &[u8]) {
-        self.sum_of_lines = self.sum_of_lines.wrapping_add(hash);
-        self.lines += 1;
-        if self.lines <= MOST_LINES {
-            let start = String::from_utf8_lossy(&line[..line.len().min(LONGEST_QUOTE)]);
-            let start = start.trim().replace(char::is_control, " ");
-            *self.parts.entry(Part::Line { hash, start }).or_default() += 1;
-        } else if self.lines == MOST_LINES + 1 {
-            // Which lines come first is a matter of chance among parallel processes.
-            self.parts.clear();
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -164,9 +98,27 @@ mod tests {
 
     #[test]
     fn a_change_far_into_a_long_stream_counts() {
-        let long = |last: &str| String::from_iter((0..3 * MOST_LINES).map(|line| format!("{line}\n"))) + last;
+        let long = |last: &str| String::from_iter((0..6000).map(|line| format!("{line}\n"))) + last;
         assert_eq!(difference(&[&long("x"), &long("x")], &[&long("x")]), None);
         assert_eq!(difference(&[&long("x"), &long("x")], &[&long("y")]).unwrap(), "stdout");
+    }
+
+    #[test]
+    fn a_time_stamp_hides_no_change_in_a_long_stream() {
+        let table = |second: u32, factor: u32| {
+            format!("made at {second}\n") + &String::from_iter((0..6000).map(|row| format!("{row},{}\n", row * factor)))
+        };
+        assert_eq!(difference(&[&table(1, 2), &table(2, 2)], &[&table(3, 2)]), None);
+        assert_eq!(difference(&[&table(1, 2), &table(2, 2)], &[&table(3, 3)]).unwrap(), "stdout");
+    }
+
+    #[test]
+    fn a_shorter_duration_is_no_change() {
+        let report = |time: &str, sum: u32| {
+            format!("{sum} samples in {time}s, {time} MB/s, 00:0{}\nElapsed: {time}\n", &time[..1])
+        };
+        assert_eq!(difference(&[&report("2.0", 7), &report("2.0", 7)], &[&report("1.5", 7)]), None);
+        assert!(difference(&[&report("2.0", 7), &report("2.0", 7)], &[&report("2.0", 8)]).is_some());
     }
 
     #[test]

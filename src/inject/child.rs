@@ -70,10 +70,14 @@ fn wait_or_stop(id: u32, ended: &Receiver<Instant>, reporter: &mut Reporter) -> 
     // A wrapper script would not pass the signal on.
     family(id).into_iter().for_each(|member| signal(member, libc::SIGTERM));
     if ended.recv_timeout(GRACE).is_err() {
-        family(id).into_iter().for_each(|member| signal(member, libc::SIGKILL));
+        kill_family(id);
         ended.recv().ok();
     }
     Err(Error::Cancelled)
+}
+
+pub fn kill_family(id: u32) {
+    family(id).into_iter().for_each(|member| signal(member, libc::SIGKILL));
 }
 
 /// A process and its descendants.

@@ -14,7 +14,7 @@ mod unreached;
 #[allow(dead_code, reason = "the recorder uses the other direction")]
 pub(crate) mod wire;
 
-pub(crate) use child::{Error as ChildError, Usage, describe_status, run as run_to_end};
+pub(crate) use child::{Error as ChildError, Usage, describe_status, kill_family, run as run_to_end};
 pub(crate) use digests::digest_hdf5_files;
 pub(crate) use launch::{Finished, Launch};
 pub(crate) use mpi::is_launcher;

@@ -24,6 +24,7 @@ pub struct FirstRun {
     pub(super) unwatched_program: Option<PathBuf>,
     pub(super) unreported: BTreeSet<PathBuf>,
     pub(super) spans_hosts: bool,
+    pub(super) has_survivors: bool,
     /// A process that was not watched may have changed something.
     pub(super) may_act_elsewhere: bool,
 }
@@ -36,7 +37,7 @@ impl FirstRun {
             return Err(format!("it {effect}"));
         }
         if self.spans_hosts {
-            return Err("some of its processes run elsewhere, as on other hosts".into());
+            return Err("some of its processes run on other hosts or in containers".into());
         }
         self.journal.gap.clone().map_or(Ok(()), Err)?;
         let mut places = TemporaryFolders::find().all;
@@ -73,6 +74,9 @@ impl FirstRun {
         if let Some(program) = &self.unwatched_program {
             return Err(format!("what {} changes cannot be seen", program.display()));
         }
+        if self.has_survivors {
+            return Err("it leaves a process running".into());
+        }
         if self.may_act_elsewhere {
             return Err("those processes may change files".into());
         }
@@ -80,9 +84,14 @@ impl FirstRun {
         let used = BTreeSet::from_iter(self.journal.folders.iter().filter_map(|folder| temporary.holding(folder)));
         let stage = Stage::guarded(self, used);
         match self.unreported.first() {
-            Some(path) if !stage.is_guarded() => Err(format!("{} changed while it ran", path.display())),
+            Some(path) if !stage.forbids_changes() => Err(format!("{} changed while it ran", path.display())),
             _ => Ok(stage),
         }
+    }
+
+    /// If every program was watched, a change that none reported is someone else's.
+    pub(super) fn is_its_own(&self, path: &Path) -> bool {
+        self.unwatched_program.is_some() || !self.unreported.contains(path)
     }
 
     fn lasting_change(&self) -> Option<&PathBuf> {
@@ -92,8 +101,9 @@ impl FirstRun {
             // Python compiles a module only the first time.
             (was_temporary && fs::symlink_metadata(path).is_err()) || path.iter().any(|part| part == "__pycache__")
         };
-        let is_its_own = |path| self.unwatched_program.is_some() || !self.unreported.contains(path);
-        let mut entries = self.journal.entries.iter();
-        entries.find(|&(path, before)| is_its_own(path) && !is_passing(path, before)).map(|(path, _)| path)
+        let changes =
+            self.journal.entries.iter().filter(|&(path, before)| self.is_its_own(path) && !is_passing(path, before));
+        // One that is still there says more to the user than a draft's name.
+        changes.map(|(path, _)| path).min_by_key(|path| !path.exists())
     }
 }

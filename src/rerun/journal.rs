@@ -4,9 +4,11 @@ use super::Scratch;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub enum Before {
     Absent,
     File {
@@ -33,13 +35,12 @@ pub struct Journal {
     /// Why the state before the run cannot be made again, if it cannot.
     pub gap: Option<String>,
     scratch: Arc<Scratch>,
-    copies: u64,
 }
 
 impl Journal {
     pub fn new(scratch: Arc<Scratch>) -> Self {
         let (entries, folders, bridges) = Default::default();
-        Journal { entries, folders, bridges, gap: None, scratch, copies: 0 }
+        Journal { entries, folders, bridges, gap: None, scratch }
     }
 
     /// Whether its old state is known, if only because the folder around it is new.
@@ -57,12 +58,11 @@ impl Journal {
     }
 
     /// The path's present state, with a copy if it is a file.
-    pub fn snapshot(&mut self, path: &Path) -> io::Result<Before> {
+    pub fn snapshot(&self, path: &Path) -> io::Result<Before> {
         Ok(match fs::symlink_metadata(path) {
             Ok(metadata) if metadata.is_file() => {
                 self.scratch.check_growth(metadata.len(), metadata.len())?;
-                self.copies += 1;
-                let copy = self.scratch.path().join(self.copies.to_string());
+                let copy = self.scratch.path().join(format!("{:032x}", fastrand::u128(..)));
                 fs::copy(path, &copy)?;
                 Before::File { copy, metadata }
             }
@@ -100,6 +100,15 @@ impl Journal {
                 *is_whole = true;
             }
         }
+    }
+
+    /// The saved state of a file that was changed under another of its names.
+    pub fn by_inode(&self) -> BTreeMap<u64, Before> {
+        let linked = |before: &Before| match before {
+            Before::File { metadata, .. } if metadata.nlink() > 1 => Some((metadata.ino(), before.clone())),
+            _ => None,
+        };
+        self.entries.values().filter_map(linked).collect()
     }
 
     pub fn note_new(&mut self, path: &Path) {

@@ -68,7 +68,7 @@ impl Listing {
     }
 
     /// Copies the smallest files, since a program is about to run that will not say which it changes.
-    pub fn keep_spares(&mut self, journal: &mut Journal) {
+    pub fn keep_spares(&mut self, journal: &Journal) {
         self.spares.get_or_insert_with(|| {
             let size = |stamp: &Stamp| if let Stamp::File { size, .. } = stamp { *size } else { 0 };
             let mut paths = Vec::from_iter(self.stamps.iter().filter(|(path, _)| !journal.knows(path)));
@@ -88,7 +88,12 @@ impl Listing {
         let present = self.folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
         let new = present.filter(|path| !self.stamps.contains_key(path)).map(|path| (path, Some(Before::Absent)));
         let changed = self.stamps.iter().filter(|&(path, &stamp)| Stamp::at(path) != Some(stamp));
-        for (path, before) in new.chain(changed.map(|(path, _)| (path.clone(), spares.remove(path)))) {
+        let linked = journal.by_inode();
+        let changed = changed.map(|(path, stamp)| match stamp {
+            Stamp::File { inode, .. } => (path.clone(), spares.remove(path).or_else(|| linked.get(inode).cloned())),
+            Stamp::Folder => (path.clone(), spares.remove(path)),
+        });
+        for (path, before) in new.chain(changed) {
             if !journal.knows(&path) {
                 if ignored.contains(&path) {
                     continue;

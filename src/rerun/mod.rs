@@ -13,6 +13,8 @@ mod listing;
 mod namespaces;
 mod peers;
 mod programs;
+mod relay;
+mod results;
 mod scratch;
 mod stage;
 mod supervisor;

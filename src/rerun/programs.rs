@@ -1,4 +1,4 @@
-//! Which processes are a job's own, and which programs the recorder can see into.
+//! A job's processes, and which programs the recorder can see into.
 
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ReadCache, elf};
@@ -43,12 +43,18 @@ fn can_be_watched_within(program: &Path, interpreters: u32) -> Option<bool> {
     Some(is_dynamic && !changes_user && image.section_by_name(".go.buildinfo").is_none())
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Process(pub u32);
 
 impl Process {
-    pub fn own() -> Self {
-        Process(std::process::id())
+    /// Whether a running process was started with this text in its environment.
+    pub fn exists_with(text: &str) -> bool {
+        let mut environments = fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|entry| fs::read(entry.path().join("environ")));
+        environments.any(|environment| memchr::memmem::find(&environment, text.as_bytes()).is_some())
     }
 
     /// What a link in its folder under `/proc` leads to.
@@ -56,23 +62,15 @@ impl Process {
         fs::read_link(format!("/proc/{}/{name}", self.0)).ok()
     }
 
-    fn parent_and_session(self) -> Option<(Process, u32)> {
+    fn parent(self) -> Option<Process> {
         let status = fs::read(format!("/proc/{}/stat", self.0)).ok()?;
         let after_name = str::from_utf8(status.rsplit(|&byte| byte == b')').next()?).ok()?;
-        let mut numbers = after_name.split_whitespace().skip(1).map_while(|field| field.parse().ok());
-        Some((Process(numbers.next()?), numbers.nth(1)?))
+        after_name.split_whitespace().nth(1)?.parse().ok().map(Process)
     }
 
-    fn parent(self) -> Option<Process> {
-        self.parent_and_session().map(|(parent, _)| parent)
-    }
-
-    /// Whether we started it, directly or not, and its paths mean what ours do. An orphan keeps its session.
-    pub fn is_ours(self) -> bool {
-        let (own, session) =
-            (Process::own(), |process: Process| process.parent_and_session().map(|(_, session)| session));
-        let is_descendant = || std::iter::successors(Some(self), |process| process.parent()).any(|above| above == own);
-        self.link("ns/mnt") == own.link("ns/mnt") && (session(self) == session(own) || is_descendant())
+    /// Whether its paths mean what ours do.
+    pub fn sees_our_files(self) -> bool {
+        self.link("ns/mnt") == Process(std::process::id()).link("ns/mnt")
     }
 
     /// Whether it is `mpirun` or the like, or the remote shell by which that starts ranks.

@@ -3,12 +3,14 @@
 use super::FirstRun;
 use super::capture::Capture;
 use super::contents::{self, Written};
+use super::journal::Before;
 use super::namespaces::Namespaces;
+use super::results::Results;
 use super::supervisor::{self, Confinement, Report};
 use super::view::View;
 use crate::experiment::Output;
 use crate::inject::{self, ChildError, Usage, describe_status};
-use crate::progress::{self, Cancelled, Reporter};
+use crate::progress::{Cancelled, Progress, Reporter};
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -24,9 +26,12 @@ use walkdir::WalkDir;
 enum Setting {
     Contained(View),
     /// In place, for a program that changes nothing. The rules are there if the kernel has Landlock.
-    Guarded(Option<OwnedFd>),
-    /// In place, after the user's command has reset the files.
-    Prepared,
+    Guarded {
+        rules: Option<OwnedFd>,
+        covers_working_folder: bool,
+    },
+    /// In place, after the user's command has reset the files. The results are there if they fitted.
+    Prepared(Option<Results>),
 }
 
 pub struct Stage<'a> {
@@ -49,12 +54,18 @@ impl<'a> Stage<'a> {
         view.clear()?;
         let mut trial = Command::new("/bin/sh");
         let confinement = Confinement::Namespaces(Namespaces::new(&view, &first.shared)?);
-        supervisor::install(trial.args(["-c", ":"]), confinement, None, [-1; 2])?;
-        trial.spawn()?.wait()?;
+        supervisor::install(trial.args(["-c", ":"]), confinement, None, None, [-1; 2])?;
+        let refusal = |error: io::Error| match error.kind() {
+            io::ErrorKind::PermissionDenied => io::Error::other("user namespaces with overlays are not allowed"),
+            _ => error,
+        };
+        trial.spawn().map_err(refusal)?.wait()?;
         Ok(Stage { first, setting: Setting::Contained(view), prepare })
     }
 
     pub(super) fn guarded(first: &'a FirstRun, temporary_folders: BTreeSet<&PathBuf>) -> Self {
+        let working_folder = std::env::current_dir().unwrap_or_default();
+        let covers_working_folder = !temporary_folders.iter().any(|folder| working_folder.starts_with(folder));
         let (writes, folders) = (AccessFs::from_write(ABI::V3), temporary_folders.into_iter().chain([&first.shared]));
         let rules = Ruleset::default()
             .handle_access(writes)
@@ -63,20 +74,34 @@ impl<'a> Stage<'a> {
             .and_then(|rules| {
                 rules.add_rules(path_beneath_rules(["/dev", "/proc"], AccessFs::WriteFile | AccessFs::Truncate))
             });
-        Stage { first, setting: Setting::Guarded(rules.ok().and_then(Into::into)), prepare: None }
+        Stage {
+            first,
+            setting: Setting::Guarded { rules: rules.ok().and_then(Into::into), covers_working_folder },
+            prepare: None,
+        }
     }
 
     pub(super) fn prepared(first: &'a FirstRun, prepare: &'a OsStr) -> Self {
-        Stage { first, setting: Setting::Prepared, prepare: Some(prepare) }
+        let results = Results::keep(real_files(first), &first.journal).ok();
+        Stage { first, setting: Setting::Prepared(results), prepare: Some(prepare) }
     }
 
-    pub(super) fn is_guarded(&self) -> bool {
-        matches!(self.setting, Setting::Guarded(Some(_)))
+    /// Whether the kernel keeps a rerun in place from writing to the user's files.
+    pub fn forbids_changes(&self) -> bool {
+        matches!(self.setting, Setting::Guarded { rules: Some(_), covers_working_folder: true })
+    }
+
+    /// For after a failed rerun. Gives whether the files are again as the first run left them.
+    pub fn repair(&self) -> bool {
+        match &self.setting {
+            Setting::Prepared(results) => results.as_ref().is_some_and(|results| results.put_back().is_ok()),
+            _ => true,
+        }
     }
 
     /// Whether the user is left with the files of the last rerun. Such a rerun is not cut short by a cancellation.
     pub fn writes_real_files(&self) -> bool {
-        matches!(self.setting, Setting::Prepared)
+        matches!(self.setting, Setting::Prepared(_))
     }
 
     /// An HDF5 file that reruns write on another device than the first run did, which changes what a write costs.
@@ -103,12 +128,13 @@ impl<'a> Stage<'a> {
                 view.reset(&self.first.journal)?;
                 Confinement::Namespaces(Namespaces::new(view, &self.first.shared)?)
             }
-            Setting::Guarded(rules) => Confinement::Guard(rules.as_ref().map(OwnedFd::try_clone).transpose()?),
-            Setting::Prepared => Confinement::None,
+            Setting::Guarded { rules, .. } => Confinement::Guard(rules.as_ref().map(OwnedFd::try_clone).transpose()?),
+            Setting::Prepared(_) => Confinement::None,
         };
-        command.stdin(self.first.input.as_ref().map_err(|why| io::Error::other(why.as_str()))?.open()?);
+        let input = self.first.input.as_ref().map_err(|why| io::Error::other(why.as_str()))?;
+        command.stdin(input.open_stdin()?);
         let capture = Capture::attach(&mut command)?;
-        let mailbox = supervisor::install(&mut command, confinement, self.prepare, capture.descriptors())?;
+        let mailbox = supervisor::install(&mut command, confinement, self.prepare, Some(input), capture.descriptors())?;
         if let Some(ending) = self.wait(&mut command, limit_seconds, reporter)? {
             return Ok(ending);
         }
@@ -138,7 +164,7 @@ impl<'a> Stage<'a> {
     /// Gives an ending if the rerun was stopped.
     fn wait(&self, command: &mut Command, limit_seconds: f64, reporter: &mut Reporter) -> io::Result<Option<Ending>> {
         let (start, mut is_cancelled) = (Instant::now(), false);
-        let mut decide = |_: &progress::Progress| {
+        let mut decide = |progress: &Progress| {
             if !is_cancelled && let Err(Cancelled) = reporter.tick() {
                 is_cancelled = true;
                 if self.writes_real_files() {
@@ -146,6 +172,8 @@ impl<'a> Stage<'a> {
                 }
             }
             let stops = (is_cancelled && !self.writes_real_files()) || start.elapsed().as_secs_f64() > limit_seconds;
+            // A signal that can be caught might make the program write a checkpoint.
+            progress.process_id.filter(|_| stops).inspect(|&supervisor| inject::kill_family(supervisor));
             if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         match inject::run_to_end(command, &mut Reporter::new(&mut decide)) {
@@ -157,26 +185,13 @@ impl<'a> Stage<'a> {
     }
 
     fn written(&self) -> Vec<Written> {
-        let tree = |stored: &Path, seen_as: &Path| {
-            let entries = WalkDir::new(stored)
-                .follow_root_links(false)
-                .into_iter()
-                .flatten()
-                .filter(|entry| !entry.file_type().is_dir());
-            let seen = |entry: &Path| Some(seen_as.iter().chain(entry.strip_prefix(stored).ok()?).collect());
-            Vec::from_iter(
-                entries.filter_map(|entry| Some(Written { path: seen(entry.path())?, stored_at: entry.into_path() })),
-            )
-        };
         match &self.setting {
             Setting::Contained(view) => {
                 view.layers.iter().flat_map(|layer| tree(&layer.upper(), &layer.target)).collect()
             }
-            Setting::Guarded(_) => Vec::new(),
-            Setting::Prepared => {
-                let paths = self.first.journal.restorable().map(|(path, _)| path).chain(&self.first.sightings.written);
-                let files = BTreeSet::from_iter(paths.flat_map(|path| tree(path, path)).map(|file| file.path));
-                files.into_iter().map(|path| Written { stored_at: path.clone(), path }).collect()
+            Setting::Guarded { .. } => Vec::new(),
+            Setting::Prepared(_) => {
+                real_files(self.first).into_iter().map(|path| Written { stored_at: path.clone(), path }).collect()
             }
         }
     }
@@ -188,4 +203,21 @@ impl<'a> Stage<'a> {
             && !self.first.journal.knows(&file.path)
             && fs::symlink_metadata(&file.path).is_ok_and(is_recent)
     }
+}
+
+/// The files under `stored`, which the program knows as `seen_as`.
+fn tree(stored: &Path, seen_as: &Path) -> Vec<Written> {
+    let entries = WalkDir::new(stored).follow_root_links(false).into_iter().flatten();
+    let seen = |entry: &Path| Some(seen_as.iter().chain(entry.strip_prefix(stored).ok()?).collect());
+    let files = entries.filter(|entry| !entry.file_type().is_dir());
+    files.filter_map(|entry| Some(Written { path: seen(entry.path())?, stored_at: entry.into_path() })).collect()
+}
+
+/// The paths that the first run changed, and all that its new folders hold now.
+fn real_files(first: &FirstRun) -> BTreeSet<PathBuf> {
+    let own = first.journal.restorable().filter(|(path, _)| first.is_its_own(path));
+    let changed =
+        own.filter(|(_, before)| !matches!(before, Before::Folder { is_whole: false, .. })).map(|(path, _)| path);
+    let with_contents = |path: &PathBuf| tree(path, path).into_iter().map(|file| file.path).chain([path.clone()]);
+    changed.chain(&first.sightings.written).flat_map(with_contents).collect()
 }

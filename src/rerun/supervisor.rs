@@ -2,6 +2,7 @@
 //!
 //! It is a forked copy of the caller, which may have had other threads. So it only makes system calls.
 
+use super::input::{Inherited, Input};
 use super::namespaces::{self, Namespaces};
 use crate::inject::Usage;
 use memmap2::{MmapOptions, MmapRaw};
@@ -19,7 +20,7 @@ const LATE_DESCRIPTORS: RawFd = 256;
 pub enum Confinement {
     /// The rerun is killed with us, and nothing of it remains.
     Namespaces(Namespaces),
-    /// It is ended with us. If the kernel has Landlock, these rules forbid writing.
+    /// It is killed with us. If the kernel has Landlock, these rules forbid writing.
     Guard(Option<OwnedFd>),
     /// It writes the real files, so it runs to its end whatever becomes of us.
     None,
@@ -89,6 +90,8 @@ struct Supervisor {
     /// Each is its arguments and its environment.
     program: [Words; 2],
     prepare: Option<[Words; 2]>,
+    files: Vec<Inherited>,
+    has_piped_stdin: bool,
     /// Our ends of the rerun's stdout and stderr.
     pipes: [RawFd; 2],
     own_stderr: OwnedFd,
@@ -103,6 +106,7 @@ pub fn install(
     command: &mut Command,
     confinement: Confinement,
     prepare: Option<&OsStr>,
+    input: Option<&Input>,
     pipes: [RawFd; 2],
 ) -> io::Result<Mailbox> {
     let shell = |script| {
@@ -121,6 +125,8 @@ pub fn install(
             Words::environment(command)?,
         ],
         prepare: prepare.map(shell).transpose()?,
+        files: input.map(|input| input.files.clone()).unwrap_or_default(),
+        has_piped_stdin: input.is_some_and(|input| input.is_pipe),
         pipes,
         own_stderr: io::stderr().as_fd().try_clone_to_owned()?,
         null: std::fs::File::options().read(true).write(true).open("/dev/null")?.into(),
@@ -168,8 +174,14 @@ impl Supervisor {
             let prepared = self.prepare.as_ref().map(|prepare| self.run(prepare, true, &usual).status);
             self.mailbox.post(match prepared {
                 Some(status) if !status.success() => Report::PrepareFailed(status),
-                _ => Report::Ran(self.run(&self.program, false, &usual)),
+                _ => {
+                    self.open_input();
+                    Report::Ran(self.run(&self.program, false, &usual))
+                }
             });
+            if let Confinement::Guard(_) = self.confinement {
+                libc::kill(0, libc::SIGKILL);
+            }
             libc::_exit(0)
         }
     }
@@ -197,6 +209,22 @@ impl Supervisor {
                 } else {
                     libc::close(descriptor);
                 }
+            }
+        }
+    }
+
+    /// Files are opened here, so that in a view they are the view's.
+    unsafe fn open_input(&self) {
+        unsafe {
+            for Inherited { descriptor, path, start } in &self.files {
+                let opened = libc::open(path.as_ptr(), libc::O_RDONLY);
+                if opened >= 0 && libc::lseek(opened, *start, libc::SEEK_SET) >= 0 && opened != *descriptor {
+                    libc::dup2(opened, *descriptor);
+                    libc::close(opened);
+                }
+            }
+            if self.has_piped_stdin {
+                pipe_stdin();
             }
         }
     }
@@ -240,7 +268,7 @@ impl Supervisor {
             match self.confinement {
                 _ if libc::getppid() == self.caller => {}
                 Confinement::Namespaces(_) => {}
-                Confinement::Guard(_) => _ = libc::kill(0, libc::SIGTERM),
+                Confinement::Guard(_) => _ = libc::kill(0, libc::SIGKILL),
                 Confinement::None => self.pipes.into_iter().for_each(|pipe| start_draining(pipe)),
             }
         }
@@ -258,5 +286,25 @@ unsafe fn start_draining(pipe: RawFd) {
             while libc::read(pipe, bytes.as_mut_ptr().cast(), bytes.len()) > 0 {}
             libc::_exit(0);
         }
+    }
+}
+
+/// Turns stdin from a file into a pipe with the same bytes. The pipe is filled before the program can read it.
+unsafe fn pipe_stdin() {
+    // SAFETY: `ends` outlives the call that fills it.
+    unsafe {
+        let mut ends = [0; 2];
+        if libc::pipe(ends.as_mut_ptr()) < 0 {
+            libc::_exit(1);
+        }
+        let ([reader, writer], capacity) = (ends, libc::fcntl(ends[0], libc::F_GETPIPE_SZ) as usize);
+        let feed = || libc::splice(libc::STDIN_FILENO, ptr::null_mut(), writer, ptr::null_mut(), capacity, 0);
+        if feed() > 0 && fork() == 0 {
+            libc::close(reader);
+            while feed() > 0 {}
+            libc::_exit(0);
+        }
+        libc::dup2(reader, libc::STDIN_FILENO);
+        ends.into_iter().for_each(|end| _ = libc::close(end));
     }
 }

@@ -146,7 +146,7 @@ fn make_folder(place: &Path, like: &Metadata) -> io::Result<()> {
     fs::set_permissions(place, fs::Permissions::from_mode(like.mode() | 0o700))
 }
 
-fn restore_file(copy: &Path, place: &Path, like: &Metadata) -> io::Result<()> {
+pub fn restore_file(copy: &Path, place: &Path, like: &Metadata) -> io::Result<()> {
     fs::copy(copy, place)?;
     lchown(place, Some(like.uid()), Some(like.gid())).ok();
     File::open(place)?.set_times(FileTimes::new().set_accessed(like.accessed()?).set_modified(like.modified()?))

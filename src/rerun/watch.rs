@@ -3,7 +3,7 @@
 use super::input::Tap;
 use super::journal::Journal;
 use super::listing::Listing;
-use super::programs;
+use super::programs::{self, Process};
 use super::watcher::Watcher;
 use super::worker::Worker;
 use super::{FirstRun, Scratch};
@@ -16,7 +16,10 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 use std::{env, fs, io};
+
+const TIME_TO_END: Duration = Duration::from_secs(1);
 
 pub struct Watch {
     name: String,
@@ -47,7 +50,7 @@ impl Watch {
                 socket.accept().ok().and_then(|(stream, _)| lock(&theirs).answer(stream));
             }
         })?;
-        Ok(Watch { name, watcher, listener, tap: Ok(Tap::None), scratch, shared: shared.into(), started })
+        Ok(Watch { name, watcher, listener, tap: Ok(Tap::default()), scratch, shared: shared.into(), started })
     }
 
     /// Where the recorder reports to.
@@ -71,6 +74,12 @@ impl Watch {
     }
 
     pub fn finish(self, sightings: Sightings, has_missing_ranks: bool) -> FirstRun {
+        // Helpers such as Python's resource tracker end just after the program.
+        let start = Instant::now();
+        while Process::exists_with(&self.name) && start.elapsed() < TIME_TO_END {
+            std::thread::sleep(TIME_TO_END / 20);
+        }
+        let has_survivors = Process::exists_with(&self.name);
         drop(self.listener);
         let mut watcher = lock(&self.watcher);
         let mut journal = std::mem::replace(&mut watcher.journal, Journal::new(self.scratch.clone()));
@@ -88,6 +97,7 @@ impl Watch {
             spans_hosts: watcher.spans_hosts || sightings.unwatched_processes > 0 || has_missing_ranks,
             may_act_elsewhere: sightings.unwatched_effects > 0 || has_missing_ranks,
             outside_effect: watcher.outside_effect.take(),
+            has_survivors,
             shared: self.shared,
             journal,
             unreported: unreported.changed,

@@ -102,11 +102,11 @@ impl Watcher {
         Watcher { journal, listing, outside_effect: None, unwatched_program: None, spans_hosts: false, peers }
     }
 
-    /// Gives no answer to a process that is not ours, which then counts itself as unwatched.
+    /// Gives no answer to a process in a container, which then counts itself as unwatched.
     pub fn answer(&mut self, mut stream: UnixStream) -> Option<()> {
         let sender =
             sockopt::socket_peercred(&stream).ok().filter(|sender| sender.uid == rustix::process::geteuid())?;
-        let process = Some(Process(sender.pid.as_raw_pid() as u32)).filter(|process| process.is_ours())?;
+        let process = Some(Process(sender.pid.as_raw_pid() as u32)).filter(|process| process.sees_our_files())?;
         let mut header = Header::default();
         stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.read_exact(header.as_flattened_mut())).ok()?;
         let [action, first_folder, first_length, second_folder, second_length] = header.map(i32::from_ne_bytes);
@@ -156,7 +156,7 @@ impl Watcher {
 
     pub fn before_program(&mut self, program: PathBuf, has_recorder: bool) {
         if self.unwatched_program.is_none() && !(has_recorder && programs::can_be_watched(&program)) {
-            self.listing.keep_spares(&mut self.journal);
+            self.listing.keep_spares(&self.journal);
             self.unwatched_program = Some(program);
         }
     }

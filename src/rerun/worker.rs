@@ -1,22 +1,29 @@
 //! A thread that serves descriptors while a program runs.
 
-use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 pub struct Wait {
     stop: OwnedFd,
 }
 
 impl Wait {
-    /// Waits until one of the descriptors is ready. Gives false once the worker is told to finish.
+    /// Waits until one of the descriptors is ready. Like the next, it gives false once the worker is told to finish.
     pub fn for_any(&self, descriptors: &[BorrowedFd], event: PollFlags) -> bool {
-        let others = descriptors.iter().map(|descriptor| PollFd::new(descriptor, event));
-        let mut polled =
-            Vec::from_iter([PollFd::from_borrowed_fd(self.stop.as_fd(), PollFlags::IN)].into_iter().chain(others));
-        rustix::io::retry_on_intr(|| poll(&mut polled, None)).is_ok() && polled[0].revents().is_empty()
+        self.poll(descriptors.iter().map(|descriptor| PollFd::new(descriptor, event)), None)
+    }
+
+    pub fn for_a_while(&self, pause: Duration) -> bool {
+        self.poll(std::iter::empty(), pause.try_into().ok())
+    }
+
+    fn poll<'a>(&'a self, others: impl Iterator<Item = PollFd<'a>>, limit: Option<Timespec>) -> bool {
+        let mut polled = Vec::from_iter([PollFd::new(&self.stop, PollFlags::IN)].into_iter().chain(others));
+        rustix::io::retry_on_intr(|| poll(&mut polled, limit.as_ref())).is_ok() && polled[0].revents().is_empty()
     }
 }
 

@@ -124,16 +124,64 @@ fn a_server_and_a_named_pipe_are_used_once() {
     assert_predicted(&account.json(&command, "read item < feed; scenarios thrashing"), &["used the pipe", "feed"]);
 }
 
-/// A process in a session of its own, whose parent has gone, is as far out of reach as a rank on another host.
+/// On another host, no watcher answers to the name that a process is given.
 #[test]
 fn a_job_with_processes_elsewhere_is_rerun_only_if_they_change_nothing() {
-    let account = Account::new("full");
-    let elsewhere = |job| format!("setsid -f sh -c 'sleep 0.2; {job}' | cat");
-    let reader = "(setsid scenarios thrashing &) | cat";
-    assert_eq!(verdict(&account.tune("", reader)), "faster");
-    let tuning = account.tune("", &elsewhere("echo row >> ../beside/log; scenarios thrashing"));
-    assert_predicted(&tuning, &["as on other hosts", "may change files"]);
+    let (account, elsewhere) = (Account::new("full"), "PROFTUNE_WATCH=elsewhere");
+    assert_eq!(verdict(&account.tune("", &format!("{elsewhere} scenarios thrashing"))), "faster");
+    let tuning = account.tune("", &format!("{elsewhere} sh -c 'echo row >> ../beside/log; scenarios thrashing'"));
+    assert_predicted(&tuning, &["on other hosts or in containers", "may change files"]);
     assert_eq!(account.run("cat ../beside/log"), "row\n");
+}
+
+#[test]
+fn what_a_process_does_after_the_program_has_ended_is_done_once() {
+    for (kernel, seconds) in [("full", 0.2), ("bare", 0.2), ("bare", 2.0)] {
+        let account = Account::new(kernel);
+        account.tune(
+            "",
+            &format!("scenarios thrashing; (sleep {seconds}; echo done >> ../beside/log) > /dev/null 2>&1 &"),
+        );
+        wait_until(|| account.processes().is_empty());
+        assert_eq!(account.run("cat ../beside/log"), "done\n");
+    }
+}
+
+#[test]
+fn reruns_get_each_input_in_the_form_that_the_first_run_did() {
+    let job = "[ -p /dev/stdin ]; [ $(dd bs=20000 count=1 status=none | wc -c) = 13893 ]; [ $(cat <&3) = 2 ]; scenarios thrashing";
+    for kernel in KERNELS {
+        let command =
+            format!("seq 2 > two; exec 3< two; read one <&3; bash -c '{TUNE} -- sh -ec \"$JOB\" <<< $(seq 3000)'");
+        assert_eq!(verdict(&Account::new(kernel).json(&command, job)), "faster");
+    }
+    let account = Account::new("full");
+    account
+        .json(&format!("echo a > log; {TUNE} -- sh -ec \"$JOB\" < log"), "echo b >> /dev/stdin; scenarios thrashing");
+    assert_eq!(account.run("cat log"), "a\nb\n");
+    account.run("ln log twin");
+    assert_eq!(verdict(&account.tune("", "[ $(wc -l < twin) = 2 ]; echo c >> log; scenarios thrashing")), "faster");
+}
+
+#[test]
+fn a_program_that_was_answered_at_a_terminal_is_not_rerun() {
+    let account = Account::new("bare");
+    let job = "read answer || true; [ \"$answer\" = no ] || echo lost > data; scenarios thrashing";
+    let command =
+        format!("echo no | script -qec '{TUNE} -- sh -ec \"$JOB\" > ../tuning' /dev/null > /dev/null; cat ../tuning");
+    assert_predicted(&account.json(&command, job), &["typed at a terminal"]);
+    assert_eq!(account.run("ls"), "data.h5\n");
+    assert_eq!(verdict(&account.json(&command, "scenarios thrashing")), "faster");
+}
+
+#[test]
+fn the_first_results_come_back_if_a_prepared_rerun_fails() {
+    for kernel in KERNELS {
+        let account = Account::new(kernel);
+        let job = "scenarios thrashing; mkdir out; echo half > out/result; [ -n \"$PROFTUNE_RECORD\" ]; echo whole >> out/result";
+        assert_predicted(&account.tune("--prepare 'rm -rf out'", job), &["exited with status 1"]);
+        assert_eq!(account.run("ls -A out; cat out/result"), "result\nhalf\nwhole\n");
+    }
 }
 
 #[test]
@@ -153,7 +201,7 @@ fn a_signal_during_a_rerun_leaves_no_trace() {
     let writer = |seconds| {
         format!("echo half > result; {PAUSE_IN_RERUN} {seconds}; seq 300000; scenarios thrashing; echo whole >> result")
     };
-    let reader = format!("{PAUSE_IN_RERUN} 600; scenarios thrashing");
+    let reader = format!("trap 'echo checkpoint > result' TERM INT HUP; {PAUSE_IN_RERUN} 600; scenarios thrashing");
     let cases = [
         ("full", "", writer(600), "half\nwhole\n"),
         ("bare", "", reader, ""),
