@@ -31,7 +31,13 @@ SOURCE = """
 echo 'volatile int n = 9000; void solve(void) { while (n) n--; } int main(void) { solve(); }' >app.c
 cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
 """
-OWN_FILES = {"README.md": PROGRAM + PROFILES + SOURCE, "mpi.md": PROGRAM, "flow.md": SOURCE, "report.md": PROFILES + SOURCE}
+OWN_FILES = {
+    "README.md": PROGRAM + PROFILES + SOURCE,
+    "mpi.md": PROGRAM,
+    "proof.md": PROGRAM,
+    "flow.md": SOURCE,
+    "report.md": PROFILES + SOURCE,
+}
 
 # A C sample without main goes into this one.
 AROUND_C = """

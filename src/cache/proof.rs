@@ -182,7 +182,7 @@ impl Prover<'_> {
         let noise_share = ((1.0 / speedup.low - 1.0 / speedup.high) / 2.0).min(1.0);
         Proof {
             winner: winner.map(|winner| winner.variant - 1),
-            // A run shows only the whole process's memory, so the caches' share is counted from the baseline's estimate.
+            // A run shows only the whole process's memory, so the caches' share starts from the baseline's estimate.
             cache_bytes: (self.found.outcomes[0].prediction.resident_bytes + recommended.peak_rss)
                 .saturating_sub(baseline.peak_rss),
             ruled_out: ruled_out.into_iter().map(|(variant, objection)| (variant - 1, objection)).collect(),

@@ -25,7 +25,7 @@ pub struct TuneOptions {
     pub read_latency: Option<Duration>,
     /// Trusts the model, and runs the program only to record it.
     pub no_verify: bool,
-    /// A shell command that resets what the program changes, before each run. It allows reruns that cannot be contained.
+    /// A shell command that resets what the program changes before each run, which allows uncontained reruns.
     pub prepare: Option<OsString>,
     /// The pairs of runs that judge the best settings, 2 to 100. By default, more are added while the result is open.
     pub runs: Option<u32>,

@@ -7,6 +7,7 @@
 mod capture;
 mod contents;
 mod first_run;
+mod forked;
 mod input;
 mod journal;
 mod listing;

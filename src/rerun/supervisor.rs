@@ -1,18 +1,19 @@
-//! The process that stands between us and a rerun. It confines it, prepares it, measures it, and outlives us if need be.
+//! The process between us and a rerun. It confines, prepares and measures it, and outlives us if need be.
 //!
 //! It is a forked copy of the caller, which may have had other threads. So it only makes system calls.
 
+use super::forked::{Words, fork, pipe_stdin, start_draining};
 use super::input::{Inherited, Input};
 use super::namespaces::{self, Namespaces};
 use crate::inject::Usage;
 use memmap2::{MmapOptions, MmapRaw};
-use std::ffi::{CString, OsStr, c_char, c_int};
+use std::ffi::{OsStr, c_int};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{env, io, mem, ptr};
+use std::{io, mem, ptr};
 
 /// Other threads may open this many descriptors between our count and the fork.
 const LATE_DESCRIPTORS: RawFd = 256;
@@ -54,34 +55,6 @@ impl Mailbox {
     pub fn read(&self) -> Report {
         // SAFETY: as in `post`, which has filled it.
         unsafe { self.0.as_ptr().cast::<Report>().read_volatile() }
-    }
-}
-
-/// Strings, as `exec` takes them.
-struct Words {
-    _owned: Vec<CString>,
-    addresses: Vec<usize>,
-}
-
-impl Words {
-    fn new(words: impl IntoIterator<Item: AsRef<OsStr>>) -> io::Result<Self> {
-        let owned: Vec<_> =
-            words.into_iter().map(|word| CString::new(word.as_ref().as_encoded_bytes())).collect::<Result<_, _>>()?;
-        Ok(Words {
-            addresses: owned.iter().map(|word| word.as_ptr().expose_provenance()).chain([0]).collect(),
-            _owned: owned,
-        })
-    }
-
-    fn environment(changes: &Command) -> io::Result<Self> {
-        let is_kept = |name: &OsStr| !changes.get_envs().any(|(changed, _)| changed == name);
-        let set = changes.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into())));
-        let all = env::vars_os().filter(|(name, _)| is_kept(name)).chain(set);
-        Words::new(all.map(|(name, value)| [name, value].join(OsStr::new("="))))
-    }
-
-    fn as_ptr(&self) -> *const *const c_char {
-        self.addresses.as_ptr().cast()
     }
 }
 
@@ -137,11 +110,6 @@ pub fn install(
     // SAFETY: the supervisor only makes system calls.
     unsafe { command.pre_exec(move || supervisor.take_over()) };
     Ok(mailbox)
-}
-
-/// Unlike the C library's, it runs none of the caller's handlers.
-unsafe fn fork() -> libc::pid_t {
-    unsafe { libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0usize, 0usize, 0usize, 0usize) as libc::pid_t }
 }
 
 // SAFETY, throughout: the process has one thread, and each pointer is to a local value or to one of its fields.
@@ -272,39 +240,5 @@ impl Supervisor {
                 Confinement::None => self.pipes.into_iter().for_each(|pipe| start_draining(pipe)),
             }
         }
-    }
-}
-
-/// Starts a process that throws away what comes through the pipe, since the rerun would stop when that is full.
-unsafe fn start_draining(pipe: RawFd) {
-    // SAFETY: the buffer outlives each read into it.
-    unsafe {
-        if fork() == 0 {
-            let mut bytes = [0u8; 4096];
-            libc::close(libc::STDOUT_FILENO);
-            libc::close(libc::STDERR_FILENO);
-            while libc::read(pipe, bytes.as_mut_ptr().cast(), bytes.len()) > 0 {}
-            libc::_exit(0);
-        }
-    }
-}
-
-/// Turns stdin from a file into a pipe with the same bytes. The pipe is filled before the program can read it.
-unsafe fn pipe_stdin() {
-    // SAFETY: `ends` outlives the call that fills it.
-    unsafe {
-        let mut ends = [0; 2];
-        if libc::pipe(ends.as_mut_ptr()) < 0 {
-            libc::_exit(1);
-        }
-        let ([reader, writer], capacity) = (ends, libc::fcntl(ends[0], libc::F_GETPIPE_SZ) as usize);
-        let feed = || libc::splice(libc::STDIN_FILENO, ptr::null_mut(), writer, ptr::null_mut(), capacity, 0);
-        if feed() > 0 && fork() == 0 {
-            libc::close(reader);
-            while feed() > 0 {}
-            libc::_exit(0);
-        }
-        libc::dup2(reader, libc::STDIN_FILENO);
-        ends.into_iter().for_each(|end| _ = libc::close(end));
     }
 }

@@ -1,8 +1,8 @@
 //! The digester: `digester LIBHDF5 FILE...` prints digests of the values in HDF5 files, whatever their layout.
 //!
 //! It is a process of its own so that it can use the very library that wrote the files, and so that a crash in that
-//! library harms no one. For each file that it can read, it prints lines of `NUMBER DIGEST PART`, with the file's number
-//! from 0, and then `NUMBER end`.
+//! library harms no one. For each file that it can read, it prints lines of `NUMBER DIGEST PART`, with the file's
+//! number from 0, and then `NUMBER end`.
 
 mod hdf5;
 mod objects;
