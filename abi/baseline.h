@@ -30,6 +30,7 @@ typedef enum proftune_status {
   PROFTUNE_ERROR_INTERNAL = 8,
   PROFTUNE_ERROR_ORDER = 9,
   PROFTUNE_ERROR_STALE = 10,
+  PROFTUNE_ERROR_MEMORY = 11,
 } proftune_status;
 typedef enum proftune_stage {
   PROFTUNE_STAGE_RUNNING = 0,
@@ -60,6 +61,13 @@ typedef enum proftune_event_kind {
   PROFTUNE_EVENT_DERIVED = 7,
   PROFTUNE_EVENT_USER_EVENT = 8,
 } proftune_event_kind;
+typedef enum proftune_verdict {
+  PROFTUNE_VERDICT_PREDICTED = 0,
+  PROFTUNE_VERDICT_FASTER = 1,
+  PROFTUNE_VERDICT_LEANER = 2,
+  PROFTUNE_VERDICT_NO_GAIN = 3,
+  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
+} proftune_verdict;
 typedef enum proftune_value_type {
   PROFTUNE_INCLUSIVE = 0,
   PROFTUNE_EXCLUSIVE = 1,
@@ -669,6 +677,7 @@ typedef struct proftune_tune_options {
   uint64_t runs;
   int no_verify;
   int stdout_to_stderr;
+  double budget_seconds;
 } proftune_tune_options;
 typedef struct proftune_prediction {
   const struct proftune_settings *settings;
@@ -705,6 +714,13 @@ typedef struct proftune_tuning_result {
   const uint32_t *missing_ranks;
   size_t missing_rank_count;
   enum proftune_self_check self_check;
+  enum proftune_verdict verdict;
+  double speedup;
+  double speedup_low;
+  double speedup_high;
+  const struct proftune_settings *candidate;
+  const struct proftune_measurement *measured_candidate;
+  uint64_t runs_to_settle;
 } proftune_tuning_result;
 #ifdef __cplusplus
 extern "C" {

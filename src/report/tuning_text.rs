@@ -97,9 +97,10 @@ pub(super) fn verdict(tuning: &Tuning) -> String {
     let (old, new, latency) = (&tuning.baseline, &tuning.recommended, tuning.added_latency);
     let (source, time, memory) = match measured(tuning) {
         Some(verified) => {
+            let opening = if verified.verdict.is_gain() { "Measured over" } else { "Not proved by" };
             let tried = verified.candidate.as_ref().map_or(verified.recommended, |candidate| candidate.measured);
             (
-                format!("Measured over {} runs each", verified.runs),
+                format!("{opening} {} runs each", verified.runs),
                 measured_time(verified),
                 [verified.baseline.peak_rss, tried.peak_rss],
             )

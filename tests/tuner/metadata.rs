@@ -124,7 +124,14 @@ fn a_gain_that_the_counts_do_not_explain_is_inconclusive_after_few_runs() {
         folder.proftune("tune --read-latency 10us --runs 5 --out found.toml --report page.html", &waiting);
     assert_has(
         &succeed(&mut command),
-        &["is inconclusive", "99% interval", "The candidate", "max_size = ", "again with --runs"],
+        &[
+            "is inconclusive",
+            "Not proved by 5 runs",
+            "99% interval",
+            "The candidate",
+            "max_size = ",
+            "again with --runs",
+        ],
     );
     assert_has(&folder.read("page.html"), &["is inconclusive", "max_size = "]);
     assert_eq!(folder.json("config show found.toml", &[]), folder.json("config show", &[]));

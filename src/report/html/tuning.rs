@@ -151,7 +151,7 @@ fn measured(tuning: &Tuning) -> Markup {
                     ", and is predicted as a sum over processes. Memory is predicted for the caches, and measured for \
                      the whole process: compare the changes."
                 }
-                None => "No settings were measured against the program as it is.",
+                None => "No settings were timed against the program as it is, so nothing was measured.",
             }
         }
     }
