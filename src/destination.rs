@@ -3,6 +3,7 @@
 //! It judges by the contents, so links and other spellings of a path change nothing.
 
 use crate::cache::config::Settings;
+use crate::files;
 use crate::profile::{CSV_HEADER, PPK_MAGIC};
 use flate2::read::GzDecoder;
 use std::fs::{self, File};
@@ -60,9 +61,7 @@ enum Contents {
 }
 
 fn contents(path: &Path) -> io::Result<Contents> {
-    // What the shell has opened is added to, and never replaced.
-    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
-    if is_stream || !fs::metadata(path).is_ok_and(|found| found.is_file()) {
+    if files::is_descriptor(path) || !fs::metadata(path).is_ok_and(|found| found.is_file()) {
         return Ok(Contents::Nothing);
     }
     let mut head = Vec::new();

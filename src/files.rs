@@ -6,7 +6,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::{TempDir, TempPath};
 
 pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -66,6 +66,15 @@ pub fn is_hdf5(path: &Path) -> bool {
 
 pub fn free_bytes(folder: &Path) -> io::Result<u64> {
     Ok(rustix::fs::statvfs(folder).map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))?)
+}
+
+/// `TMPDIR`, and then the system's.
+pub fn temporary_folders() -> [PathBuf; 4] {
+    [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()]
+}
+
+pub fn device_of(path: &Path) -> Option<u64> {
+    fs::metadata(path).ok().map(|metadata| metadata.dev())
 }
 
 /// A temporary folder that no one else can look into.
@@ -146,14 +155,18 @@ pub fn commit(draft: Draft, path: &Path) -> io::Result<()> {
     name.persist(path).map_err(|failure| failure.error)
 }
 
+/// Whether it names something that is already open, which is added to and never replaced.
+pub fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
+}
+
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_whole_with(path, |file| file.write_all(bytes))
 }
 
 pub fn write_whole_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // A device or pipe such as /dev/stdout must be written to, not replaced; a link must stay a link.
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
-    if is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+    if is_descriptor(path) || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return buffered(&File::options().append(true).open(path)?, write);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());

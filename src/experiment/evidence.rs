@@ -9,9 +9,9 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 /// Gains under these are not worth a user's trouble.
 const LEAST_SPEEDUP: f64 = 1.05;
-const LEAST_SECONDS: f64 = 0.005;
+pub const LEAST_SECONDS: f64 = 0.005;
 const LEAST_MEMORY_SHARE: f64 = 0.2;
-const LEAST_BYTES: f64 = (4 << 20) as f64;
+pub const LEAST_BYTES: f64 = (4 << 20) as f64;
 /// A variant with this speed-up or more counts as no slower.
 const AS_FAST: f64 = 0.97;
 /// The sign test needs this many pairs to reach the confidence.
@@ -41,9 +41,12 @@ pub fn median_of(runs: impl Iterator<Item = Measurement>) -> Measurement {
     }
 }
 
+pub fn saves_memory(bytes: f64, other_bytes: f64) -> bool {
+    other_bytes - bytes > (other_bytes * LEAST_MEMORY_SHARE).max(LEAST_BYTES)
+}
+
 pub fn is_leaner(this: Measurement, other: Measurement) -> bool {
-    let (this, other) = (this.peak_rss as f64, other.peak_rss as f64);
-    other - this > (other * LEAST_MEMORY_SHARE).max(LEAST_BYTES)
+    saves_memory(this.peak_rss as f64, other.peak_rss as f64)
 }
 
 impl Evidence<'_> {

@@ -10,6 +10,7 @@ mod runner;
 mod simulation;
 mod stream;
 
+pub(crate) use evidence::{LEAST_BYTES, LEAST_SECONDS, saves_memory};
 pub(crate) use output::Output;
 pub(crate) use runner::run;
 pub(crate) use stream::StreamDigest;

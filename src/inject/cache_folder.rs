@@ -1,5 +1,6 @@
 //! The folder that embedded files are installed in. Code is loaded from it, so no one else may be able to change it.
 
+use crate::files;
 use rustix::fs::{Access, StatVfsMountFlags};
 use rustix::process::geteuid;
 use std::ffi::OsString;
@@ -29,8 +30,7 @@ fn candidates() -> Vec<PathBuf> {
         return vec![chosen.into()];
     }
     let home = variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let stand_ins =
-        [env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()].map(|top| top.join(stand_in_name()));
+    let stand_ins = files::temporary_folders().map(|top| top.join(stand_in_name()));
     home.map(|cache| cache.join("proftune")).into_iter().chain(stand_ins).collect()
 }
 

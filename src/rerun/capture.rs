@@ -2,7 +2,6 @@
 
 use super::worker::{Wait, Worker};
 use crate::experiment::StreamDigest;
-use rustix::event::PollFlags;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::process::Command;
@@ -64,7 +63,7 @@ impl Capture {
 fn read_all(pipes: &[PipeReader; 2], wait: &Wait) -> Printed {
     let (mut printed, mut buffer) = (Printed::default(), vec![0; PIPE_SIZE]);
     loop {
-        let goes_on = wait.for_any(&pipes.each_ref().map(AsFd::as_fd), PollFlags::IN);
+        let goes_on = wait.for_input(&pipes.each_ref().map(AsFd::as_fd));
         for (stream, mut pipe) in pipes.iter().enumerate() {
             if rustix::io::ioctl_fionread(pipe).is_ok_and(|waiting| waiting > 0) {
                 let length = pipe.read(&mut buffer).unwrap_or(0);

@@ -5,10 +5,10 @@ use super::journal::{Before, Journal};
 use super::scratch::TemporaryFolders;
 use super::stage::Stage;
 use super::view::View;
+use crate::files::device_of;
 use crate::inject::Sightings;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -42,9 +42,8 @@ impl FirstRun {
         self.journal.gap.clone().map_or(Ok(()), Err)?;
         let mut places = TemporaryFolders::find().all;
         // A write costs what it did only on the same device.
-        let device = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.dev());
-        let written = self.sightings.written.first().and_then(|file| device(file.parent()?));
-        places.sort_by_key(|place| written.is_some() && device(place) != written);
+        let written = self.sightings.written.first().and_then(|file| device_of(file.parent()?));
+        places.sort_by_key(|place| written.is_some() && device_of(place) != written);
         let (bytes, mut failure) = (self.journal.bytes_written(), None);
         for place in places {
             match View::new(&self.journal, &place, bytes).and_then(|view| Stage::contained(self, view, prepare)) {

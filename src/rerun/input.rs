@@ -52,10 +52,7 @@ pub struct Input {
 
 impl Tap {
     pub fn attach(command: &mut Command, scratch: &Arc<Scratch>) -> io::Result<Self> {
-        let files = fs::read_dir("/proc/self/fd")?
-            .flatten()
-            .filter_map(|entry| inherited(entry.file_name().to_str()?))
-            .collect();
+        let files = open_descriptors()?.into_iter().filter_map(inherited).collect();
         let Ok(mut source) = io::stdin().as_fd().try_clone_to_owned().map(File::from) else {
             return Ok(Tap { stdin: Stdin::Closed, files });
         };
@@ -86,12 +83,20 @@ impl Tap {
     }
 }
 
-fn inherited(number: &str) -> Option<Inherited> {
-    let about = fs::read_to_string(format!("/proc/self/fdinfo/{number}")).ok()?;
+pub fn open_descriptors() -> io::Result<Vec<RawFd>> {
+    Ok(fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())
+}
+
+pub fn path_of(descriptor: RawFd) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/self/fd/{descriptor}")).ok()
+}
+
+fn inherited(descriptor: RawFd) -> Option<Inherited> {
+    let about = fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).ok()?;
     let field = |name| about.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
     let flags = OFlags::from_bits_retain(u32::from_str_radix(field("flags:")?, 8).ok()?);
-    let path = fs::read_link(format!("/proc/self/fd/{number}")).ok().filter(|path| path.is_file())?;
-    let (descriptor, path) = (number.parse().ok()?, CString::new(path.as_os_str().as_encoded_bytes()).ok()?);
+    let path = path_of(descriptor).filter(|path| path.is_file())?;
+    let path = CString::new(path.as_os_str().as_encoded_bytes()).ok()?;
     let is_input = !flags.intersects(OFlags::CLOEXEC | OFlags::WRONLY | OFlags::RDWR);
     is_input.then_some(Inherited { descriptor, path, start: field("pos:")?.parse().ok()? })
 }

@@ -1,6 +1,7 @@
 //! A look at the working folder before and after the first run, for changes that the recorder did not report.
 
 use super::journal::{Before, Journal};
+use crate::files::device_of;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -49,7 +50,7 @@ impl Listing {
     /// Lists the nearest entries first, as far as its limits allow, and stays on one file system.
     pub fn of(top: &Path, left_out: &[PathBuf]) -> Self {
         let (mut listing, mut queue, start) = (Listing::default(), VecDeque::from([top.to_owned()]), Instant::now());
-        let device = fs::metadata(top).map(|metadata| metadata.dev()).ok();
+        let device = device_of(top);
         while let Some(folder) = queue.pop_front() {
             let Ok(entries) = fs::read_dir(&folder) else { continue };
             for entry in entries.flatten() {

@@ -4,7 +4,6 @@
 
 use super::Scratch;
 use super::worker::{Wait, Worker};
-use rustix::event::PollFlags;
 use rustix::net::RecvFlags;
 use rustix::pipe::{self, SpliceFlags};
 use std::fs::File;
@@ -46,7 +45,7 @@ struct Relay {
 
 impl Relay {
     fn run(mut self, mut writer: PipeWriter, wait: &Wait) -> io::Result<()> {
-        while wait.for_any(&[self.source.as_fd()], PollFlags::IN) {
+        while wait.for_input(&[self.source.as_fd()]) {
             let offered = match self.offer(&mut writer) {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => continue,
                 Ok(0) | Err(_) => break,

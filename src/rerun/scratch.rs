@@ -61,7 +61,7 @@ impl Drop for Scratch {
     }
 }
 
-/// `TMPDIR`, and then the system's.
+/// Those that exist, each once and without links.
 pub(super) struct TemporaryFolders {
     pub all: Vec<PathBuf>,
     working_folder: PathBuf,
@@ -69,7 +69,7 @@ pub(super) struct TemporaryFolders {
 
 impl TemporaryFolders {
     pub fn find() -> Self {
-        let named = [env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()];
+        let named = files::temporary_folders();
         let all = IndexSet::<_>::from_iter(named.iter().filter_map(|folder| folder.canonicalize().ok()));
         TemporaryFolders { all: all.into_iter().collect(), working_folder: env::current_dir().unwrap_or_default() }
     }

@@ -9,6 +9,7 @@ use super::results::Results;
 use super::supervisor::{self, Confinement, Report};
 use super::view::View;
 use crate::experiment::Output;
+use crate::files::device_of;
 use crate::inject::{self, ChildError, Usage, describe_status};
 use crate::progress::{Cancelled, Progress, Reporter};
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
@@ -107,7 +108,7 @@ impl<'a> Stage<'a> {
     /// An HDF5 file that reruns write on another device than the first run did, which changes what a write costs.
     pub fn displaced_file(&self) -> Option<&Path> {
         let Setting::Contained(view) = &self.setting else { return None };
-        let device = |path: &Path| fs::metadata(path.parent()?).ok().map(|metadata| metadata.dev());
+        let device = |path: &Path| device_of(path.parent()?);
         let own = device(&view.layers.first()?.folder);
         self.first
             .sightings

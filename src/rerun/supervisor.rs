@@ -3,7 +3,7 @@
 //! It is a forked copy of the caller, which may have had other threads. So it only makes system calls.
 
 use super::forked::{Words, fork, pipe_stdin, start_draining};
-use super::input::{Inherited, Input};
+use super::input::{Inherited, Input, open_descriptors};
 use super::namespaces::{self, Namespaces};
 use crate::inject::Usage;
 use memmap2::{MmapOptions, MmapRaw};
@@ -88,8 +88,7 @@ pub fn install(
             Words::environment(&Command::new(""))?,
         ])
     };
-    let open =
-        std::fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let open = open_descriptors()?;
     let mailbox = Mailbox::new()?;
     let mut supervisor = Supervisor {
         confinement,
@@ -103,7 +102,7 @@ pub fn install(
         pipes,
         own_stderr: io::stderr().as_fd().try_clone_to_owned()?,
         null: std::fs::File::options().read(true).write(true).open("/dev/null")?.into(),
-        last_descriptor: open.max().unwrap_or(0) + LATE_DESCRIPTORS,
+        last_descriptor: open.into_iter().max().unwrap_or(0) + LATE_DESCRIPTORS,
         caller: std::process::id() as libc::pid_t,
         mailbox: Mailbox(mailbox.0.clone()),
     };

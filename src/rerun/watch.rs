@@ -1,6 +1,6 @@
 //! Watching the first run.
 
-use super::input::Tap;
+use super::input::{Tap, open_descriptors, path_of};
 use super::journal::Journal;
 use super::listing::Listing;
 use super::programs::{self, Process};
@@ -8,7 +8,6 @@ use super::watcher::Watcher;
 use super::worker::Worker;
 use super::{FirstRun, Scratch};
 use crate::inject::Sightings;
-use rustix::event::PollFlags;
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -46,7 +45,7 @@ impl Watch {
         let (socket, theirs) = (UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)?, watcher.clone());
         socket.set_nonblocking(true)?;
         let listener = Worker::start(move |wait| {
-            while wait.for_any(&[socket.as_fd()], PollFlags::IN) {
+            while wait.for_input(&[socket.as_fd()]) {
                 socket.accept().ok().and_then(|(stream, _)| lock(&theirs).answer(stream));
             }
         })?;
@@ -75,11 +74,11 @@ impl Watch {
 
     pub fn finish(self, sightings: Sightings, has_missing_ranks: bool) -> FirstRun {
         // Helpers such as Python's resource tracker end just after the program.
-        let start = Instant::now();
-        while Process::exists_with(&self.name) && start.elapsed() < TIME_TO_END {
+        let (start, mut has_survivors) = (Instant::now(), Process::exists_with(&self.name));
+        while has_survivors && start.elapsed() < TIME_TO_END {
             std::thread::sleep(TIME_TO_END / 20);
+            has_survivors = Process::exists_with(&self.name);
         }
-        let has_survivors = Process::exists_with(&self.name);
         drop(self.listener);
         let mut watcher = lock(&self.watcher);
         let mut journal = std::mem::replace(&mut watcher.journal, Journal::new(self.scratch.clone()));
@@ -109,10 +108,5 @@ impl Watch {
 
 /// The files that we have open, such as our stdout. Reruns do not inherit them.
 fn own_files() -> Vec<PathBuf> {
-    fs::read_dir("/proc/self/fd")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .flat_map(|entry| fs::read_link(entry.path()))
-        .collect()
+    open_descriptors().into_iter().flatten().filter_map(path_of).collect()
 }

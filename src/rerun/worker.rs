@@ -12,9 +12,9 @@ pub struct Wait {
 }
 
 impl Wait {
-    /// Waits until one of the descriptors is ready. Like the next, it gives false once the worker is told to finish.
-    pub fn for_any(&self, descriptors: &[BorrowedFd], event: PollFlags) -> bool {
-        self.poll(descriptors.iter().map(|descriptor| PollFd::new(descriptor, event)), None)
+    /// Waits until one of the descriptors can be read. Like the next, it gives false once told to finish.
+    pub fn for_input(&self, descriptors: &[BorrowedFd]) -> bool {
+        self.poll(descriptors.iter().map(|descriptor| PollFd::new(descriptor, PollFlags::IN)), None)
     }
 
     pub fn for_a_while(&self, pause: Duration) -> bool {

@@ -1,14 +1,13 @@
-//! Choosing among points of time against memory. The search and the proof choose by the same rules.
+//! Choosing among points of time against memory. The least gains are those that the proof accepts.
+
+use crate::experiment::{LEAST_BYTES, LEAST_SECONDS, saves_memory};
 
 /// A point is nearly the fastest within this share of the fastest time.
 const NEARLY: f64 = 0.03;
 /// Memory is saved only at a cost in time under this share.
 const AS_FAST: f64 = 0.01;
-/// Differences under these are not worth a user's trouble.
+/// A smaller share of the time is not worth a user's trouble.
 const LEAST_TIME_SHARE: f64 = 0.05;
-const LEAST_SECONDS: f64 = 0.005;
-const LEAST_MEMORY_SHARE: f64 = 0.2;
-const LEAST_BYTES: f64 = (4 << 20) as f64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Point {
@@ -23,7 +22,7 @@ impl Point {
     }
 
     pub fn is_leaner_than(self, other: Point) -> bool {
-        other.bytes - self.bytes > (other.bytes * LEAST_MEMORY_SHARE).max(LEAST_BYTES)
+        saves_memory(self.bytes, other.bytes)
     }
 
     pub fn is_nearly_as_fast_as(self, other: Point, noise: f64) -> bool {

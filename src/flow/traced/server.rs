@@ -3,11 +3,10 @@
 use super::collector::Collector;
 use crate::flow::FlowProfile;
 use crate::inject::flow_wire::message::{ASK_AREA, ASK_TABLE, Reply, Request, bytes_of, bytes_of_mut};
-use crate::memory;
-use std::fs::{File, Permissions};
+use crate::{files, memory};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -31,8 +30,7 @@ fn path_of(file: &File) -> String {
 
 impl Server {
     pub fn start() -> io::Result<Self> {
-        let folder =
-            tempfile::Builder::new().prefix("proftune-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let folder = files::private_folder(&std::env::temp_dir())?;
         let (handle, is_ending) = (File::open(folder.path())?, Arc::new(AtomicBool::new(false)));
         let address = path_of(&handle) + "/socket";
         let listener = Arc::new(UnixListener::bind(&address)?);
