@@ -1,7 +1,6 @@
 //! The struct, its rules and its files, against the real libraries.
 
-mod common;
-use common::*;
+use crate::common::*;
 use proftune::cache::config::{CacheConfig, Language, Settings};
 use std::fs::File;
 

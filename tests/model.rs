@@ -1,7 +1,6 @@
 //! The model against the real libraries: every workload, both file formats, at an eighth of their size.
 
-mod common;
-use common::*;
+use crate::common::*;
 
 const RANDOM_CONFIGURATIONS: usize = 2;
 

@@ -1,7 +1,6 @@
 //! The recorder in real programs, which print what the real library says of their cache.
 
-mod common;
-use common::*;
+use crate::common::*;
 use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;

@@ -1,7 +1,6 @@
 //! Reading recordings: HDF5's own trace, and damaged files.
 
-mod common;
-use common::*;
+use crate::common::*;
 use proftune::cache::{Recording, TuneOptions};
 use proftune::progress::ignore;
 use serde_json::Value;

@@ -3,8 +3,7 @@
 //! Never change a file in `stored/`: add one for a new version. Flow profiles and rule files are also run, in
 //! `flow/stored.rs` and `advice/rule_files.rs`.
 
-mod common;
-use common::*;
+use crate::common::*;
 use proftune::profile::{Trial, ValueType::*};
 use serde_json::{Value, json};
 use std::fs;

@@ -1,7 +1,6 @@
 //! Input with no end, and writes that are cut off. `scripts/stress` does the same at full size.
 
-mod common;
-use common::*;
+use crate::common::*;
 use proftune::flow::{FlowProfile, FunctionProfile, Graph};
 use proftune::profile::Trial;
 use proftune::timers::Timers;

@@ -1,8 +1,6 @@
 //! Timers and averages, on a clock that the test moves.
 
-mod common;
-
-use common::{Folder, assert_has, succeed};
+use crate::common::{Folder, assert_has, succeed};
 use proftune::profile::{Trial, ValueType::*};
 use proftune::report::{Form, Render};
 use proftune::timers::{Timers, TimersOptions};
@@ -283,7 +281,7 @@ fn timed_program() {
 
 fn timed(folder: &Folder, launcher: &str, calls: u32) -> Command {
     let program = std::env::current_exe().unwrap().display().to_string();
-    let arguments = [&program, "timed_program", "--exact", "--ignored", "--nocapture"];
+    let arguments = [&program, "timers::timed_program", "--exact", "--ignored", "--nocapture"];
     let mut command = folder.command(&Vec::from_iter(launcher.split_whitespace().chain(arguments)));
     command.env("PROFTUNE_OUT", "run").env("CALLS", calls.to_string());
     command

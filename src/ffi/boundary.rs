@@ -2,7 +2,7 @@
 
 use super::status::{Failure, proftune_status};
 use crate::memory;
-use crate::shelter::Shelter;
+use proftune_base::host_state::HostStateGuard;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
@@ -12,11 +12,11 @@ pub(super) type Outcome<T = ()> = Result<T, Failure>;
 
 /// Wraps the body of every fallible export.
 pub(super) fn guard(body: impl FnOnce() -> Outcome) -> proftune_status {
-    let _shelter = Shelter::enter();
+    let _guard = HostStateGuard::enter();
     catch(body)
 }
 
-/// The same without a [`Shelter`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
+/// The same without a [`HostStateGuard`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
 pub(super) fn catch(body: impl FnOnce() -> Outcome) -> proftune_status {
     silence_own_panics();
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| memory::catch(body))).unwrap_or_else(|payload| {

@@ -69,7 +69,7 @@ fn lend_change(lender: &mut Lender, change: &Change) -> proftune_change {
     }
 }
 
-fn lend(lender: &mut Lender, Advised { result, findings }: &Advised<Comparison>) -> proftune_comparison_result {
+fn lend(lender: &mut Lender, Advised { result, findings, .. }: &Advised<Comparison>) -> proftune_comparison_result {
     let total = lend_change(lender, &result.total);
     proftune_comparison_result {
         metric: lender.text(&*result.metric),
@@ -95,7 +95,10 @@ pub unsafe extern "C" fn proftune_compare(
     let make = || unsafe {
         let given = boundary::options(options)?;
         let (metric, fail_above) = (optional_text(given.metric, "metric")?, given.fail_above.as_ref().copied());
-        let options = ComparisonOptions { metric, fail_above, top: top(given.top) };
+        let mut options = ComparisonOptions::default();
+        options.metric = metric;
+        options.fail_above = fail_above;
+        options.top = top(given.top);
         let result = compare(&trials_of(before, before_count)?, &trials_of(after, after_count)?, &options)?;
         Ok(proftune_comparison(Lent::new(
             Advised::new(result, Facts::assert_comparison, &rules_of(given.rules)?)?,

@@ -123,16 +123,15 @@ pub unsafe extern "C" fn proftune_trial_correlate(
     let make = || unsafe {
         let given = boundary::options(options)?;
         let codes = slice(given.value_types, given.value_type_count, "value_types")?;
-        let options = CorrelationOptions {
-            metrics: texts(given.metrics, "metrics")?,
-            value_types: codes.iter().map(|&code| value_type(code)).collect::<Outcome<_>>()?,
-            baseline: series(given.baseline)?,
-            comparison: series(given.comparison)?,
-            spearman: boolean(given.spearman, "spearman")?,
-            trivial: boolean(given.trivial, "trivial")?,
-            min_share: given.min_share,
-            top: top(given.top),
-        };
+        let mut options = CorrelationOptions::default();
+        options.metrics = texts(given.metrics, "metrics")?;
+        options.value_types = codes.iter().map(|&code| value_type(code)).collect::<Outcome<_>>()?;
+        options.baseline = series(given.baseline)?;
+        options.comparison = series(given.comparison)?;
+        options.spearman = boolean(given.spearman, "spearman")?;
+        options.trivial = boolean(given.trivial, "trivial")?;
+        options.min_share = given.min_share;
+        options.top = top(given.top);
         let found = correlate(trial_of(trial)?, &options, &mut forward(given.on_progress, given.progress_data))?;
         Ok(proftune_correlations(Lent::new(found, lend)))
     };

@@ -113,7 +113,8 @@ pub unsafe extern "C" fn proftune_facts_assert_trial(
     timer_cost_seconds: f64,
 ) -> proftune_status {
     guard(|| unsafe {
-        let options = TrialOptions { timer_cost: timer_cost(timer_cost_seconds)? };
+        let mut options = TrialOptions::default();
+        options.timer_cost = timer_cost(timer_cost_seconds)?;
         borrow_mut(facts, "facts")?.0.assert_trial(trial_of(trial)?, &options);
         Ok(())
     })
@@ -221,6 +222,7 @@ fn lend_fact(lender: &mut Lender, fact: &&Fact) -> proftune_fact {
             Value::Number(number) => (0, *number, None),
             Value::Text(text) => (1, 0.0, Some(text.as_str())),
             Value::Flag(flag) => (2, f64::from(*flag), None),
+            other => unreachable!("C has no name for {other:?}"),
         };
         proftune_field { name: lender.text(name), field_type, number, text: lender.optional_text(text) }
     };

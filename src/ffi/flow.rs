@@ -64,6 +64,7 @@ fn lend(lender: &mut Lender, profile: &FlowProfile) -> proftune_flow_result {
             Source::Compiler => proftune_flow_source::PROFTUNE_FLOW_COMPILER,
             Source::Coverage => proftune_flow_source::PROFTUNE_FLOW_COVERAGE,
             Source::Traced => proftune_flow_source::PROFTUNE_FLOW_TRACED,
+            other => unreachable!("C has no name for {other:?}"),
         },
     }
 }

@@ -3,6 +3,8 @@
 //! SAFETY, throughout: the caller keeps the contract that `proftune.h` opens with. Pointers are null or valid.
 
 #![allow(non_camel_case_types, reason = "these are the names that C sees")]
+// The enums of the crates are non-exhaustive, so only this lint finds a case that C was not given.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 mod advice;
 mod averages;

@@ -53,10 +53,9 @@ pub unsafe extern "C" fn proftune_trial_report(
 ) -> proftune_status {
     let make = || unsafe {
         let (trial, given) = (trial_of(trial)?, boundary::options(options)?);
-        let options = PageOptions {
-            metric: optional_text(given.metric, "metric")?,
-            timer_cost: timer_cost(given.timer_cost_seconds)?,
-        };
+        let mut options = PageOptions::default();
+        options.metric = optional_text(given.metric, "metric")?;
+        options.timer_cost = timer_cost(given.timer_cost_seconds)?;
         Ok(Page::of_trial(
             trial,
             &rules_of(given.rules)?,

@@ -54,6 +54,7 @@ pub(super) fn forward(
                 Stage::Proving => proftune_stage::PROFTUNE_STAGE_PROVING,
                 Stage::Reading => proftune_stage::PROFTUNE_STAGE_READING,
                 Stage::Analysing => proftune_stage::PROFTUNE_STAGE_ANALYSING,
+                other => unreachable!("C has no name for {other:?}"),
             },
             process_id: progress.process_id.unwrap_or(0) as c_int,
             done: progress.done,

@@ -94,7 +94,7 @@ pub struct proftune_scaling_result {
 fn lend_growth(lender: &mut Lender, growth: &Growth) -> proftune_growth {
     let fit = growth.fit.map_or(
         std::ptr::null(),
-        |Fit { term, coefficient, base_term, base, error, predicted, low, high, share }| {
+        |Fit { term, coefficient, base_term, base, error, predicted, low, high, share, .. }| {
             let (term, base_term) = (lender.text(term.name()), lender.text(base_term.name()));
             lender.one(proftune_fit { term, coefficient, base_term, base, error, predicted, low, high, share })
         },
@@ -102,9 +102,9 @@ fn lend_growth(lender: &mut Lender, growth: &Growth) -> proftune_growth {
     proftune_growth { event: lender.text(&*growth.event), values: lender.array(growth.values.clone()), fit }
 }
 
-fn lend(lender: &mut Lender, Advised { result, findings }: &Advised<Scaling>) -> proftune_scaling_result {
+fn lend(lender: &mut Lender, Advised { result, findings, .. }: &Advised<Scaling>) -> proftune_scaling_result {
     let points = lender.list(&result.points, |_, point| {
-        let ScalingPoint { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency } = *point;
+        let ScalingPoint { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency, .. } = *point;
         proftune_scaling_point { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency }
     });
     proftune_scaling_result {
@@ -131,7 +131,11 @@ pub unsafe extern "C" fn proftune_scale(
         let given = boundary::options(options)?;
         unused(given.reserved)?;
         let (metric, weak) = (optional_text(given.metric, "metric")?, boolean(given.weak, "weak")?);
-        let options = ScalingOptions { metric, weak, target: top(given.target), top: top(given.top) };
+        let mut options = ScalingOptions::default();
+        options.metric = metric;
+        options.weak = weak;
+        options.target = top(given.target);
+        options.top = top(given.top);
         let result = analysis::scale(&trials_of(runs, count)?, &options)?;
         Ok(proftune_scaling(Lent::new(Advised::new(result, Facts::assert_scaling, &rules_of(given.rules)?)?, lend)))
     };

@@ -114,16 +114,15 @@ pub unsafe extern "C" fn proftune_trial_statistics(
 ) -> proftune_status {
     let make = || unsafe {
         let given = boundary::options(options)?;
-        let options = StatisticsOptions {
-            metric: optional_text(metric, "metric")?,
-            value_type: trial_values::value_type(value_type)?,
-            called_only: boolean(given.called_only, "called_only")?,
-            population: boolean(given.population, "population")?,
-            call_paths: boolean(given.call_paths, "call_paths")?,
-            quantiles: slice(given.quantiles, given.quantile_count, "quantiles")?.into(),
-            order: choice(given.order, "order", [Order::Total, Order::Imbalance, Order::Name])?,
-            top: top(given.top),
-        };
+        let mut options = StatisticsOptions::default();
+        options.metric = optional_text(metric, "metric")?;
+        options.value_type = trial_values::value_type(value_type)?;
+        options.called_only = boolean(given.called_only, "called_only")?;
+        options.population = boolean(given.population, "population")?;
+        options.call_paths = boolean(given.call_paths, "call_paths")?;
+        options.quantiles = slice(given.quantiles, given.quantile_count, "quantiles")?.into();
+        options.order = choice(given.order, "order", [Order::Total, Order::Imbalance, Order::Name])?;
+        options.top = top(given.top);
         Ok(proftune_statistics(Lent::new(analysis::statistics(trial_of(trial)?, &options)?, lend)))
     };
     unsafe { give(statistics, "statistics", make) }

@@ -76,6 +76,7 @@ impl From<config::Error> for Failure {
             config::Error::Io { .. } => PROFTUNE_ERROR_IO,
             config::Error::Syntax { .. } => PROFTUNE_ERROR_FORMAT,
             config::Error::Refused { .. } => PROFTUNE_ERROR_CONFIG,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -93,6 +94,7 @@ impl From<cache::Error> for Failure {
             Start { .. } | Program(_) => PROFTUNE_ERROR_PROGRAM,
             Cancelled => PROFTUNE_ERROR_CANCELLED,
             Threads(_) | Rules(_) => PROFTUNE_ERROR_INTERNAL,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -104,6 +106,7 @@ impl From<advice::Error> for Failure {
             advice::Error::Io { .. } => PROFTUNE_ERROR_IO,
             advice::Error::Rule { .. } => PROFTUNE_ERROR_FORMAT,
             advice::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -118,6 +121,7 @@ impl From<profile::Error> for Failure {
             profile::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             profile::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             profile::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -130,6 +134,7 @@ impl From<analysis::Error> for Failure {
             analysis::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
             analysis::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             analysis::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -142,6 +147,7 @@ impl From<crate::report::Error> for Failure {
             crate::report::Error::Analysis(error) => error.into(),
             crate::report::Error::Memory(error) => error.into(),
             crate::report::Error::Advice(error) => error.into(),
+            _ => Failure(PROFTUNE_ERROR_INTERNAL, error.to_string()),
         }
     }
 }
@@ -152,6 +158,7 @@ impl From<timers::Error> for Failure {
             timers::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             timers::Error::Order(_) => PROFTUNE_ERROR_ORDER,
             timers::Error::Io { ref source, .. } => of_io(source),
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }
@@ -168,6 +175,7 @@ impl From<flow::Error> for Failure {
             flow::Error::Start { .. } | flow::Error::Program(_) => PROFTUNE_ERROR_PROGRAM,
             flow::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             flow::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
+            _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())
     }

@@ -43,7 +43,7 @@ pub struct proftune_summary_result {
 }
 
 fn lend(lender: &mut Lender, summary: &Summary) -> proftune_summary_result {
-    let top = lender.list(&summary.top, |lender, &TopEvent { event, exclusive_sum, inclusive_sum, calls_sum }| {
+    let top = lender.list(&summary.top, |lender, &TopEvent { event, exclusive_sum, inclusive_sum, calls_sum, .. }| {
         let event = lend_event(lender, &summary.trial.events()[event]);
         proftune_top_event { event: lender.one(event), exclusive_sum, inclusive_sum, calls_sum }
     });
@@ -64,7 +64,9 @@ pub unsafe extern "C" fn proftune_trial_summarize(
 ) -> proftune_status {
     let make = || unsafe {
         let given = boundary::options(options)?;
-        let options = SummaryOptions { metric: optional_text(given.metric, "metric")?, top: top(given.top) };
+        let mut options = SummaryOptions::default();
+        options.metric = optional_text(given.metric, "metric")?;
+        options.top = top(given.top);
         Ok(proftune_summary(Lent::new(summarize(trial_of(trial)?, &options)?, lend)))
     };
     unsafe { give(summary, "summary", make) }

@@ -5,9 +5,9 @@ use super::report::form_of;
 use super::status::{Failure, proftune_status};
 use super::trial::proftune_trial;
 use crate::report::{Form, Render};
-use crate::shelter::Shelter;
 use crate::timers::{Average, Clock, ForkSafe, Timer, Timers, TimersOptions};
 use libc::FILE;
+use proftune_base::host_state::HostStateGuard;
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::Arc;
@@ -66,11 +66,9 @@ pub unsafe extern "C" fn proftune_timers_new_with(
         let clock = given
             .clock
             .map(|clock| Arc::new(move || unsafe { clock(std::ptr::with_exposed_provenance_mut(data)) }) as Clock);
-        Ok(proftune_timers(
-            Timers::new(name, &TimersOptions { cpu_time: boolean(given.cpu_time, "cpu_time")?, clock })?,
-            ForkSafe::default(),
-            ForkSafe::default(),
-        ))
+        let mut options = TimersOptions::default();
+        (options.cpu_time, options.clock) = (boolean(given.cpu_time, "cpu_time")?, clock);
+        Ok(proftune_timers(Timers::new(name, &options)?, ForkSafe::default(), ForkSafe::default()))
     };
     unsafe { give(timers, "timers", make) }
 }
@@ -192,7 +190,7 @@ pub unsafe extern "C" fn proftune_timers_write(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_timers_free(timers: *mut proftune_timers) {
     // It writes files.
-    let _shelter = Shelter::enter();
+    let _guard = HostStateGuard::enter();
     unsafe { free(timers) }
 }
 

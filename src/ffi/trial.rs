@@ -62,7 +62,8 @@ where
 {
     let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
     unused(given.reserved)?;
-    let options = OpenOptions { salvage: boolean(given.salvage, "salvage")? };
+    let mut options = OpenOptions::default();
+    options.salvage = boolean(given.salvage, "salvage")?;
     Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)
 }
 
@@ -151,12 +152,11 @@ pub unsafe extern "C" fn proftune_trial_select(
 ) -> proftune_status {
     let make = || unsafe {
         let given = options(filter)?;
-        let filter = Filter {
-            events: texts(given.events, "events")?,
-            exclude: texts(given.exclude, "exclude")?,
-            groups: texts(given.groups, "groups")?,
-            threads: optional_text(given.threads, "threads")?,
-        };
+        let mut filter = Filter::default();
+        filter.events = texts(given.events, "events")?;
+        filter.exclude = texts(given.exclude, "exclude")?;
+        filter.groups = texts(given.groups, "groups")?;
+        filter.threads = optional_text(given.threads, "threads")?;
         Ok(trial_of(trial)?.select(&filter)?.into())
     };
     unsafe { give(part, "part", make) }

@@ -121,6 +121,7 @@ pub(super) fn lend_event(lender: &mut Lender, event: &Event) -> proftune_event {
             EventKind::Parameter => PROFTUNE_EVENT_PARAMETER,
             EventKind::Derived => PROFTUNE_EVENT_DERIVED,
             EventKind::UserEvent => PROFTUNE_EVENT_USER_EVENT,
+            other => unreachable!("C has no name for {other:?}"),
         },
         throttled: event.is_throttled(),
         groups: lender.texts(event.groups()),

@@ -140,7 +140,7 @@ fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_pre
 }
 
 fn lend_measurement(lender: &mut Lender, measured: Option<Measurement>) -> *const proftune_measurement {
-    measured.map_or(std::ptr::null(), |Measurement { reads, cpu_seconds, wall_seconds, peak_rss }| {
+    measured.map_or(std::ptr::null(), |Measurement { reads, cpu_seconds, wall_seconds, peak_rss, .. }| {
         lender.one(proftune_measurement { reads, cpu_seconds, wall_seconds, peak_rss })
     })
 }
@@ -152,6 +152,7 @@ fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
         Verdict::Leaner => PROFTUNE_VERDICT_LEANER,
         Verdict::NoGain => PROFTUNE_VERDICT_NO_GAIN,
         Verdict::Inconclusive => PROFTUNE_VERDICT_INCONCLUSIVE,
+        other => unreachable!("C has no name for {other:?}"),
     })
 }
 
@@ -210,14 +211,13 @@ unsafe fn tune_with(
 ) -> proftune_status {
     let make = || {
         let given = unsafe { boundary::options(options) }?;
-        let options = TuneOptions {
-            memory: Some(given.memory).filter(|&bytes| bytes > 0),
-            read_latency: duration(given.read_latency_seconds, "read_latency_seconds")?,
-            budget: duration(given.budget_seconds, "budget_seconds")?,
-            no_verify: boolean(given.no_verify, "no_verify")?,
-            prepare: unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into),
-            runs: (given.runs != 0).then(|| given.runs.try_into().unwrap_or(u32::MAX)),
-        };
+        let mut options = TuneOptions::default();
+        options.memory = Some(given.memory).filter(|&bytes| bytes > 0);
+        options.read_latency = duration(given.read_latency_seconds, "read_latency_seconds")?;
+        options.budget = duration(given.budget_seconds, "budget_seconds")?;
+        options.no_verify = boolean(given.no_verify, "no_verify")?;
+        options.prepare = unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into);
+        options.runs = (given.runs != 0).then(|| given.runs.try_into().unwrap_or(u32::MAX));
         tune(&options, given.stdout_to_stderr, &mut forward(given.on_progress, given.progress_data)).map(lend)
     };
     unsafe { give(tuning, "tuning", make) }

@@ -1,7 +1,7 @@
 //! The built-in rules, on simulated runs with one problem or none.
 
+use super::simulation::Program;
 use crate::common::assert_has;
-use crate::simulation::Program;
 use proftune::advice::{Facts, Findings, Need, Rules, TrialOptions};
 use proftune::profile::{ThreadId, Trial, TrialBuilder, ValueType};
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! Comparison and scaling.
 
+use super::simulation::normal;
 use crate::common::{Folder, assert_has, scipy_python, stdout};
-use crate::simulation::normal;
 use proftune::analysis::{ScalingOptions, Term, scale};
 use proftune::profile::{Format, ThreadId, Trial, TrialBuilder, ValueType};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! Advice on loops whose trip counts are set from outside.
 
+use super::{STRICT, items, record, traced_build};
 use crate::common::{Folder, ROOT, assert_has, succeed};
-use crate::{STRICT, items, record, traced_build};
 use serde_json::Value;
 
 fn advice_on(folder: &Folder, program: &[&str]) -> Vec<Value> {

@@ -1,8 +1,8 @@
 //! `--coverage` builds, judged by gcov and llvm-cov.
 
+use super::{STRICT, counts, function, items, number};
 use crate::common::compilers::{toolchains, zlib};
 use crate::common::{Folder, ROOT, assert_has, stderr, stdout};
-use crate::{STRICT, counts, function, items, number};
 use proftune::flow::FlowProfile;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

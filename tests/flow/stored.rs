@@ -1,7 +1,7 @@
 //! The file, merging, staleness and drawing.
 
+use super::{counts, function, record, traced_build};
 use crate::common::{Folder, ROOT, assert_has, stderr, succeed};
-use crate::{counts, function, record, traced_build};
 use proftune::flow::{FlowProfile, FunctionProfile, Graph};
 use serde_json::json;
 

@@ -1,8 +1,8 @@
 //! Traced builds, against closed forms and gcov.
 
+use super::{STRICT, counts, function, items, number, record, traced_build};
 use crate::common::compilers::{toolchains, zlib};
 use crate::common::{Folder, PROFTUNE, ROOT, assert_has, stderr, succeed};
-use crate::{STRICT, counts, function, items, number, record, traced_build};
 use serde_json::{Value, json};
 
 fn shapes(compiler: &str, flags: &str) -> Folder {

@@ -1,7 +1,7 @@
 //! Statistics, correlation, filters and derived metrics, through the command.
 
+use super::*;
 use crate::common::{PROFTUNE, ROOT, assert_has, scipy_python, succeed};
-use crate::*;
 use serde_json::{Value, json};
 
 #[test]

@@ -1,7 +1,7 @@
 //! No output takes the place of an input, or of another kind of file.
 
+use super::*;
 use crate::common::{PROFTUNE, ROOT, assert_has};
-use crate::*;
 use proftune::cache::config::Settings;
 use proftune::profile::{Format, TrialBuilder};
 

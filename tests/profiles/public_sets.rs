@@ -1,6 +1,6 @@
 //! Real profiles, against the values that TAU's own reader gives. `PROFTUNE_TEST_TAU` names their folder.
 
-use crate::*;
+use super::*;
 use proftune::analysis::summarize;
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ fn they_match_taus_reader_and_survive_conversion() {
     for (set, expected) in expected {
         let path = format!("{sets}/{set}");
         let summary: Value =
-            serde_json::from_str(&Folder::new().run(&[common::PROFTUNE, "profile", "summary", &path, "--json"]))
+            serde_json::from_str(&Folder::new().run(&[crate::common::PROFTUNE, "profile", "summary", &path, "--json"]))
                 .unwrap();
         for key in ["threads", "metrics", "events", "user_events"] {
             assert_eq!(summary[key], expected[key], "{set}: {key}");

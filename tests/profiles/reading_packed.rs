@@ -1,7 +1,7 @@
 //! Packed profiles, put together here byte by byte.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::ValueType::*;
 
 fn integers(numbers: &[i32]) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! Anyone's measurements, as CSV and JSON.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::ValueType::*;
 
 const TABLE: &str = "thread,event,metric,value\n0,solve,TIME,1.5\n1,solve,TIME,2500\n1.0.2,\"f(a, b)\",TIME,4\n";

@@ -1,7 +1,7 @@
 //! TAU's text profiles, and the folders that hold them.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::{EventKind, MetricRole, ThreadId, ValueType::*};
 
 const MAIN: &str = r#""main" 1 0 10 10 0 GROUP="TAU_DEFAULT""#;
@@ -40,7 +40,7 @@ fn time_is_found_by_name() {
     );
     assert_eq!([Exclusive, Calls].map(|of| trial.value(0, "main", "PAPI_L1_DCM", of)), [Some(7.0), Some(1.0)]);
     assert_eq!(both.json("profile summary .", &[])["top"][0]["exclusive_sum"], 10.0);
-    assert_has(&both.run(&[common::PROFTUNE, "profile", "summary", "MULTI__PAPI_L1_DCM"]), &["Time is missing"]);
+    assert_has(&both.run(&[crate::common::PROFTUNE, "profile", "summary", "MULTI__PAPI_L1_DCM"]), &["Time is missing"]);
     for (metric, is_time) in
         [("PAPI_L1_DCM", false), ("Time", true), ("LINUX_TIMERS", true), ("PAPI_TOT_CYC", true), ("(TIME)", false)]
     {

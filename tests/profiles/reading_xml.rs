@@ -1,7 +1,7 @@
 //! Merged XML and snapshots.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::ValueType::*;
 
 const MERGED: &str = include_str!("../../fuzz/seeds/seed.xml");

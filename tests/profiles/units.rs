@@ -1,7 +1,7 @@
 //! Units in tables: converted, or refused with the line and the cause.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::ValueType::*;
 use proftune::profile::{Format, MetricRole};
 

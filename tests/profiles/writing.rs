@@ -1,7 +1,7 @@
 //! Each format reads back the same, and is written whole or not at all.
 
+use super::*;
 use crate::common::assert_has;
-use crate::*;
 use proftune::profile::{Format, ThreadId, TrialBuilder, ValueType::*};
 
 pub fn assert_survives_conversion(trial: &Trial, case: &str) {
@@ -52,7 +52,7 @@ fn names_stay_text_in_a_spreadsheet() {
         "correlate . --csv --baseline =cmd() --comparison @a;=b",
         "convert . --to csv --out /dev/stdout",
     ] {
-        let table = common::succeed(&mut folder.proftune(&format!("profile {command}"), &[]));
+        let table = crate::common::succeed(&mut folder.proftune(&format!("profile {command}"), &[]));
         assert_has(&table, &["\"'=cmd()\",\"'+M\"", "\"'@a;=b\""]);
     }
 }

@@ -1,7 +1,7 @@
 //! Each way in which people use HDF5.
 
+use super::{message, number, replay_of_unchanged_writer, rules};
 use crate::common::*;
-use crate::{message, number, replay_of_unchanged_writer, rules};
 
 fn script(name: &str) -> String {
     format!("{ROOT}/tests/programs/{name}")

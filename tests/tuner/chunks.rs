@@ -1,7 +1,7 @@
 //! The chunk cache, against the real library's reads and writes of raw data.
 
+use super::{message, peak_memory, rules};
 use crate::common::*;
-use crate::{message, peak_memory, rules};
 
 const PATTERNS: [&str; 9] = ["rows", "columns", "strided", "boxes", "points", "union", "update", "append", "widen"];
 

@@ -1,7 +1,7 @@
 //! Recommendations on larger data than they were made for, by the real library's own counts.
 
+use super::{message, peak_memory, rules};
 use crate::common::*;
-use crate::{message, peak_memory, rules};
 
 /// Under the program's own settings, and under the recommended ones.
 fn both(folder: &Folder, program: &[&str]) -> [Judged; 2] {

@@ -1,7 +1,7 @@
 //! Evict-on-close, against the real library.
 
+use super::{message, peak_memory};
 use crate::common::*;
-use crate::{message, peak_memory};
 use serde_json::Value;
 
 fn evicts(prediction: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! Sections by file, links, slow storage, and what the model does not cover.
 
+use super::{message, number, peak_memory, rules};
 use crate::common::*;
-use crate::{message, number, peak_memory, rules};
 use serde_json::json;
 
 fn with_files() -> (Folder, String) {

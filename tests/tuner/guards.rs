@@ -1,6 +1,6 @@
 //! Signals, disk space, permissions, and the place that the recorder is loaded from.
 
-use crate::account::*;
+use super::account::*;
 use crate::common::*;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;

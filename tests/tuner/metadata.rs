@@ -1,7 +1,7 @@
 //! The metadata cache's size, and the proof.
 
+use super::{message, number, peak_memory, rules};
 use crate::common::*;
-use crate::{message, number, peak_memory, rules};
 
 #[test]
 fn the_shipped_recording_is_explained_on_one_screen() {

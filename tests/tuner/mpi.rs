@@ -1,7 +1,7 @@
 //! Parallel HDF5 under Open MPI, with all ranks on this host.
 
+use super::{message, number, replay_of_unchanged_writer, rules};
 use crate::common::*;
-use crate::{message, number, replay_of_unchanged_writer, rules};
 use serde_json::{Value, json};
 
 const MPIRUN: [&str; 5] = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4"];

@@ -1,8 +1,8 @@
 //! After `tune`, the files are as one plain run would have left them. A twin account has that plain run.
 
-use crate::account::*;
+use super::account::*;
+use super::{message, rules};
 use crate::common::*;
-use crate::{message, rules};
 use serde_json::Value;
 use std::net::TcpListener;
 use std::os::unix::process::{CommandExt, ExitStatusExt};

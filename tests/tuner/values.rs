@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 fn the_layout_does_not_count_and_a_change_of_any_type_does() {
     let folder = Folder::new();
     let changed = folder.run(&[&python(), &format!("{ROOT}/tests/programs/hdf5_values.py")]);
+    let digester = proftune_embedded::install(&proftune_embedded::DIGESTER).unwrap();
     for library in libraries() {
         let linked = folder.run(&["ldd", &library.program("scenarios")]);
         let path = linked.split_whitespace().find(|word| word.contains("/libhdf5")).unwrap();
         let digests = |name: &str| {
-            let printed = folder.run(&[concat!(env!("OUT_DIR"), "/digester"), path, &format!("{name}.h5")]);
+            let printed = folder.run(&[digester.to_str().unwrap(), path, &format!("{name}.h5")]);
             let lines = printed.strip_suffix("0 end\n").unwrap_or_else(|| panic!("{name} {path}")).lines();
             BTreeMap::from_iter(
                 lines

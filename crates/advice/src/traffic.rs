@@ -1,0 +1,121 @@
+//! User events, and from them the number and size of messages, writes and reads.
+
+use super::accounts::{Accounts, Timer};
+use super::activity::{Activity, plain_name};
+use proftune_profile::ValueType::*;
+use proftune_profile::{Event, Trial};
+use proftune_rules::Fact;
+
+pub struct Channel {
+    name: &'static str,
+    activity: Activity,
+    /// A timer belongs to it if its name has one of these.
+    routines: &'static [&'static str],
+    /// The user events that TAU records for it, in lower case. The first list that the trial has is used, since the
+    /// later ones count the same transfers again. A closing `*` stands for any ending.
+    sizes: &'static [&'static [&'static str]],
+}
+
+pub const MESSAGES: Channel = Channel {
+    name: "messages",
+    activity: Activity::Communication,
+    routines: &["send", "recv", "wait", "test", "probe"],
+    sizes: &[
+        &["message size sent to all nodes"],
+        &["message size sent*", "message size"],
+        &["message size received from all nodes"],
+    ],
+};
+const COLLECTIVES: Channel = Channel {
+    name: "collectives",
+    activity: Activity::Communication,
+    routines: &["bcast", "reduce", "gather", "scatter", "alltoall", "scan"],
+    sizes: &[&["message size for*"]],
+};
+pub const WRITES: Channel = Channel {
+    name: "writes",
+    activity: Activity::Io,
+    routines: &["write", "put", "print", "flush", "sync"],
+    sizes: &[&["bytes written"], &["mpi-io bytes written"], &["bytes written*"]],
+};
+pub const READS: Channel = Channel {
+    name: "reads",
+    activity: Activity::Io,
+    routines: &["read", "get_var", "scan"],
+    sizes: &[&["bytes read"], &["mpi-io bytes read"], &["bytes read*"]],
+};
+
+/// `Message size : a => b` repeats part of `Message size`.
+fn is_context(event: &Event) -> bool {
+    event.name().contains(" : ")
+}
+
+/// The count and the sum of the values, over all threads.
+fn totals(event: &Event) -> [f64; 2] {
+    let counts = event.column(0, UserEventCount).into_iter().flat_map(|column| column.iter());
+    let rows = counts.map(|(thread, count)| [count, count * event.value(thread, 0, UserEventMean).unwrap_or(f64::NAN)]);
+    rows.filter(|[_, sum]| sum.is_finite()).fold([0.0; 2], |[count, sum], row| [count + row[0], sum + row[1]])
+}
+
+impl Channel {
+    fn has(&self, timer: &Timer) -> bool {
+        timer.activity == self.activity && self.routines.iter().any(|part| plain_name(timer.event).contains(part))
+    }
+
+    pub fn sizes<'a>(&self, trial: &'a Trial) -> impl Iterator<Item = &'a Event> {
+        let matching = |patterns: &&[&str]| {
+            let matches = |event: &&Event| {
+                let name = event.name().to_lowercase();
+                !is_context(event)
+                    && patterns.iter().any(|pattern| {
+                        pattern.strip_suffix('*').map_or(name == *pattern, |start| name.starts_with(start))
+                    })
+            };
+            Some(Vec::from_iter(trial.user_events().iter().filter(matches))).filter(|events| !events.is_empty())
+        };
+        self.sizes.iter().find_map(matching).into_iter().flatten()
+    }
+
+    /// It is used, and its sizes were not recorded.
+    pub fn is_unsized(&self, accounts: &Accounts) -> bool {
+        accounts.timers.iter().any(|timer| self.has(timer)) && self.sizes(accounts.trial).next().is_none()
+    }
+
+    fn fact(&self, accounts: &Accounts) -> Option<Fact> {
+        let [count, bytes] = self.sizes(accounts.trial).map(totals).reduce(|a, b| [a[0] + b[0], a[1] + b[1]])?;
+        let costliest = accounts.timers.iter().find(|timer| self.has(timer)).map(|timer| timer.event.name());
+        let (mut each, mut seconds) = (count / accounts.leads.len() as f64, accounts.on_leads(|timer| self.has(timer)));
+        // One rank often does the I/O for all, and the others wait for it.
+        if self.activity == Activity::Io {
+            let mut by_thread = vec![0.0; accounts.threads()];
+            let cells =
+                accounts.timers.iter().filter(|timer| self.has(timer)).flat_map(|timer| accounts.cells(timer.event));
+            cells.for_each(|(thread, seconds)| by_thread[thread] += seconds);
+            let (busiest, most) = by_thread.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            (each, seconds) =
+                (self.sizes(accounts.trial).filter_map(|event| event.value(busiest, 0, UserEventCount)).sum(), most);
+        }
+        let fact =
+            Fact::about("traffic", self.name).with("channel", self.name).with("is_io", self.activity == Activity::Io);
+        Some(
+            fact.with("count", each)
+                .with("mean_bytes", bytes / count)
+                .with("seconds", seconds)
+                .with_known("costliest_event", costliest),
+        )
+    }
+}
+
+pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
+    let user_events = accounts.trial.user_events().iter().filter(|event| !is_context(event)).map(|event| {
+        let [count, sum] = totals(event);
+        let extreme = |of, pick: fn(f64, f64) -> f64| event.called(0, of).map(|(_, value)| value).reduce(pick);
+        Fact::about("user_event", event.name())
+            .with("event", event.name())
+            .with("count", count / accounts.threads() as f64)
+            .with("mean", sum / count)
+            .with_known("min", extreme(UserEventMin, f64::min))
+            .with_known("max", extreme(UserEventMax, f64::max))
+    });
+    user_events.chain([MESSAGES, COLLECTIVES, WRITES, READS].into_iter().filter_map(|channel| channel.fact(accounts)))
+}

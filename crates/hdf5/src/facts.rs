@@ -1,0 +1,187 @@
+//! What a search and its proof found, as facts. The rules in `advice/builtin/cache.toml` put them into words.
+
+use super::model::{ClosedCache, cost};
+use super::proof::{Attempt, Proof};
+use super::search::frontier::leanest_nearly_fastest;
+use super::search::{Found, Outcome};
+use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
+use proftune_base::units::ranges;
+use proftune_experiment::Objection;
+use proftune_rules::{Fact, FactBase};
+use proftune_settings::INCR_OFF;
+use proftune_settings::Settings;
+
+/// `chosen` is the recommended outcome, which is 0 for the program as it is.
+pub(super) fn facts(
+    recording: &Recording,
+    found: &Found,
+    chosen: usize,
+    attempt: Option<&Attempt>,
+    options: &TuneOptions,
+) -> FactBase {
+    let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
+    let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
+    let (old, new) = (&before.prediction, &after.prediction);
+    let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
+    let avoided = found.avoided_cliff.map(|index| &found.outcomes[index].prediction);
+    let tuning = Fact::new("tuning", "tuning")
+        .with("changed", chosen != 0)
+        .with("metadata_changed", !Settings { chunks: Default::default(), ..new.settings.clone() }.is_empty())
+        .with("chunks_changed", new.settings.sets_chunk_cache())
+        .with("evicts_on_close", new.settings.parts().any(|part| part.evict_on_close == Some(true)))
+        .with("sections", new.settings.sections.len())
+        .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
+        .with("was_prepared", options.prepare.is_some())
+        .with_known("why_not_rerun", attempt.and_then(|attempt| attempt.as_ref().err()).map(String::as_str))
+        .with("metadata_memory", before.totals.resident_bytes())
+        .with("tuned_metadata_memory", after.totals.resident_bytes())
+        .with("chunk_memory", before.chunks.totals.resident_bytes)
+        .with("tuned_chunk_memory", after.chunks.totals.resident_bytes)
+        .with("chunk_index_bytes", chunk_index_bytes(after))
+        .with("flushes", after.totals.ledger.flushes)
+        .with("flushed", after.totals.ledger.flushed)
+        .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency[1]))
+        .with("had_finalists", !found.finalists.is_empty())
+        .with_known("unsafe_seconds", avoided.map(|best| best.seconds))
+        .with_known("unsafe_bytes", avoided.map(|best| best.resident_bytes))
+        .with("seconds", old.seconds)
+        .with("tuned_seconds", new.seconds)
+        .with("resident_bytes", old.resident_bytes)
+        .with("tuned_resident_bytes", new.resident_bytes)
+        .with("needed_bytes", proof.map_or(new.resident_bytes, |proof| proof.cache_bytes))
+        .with("misses", old.misses)
+        .with("tuned_misses", new.misses)
+        .with("header_misses", counts(before, EntryKind::HEADER).misses)
+        .with("reads", old.reads)
+        .with("tuned_reads", new.reads)
+        .with("bytes_read", old.bytes_read)
+        .with("tuned_bytes_read", new.bytes_read)
+        .with("metadata_reads", before.totals.reads())
+        .with("reloads", before.totals.ledger.total().reloads)
+        .with("open_files", before.totals.most_open)
+        .with("peak_size", before.totals.ledger.peak_size)
+        .with("largest_local_heap", counts(before, EntryKind::LOCAL_HEAP).largest_reloaded)
+        .with("read_latency", found.latency[0])
+        .with("write_latency", found.latency[1])
+        .with("latency_is_measured", options.read_latency.is_none())
+        .with_known("memory_limit", options.memory)
+        .with("over_budget", found.over_budget)
+        .with_known("unlimited_seconds", unlimited.map(|best| best.seconds))
+        .with_known("unlimited_bytes", unlimited.map(|best| best.resident_bytes))
+        .with("caches", found.as_recorded.caches)
+        .with("differing_caches", found.as_recorded.differing)
+        .with("unfinished", recording.is_unfinished)
+        .with_known("cut_short", recording.summary.as_ref().map(|summary| summary.cut_short))
+        .with_known("exit_status", recording.summary.as_ref().map(|summary| f64::from(summary.exit_status)));
+    let seconds = |outcome, kind| cost::kind_seconds(kind, &counts(outcome, kind));
+    let slowest = entries("slowest", [before, after], |kind| seconds(before, kind) - seconds(after, kind));
+    let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
+    let mut facts = FactBase::default();
+    facts.extend([circumstances(tuning, recording, found), slowest, largest]);
+    let datasets = found.survey.focus.iter().zip(&after.chunks.focus).enumerate();
+    facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
+    facts.extend(
+        before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
+    );
+    facts
+}
+
+fn circumstances(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
+    const MOST_RANKS_NAMED: usize = 200;
+    let ((ranks, missing), costliest) = (recording.missing_ranks(), found.as_recorded.costliest.as_ref());
+    let gaps = Vec::from_iter(found.as_recorded.gaps.iter().map(|gap| gap.describe())).join(" or ");
+    let named = ranges(&missing[..missing.len().min(MOST_RANKS_NAMED)])
+        + if missing.len() > MOST_RANKS_NAMED { " and more" } else { "" };
+    tuning
+        .with_known("caller", costliest.map(|cache| cache.traits.caller.name()))
+        .with_known("gaps", (!gaps.is_empty()).then_some(gaps))
+        .with("ranks", u64::from(ranks))
+        .with("missing_count", missing.len())
+        .with_known("missing_ranks", (!missing.is_empty()).then_some(named))
+}
+
+/// The nodes of a group's B-tree are smaller than a chunk index's.
+fn chunk_index_bytes(outcome: &Outcome) -> f64 {
+    let nodes = counts(outcome, EntryKind::BTREE_NODE);
+    if nodes.bytes_read > 1024 * nodes.misses { cost::typical_footprint(EntryKind::BTREE_NODE, &nodes) } else { 0.0 }
+}
+
+fn counts(outcome: &Outcome, kind: EntryKind) -> KindCounts {
+    outcome.totals.ledger.by_kind[kind.index()]
+}
+
+/// The best prediction, if it is faster than the chosen one and the budget rules it out.
+fn forgone<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
+    let all: Vec<_> = found.outcomes.iter().map(|outcome| &outcome.prediction).collect();
+    let best = leanest_nearly_fastest(&all, |prediction| prediction.point(), 0.0)?;
+    (best.resident_bytes > budget && best.point().is_faster_than(chosen.point(), 0.0)).then_some(best)
+}
+
+/// The type of entry with the highest score.
+fn entries(role: &str, outcomes: [&Outcome; 2], score: impl Fn(EntryKind) -> f64) -> Fact {
+    let kind = EntryKind::all().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
+    let purpose = match kind.number() {
+        0 => " (the index of a group or of a dataset's chunks)",
+        1..=3 => " (the members of groups)",
+        4 => " (variable-length data)",
+        5 | 6 => " (of datasets and groups, with their attributes)",
+        7..=12 => " (links, attributes or chunk indexes)",
+        17..=24 => " (the index of a dataset's chunks)",
+        _ => "",
+    };
+    let [counts, tuned] = outcomes.map(|outcome| counts(outcome, kind));
+    Fact::about("cache_entries", role)
+        .with("role", role)
+        .with("entry", kind.name())
+        .with("entries", format!("{}{purpose}", kind.plural()))
+        .with("reloads", counts.reloads)
+        .with("bytes_reloaded", counts.bytes_reloaded)
+        .with("writes", counts.writes)
+        .with("tuned_reloads", tuned.reloads)
+        .with("tuned_writes", tuned.writes)
+        .with("largest_entry", counts.largest_reloaded)
+}
+
+fn growth(cache: &ClosedCache) -> Fact {
+    let (config, ledger) = (&cache.config, &cache.ledger);
+    Fact::new("cache_growth", "cache_growth")
+        .with("max_size", config.max_size)
+        .with("reached", ledger.growth.peak_limit)
+        .with("fixed", config.min_size == config.max_size)
+        .with("can_grow", config.incr_mode != INCR_OFF)
+        .with("epochs", ledger.growth.epochs)
+        .with("epochs_grown", ledger.growth.grew)
+        .with("epochs_content", ledger.growth.hit_rate_was_enough)
+        .with("epoch_length", config.epoch_length as f64)
+        .with("accesses", ledger.accesses)
+        .with("hit_rate", 1.0 - ledger.misses as f64 / ledger.accesses.max(1) as f64)
+        .with("lower_hr_threshold", config.lower_hr_threshold)
+}
+
+fn reruns(found: &Found, proof: &Proof) -> Fact {
+    let in_one_line = |finalist: usize| {
+        let lines = found.outcomes[found.finalists[finalist]].prediction.settings.toml_lines();
+        Vec::from_iter(lines.iter().map(|line| line.split("  #").next().unwrap_or_default())).join(", ")
+    };
+    let (mut failures, mut changes) = (Vec::new(), Vec::new());
+    for (finalist, objection) in &proof.ruled_out {
+        match objection {
+            Objection::Failed(how) => failures.push((*finalist, how.as_str())),
+            Objection::ChangedOutput(part) => changes.push((*finalist, part.as_str())),
+            Objection::FarSlower | Objection::TooMuchMemory => {}
+        }
+    }
+    let verification = &proof.verification;
+    Fact::new("cache_proof", "cache_proof")
+        .with("verdict", verification.verdict.name())
+        .with("speedup", verification.speedup.estimate)
+        .with("noise_seconds", verification.noise_seconds)
+        .with("finalists", found.finalists.len())
+        .with("failures", failures.len())
+        .with_known("failed_settings", failures.first().map(|&(finalist, _)| in_one_line(finalist)))
+        .with_known("failure", failures.first().map(|&(_, how)| how))
+        .with("output_changed", !changes.is_empty())
+        .with("output_changes", changes.len())
+        .with_known("changing_settings", changes.first().map(|&(finalist, _)| in_one_line(finalist)))
+        .with_known("changed_output", changes.first().map(|&(_, part)| part))
+}

@@ -1,0 +1,35 @@
+//! HDF5 programs: running them under the preload, their recordings, the cache models, and the search for settings.
+
+mod chunk_facts;
+mod chunks;
+mod entry_kind;
+mod error;
+mod facts;
+mod gap;
+mod launch;
+mod model;
+mod proof;
+mod record;
+mod recording;
+mod replay;
+mod reruns;
+mod search;
+mod sweep;
+mod to_trial;
+mod tune;
+
+pub use chunks::ChunkCounts;
+pub use entry_kind::EntryKind;
+pub use error::Error;
+pub use model::{KindCounts, Sample, SelfCheck};
+pub use proftune_base::program::Program;
+pub use proftune_experiment::Measurement;
+pub use proftune_wire::record::{CacheState, Caller};
+pub use proof::{Candidate, Verification};
+pub use record::{RunOutcome, record, run};
+#[doc(hidden)]
+pub use recording::is_recording;
+pub use recording::{Error as RecordingError, Recording};
+pub use replay::{DatasetReplay, FileReplay, Replay};
+pub use search::Prediction;
+pub use tune::{TuneOptions, Tuning, tune};

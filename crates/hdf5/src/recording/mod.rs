@@ -1,0 +1,247 @@
+//! Recordings: what a program asked of its caches, read as a stream.
+//!
+//! A recording is a folder with one file for each process, or with a folder of those for each
+//! rank, or one such file. The recorder leaves a spool, which is
+//! distilled into operations that hold under any configuration, and packed. HDF5's text trace is distilled as it is read.
+
+mod block;
+mod distill;
+mod packed;
+mod ranks;
+mod spool;
+mod summary;
+mod text_trace;
+
+pub(crate) use block::{Block, Step};
+pub(crate) use ranks::{Origin, folder_for};
+pub(crate) use summary::RunSummary;
+
+use distill::Distiller;
+use proftune_base::progress::Reporter;
+use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+/// Why a recording could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{}: {message}", path.display())]
+    Format { path: PathBuf, message: String },
+    #[error("{}:{line}: {message}", path.display())]
+    Line { path: PathBuf, line: u64, message: String },
+    #[error(transparent)]
+    Memory(#[from] proftune_base::memory::OutOfMemory),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
+        Error::Io { path: path.into(), source }
+    }
+
+    fn format(path: &Path, message: String) -> Self {
+        Error::Format { path: path.into(), message }
+    }
+
+    fn newer(path: &Path, version: u32) -> Self {
+        Error::format(path, format!("this is format {version}, which only a newer proftune can read"))
+    }
+}
+
+pub(crate) trait BlockSource: Send {
+    /// Replaces the block's contents with what comes next, and says whether more may follow.
+    fn refill(&mut self, block: &mut Block) -> Result<bool, Error>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Packed,
+    Spool,
+    Text,
+}
+
+/// The file of one process.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    path: PathBuf,
+    form: Form,
+    /// Its own process, and any ranks that did the same.
+    pub origins: Vec<Origin>,
+}
+
+impl Part {
+    fn recognise(path: &Path) -> Result<Option<Part>, Error> {
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(4096).read_to_end(&mut start))
+            .map_err(|source| Error::io(path, source))?;
+        let mut form = text_trace::recognises(&start).then_some(Form::Text);
+        for ([name @ .., known], candidate) in [(packed::MAGIC, Form::Packed), (SPOOL_MAGIC, Form::Spool)] {
+            match start.strip_prefix(name) {
+                Some([version, ..]) if version == known => form = Some(candidate),
+                Some([version, ..]) => return Err(Error::newer(path, (*version).into())),
+                _ => {}
+            }
+        }
+        Ok(form.map(|form| Part { path: path.into(), form, origins: Vec::new() }))
+    }
+
+    pub(crate) fn read(&self) -> Result<Box<dyn BlockSource>, Error> {
+        // For its blocks, and for the window that unpacks them.
+        proftune_base::memory::claim(8 << 20);
+        Ok(match self.form {
+            Form::Spool => Box::new(Distiller::new(spool::Reader::open(&self.path)?)),
+            Form::Text => Box::new(Distiller::new(text_trace::Reader::open(&self.path)?)),
+            Form::Packed => {
+                let mut file = File::open(&self.path).map_err(|source| Error::io(&self.path, source))?;
+                file.seek_relative(packed::MAGIC.len() as i64).map_err(|source| Error::io(&self.path, source))?;
+                Box::new(packed::Reader::new(&self.path, file)?)
+            }
+        })
+    }
+
+    fn packed_path(&self) -> PathBuf {
+        self.path.with_extension(packed::EXTENSION)
+    }
+}
+
+/// The files in a folder that belong to a recording, oldest first. Others are passed over.
+fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
+    let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(|source| Error::io(folder, source))?;
+    paths.retain(|path| {
+        path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    });
+    paths.sort();
+    let mut parts = Vec::new();
+    for path in paths {
+        match Part::recognise(&path)? {
+            Some(part) => parts.push(part),
+            None if path.extension().is_some_and(|extension| extension == packed::EXTENSION) => {
+                return Err(Error::format(&path, "the recording is damaged at its start".into()));
+            }
+            None => {}
+        }
+    }
+    Ok(parts)
+}
+
+fn rank_folders(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut numbered = Vec::from_iter(paths.filter_map(|path| Some((ranks::number_of_folder(&path)?, path))));
+    numbered.sort();
+    numbered.into_iter().map(|(_, path)| path).filter(|path| path.is_dir()).collect()
+}
+
+fn read_folder(folder: &Path) -> Result<Recording, Error> {
+    let (mut parts, mut summaries, mut is_unfinished) = (Vec::new(), Vec::new(), false);
+    for folder in [folder.into()].into_iter().chain(rank_folders(folder)) {
+        let (own, summary) = (parts_in(&folder)?, RunSummary::read(&folder)?);
+        is_unfinished |= summary.is_none() && own.iter().any(|part| part.form != Form::Text);
+        parts.extend(own);
+        summaries.extend(summary);
+    }
+    // Packing may have been stopped between writing one form and removing the other.
+    parts.retain(|part| part.form != Form::Spool || !part.packed_path().exists());
+    Ok(Recording { parts, summary: RunSummary::of_ranks(&summaries), is_unfinished })
+}
+
+/// An open recording. Opening reads only the start of each file; each replay streams the rest.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    pub(crate) parts: Vec<Part>,
+    pub(crate) summary: Option<RunSummary>,
+    /// `record` did not get as far as noting how the run ended.
+    pub(crate) is_unfinished: bool,
+}
+
+impl Recording {
+    /// Opens a folder made by [`record`](crate::record), one of its files, or HDF5's own text traces.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let metadata = fs::metadata(path).map_err(|source| Error::io(path, source))?;
+        let found = if metadata.is_dir() {
+            read_folder(path)?
+        } else if metadata.is_file() {
+            let parts = Vec::from_iter(Part::recognise(path)?);
+            Recording { is_unfinished: parts.iter().any(|part| part.form == Form::Spool), parts, summary: None }
+        } else {
+            return Err(Error::format(path, "a recording is read several times, so it cannot be a pipe".into()));
+        };
+        if found.parts.is_empty() {
+            let message = "not a recording; give a folder made by `proftune record`, or a cache trace written by HDF5";
+            return Err(Error::format(path, message.into()));
+        }
+        Ok(Recording { parts: ranks::fold_twins(found.parts), ..found })
+    }
+
+    /// Why it may not hold the whole run.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let reason = match &self.summary {
+            _ if self.is_unfinished => "the recording was never finished".into(),
+            Some(summary) if summary.cut_short => "the recording stopped before the program did".into(),
+            Some(summary) if summary.exit_status != 0 => {
+                format!("the recorded run ended with status {}", summary.exit_status)
+            }
+            _ => return None,
+        };
+        Some(format!("{reason}, so this may cover only part of the program's work"))
+    }
+
+    /// What the storage added to a read and to a write while it was made, in seconds.
+    pub(crate) fn latency(&self) -> [f64; 2] {
+        self.summary.as_ref().map_or([0.0; 2], |summary| [summary.read_latency, summary.write_latency])
+    }
+
+    /// The size of the MPI job, or 0, and its ranks that left no recording.
+    pub(crate) fn missing_ranks(&self) -> (u32, Vec<u32>) {
+        ranks::missing(&self.parts)
+    }
+}
+
+/// Whether a folder already holds a recording, of one rank or of all.
+pub(crate) fn exists_in(folder: &Path) -> bool {
+    has_own_files(folder) || rank_folders(folder).iter().any(|rank| has_own_files(rank))
+}
+
+pub(crate) fn has_own_files(folder: &Path) -> bool {
+    let ours = |path: PathBuf| {
+        let is_ours = |extension: &std::ffi::OsStr| extension == packed::EXTENSION || extension == SPOOL_EXTENSION;
+        path.ends_with(summary::FILE_NAME) || path.extension().is_some_and(is_ours)
+    };
+    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
+}
+
+/// Whether a folder is a recording, and not some other folder with files of those names.
+#[doc(hidden)]
+pub fn is_recording(folder: &Path) -> bool {
+    let has_parts = |folder: &Path| has_own_files(folder) && parts_in(folder).is_ok_and(|parts| !parts.is_empty());
+    has_parts(folder) || rank_folders(folder).iter().any(|rank| has_parts(rank))
+}
+
+/// Whether a process on this machine still has one of the folder's spools mapped. A spool's name ends in its process's id.
+pub(crate) fn is_being_written(folder: &Path) -> bool {
+    let is_mapped = |name: String| {
+        let id = name.strip_suffix(SPOOL_EXTENSION)?.trim_end_matches('.').rsplit('-').next()?;
+        memchr::memmem::find(&fs::read(format!("/proc/{id}/maps")).ok()?, name.as_bytes())
+    };
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().into_string().ok().and_then(is_mapped).is_some())
+}
+
+/// Replaces a folder's spools by their packed form. After a failure the folder still opens, with nothing lost.
+pub(crate) fn pack_spools(folder: &Path, reporter: &mut Reporter) -> Result<(), super::Error> {
+    let mut spools = parts_in(folder)?;
+    spools.retain(|part| part.form == Form::Spool);
+    for spool in &spools {
+        super::sweep::within_memory(|| packed::write(&mut *spool.read()?, &spool.packed_path(), reporter))?;
+    }
+    // Only now, since a forked child's spool refers to its parent's.
+    Ok(spools
+        .iter()
+        .try_for_each(|spool| fs::remove_file(&spool.path).map_err(|source| Error::io(&spool.path, source)))?)
+}

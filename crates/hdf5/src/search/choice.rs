@@ -1,0 +1,155 @@
+//! Which of the outcomes are allowed, and which are worth running for real.
+
+use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
+use super::judge::Judge;
+use super::{BUDGET_FILL, Found, MOST_FINALISTS, Search};
+use crate::Error;
+use proftune_base::progress::Reporter;
+
+impl Search<'_> {
+    /// Evicting on close needs a memory limit, and then must spare what the program comes back for.
+    pub(super) fn sound(&self) -> Vec<usize> {
+        let moves = |index: usize| self.outcomes[index].prediction.misses + self.outcomes[index].prediction.writes;
+        let may_evict = |index: usize| self.budget.is_some() && moves(index) <= moves(0) + moves(0) / 4;
+        self.all().into_iter().filter(|&index| !self.outcomes[index].evicts_on_close() || may_evict(index)).collect()
+    }
+
+    /// Whether it leaves the metadata cache as the program has it.
+    fn keeps_metadata_cache(&self, index: usize) -> bool {
+        self.outcomes[index].metadata_from == 0
+    }
+
+    /// If nothing fits, the nearest.
+    pub(super) fn within_budget(&self) -> Vec<usize> {
+        let sound = self.sound();
+        let Some(budget) = self.budget else { return sound };
+        let fits = |index: usize, fill: f64| self.point(index).bytes <= budget * fill;
+        // The program's own metadata cache is taken as it is, whatever goes with it.
+        let capped = |index: usize| self.outcomes[index].has_ceiling || self.keeps_metadata_cache(index);
+        let mut fitting = sound.clone();
+        fitting.retain(|&index| if index == 0 { fits(0, 1.0) } else { capped(index) && fits(index, BUDGET_FILL) });
+        if fitting.is_empty() {
+            let least = leanest(sound.clone(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
+            fitting = sound;
+            fitting.retain(|&index| self.point(index).bytes <= (least * 1.05).max(budget));
+        }
+        fitting
+    }
+
+    /// Better than the program as it is, on the recorded data.
+    fn gains(&self, index: usize) -> bool {
+        let [tuned, own] =
+            [index, 0].map(|index| self.effort(&self.outcomes[index].totals, &self.outcomes[index].chunks.totals));
+        tuned.is_no_worse_than(own) && self.point(index).improves_on(self.point(0), 0.0)
+    }
+
+    /// Of the outcomes that are alike today, the one that does best with twice the data, and then the simplest.
+    fn most_scalable_like(
+        &mut self,
+        chosen: usize,
+        eligible: &[usize],
+        reporter: &mut Reporter,
+    ) -> Result<usize, Error> {
+        let mut alike = eligible.to_vec();
+        alike.retain(|&index| self.point(index).resembles(self.point(chosen)));
+        if alike.len() < 2 {
+            return Ok(chosen);
+        }
+        let seconds = self.doubled_seconds(&alike, reporter)?;
+        let least = seconds.iter().copied().fold(f64::MAX, f64::min);
+        let best =
+            alike.into_iter().zip(seconds).filter(|&(_, seconds)| seconds <= least * 1.02).map(|(index, _)| index);
+        Ok(best.min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen))
+    }
+
+    /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
+    fn has_idle_fields(&self, index: usize, eligible: &[usize]) -> bool {
+        let is_plainer = |&place: &usize| {
+            let [this, other] = [index, place].map(|index| &self.outcomes[index]);
+            other.chunks.settings == this.chunks.settings
+                && self.keeps_metadata_cache(place)
+                && !this.prediction.point().improves_on(other.prediction.point(), 0.0)
+        };
+        !self.keeps_metadata_cache(index) && eligible.iter().any(is_plainer)
+    }
+
+    /// The model's times are estimates, so beside its best, the fastest point and a leaner one get their chance.
+    fn pick(&mut self, eligible: &[usize], reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
+        let eligible = Vec::from_iter(eligible.iter().copied().filter(|&index| !self.has_idle_fields(index, eligible)));
+        let point = |index| self.point(index);
+        let best = leanest_nearly_fastest(&eligible, point, 0.0);
+        let leaner = best.and_then(|best| leanest_nearly_fastest(&eligible, point, point(best).seconds * 0.12));
+        let picks: [_; MOST_FINALISTS] = [best, fastest(&eligible, point), leaner];
+        let mut finalists: Vec<usize> = Vec::new();
+        for index in picks.into_iter().flatten() {
+            if !finalists.iter().any(|&other| self.point(other).resembles(self.point(index))) {
+                finalists.push(self.most_scalable_like(index, &eligible, reporter)?);
+            }
+        }
+        Ok(finalists)
+    }
+
+    /// Only those picked are replayed with more data, since that takes many replays of each.
+    fn pick_without_cliffs(&mut self, mut eligible: Vec<usize>, reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
+        eligible.retain(|&index| !self.outcomes[index].chunks.has_cliff);
+        'picking: loop {
+            let finalists = self.pick(&eligible, reporter)?;
+            for &index in &finalists {
+                if self.has_cliff(index, reporter)? {
+                    eligible.retain(|&other| self.outcomes[other].metadata_from != self.outcomes[index].metadata_from);
+                    continue 'picking;
+                }
+            }
+            return Ok(finalists);
+        }
+    }
+
+    pub(super) fn conclude(mut self, reporter: &mut Reporter) -> Result<Found, Error> {
+        let mut eligible = self.within_budget();
+        let over_budget = !eligible.contains(&0);
+        eligible.retain(|&index| over_budget || self.gains(index));
+        let mut finalists = match over_budget {
+            true => self.pick(&eligible, reporter)?,
+            false => self.pick_without_cliffs(eligible.clone(), reporter)?,
+        };
+        let avoided_cliff =
+            leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0).filter(|_| finalists.is_empty());
+        let gaps = &self.judge.as_recorded.gaps;
+        let is_trusted = !finalists.is_empty() && gaps.iter().all(|gap| gap.allows_prediction());
+        if !gaps.is_empty() {
+            self.add_guesses(&mut finalists, over_budget, reporter)?;
+        }
+        let frontier = frontier(&self.all(), |index| self.point(index));
+        let (Judge { as_recorded, survey, latency, .. }, outcomes) = (self.judge, self.outcomes);
+        Ok(Found {
+            as_recorded,
+            survey,
+            latency,
+            outcomes,
+            frontier,
+            finalists,
+            is_trusted,
+            over_budget,
+            avoided_cliff,
+        })
+    }
+
+    /// Where the model may be wrong, the reruns also try the roomiest cache and the model's fastest, gain or none.
+    fn add_guesses(
+        &mut self,
+        finalists: &mut Vec<usize>,
+        over_budget: bool,
+        reporter: &mut Reporter,
+    ) -> Result<(), Error> {
+        let mut others = self.within_budget();
+        others.retain(|&index| index != 0 && (over_budget || !self.outcomes[index].chunks.has_cliff));
+        let roomiest = others.iter().copied().max_by_key(|&index| self.outcomes[index].prediction.config.initial_size);
+        for guess in [roomiest, fastest(&others, |index| self.point(index))].into_iter().flatten() {
+            let is_wanted = !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS;
+            if is_wanted && (over_budget || !self.has_cliff(guess, reporter)?) {
+                finalists.push(guess);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! Replays settings in the model, and turns the counts into a prediction of the whole run.
+
+use super::chunk_cache::{ChunkOutcome, Survey, smallest_safe_size};
+use super::curve::MissCurve;
+use super::frontier::Point;
+use super::totals::Totals;
+use crate::chunks::{ChunkReplayer, ChunkTotals, ClosedDataset};
+use crate::gap::Gap;
+use crate::model::{Policy, cost};
+use crate::replay::Replayer;
+use crate::sweep::{Listener, sweep};
+use crate::{ChunkCounts, Error, Recording};
+use proftune_base::progress::Reporter;
+use proftune_settings::{CacheConfig, Settings};
+use rayon::ThreadPool;
+use std::collections::BTreeMap;
+
+/// Models that run side by side share about this much memory, unless there are more cores than fit.
+const MODEL_MEMORY: usize = 256 << 20;
+const BYTES_PER_ENTRY: usize = 80;
+const DATASETS_IN_FOCUS: usize = 3;
+
+/// What the model expects of the whole program under some settings.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// Empty for the program as it is.
+    pub settings: Settings,
+    /// The settings laid over the program's own configuration, for the file whose cache costs most.
+    pub config: CacheConfig,
+    /// Accesses that the metadata caches had to read for.
+    pub misses: u64,
+    /// Entries written.
+    pub writes: u64,
+    /// The size of the entries read.
+    pub bytes_read: u64,
+    /// The raw data of chunked datasets.
+    pub chunks: ChunkCounts,
+    /// The program's reads, with those of other raw data if the recording counted them.
+    pub reads: u64,
+    /// The program's time, summed over its processes, with the storage's latency.
+    pub seconds: f64,
+    /// The peak memory of one process's metadata and chunk caches, all open files together.
+    pub resident_bytes: u64,
+    /// `seconds` without the latency of the raw reads that no setting saves, which would drown the differences.
+    deciding_seconds: f64,
+}
+
+impl Prediction {
+    pub(crate) fn point(&self) -> Point {
+        Point { seconds: self.deciding_seconds, bytes: self.resident_bytes as f64 }
+    }
+}
+
+pub struct Judge<'a> {
+    recording: &'a Recording,
+    pool: &'a ThreadPool,
+    /// Of a read, and of a write.
+    pub latency: [f64; 2],
+    pub curve: MissCurve,
+    pub as_recorded: Totals,
+    /// The chunk caches of the program as it is.
+    pub chunks: ChunkOutcome,
+    pub survey: Survey,
+    /// The time and the reads that no cache setting changes.
+    other_seconds: f64,
+    other_reads: u64,
+}
+
+/// Keeps the datasets' counts under the last policy.
+fn survey(survey: &mut Survey, by_name: &mut BTreeMap<Vec<u8>, ClosedDataset>, mut closed: ClosedDataset, times: u64) {
+    let counts = closed.counts.pop().unwrap_or_default();
+    survey.bytes_touched = survey.bytes_touched.saturating_add(closed.bytes_touched.saturating_mul(times));
+    survey.most_slots = survey.most_slots.max(closed.dataset.own.nslots);
+    survey.largest_own_size = survey.largest_own_size.max(closed.dataset.own.nbytes);
+    if counts.reads > counts.first_reads || counts.bytes_written > closed.bytes_touched {
+        survey.largest_reused = survey.largest_reused.max(closed.bytes_touched);
+        survey.smallest_reused_chunk = survey.smallest_reused_chunk.into_iter().chain([closed.chunk_bytes()]).min();
+    }
+    survey.smallest_safe_size = survey.smallest_safe_size.max(smallest_safe_size(&closed));
+    let (wanted, touched) = (closed.bytes_wanted.saturating_mul(times), closed.bytes_touched.saturating_mul(times));
+    let first = || ClosedDataset {
+        bytes_wanted: 0,
+        bytes_touched: 0,
+        opens: 0,
+        counts: vec![ChunkCounts::default()],
+        ..closed.clone()
+    };
+    let sum = by_name.entry(closed.dataset.name.clone()).or_insert_with(first);
+    (sum.bytes_wanted, sum.bytes_touched) =
+        (sum.bytes_wanted.saturating_add(wanted), sum.bytes_touched.saturating_add(touched));
+    sum.file_opens += times;
+    sum.opens += closed.opens * times;
+    sum.counts[0].add(&counts, times);
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        recording: &'a Recording,
+        pool: &'a ThreadPool,
+        latency: [f64; 2],
+        reporter: &mut Reporter,
+    ) -> Result<Self, Error> {
+        let (mut curve, mut as_recorded) = (MissCurve::new(latency[0]), Totals::default());
+        let (mut found, mut by_name) = (Survey::default(), BTreeMap::new());
+        let policies = [Policy::Recorded, Policy::Settings(Settings::default())];
+        let mut replayer = Replayer::new(&policies[0], |closed, origins| as_recorded.add(closed, origins.len() as u64));
+        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| {
+            survey(&mut found, &mut by_name, closed, origins.len() as u64)
+        });
+        let events = sweep(recording, &mut [&mut curve, &mut replayer, &mut chunks], Some(pool), reporter)?;
+        let (recorded_chunks, totals) = (chunks.totals[0], chunks.totals[1]);
+        as_recorded.peak_footprints = replayer.peak_footprints;
+
+        let summary = recording.summary.clone().filter(|summary| !summary.cut_short).unwrap_or_default();
+        // Some drivers make no reads that are counted, and then not those of metadata either.
+        let raw_reads = summary.reads.checked_sub(as_recorded.reads() / 2).filter(|_| summary.reads > 0);
+        if raw_reads.is_some_and(|counted| recorded_chunks.counts.reads > counted + counted / 3 + 100) {
+            as_recorded.gaps.insert(Gap::SparseDatasets);
+            by_name.clear();
+        }
+        found.focus = by_name.into_values().collect();
+        let cost_of = |dataset: &ClosedDataset| dataset.seconds(0) + dataset.counts[0].reads as f64 * latency[0];
+        found.focus.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
+        found.focus.truncate(DATASETS_IN_FOCUS);
+        let chunks = ChunkOutcome {
+            totals,
+            focus: found.focus.iter().map(|dataset| dataset.counts[0]).collect(),
+            ..Default::default()
+        };
+
+        let untraced = summary.cpu_seconds - events as f64 * cost::TRACE_SECONDS_PER_EVENT;
+        let modelled = as_recorded.cache_seconds() + recorded_chunks.seconds;
+        let other_seconds = (untraced - modelled).max(cost::least_other_seconds(&as_recorded.ledger));
+        let other_reads = summary.reads.saturating_sub(as_recorded.reads() + recorded_chunks.counts.reads);
+        Ok(Judge { recording, pool, latency, curve, as_recorded, chunks, survey: found, other_seconds, other_reads })
+    }
+
+    pub fn replay(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<Totals>, Error> {
+        let at_once =
+            (MODEL_MEMORY / (self.curve.most_entries * BYTES_PER_ENTRY).max(1)).max(self.pool.current_num_threads());
+        let watching = |_| Totals { watched_place: self.as_recorded.costliest_place, ..Totals::default() };
+        let mut results: Vec<_> = policies.iter().map(watching).collect();
+        for (policies, results) in policies.chunks(at_once).zip(results.chunks_mut(at_once)) {
+            let pairs = policies.iter().zip(results.iter_mut());
+            let mut replayers: Vec<_> = pairs
+                .map(|(policy, totals)| {
+                    Replayer::new(policy, |closed, origins| totals.add(closed, origins.len() as u64))
+                })
+                .collect();
+            let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
+            sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
+            let peaks: Vec<_> = replayers.into_iter().map(|replayer| replayer.peak_footprints).collect();
+            results.iter_mut().zip(peaks).for_each(|(totals, peaks)| totals.peak_footprints = peaks);
+        }
+        Ok(results)
+    }
+
+    /// The outcomes' settings are left for the caller to fill in.
+    pub fn replay_chunks(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<ChunkOutcome>, Error> {
+        let focus = &self.survey.focus;
+        let mut outcomes = vec![
+            ChunkOutcome { focus: vec![ChunkCounts::default(); focus.len()], ..Default::default() };
+            policies.len()
+        ];
+        let share = policies.len().div_ceil(self.pool.current_num_threads().min(4)).max(1);
+        let mut replayers =
+            Vec::from_iter(policies.chunks(share).zip(outcomes.chunks_mut(share)).map(|(policies, outcomes)| {
+                ChunkReplayer::new(policies, move |closed, origins| {
+                    if let Some(place) = focus.iter().position(|one| one.dataset.name == closed.dataset.name) {
+                        let pairs = outcomes.iter_mut().zip(&closed.counts);
+                        pairs.for_each(|(outcome, counts)| outcome.focus[place].add(counts, origins.len() as u64));
+                    }
+                })
+            }));
+        let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
+        sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
+        let totals = Vec::from_iter(replayers.into_iter().flat_map(|replayer| replayer.totals));
+        outcomes.iter_mut().zip(totals).for_each(|(outcome, totals)| outcome.totals = totals);
+        Ok(outcomes)
+    }
+
+    /// Without the latency of the raw reads that no setting saves.
+    pub fn seconds(&self, totals: &Totals, chunks: &ChunkTotals) -> f64 {
+        let reads = totals.reads() + chunks.counts.reads.saturating_sub(self.chunks.totals.counts.first_reads);
+        let waiting =
+            reads as f64 * self.latency[0] + (totals.ledger.writes + chunks.counts.writes) as f64 * self.latency[1];
+        self.other_seconds + totals.cache_seconds() + chunks.seconds + waiting
+    }
+
+    /// The program's own configurations, that of its costliest cache first.
+    pub fn bases(&self) -> Vec<CacheConfig> {
+        let costliest = self.as_recorded.costliest.iter().flat_map(|costliest| costliest.own_configs.last());
+        costliest.chain(&self.as_recorded.own_configs).cloned().collect()
+    }
+
+    pub fn predict(&self, settings: Settings, totals: &Totals, chunks: &ChunkOutcome) -> Prediction {
+        let (total, seconds) = (totals.ledger.total(), self.seconds(totals, &chunks.totals));
+        let (path, own) = self
+            .as_recorded
+            .costliest
+            .as_ref()
+            .map(|cache| (&*cache.holder, cache.own_configs.last()))
+            .unwrap_or_default();
+        let unavoidable = self.other_reads + self.chunks.totals.counts.first_reads;
+        Prediction {
+            config: settings.for_name(path).laid_over(&own.cloned().unwrap_or_default()),
+            settings: Settings { chunks: chunks.settings, ..settings },
+            misses: total.misses,
+            writes: total.writes,
+            bytes_read: total.bytes_read,
+            chunks: chunks.totals.counts,
+            reads: self.other_reads + totals.reads() + chunks.totals.counts.reads,
+            seconds: seconds + unavoidable as f64 * self.latency[0],
+            deciding_seconds: seconds,
+            resident_bytes: totals.resident_bytes() + chunks.totals.resident_bytes,
+        }
+    }
+}

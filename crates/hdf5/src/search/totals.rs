@@ -1,0 +1,78 @@
+//! A whole recording's work under one policy, summed over its caches.
+
+use super::sections::{Group, MOST_GROUPS, pattern_of};
+use crate::gap::Gap;
+use crate::model::{ClosedCache, Ledger, cost};
+use crate::{Sample, SelfCheck};
+use proftune_settings::CacheConfig;
+use proftune_wire::record::Traits;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// More than this many different configurations in one program are not told apart.
+const MOST_CONFIGS: usize = 16;
+
+#[derive(Default)]
+pub struct Totals {
+    pub ledger: Ledger,
+    pub caches: u64,
+    pub differing: u64,
+    pub unchecked: u64,
+    /// The cache whose misses cost most, which stands for the rest in explanations.
+    pub costliest: Option<Box<ClosedCache>>,
+    /// How many caches closed before it.
+    pub costliest_place: u64,
+    /// The place of the cache whose timeline is kept, so that all policies show the same one.
+    pub watched_place: u64,
+    pub timeline: Vec<Sample>,
+    pub own_configs: Vec<CacheConfig>,
+    /// Of each process, with the number that it stands for.
+    pub peak_footprints: Vec<(u64, u64)>,
+    /// By pattern. One more than the most says that there are too many.
+    pub groups: BTreeMap<String, Group>,
+    pub closes_in_iteration: bool,
+    pub gaps: BTreeSet<Gap>,
+    pub most_open: usize,
+}
+
+impl Totals {
+    pub fn add(&mut self, closed: ClosedCache, times: u64) {
+        self.ledger.add(&closed.ledger, times);
+        let place = self.caches;
+        self.caches += times;
+        if place == self.watched_place {
+            self.timeline.clone_from(&closed.ledger.timeline);
+        }
+        if self.groups.len() <= MOST_GROUPS {
+            self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
+        }
+        self.closes_in_iteration |= closed.traits.has(Traits::CLOSES_IN_ITERATION);
+        self.gaps.extend(Gap::all_in(closed.traits));
+        self.differing += times * u64::from(closed.self_check == SelfCheck::Differs);
+        self.unchecked += times * u64::from(closed.self_check == SelfCheck::Unchecked);
+        self.most_open = self.most_open.max(closed.open_with);
+        for config in &closed.own_configs {
+            if self.own_configs.len() < MOST_CONFIGS && !self.own_configs.contains(config) {
+                self.own_configs.push(config.clone());
+            }
+        }
+        let weight = |closed: &ClosedCache| (cost::io_seconds(&closed.ledger), closed.ledger.accesses);
+        if self.costliest.as_ref().is_none_or(|costliest| weight(&closed) > weight(costliest)) {
+            (self.costliest, self.costliest_place) = (Some(Box::new(closed)), place);
+        }
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.peak_footprints.iter().map(|&(peak, _)| peak).max().unwrap_or(0)
+    }
+
+    pub fn reads(&self) -> u64 {
+        self.ledger.misses + self.ledger.total().second_reads
+    }
+
+    /// The time that depends on the configuration, with the file in the page cache.
+    pub fn cache_seconds(&self) -> f64 {
+        let touching: f64 =
+            self.peak_footprints.iter().map(|&(bytes, times)| cost::memory_seconds(bytes) * times as f64).sum();
+        cost::io_seconds(&self.ledger) + touching + cost::cold_memory_seconds(&self.ledger, self.resident_bytes())
+    }
+}

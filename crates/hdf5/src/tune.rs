@@ -1,0 +1,211 @@
+//! From a program or a recording to a recommendation.
+
+use super::proof::{Attempt, Prover};
+use super::record::{launch_once, record_into};
+use super::search::{Found, MOST_FINALISTS, search};
+use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
+use crate::launch::{Finished, Launch};
+use proftune_base::process::describe_status;
+use proftune_base::progress::{OnProgress, Reporter};
+use proftune_experiment::Plan;
+use proftune_experiment::rerun::{Scratch, Watch};
+use proftune_rules::{Advice, FactBase, Rules};
+use proftune_settings::Settings;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+/// What to tune for. The default suits the machine at hand.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TuneOptions {
+    /// A bound on the resident memory of one process's caches, all files together, in bytes.
+    pub memory: Option<u64>,
+    /// What another machine's storage adds to each read. By default, what was measured while recording.
+    pub read_latency: Option<Duration>,
+    /// Trusts the model, and runs the program only to record it.
+    pub no_verify: bool,
+    /// A shell command that resets what the program changes before each run, which allows uncontained reruns.
+    pub prepare: Option<OsString>,
+    /// The pairs of runs that judge the best settings, 2 to 100. By default, more are added while the result is open.
+    pub runs: Option<u32>,
+    /// No rerun goes on once this much time has passed since the call began. The first run is never cut short.
+    pub budget: Option<Duration>,
+}
+
+/// What the tuner found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The program as it is.
+    pub baseline: Prediction,
+    /// Its settings are empty when the advice is to change nothing.
+    pub recommended: Prediction,
+    /// From the leanest to the fastest, the configurations that no other beats in both time and memory.
+    pub frontier: Vec<Prediction>,
+    /// Nothing if the result is only a prediction.
+    pub verified: Option<Verification>,
+    /// What was wrong and what to know, the most important first.
+    pub advice: Vec<Advice>,
+    /// `Exact` if the model reproduced every recorded cache that could be checked, and at least one could.
+    pub self_check: SelfCheck,
+    /// The caches in the recording: one for each time that a file was opened afresh.
+    pub caches: u64,
+    /// The accesses to them.
+    pub accesses: u64,
+    /// The latency of a read that the predicted times include.
+    pub read_latency: Duration,
+    /// The same for a write.
+    pub write_latency: Duration,
+    /// The size of the chunks that the program touched, each once for each cache of their file.
+    pub chunk_bytes: u64,
+    /// How the program uses its costliest file.
+    pub caller: Caller,
+    /// The ranks of an MPI job that left no recording.
+    pub missing_ranks: Vec<u32>,
+    /// The part of `read_latency` that the reruns did not meet.
+    #[doc(hidden)]
+    pub added_latency: f64,
+    /// The model does not cover all that the program does.
+    #[doc(hidden)]
+    pub is_estimate: bool,
+    #[doc(hidden)]
+    pub facts: FactBase,
+    #[doc(hidden)]
+    pub costliest_file: String,
+    /// Of the baseline, and of the recommendation.
+    #[doc(hidden)]
+    pub portraits: [Portrait; 2],
+}
+
+/// What a report draws of the metadata caches under some settings.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Portrait {
+    /// Of the costliest file.
+    pub timeline: Vec<Sample>,
+    /// By the entry kind's index.
+    pub misses: Vec<u64>,
+}
+
+impl TuneOptions {
+    fn check(&self) -> Result<(), Error> {
+        match self.runs {
+            Some(runs @ (0 | 1 | 101..)) => Err(Error::Options(format!("runs is {runs}, but it takes 2 to 100"))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Recording {
+    /// Searches for the best settings. With no program to rerun, the result is the model's prediction.
+    pub fn tune(&self, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
+        options.check()?;
+        let found = search(self, options, &mut Reporter::new(on_progress))?;
+        conclude(self, &found, None, options)
+    }
+}
+
+/// Records `program`, searches for the best settings, and proves them by running it again.
+///
+/// Afterwards the files are as one plain run would have left them. Where no rerun is safe, the result is the model's
+/// prediction and the advice says why. How many runs it takes is given as a notice. What reruns print is not shown.
+pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
+    options.check()?;
+    let (start, reporter, name) = (Instant::now(), &mut Reporter::new(on_progress), program.name());
+    let (_, most_reruns) = Plan { variants: MOST_FINALISTS, pairs: options.runs, ..Plan::default() }.runs();
+    reporter.notice(&match options.no_verify {
+        true => format!("{name} will run once, to be recorded"),
+        false => format!("{name} will run once to be recorded, then up to {most_reruns} times to check the result"),
+    })?;
+    let scratch = program.temporary_folder().and_then(|parent| Scratch::new_in(&parent)).map_err(Error::Scratch)?;
+    let mut watch = (!options.no_verify).then(|| Watch::start(scratch.path())).transpose().map_err(Error::Scratch)?;
+    let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
+    let launch = Launch { measure: true, scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
+    let recorded = run_first(launch, &folder, watch.as_mut(), options, reporter)?;
+    let recording = Recording::open(&folder).map_err(|error| match recorded.warnings.last() {
+        Some(warning) => Error::Program(format!("nothing was recorded: {warning}")),
+        None => error.into(),
+    })?;
+    let measurement = recorded.measurement();
+    let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
+    let found = &search(&recording, options, reporter)?;
+    let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency()[0], start };
+    let attempt = first.map(|first| match found.finalists[..] {
+        [] => Ok(Ok(prover.without_candidates())),
+        _ => prover.prove(&first, reporter),
+    });
+    conclude(&recording, found, attempt.transpose()?, options)
+}
+
+/// The one run that works on the user's files as they are. It is recorded in `folder`, and must succeed.
+fn run_first(
+    launch: Launch,
+    folder: &Path,
+    watch: Option<&mut Watch>,
+    options: &TuneOptions,
+    reporter: &mut Reporter,
+) -> Result<Finished, Error> {
+    let watcher = watch.as_ref().map(|watch| watch.name().to_owned());
+    let launch = Launch { watcher: watcher.as_deref(), ..launch };
+    if let Some(script) = &options.prepare {
+        let program = &launch.program.script(script);
+        let prepared = launch_once(Launch { program, ..launch }, |command| _ = command.stdin(Stdio::null()), reporter)?;
+        if !prepared.status.success() {
+            return Err(Error::Program(format!("the --prepare command {}", describe_status(prepared.status))));
+        }
+    }
+    let recorded = record_into(folder, launch, |command| _ = watch.map(|watch| watch.attach(command)), reporter)?;
+    // A program that ends on the signal which cancels the call has not failed.
+    reporter.tick()?;
+    if !recorded.status.success() {
+        return Err(Error::Program(format!(
+            "{} {}, so it was not tuned. Make it succeed first, or keep a failing run with `proftune record` and tune that.",
+            launch.program.name(),
+            describe_status(recorded.status)
+        )));
+    }
+    recorded.unreached.clone().map_or(Ok(recorded), |reason| Err(Error::Program(reason)))
+}
+
+fn conclude(
+    recording: &Recording,
+    found: &Found,
+    attempt: Option<Attempt>,
+    options: &TuneOptions,
+) -> Result<Tuning, Error> {
+    let proof = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
+    let finalist = proof.map_or(found.is_trusted.then_some(0), |proof| proof.winner);
+    let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
+    let prediction = |index: usize| found.outcomes[index].prediction.clone();
+    let recorded = &found.as_recorded;
+    let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options);
+    Ok(Tuning {
+        baseline: prediction(0),
+        recommended: prediction(chosen),
+        frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),
+        advice: Rules::builtin()?.advise(&facts)?.advice,
+        facts,
+        costliest_file: recorded.costliest.iter().map(|cache| String::from_utf8_lossy(&cache.path)).collect(),
+        portraits: [0, chosen].map(|index| &found.outcomes[index].totals).map(|totals| Portrait {
+            timeline: totals.timeline.clone(),
+            misses: totals.ledger.by_kind.iter().map(|counts| counts.misses).collect(),
+        }),
+        verified: proof.map(|proof| proof.verification.clone()),
+        self_check: match recorded {
+            _ if recorded.differing > 0 => SelfCheck::Differs,
+            _ if recorded.unchecked == recorded.caches => SelfCheck::Unchecked,
+            _ => SelfCheck::Exact,
+        },
+        caches: recorded.caches,
+        accesses: recorded.ledger.accesses,
+        read_latency: Duration::from_secs_f64(found.latency[0].min(1e9)),
+        write_latency: Duration::from_secs_f64(found.latency[1]),
+        chunk_bytes: found.survey.bytes_touched,
+        caller: recorded.costliest.as_ref().map(|cache| cache.traits.caller).unwrap_or_default(),
+        missing_ranks: recording.missing_ranks().1,
+        added_latency: found.latency[0] - recording.latency()[0],
+        is_estimate: !recorded.gaps.is_empty(),
+    })
+}

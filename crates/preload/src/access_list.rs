@@ -1,0 +1,92 @@
+//! A file access list with the settings in it, for the length of one open.
+//!
+//! SAFETY, throughout: the list is a file access list, and the pointers are to live values of the right size.
+
+use crate::hdf5::{Id, Library};
+use crate::libc_hooks::{TRACE_NAME, is_trace_name};
+use crate::session;
+use proftune_settings::{CacheConfig, ChunkCache, Settings};
+use proftune_wire::record::Configuration;
+use proftune_wire::session::Counter;
+use std::ffi::c_char;
+
+pub struct AccessList<'a> {
+    library: &'a Library,
+    pub id: Id,
+    /// Its driver is MPI's. Copying such a list is a collective call, so the program's own is changed and put back.
+    pub is_parallel: bool,
+    config: CacheConfig,
+    pub chunk_cache: ChunkCache,
+}
+
+/// The program's own configuration, and that with the settings over it.
+pub fn settle(mut own: CacheConfig, settings: &Settings) -> Configuration {
+    // A list from H5Fget_access_plist still asks for the recorder's trace.
+    if own.trace_file_name.contains(&0) && unsafe { is_trace_name(own.trace_file_name.as_ptr()) } {
+        own.open_trace_file = false.into();
+        own.trace_file_name.fill(0);
+    }
+    let in_force = settings.applied_to(&own).unwrap_or_else(|_| {
+        session::get().count(Counter::Clashes);
+        own.clone()
+    });
+    Configuration { in_force, own }
+}
+
+impl<'a> AccessList<'a> {
+    /// `None` if `given` is no file access list.
+    pub fn new(library: &'a Library, given: Id) -> Option<Self> {
+        let id = match given {
+            0 => library.empty_access_list()?,
+            _ => library.is_list_of_class(given, c"file access").then_some(given)?,
+        };
+        let is_parallel = given != 0 && library.uses_mpi(id);
+        let id = if given == 0 || is_parallel {
+            id
+        } else {
+            Some(unsafe { (library.H5Pcopy)(id) }).filter(|&id| id >= 0)?
+        };
+        Some(AccessList {
+            library,
+            id,
+            is_parallel,
+            config: library.config_of(id),
+            chunk_cache: library.chunk_cache_of(id),
+        })
+    }
+
+    /// Also says whether the cache will be traced.
+    pub fn apply(&self, settings: &Settings) -> (Configuration, bool) {
+        let (session, configuration) = (session::get(), settle(self.config.clone(), settings));
+        let mut config = configuration.in_force.clone();
+        let has_own_log = config.open_trace_file.get() || self.library.logs_as_json(self.id);
+        let recording = session.spool_folder.is_some() && !has_own_log;
+        if recording {
+            config.open_trace_file = true.into();
+            for (slot, &byte) in config.trace_file_name.iter_mut().zip(TRACE_NAME.to_bytes_with_nul()) {
+                *slot = byte as c_char;
+            }
+        } else if session.spool_folder.is_some() {
+            session.count(Counter::OwnTraces);
+        }
+        self.set(&config, settings.chunk_cache().laid_over(self.chunk_cache));
+        (configuration, recording)
+    }
+
+    fn set(&self, config: &CacheConfig, chunks: ChunkCache) {
+        // An older library may have accepted a value that is refused here; it then keeps the list as it is.
+        if config.validate().is_ok() {
+            unsafe { (self.library.H5Pset_mdc_config)(self.id, config) };
+        }
+        unsafe { (self.library.H5Pset_cache)(self.id, 0, chunks.nslots, chunks.nbytes, chunks.w0) };
+    }
+}
+
+impl Drop for AccessList<'_> {
+    fn drop(&mut self) {
+        self.library.keeping_errors(|| match self.is_parallel {
+            true => self.set(&self.config, self.chunk_cache),
+            false => _ = unsafe { (self.library.H5Pclose)(self.id) },
+        });
+    }
+}

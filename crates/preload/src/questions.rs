@@ -1,0 +1,199 @@
+//! The questions that the recorder may ask a libhdf5.
+//!
+//! A failing call would run the program's error handler, so every identifier is checked before it is used.
+
+use crate::hdf5::{Id, Library};
+use crate::sys;
+use proftune_settings::{CacheConfig, ChunkCache, ChunkSettings};
+use proftune_wire::record::CacheState;
+use std::ffi::{CStr, c_uint};
+use std::ptr::null_mut;
+
+const HAS_MPI: c_uint = 0x100;
+/// In a file's flags: for writing, and for reading.
+pub const SINGLE_WRITER: c_uint = 0x20 | 0x40;
+const CHUNK_PROPERTIES: [&CStr; 3] = [c"rdcc_nbytes", c"rdcc_nslots", c"rdcc_w0"];
+
+// SAFETY, for every call below: the signatures are HDF5's, and the pointers are to live values of the right size.
+impl Library {
+    /// Identifiers had 32 bits before 1.10, which also brought `H5Pdecode`. Such a library is left alone.
+    fn is_supported(&self) -> bool {
+        self.H5Pdecode.is_some()
+    }
+
+    /// An identifier's top byte is its type, and files are type 1.
+    pub fn is_file(&self, id: Id) -> bool {
+        self.is_supported() && id >> 56 == 1 && unsafe { (self.H5Iis_valid)(id) } > 0
+    }
+
+    /// The signatures of the internal functions were checked for these versions.
+    pub fn has_known_insides(&self) -> bool {
+        ([1, 10, 7]..[3, 0, 0]).contains(&self.version)
+    }
+
+    /// Datasets are type 5. An identifier of 32 bits is none.
+    pub fn could_be_dataset(id: Id) -> bool {
+        id >> 56 == 5
+    }
+
+    pub fn is_dataset(&self, id: Id) -> bool {
+        self.is_supported() && Self::could_be_dataset(id) && unsafe { (self.H5Iis_valid)(id) } > 0
+    }
+
+    /// Whether it is a file, a group or a dataset.
+    pub fn is_in_file(&self, id: Id) -> bool {
+        self.is_supported() && matches!(id >> 56, 1 | 2 | 5) && unsafe { (self.H5Iis_valid)(id) } > 0
+    }
+
+    /// The class's own identifier is a data symbol, which a copy relocation in the program leaves unset here.
+    pub fn empty_access_list(&self) -> Option<Id> {
+        Some(unsafe { self.H5Pdecode?([0, 4, 0].as_ptr()) }).filter(|&list| list >= 0)
+    }
+
+    pub fn is_list_of_class(&self, list: Id, class_name: &CStr) -> bool {
+        // The number of the type differs between versions.
+        let Some(sample) = self.empty_access_list() else { return false };
+        unsafe {
+            let is_list = (self.H5Iis_valid)(list) > 0 && (self.H5Iget_type)(list) == (self.H5Iget_type)(sample);
+            (self.H5Pclose)(sample);
+            if !is_list {
+                return false;
+            }
+            let class = (self.H5Pget_class)(list);
+            let name = (self.H5Pget_class_name)(class);
+            let matches = !name.is_null() && CStr::from_ptr(name) == class_name;
+            (self.H5free_memory)(name);
+            (self.H5Pclose_class)(class);
+            matches
+        }
+    }
+
+    /// Any call clears the error stack, and the program may want to read why its own call failed.
+    pub fn keeping_errors(&self, work: impl FnOnce()) {
+        sys::keeping_errno(|| unsafe {
+            let errors = (self.H5Eget_current_stack)();
+            work();
+            (self.H5Eset_current_stack)(errors);
+        });
+    }
+
+    /// Only a library built with MPI has transfer modes.
+    pub fn uses_mpi(&self, list: Id) -> bool {
+        let mut features = 0;
+        if let Some(query) = self.H5FDdriver_query.filter(|_| self.H5Pget_dxpl_mpio.is_some()) {
+            unsafe { query((self.H5Pget_driver)(list), &mut features) };
+        }
+        features & u64::from(HAS_MPI) != 0
+    }
+
+    pub fn is_collective(&self, transfer_list: Id) -> bool {
+        let mut mode = 0;
+        if let Some(get) = self.H5Pget_dxpl_mpio.filter(|_| transfer_list != 0) {
+            unsafe { get(transfer_list, &mut mode) };
+        }
+        mode != 0
+    }
+
+    /// Whether the cache is to be saved in the file, or was loaded from it.
+    pub fn has_cache_image(&self, list: Id, file: Id) -> bool {
+        // A version, and then the flag.
+        let (mut config, mut address, mut size) = ([1, 0, 0, 0, 0, 0, 0, 0], 0, 0);
+        if let Some((of_list, of_file)) = self.H5Pget_mdc_image_config.zip(self.H5Fget_mdc_image_info) {
+            unsafe { (of_list(list, &mut config), of_file(file, &mut address, &mut size)) };
+        }
+        size > 0 || matches!(config, [_, flags, ..] if flags & 0xff != 0)
+    }
+
+    /// Of a file access list.
+    pub fn chunk_cache_of(&self, list: Id) -> ChunkCache {
+        let mut cache = ChunkCache::default();
+        unsafe { (self.H5Pget_cache)(list, &mut 0, &mut cache.nslots, &mut cache.nbytes, &mut cache.w0) };
+        cache
+    }
+
+    /// Of a dataset access list. `H5Pget_chunk_cache` would hide which fields are left to the file.
+    pub fn chunk_settings_of(&self, list: Id) -> ChunkSettings {
+        let [nbytes, nslots, w0] = CHUNK_PROPERTIES.map(|name| {
+            let mut word = u64::MAX;
+            unsafe { (self.H5Pget)(list, name.as_ptr(), (&raw mut word).cast()) };
+            Some(word).filter(|&word| word != u64::MAX)
+        });
+        ChunkSettings { nbytes, nslots, w0: w0.map(f64::from_bits).filter(|&w0| w0 >= 0.0) }
+    }
+
+    /// A private copy of a dataset access list, with settings in it.
+    pub fn copy_with(&self, list: Id, ChunkSettings { nbytes, nslots, w0 }: ChunkSettings) -> Option<Id> {
+        let copy = Some(unsafe { (self.H5Pcopy)(list) }).filter(|&copy| copy >= 0)?;
+        for (name, word) in CHUNK_PROPERTIES.into_iter().zip([nbytes, nslots, w0.map(f64::to_bits)]) {
+            word.map(|mut word| unsafe { (self.H5Pset)(copy, name.as_ptr(), (&raw mut word).cast()) });
+        }
+        Some(copy)
+    }
+
+    /// # Safety
+    /// `file` must be HDF5's own pointer to an open file. The name lasts as long as that.
+    pub unsafe fn open_name<'a>(&self, file: usize) -> &'a [u8] {
+        let name = self.H5F_get_open_name.map(|get| unsafe { get(file) }).filter(|name| !name.is_null());
+        name.map_or(b"", |name| unsafe { CStr::from_ptr(name) }.to_bytes())
+    }
+
+    /// Whether other processes may have it open too, through MPI or single-writer access.
+    ///
+    /// # Safety
+    /// As for [`open_name`](Self::open_name).
+    pub unsafe fn is_shared(&self, file: usize) -> bool {
+        let questions = self.H5F_has_feature.zip(self.H5F_get_intent);
+        questions.is_none_or(|(has, intent)| unsafe { has(file, HAS_MPI) || intent(file) & SINGLE_WRITER != 0 })
+    }
+
+    pub fn config_of(&self, list: Id) -> CacheConfig {
+        let mut config = CacheConfig::default();
+        unsafe { (self.H5Pget_mdc_config)(list, &mut config) };
+        config
+    }
+
+    /// A cache has room for one log, whether JSON or trace.
+    pub fn logs_as_json(&self, list: Id) -> bool {
+        let mut enabled = 0;
+        if let Some(get) = self.H5Pget_mdc_log_options {
+            unsafe { get(list, &mut enabled, null_mut(), null_mut(), null_mut()) };
+        }
+        enabled != 0
+    }
+
+    pub fn has_free_lists(&self) -> bool {
+        let [mut regular, mut arrays, mut blocks, mut factories] = [1; 4];
+        if let Some(get) = self.H5get_free_list_sizes {
+            unsafe { get(&mut regular, &mut arrays, &mut blocks, &mut factories) };
+        }
+        regular > 0
+    }
+
+    pub fn file_name(&self, file: Id) -> Option<Vec<u8>> {
+        let length = usize::try_from(unsafe { (self.H5Fget_name)(file, null_mut(), 0) }).ok()?;
+        let mut name = vec![0; length + 1];
+        unsafe { (self.H5Fget_name)(file, name.as_mut_ptr(), name.len()) };
+        name.truncate(length);
+        Some(name)
+    }
+
+    pub fn cache_state(&self, file: Id) -> Option<CacheState> {
+        let (mut limit, mut min_clean, mut held, mut entries, mut hit_rate) = (0, 0, 0, 0, 0.0);
+        let known = unsafe {
+            (self.H5Fget_mdc_size)(file, &mut limit, &mut min_clean, &mut held, &mut entries) >= 0
+                && (self.H5Fget_mdc_hit_rate)(file, &mut hit_rate) >= 0
+        };
+        known.then_some(CacheState { max_size: limit as u64, cur_size: held as u64, entries: entries as u64, hit_rate })
+    }
+
+    pub fn open_files(&self) -> Vec<Id> {
+        const EVERY_FILE: Id = 0x1f;
+        const FILES: c_uint = 1;
+        let mut ids = vec![0; usize::try_from(unsafe { (self.H5Fget_obj_count)(EVERY_FILE, FILES) }).unwrap_or(0)];
+        if !ids.is_empty() {
+            let found = unsafe { (self.H5Fget_obj_ids)(EVERY_FILE, FILES, ids.len(), ids.as_mut_ptr()) };
+            ids.truncate(usize::try_from(found).unwrap_or(0));
+        }
+        ids
+    }
+}

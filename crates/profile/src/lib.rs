@@ -1,0 +1,53 @@
+//! [`Trial`], the one table of measurements, with its readers, writers and analyses.
+
+pub mod analysis;
+mod builder;
+mod column;
+mod derive;
+mod error;
+mod event;
+mod event_kind;
+mod formula;
+mod metadata;
+mod metric;
+mod read;
+#[doc(hidden)]
+pub mod run_folder;
+mod select;
+mod thread;
+mod trial;
+mod value_type;
+mod write;
+
+pub use builder::TrialBuilder;
+pub use column::Column;
+pub use error::Error;
+pub use event::Event;
+pub use event_kind::EventKind;
+pub use metric::MetricRole;
+#[doc(hidden)]
+pub use metric::{is_derived, is_time};
+#[doc(hidden)]
+pub use proftune_base::routine_name as name;
+pub use proftune_base::routine_name::Location;
+pub use read::{FolderReader, OpenOptions};
+pub use select::Filter;
+pub use thread::ThreadId;
+#[doc(hidden)]
+pub use trial::Provenance;
+pub use trial::Trial;
+pub use value_type::ValueType;
+pub use write::Format;
+#[doc(hidden)]
+pub use write::folded::stacks as folded_stacks;
+#[doc(hidden)]
+pub use write::spreadsheet;
+
+use proftune_base::destination::PPK_MAGIC;
+
+/// The group of the timer that spans a whole run of the in-process timers.
+#[doc(hidden)]
+pub const OVERALL_GROUP: &str = "OVERALL";
+
+#[cfg(fuzzing)]
+pub use read::fuzz;

@@ -1,0 +1,161 @@
+//! A table of measurements as CSV.
+
+use super::fault::{Fault, quoted, text};
+use super::input::Input;
+use super::table::{COLUMNS, Table, UNIT, VALUE, agreed_unit, column_named, unit_in_heading};
+use crate::write::CSV_HEADER;
+use crate::{TrialBuilder, spreadsheet};
+use std::io::{self, Read};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// A title, or Excel's `sep=` line, can stand above the header.
+const MOST_LINES_ABOVE: usize = 20;
+
+/// What the header says.
+pub struct Layout {
+    /// The bytes and lines before the header.
+    above: (u64, u64),
+    separator: u8,
+    /// Where each of [`COLUMNS`] is.
+    places: [Option<usize>; 7],
+    /// That of all rows, or empty.
+    unit: String,
+    is_export: bool,
+}
+
+fn reader<R: Read>(source: R, separator: u8) -> ::csv::Reader<R> {
+    ::csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+}
+
+impl Layout {
+    /// The header is the first line that names the columns, under whichever separator makes it do so.
+    pub fn find(head: &[u8]) -> Result<Self, Fault> {
+        let (mut above, mut nearest) = ((0, 0), (1, 0, Vec::new()));
+        for line in head.split_inclusive(|&byte| byte == b'\n').take(MOST_LINES_ABOVE + 1) {
+            for separator in SEPARATORS {
+                let cells = reader(line, separator).into_byte_records().next().and_then(Result::ok).unwrap_or_default();
+                let columns: Vec<_> =
+                    cells.iter().map(|cell| column_named(text(cell).trim().trim_matches('"'))).collect();
+                let places = std::array::from_fn(|column| columns.iter().position(|&named| named == Some(column)));
+                let missing: Vec<_> =
+                    (0..4).filter(|&column| places[column].is_none()).map(|column| COLUMNS[column]).collect();
+                if missing.is_empty() && columns.iter().flatten().count() > places.iter().flatten().count() {
+                    return Err(Fault::at(above.1 + 1, "the header names a column twice"));
+                } else if missing.is_empty() {
+                    let heading = text(places[VALUE].and_then(|place| cells.get(place)).unwrap_or_default());
+                    let unit = unit_in_heading(heading.trim().trim_matches('"')).unwrap_or_default().into();
+                    let is_export = separator == b',' && cells == CSV_HEADER[..];
+                    return Ok(Layout { above, separator, places, unit, is_export });
+                } else if 4 - missing.len() > nearest.0 {
+                    nearest = (4 - missing.len(), above.1 + 1, missing);
+                }
+            }
+            above = (above.0 + line.len() as u64, above.1 + 1);
+        }
+        Err(match nearest {
+            (_, line, missing) if line > 0 => {
+                Fault::at(line, format!("the header lacks the column {}", missing.join(" and ")))
+            }
+            _ => Fault::whole(format!(
+                "it is not a TAU profile, or a table with a header of thread, event, metric and value, parted by commas, \
+                 semicolons or tabs; it begins {}",
+                quoted(text(head).trim_start().lines().next().unwrap_or_default())
+            )),
+        })
+    }
+}
+
+pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Result<(), Fault> {
+    io::copy(&mut input.by_ref().take(layout.above.0), &mut io::sink())?;
+    let row = input.limit_rows();
+    let mut reader = reader(LineEnds::new(input), layout.separator);
+    let (mut table, mut record) = (Table::new(builder, layout.separator != b','), ::csv::ByteRecord::new());
+    table.is_export = layout.is_export;
+    let mut next = |record: &mut ::csv::ByteRecord| {
+        row.begin();
+        let found = reader.read_byte_record(record).map_err(|error| match error.into_kind() {
+            ::csv::ErrorKind::Io(error) => Fault::from(error),
+            other => Fault::whole(format!("{other:?}")),
+        })?;
+        let end = reader.position().byte();
+        let line = layout.above.1 + reader.get_mut().line_before(end);
+        let breaks =
+            record.iter().next_back().map_or(0, |cell| memchr::memchr_iter(b'\n', cell.trim_ascii_end()).count());
+        if found && breaks > 0 && reader.get_ref().ends_unquoted(end) {
+            return Err(Fault::at(line - breaks as u64, "a quote is never closed"));
+        }
+        Ok(found.then_some(line))
+    };
+    next(&mut record)?;
+    let header = record.clone();
+    let named = header
+        .iter()
+        .collect::<Vec<_>>()
+        .iter()
+        .rposition(|name| !name.trim_ascii().is_empty())
+        .map_or(0, |last| last + 1);
+    while let Some(line) = next(&mut record)? {
+        let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
+        if record.iter().all(is_blank) || record == header {
+            continue;
+        }
+        let is_short = record.len() < named;
+        if is_short || !record.iter().skip(named).all(is_blank) {
+            let hint = if is_short {
+                "; is the file cut short?"
+            } else {
+                "; a cell that holds the separator needs quotes around it"
+            };
+            return Err(Fault::at(
+                line,
+                format!("the header has {named} cells, and this row has {}{hint}", record.len()),
+            ));
+        }
+        let mut cells = [""; 7];
+        for (cell, place) in cells.iter_mut().zip(layout.places) {
+            let bytes = place.and_then(|place| record.get(place)).unwrap_or_default();
+            let text =
+                std::str::from_utf8(bytes).map_err(|_| Fault::at(line, "the text is not UTF-8; save it as UTF-8"))?;
+            *cell = spreadsheet::unguarded(text);
+        }
+        cells[UNIT] = agreed_unit(cells[UNIT], &layout.unit).map_err(|message| Fault::at(line, message))?;
+        table.add(cells).map_err(|message| Fault::at(line, message))?;
+    }
+    Ok(())
+}
+
+/// Tells which line a byte is on. The `csv` crate's own count is off after CRLF and blank lines.
+struct LineEnds<R> {
+    source: R,
+    served: u64,
+    /// The offsets of the line breaks that no question has passed yet.
+    ahead: std::collections::VecDeque<u64>,
+    behind: u64,
+    /// Other than white space.
+    last_byte: u8,
+}
+
+impl<R> LineEnds<R> {
+    fn new(source: R) -> Self {
+        LineEnds { source, served: 0, ahead: Default::default(), behind: 0, last_byte: 0 }
+    }
+
+    fn ends_unquoted(&self, end: u64) -> bool {
+        end == self.served && self.last_byte != b'"'
+    }
+
+    fn line_before(&mut self, end: u64) -> u64 {
+        self.behind += self.ahead.drain(..self.ahead.partition_point(|&offset| offset + 1 < end)).count() as u64;
+        self.behind + 1
+    }
+}
+
+impl<R: Read> Read for LineEnds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.ahead.extend(memchr::memchr_iter(b'\n', &buffer[..length]).map(|at| self.served + at as u64));
+        self.last_byte = buffer[..length].trim_ascii_end().last().copied().unwrap_or(self.last_byte);
+        self.served += length as u64;
+        Ok(length)
+    }
+}

@@ -1,0 +1,158 @@
+//! A file's bytes, unzipped and in UTF-8, and what kind of profile they are.
+
+use super::csv::Layout;
+use super::fault::{CUT_SHORT, Fault};
+use crate::PPK_MAGIC;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+use proftune_base::memory;
+use proftune_base::parallel::Watch;
+use proftune_base::units::size;
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::Path;
+use std::rc::Rc;
+
+/// A gzipped file may unpack to this much, and `MOST_EXPANSION` times its size beyond.
+const FREE_EXPANSION: u64 = 128 << 20;
+const MOST_EXPANSION: u64 = 200;
+/// Of one thread's text profile, which is held whole.
+const LARGEST_TEXT: u64 = 1 << 30;
+/// Of a table's row, and of a line or an element's text in XML. Each is held whole.
+const LARGEST_ROW: u64 = 16 << 20;
+const LARGEST_ELEMENT: u64 = 256 << 20;
+const HEAD: u64 = 64 << 10;
+
+pub enum Kind {
+    Text,
+    Xml,
+    Ppk,
+    Json,
+    Csv(Layout),
+}
+
+pub struct Input<'a> {
+    bytes: Box<dyn Read + 'a>,
+    watch: &'a Watch,
+    item: Option<Item>,
+}
+
+/// Counts the bytes of the row or element being read, so that one with no end cannot fill the memory.
+#[derive(Clone)]
+pub struct Item {
+    length: Rc<Cell<u64>>,
+    limit: u64,
+    what: &'static str,
+}
+
+impl Item {
+    pub fn begin(&self) {
+        self.length.set(0);
+    }
+
+    fn add(&self, length: usize) -> io::Result<usize> {
+        self.length.set(self.length.get() + length as u64);
+        if self.length.get() > self.limit {
+            return Err(io::Error::other(format!("{} is over the limit of {}", self.what, size(self.limit))));
+        }
+        // The buffer that holds the item so far may yet double, and be copied.
+        memory::claim(if self.length.get() > 2 * HEAD { 3 * self.length.get() as usize } else { 0 });
+        Ok(length)
+    }
+}
+
+impl<'a> Input<'a> {
+    pub fn open(path: &Path, watch: &'a Watch) -> Result<Self, Fault> {
+        Self::new(File::open(path)?, watch)
+    }
+
+    pub fn new(source: impl Read + 'a, watch: &'a Watch) -> Result<Self, Fault> {
+        let (magic, source) = peek(source, 2)?;
+        let unzipped: Box<dyn Read> = match magic[..] {
+            [0x1f, 0x8b] => Box::new(Unzipped(MultiGzDecoder::new(BufReader::new(source.take(u64::MAX))), 0)),
+            _ => Box::new(source),
+        };
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unzipped);
+        Ok(Input { bytes: Box::new(decoded), watch, item: None })
+    }
+
+    pub fn limit_rows(&mut self) -> Item {
+        self.item.insert(Item { length: Rc::default(), limit: LARGEST_ROW, what: "a row" }).clone()
+    }
+
+    pub fn limit_elements(&mut self) -> Item {
+        self.item.insert(Item { length: Rc::default(), limit: LARGEST_ELEMENT, what: "a line or an element" }).clone()
+    }
+
+    pub fn read_all(self, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+        bytes.clear();
+        let length = self.take(LARGEST_TEXT + 1).read_to_end(bytes)?;
+        // For its metadata and its warnings.
+        memory::claim(length);
+        match length as u64 {
+            ..=LARGEST_TEXT => Ok(()),
+            _ => Err(Fault::whole(format!("one thread's profile is over the limit of {}", size(LARGEST_TEXT)))),
+        }
+    }
+
+    /// By the contents, since names get changed.
+    pub fn recognise(self) -> Result<(Kind, Self), Fault> {
+        let (head, bytes) = peek(self.bytes, HEAD)?;
+        let start = head.trim_ascii_start();
+        let first_line = start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+        let kind = match start {
+            [] => return Err(Fault::whole("the file is empty")),
+            _ if head.starts_with(PPK_MAGIC) => Kind::Ppk,
+            _ if PPK_MAGIC.starts_with(&head) => return Err(Fault::whole(CUT_SHORT)),
+            [b'<', ..] => Kind::Xml,
+            [b'[' | b'{', ..] => Kind::Json,
+            _ if super::text::opening(first_line).is_some() => Kind::Text,
+            _ => Kind::Csv(Layout::find(&head)?),
+        };
+        Ok((kind, Input { bytes: Box::new(bytes), watch: self.watch, item: None }))
+    }
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.watch.check().map_err(|_| io::Error::other("cancelled"))?;
+        let length = self.bytes.read(buffer)?;
+        self.item.as_ref().map_or(Ok(length), |item| item.add(length))
+    }
+}
+
+/// The first bytes, and a reader that starts with them again. An end that comes too soon is left for that to meet.
+fn peek(mut source: impl Read, length: u64) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut head = Vec::with_capacity(length as usize);
+    match source.by_ref().take(length).read_to_end(&mut head) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof || head.is_empty() => Err(error),
+        ending => Ok((head.clone(), Cursor::new(head).chain(Ending(ending.err())).chain(source))),
+    }
+}
+
+struct Ending(Option<io::Error>);
+
+impl Read for Ending {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+/// The decoder, and how much has come out of it.
+struct Unzipped<R>(MultiGzDecoder<BufReader<io::Take<R>>>, u64);
+
+impl<R: Read> Read for Unzipped<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1 += length as u64;
+        let taken = u64::MAX - self.0.get_ref().get_ref().limit();
+        if self.1 > FREE_EXPANSION + taken * MOST_EXPANSION {
+            return Err(io::Error::other(format!(
+                "it unpacks to more than the limit of {} plus {MOST_EXPANSION} times its size; if it is sound, gunzip it first",
+                size(FREE_EXPANSION)
+            )));
+        }
+        Ok(length)
+    }
+}

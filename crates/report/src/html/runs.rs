@@ -1,0 +1,184 @@
+//! The reports of a comparison and of a scaling.
+
+use super::chart::{Draw, MOST_SERIES, Series, chart};
+use super::parts::{Bar, bars, cell, sortable, warnings};
+use super::scale::{Axis, Span, Unit};
+use super::{Link, Page, Section};
+use crate::Advised;
+use crate::comparison::chance;
+use maud::{Markup, html};
+use proftune_base::units::{count, counted, percent};
+use proftune_profile::analysis::{Change, Comparison, Growth, Scaling, ScalingPoint, Status};
+use proftune_profile::{Provenance, name};
+use proftune_rules::Advice;
+
+const MOST_BARS: usize = 15;
+const MOST_ROWS: usize = 2000;
+
+/// To a picture, and to the row of the advice's event.
+fn support<'a>(picture: Link, events: impl Iterator<Item = &'a String> + Clone) -> impl Fn(&Advice) -> Vec<Link> {
+    move |advice| {
+        let row = events.clone().take(MOST_ROWS).position(|event| *event == advice.subject);
+        [picture.clone()]
+            .into_iter()
+            .chain(row.map(|row| (format!("event-{row}"), "The event's figures".into())))
+            .collect()
+    }
+}
+
+fn inputs(role: &str, runs: &[Provenance]) -> Markup {
+    let caveats = runs.iter().flat_map(|run| run.caveats.iter().map(|caveat| format!("{}: {caveat}", run.name)));
+    html! {
+        p.note { (role) ": " (Vec::from_iter(runs.iter().map(|run| run.name.as_str())).join(", ")) }
+        (warnings(caveats))
+    }
+}
+
+fn not_listed(listed: usize, unlisted: usize) -> Markup {
+    let more = unlisted + listed.saturating_sub(MOST_ROWS);
+    html! { @if more > 0 { " Not listed: " (counted(more as u64, "more event")) " (see --top)." } }
+}
+
+impl Page {
+    /// Advice, then what changed most.
+    pub fn of_comparison(comparison: &Advised<Comparison>) -> Page {
+        let (result, unit) = (&comparison.result, Unit::of_metric(&comparison.result.metric));
+        let bar = |change: &Change| Bar {
+            label: name::label(&change.event, false),
+            values: vec![change.before, change.after],
+        };
+        let largest = Vec::from_iter(result.events.iter().take(MOST_BARS).map(bar));
+        let caption = format!("Exclusive {}, as the mean over threads", result.metric);
+        let mut sections = vec![
+            Section {
+                id: "changes",
+                title: "The largest changes",
+                body: bars(&caption, unit, &["before", "after"], &largest),
+            },
+            Section { id: "events", title: "Events", body: changes(result, unit) },
+        ];
+        if !result.metadata.is_empty() {
+            let rows = html! {
+                @for [field, before, after] in &result.metadata {
+                    tr { th { (field) } td.words { (before) } td.words { (after) } }
+                }
+            };
+            sections.push(Section {
+                id: "metadata",
+                title: "What else differs",
+                body: sortable(&["field", "before", "after"], rows),
+            });
+        }
+        let Change { before, after, .. } = result.total;
+        let lead = html! {
+            p.lead {
+                (result.metric) " went from " (unit.show(before)) " to " (unit.show(after))
+                @if before > 0.0 && after != before {
+                    ": " (percent((after / before - 1.0).abs())) (if after > before { " more" } else { " less" })
+                }
+                "; " (chance(&result.total)) "."
+                @if result.failed { " That is more than was allowed." }
+            }
+            (inputs("Before", &result.inputs[..result.runs[0]]))
+            (inputs("After", &result.inputs[result.runs[0]..]))
+        };
+        let support = support(sections[0].link(), result.events.iter().map(|change| &change.event));
+        Page::new("Comparison", lead, &comparison.findings.advice, support, sections)
+    }
+
+    /// Advice, then speed-up, efficiency and each event's growth.
+    pub fn of_scaling(scaling: &Advised<Scaling>) -> Page {
+        let result = &scaling.result;
+        let sections = vec![
+            Section { id: "speedup", title: "Speed-up and efficiency", body: speedup(result) },
+            Section { id: "growth", title: "How events grow", body: growth(result) },
+        ];
+        let lead = html! {
+            @if let [first, .., last] = &result.points[..] {
+                p.lead {
+                    (if result.weak { "Weak" } else { "Strong" }) " scaling from " (count(first.ranks as u64)) " to "
+                    (count(last.ranks as u64)) " ranks has an efficiency of " (percent(gains(result, last)[1])) "."
+                }
+            }
+            (inputs("Runs", &result.inputs))
+        };
+        let support = support(sections[1].link(), result.events.iter().map(|growth| &growth.event));
+        Page::new("Scaling", lead, &scaling.findings.advice, support, sections)
+    }
+}
+
+fn changes(comparison: &Comparison, unit: Unit) -> Markup {
+    let rows = html! {
+        @for (place, change) in comparison.events.iter().take(MOST_ROWS).enumerate() {
+            tr id={ "event-" (place) } {
+                th scope="row" {
+                    (change.event) @if change.status != Status::Both { " " mark { (change.status.name()) } }
+                }
+                @for value in [change.before, change.after, change.after - change.before] { (cell(unit, value)) }
+                (cell(Unit::Fraction, change.after / change.before - 1.0))
+                (cell(Unit::Count(""), change.p_value.unwrap_or(f64::NAN)))
+            }
+        }
+    };
+    html! {
+        (sortable(&["event", "before", "after", "change", "relative", "p"], rows))
+        p.note {
+            "A p-value needs two runs or more on each side." (not_listed(comparison.events.len(), comparison.unlisted))
+        }
+    }
+}
+
+const RANKS: Axis = Axis { title: "size", unit: Unit::Count("ranks"), span: Span::Doubling };
+
+/// Speed-up and efficiency.
+fn gains(scaling: &Scaling, point: &ScalingPoint) -> [f64; 2] {
+    if scaling.weak { [point.weak_speedup, point.weak_efficiency] } else { [point.speedup, point.efficiency] }
+}
+
+fn speedup(scaling: &Scaling) -> Markup {
+    let fewest = scaling.points.first().map_or(1, |point| point.ranks) as f64;
+    let plot = |caption: &str, axis, figure: usize, ideal: &dyn Fn(f64) -> f64| {
+        let measured =
+            Vec::from_iter(scaling.points.iter().map(|point| [point.ranks as f64, gains(scaling, point)[figure]]));
+        let ideal = Series::new("ideal", Draw::Line, measured.iter().map(|&[ranks, _]| [ranks, ideal(ranks)]));
+        chart(html! { (caption) }, [RANKS, axis], &[Series::new("measured", Draw::Both, measured), ideal])
+    };
+    let times = Axis { title: "speed-up", unit: Unit::Count("times"), span: Span::Doubling };
+    let efficiency = Axis { title: "efficiency", unit: Unit::Fraction, span: Span::FromZero };
+    html! {
+        .pair {
+            (plot("Speed-up over the smallest run", times, 0, &|ranks| ranks / fewest))
+            (plot("Efficiency", efficiency, 1, &|_| 1.0))
+        }
+    }
+}
+
+fn growth(scaling: &Scaling) -> Markup {
+    let unit = Unit::of_metric(&scaling.metric);
+    let line = |growth: &Growth| {
+        let points = scaling.points.iter().zip(&growth.values).map(|(point, &value)| [point.ranks as f64, value]);
+        Series::new(name::label(&growth.event, false), Draw::Both, points)
+    };
+    let lines = Vec::from_iter(scaling.events.iter().take(MOST_SERIES).map(line));
+    let axis = Axis { title: "exclusive, a thread", unit, span: Span::FromZero };
+    let (sizes, target) = (scaling.points.iter().map(|point| count(point.ranks as u64)), count(scaling.target as u64));
+    let predicted = ["grows as".into(), format!("predicted at {target}"), "95% from".into(), "to".into()];
+    let headings =
+        Vec::from_iter(["event".into()].into_iter().chain(sizes.map(|size| format!("at {size}"))).chain(predicted));
+    let rows = html! {
+        @for (place, growth) in scaling.events.iter().take(MOST_ROWS).enumerate() {
+            tr id={ "event-" (place) } {
+                th scope="row" { (growth.event) }
+                @for &value in &growth.values { (cell(unit, value)) }
+                td { (growth.fit.map_or("-", |fit| fit.term.name())) }
+                @let predicted = growth.fit.map_or([f64::NAN; 3], |fit| [fit.predicted, fit.low, fit.high]);
+                @for value in predicted { (cell(unit, value)) }
+            }
+        }
+    };
+    html! {
+        .pair { (chart(html! { (scaling.metric) " of the events that will cost most" }, [RANKS, axis], &lines)) }
+        (sortable(&headings, rows))
+        p.note { "A prediction needs three sizes or more." (not_listed(scaling.events.len(), scaling.unlisted)) }
+    }
+}

@@ -1,0 +1,139 @@
+//! One rule, and what it does for each combination of facts that it matches.
+
+use super::expression::{Expression, Functions, Template};
+use super::join::{Chosen, Join};
+use crate::{Advice, Error, Fact, Need, Value};
+use indexmap::IndexMap;
+use proftune_base::memory;
+use proftune_base::units::{count, size};
+
+/// Of one rule. They bound what a chain of rules can make.
+const MOST_RESULTS: usize = 200_000;
+const MOST_TEXT: usize = 64 << 20;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: String,
+    /// Its file and line.
+    pub origin: (String, usize),
+    pub needs: Vec<Need>,
+    pub priority: i32,
+    pub join: Join,
+    pub advises: Option<Advises>,
+    pub asserts: Option<Assertion>,
+}
+
+#[derive(Debug)]
+pub struct Advises {
+    pub subject: Option<Template>,
+    pub message: Template,
+    pub gain: Option<Expression>,
+    pub evidence: Vec<(String, Expression)>,
+}
+
+/// FactBase whose `set` fields are equal are one fact, in which the `sum` fields add up.
+#[derive(Debug)]
+pub struct Assertion {
+    pub kind: String,
+    pub set: Vec<(String, Expression)>,
+    pub sum: Vec<(String, Expression)>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub advice: Vec<Advice>,
+    pub facts: IndexMap<String, Fact>,
+}
+
+impl Rule {
+    pub fn error(&self, message: String) -> Error {
+        Error::Rule {
+            file: self.origin.0.clone(),
+            line: self.origin.1,
+            message: format!("in rule {}: {message}", self.name),
+        }
+    }
+
+    pub fn run<'a>(&'a self, functions: &Functions, of_kind: impl Fn(&str) -> Vec<&'a Fact>) -> Result<Outcome, Error> {
+        let (mut outcome, mut text) = (Outcome::default(), 0);
+        let mut visit = |chosen: &Chosen| {
+            if let Some(advises) = &self.advises {
+                let advice = advises.advice(&self.name, functions, chosen)?;
+                text += advice.message.len() + advice.subject.len();
+                memory::claim(256 + 2 * (advice.message.len() + advice.subject.len()) + 64 * advice.evidence.len());
+                memory::push(&mut outcome.advice, advice);
+            }
+            if let Some(assertion) = &self.asserts {
+                let fact = assertion.fact(functions, chosen)?;
+                text += fact
+                    .fields()
+                    .map(|(_, value)| if let Value::Text(text) = value { text.len() } else { 0 })
+                    .sum::<usize>();
+                assertion.merge(fact, &mut outcome.facts);
+            }
+            if outcome.advice.len().max(outcome.facts.len()) > MOST_RESULTS || text > MOST_TEXT {
+                let (results, text) = (count(MOST_RESULTS as u64), size(MOST_TEXT as u64));
+                return Err(format!("it gives more than the limit of {results} results or {text} of text"));
+            }
+            Ok(())
+        };
+        self.join.each(functions, of_kind, &mut visit).map_err(|message| self.error(message))?;
+        Ok(outcome)
+    }
+}
+
+impl Advises {
+    fn advice(&self, rule: &str, functions: &Functions, chosen: &Chosen) -> Result<Advice, String> {
+        let number = |expression: &Expression| {
+            expression
+                .evaluate(functions, chosen)
+                .map(|value| if let Some(Value::Number(number)) = value { Some(number) } else { None })
+        };
+        let mut evidence = Vec::new();
+        for (name, expression) in &self.evidence {
+            evidence.extend(number(expression)?.map(|value| (name.clone(), value)));
+        }
+        let first_name = || {
+            Ok(chosen[0]
+                .map(|fact| fact.name().trim_start_matches(&format!("{}/", fact.kind())))
+                .unwrap_or_default()
+                .into())
+        };
+        Ok(Advice {
+            rule: rule.into(),
+            subject: self.subject.as_ref().map_or_else(first_name, |subject| subject.render(functions, chosen))?,
+            message: self.message.render(functions, chosen)?,
+            gain: self.gain.as_ref().map(number).transpose()?.flatten(),
+            evidence,
+        })
+    }
+}
+
+impl Assertion {
+    fn fact(&self, functions: &Functions, chosen: &Chosen) -> Result<Fact, String> {
+        let known = |fields: &[(String, Expression)]| {
+            let value = |(field, expression): &(String, Expression)| {
+                Ok(expression.evaluate(functions, chosen)?.map(|value| (field.clone(), value)))
+            };
+            fields.iter().map(value).filter_map(Result::transpose).collect::<Result<Vec<_>, String>>()
+        };
+        let mut set = known(&self.set)?;
+        set.sort_by(|a, b| a.0.cmp(&b.0));
+        let identity = set.iter().map(|(field, value)| match value {
+            Value::Number(number) => format!("{field}={number}"),
+            Value::Text(text) => format!("{field}={text:?}"),
+            Value::Flag(flag) => format!("{field}={flag}"),
+        });
+        let fact = Fact::about(&self.kind, &Vec::from_iter(identity).join(", "));
+        Ok(set.into_iter().chain(known(&self.sum)?).fold(fact, |fact, (field, value)| fact.with(field, value)))
+    }
+
+    pub fn merge(&self, fact: Fact, known: &mut IndexMap<String, Fact>) {
+        memory::claim(fact.bytes());
+        memory::reserve(known, 1);
+        let Some(earlier) = known.get_mut(fact.name()) else { return drop(known.insert(fact.name().into(), fact)) };
+        for (field, _) in &self.sum {
+            fact.get(field).into_iter().for_each(|more| earlier.accumulate(field, more.clone()));
+        }
+    }
+}

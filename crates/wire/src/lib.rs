@@ -1,0 +1,12 @@
+//! What the library and the code that it puts inside a user's program say to each other.
+
+#![allow(missing_docs, reason = "nothing here is public")]
+
+pub mod chunks;
+pub mod codec;
+pub mod flow;
+pub mod rank;
+pub mod record;
+pub mod session;
+pub mod trace_line;
+pub mod watch;

@@ -1,0 +1,119 @@
+//! How the launcher instructs the recorder, and how the recorder reports back.
+
+use super::codec::{Cursor, put_bytes, put_settings};
+use proftune_settings::Settings;
+use std::sync::atomic::AtomicU64;
+
+/// The folder for tallies and notes. Each host has its own, since a mapping is not shared between hosts.
+pub const SESSION_VARIABLE: &str = "PROFTUNE_SESSION";
+/// The folder for spools. Without it nothing is recorded.
+pub const RECORD_VARIABLE: &str = "PROFTUNE_RECORD";
+/// Settings to apply, as [`settings_to_text`] writes them.
+pub const SETTINGS_VARIABLE: &str = "PROFTUNE_SETTINGS";
+/// When set, reads and peak memory are tallied.
+pub const MEASURE_VARIABLE: &str = "PROFTUNE_MEASURE";
+/// The free bytes that the spools leave on their disk. Every process of a job can keep to that without asking another.
+pub const FLOOR_VARIABLE: &str = "PROFTUNE_DISK_FLOOR";
+
+/// When set, every rank of an MPI job is known to get these variables.
+pub const EVERY_RANK_VARIABLE: &str = "PROFTUNE_EVERY_RANK";
+
+/// When set, the recorder's own file is likely to be missing on other hosts.
+pub const ONE_HOST_VARIABLE: &str = "PROFTUNE_ONE_HOST";
+
+pub const TALLY_EXTENSION: &str = "tally";
+pub const NOTES_EXTENSION: &str = "notes";
+
+/// Counters that every process maps and adds to, so they survive however a process ends.
+#[derive(Clone, Copy)]
+pub enum Counter {
+    Processes,
+    Opens,
+    Reads,
+    /// The highest of any one process, in bytes.
+    PeakResident,
+    /// Opens at which the settings clashed with the program's own configuration.
+    Clashes,
+    /// Files left out because the program traces or logs their cache itself.
+    OwnTraces,
+    /// Processes whose spool could not grow.
+    CutShort,
+    /// Parallel opens left as they were, because ranks on other hosts may lack the settings.
+    Unforwarded,
+    /// Opens at which `evict_on_close` could not be applied.
+    Unevicted,
+    /// Processes that the watcher does not answer for, such as those on other hosts.
+    Unwatched,
+    /// What those did that may outlast them: changes to files, programs started, and calls to servers.
+    UnwatchedEffects,
+}
+
+/// What a timed call did.
+#[derive(Clone, Copy)]
+pub enum Timed {
+    FirstRead,
+    Reread,
+    Write,
+}
+
+const COUNTERS: usize = 16;
+/// Of times, by powers of two.
+pub const CLASSES: usize = 32;
+
+impl Timed {
+    /// Where the tally has the number of calls in a class. Their nanoseconds come next.
+    pub fn place(self, class: usize) -> usize {
+        COUNTERS + 2 * (self as usize * CLASSES + class.min(CLASSES - 1))
+    }
+}
+
+pub const TALLY_LENGTH: usize = COUNTERS + 2 * 3 * CLASSES;
+pub type Tally = [AtomicU64; TALLY_LENGTH];
+
+/// A fact that does not fit a counter. Each is appended to the notes in one write.
+pub enum Note {
+    /// The recorder was loaded into this program.
+    Program(Vec<u8>),
+    /// This HDF5 file was opened for writing.
+    Written(Vec<u8>),
+    /// A file was opened with this libhdf5.
+    Library(Vec<u8>),
+}
+
+impl Note {
+    pub fn encode(&self) -> Vec<u8> {
+        let (tag, path) = match self {
+            Note::Program(path) => (0, path),
+            Note::Written(path) => (1, path),
+            Note::Library(path) => (2, path),
+        };
+        let mut out = vec![tag];
+        put_bytes(&mut out, path);
+        out
+    }
+
+    pub fn decode(input: &mut Cursor) -> Option<Self> {
+        let kind = [Note::Program, Note::Written, Note::Library].get(usize::from(input.byte()?)).copied()?;
+        Some(kind(input.bytes()?.into()))
+    }
+}
+
+pub fn settings_to_text(settings: &Settings) -> String {
+    let mut bytes = Vec::new();
+    put_settings(&mut bytes, settings);
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn settings_from_text(text: &str) -> Option<Settings> {
+    let pairs = (0..text.len()).step_by(2).map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok());
+    Cursor(&pairs.collect::<Option<Vec<u8>>>()?).settings()
+}
+
+/// The peak resident memory of the calling process since its `exec`, in bytes.
+///
+/// `getrusage` will not do: its figure starts from the peak of the process that launched this one.
+pub fn own_peak_resident() -> Option<u64> {
+    let status = std::fs::read("/proc/self/status").ok()?;
+    let line = status.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"VmHWM:"))?;
+    Some(std::str::from_utf8(line).ok()?.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}

@@ -1,0 +1,14 @@
+//! The tests on real programs and libraries. They are one binary, so that it is linked once and keeps every core busy.
+
+mod advice;
+mod common;
+mod config;
+mod flow;
+mod model;
+mod profiles;
+mod recorder;
+mod recordings;
+mod stored_formats;
+mod stress;
+mod timers;
+mod tuner;
