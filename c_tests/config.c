@@ -76,7 +76,33 @@ static void apply_a_section(void) {
     proftune_settings_free(settings);
 }
 
+static void set_by_name(void) {
+    proftune_settings *settings, *section, *for_file, *for_dataset;
+    char *text;
+    OK(proftune_settings_new(&settings));
+    OK(proftune_settings_new(&section));
+    OK(proftune_settings_set(settings, "min_size", "64MiB"));
+    FAILS(proftune_settings_validate(settings), PROFTUNE_ERROR_CONFIG, "min_size is 64 MiB");
+    OK(proftune_settings_set(settings, "min_size", NULL));
+    OK(proftune_settings_get(settings, "min_size", &text));
+    CHECK(!text);
+    FAILS(proftune_settings_set(settings, "rdcc_bytes", "1"), PROFTUNE_ERROR_ARGUMENT, "rdcc_nbytes");
+    OK(proftune_settings_set(section, "rdcc_nbytes", "3K"));
+    OK(proftune_settings_add_dataset_section(section, "t*", section));
+    OK(proftune_settings_set(section, "rdcc_nbytes", "1K"));
+    OK(proftune_settings_add_file_section(settings, "*.nc", section));
+    OK(proftune_settings_for_file(settings, "a.nc", &for_file));
+    OK(proftune_settings_for_dataset(for_file, "/air/t2m", &for_dataset));
+    OK(proftune_settings_get(for_dataset, "rdcc_nbytes", &text));
+    check_text(text, "3072");
+    proftune_settings_free(for_dataset);
+    proftune_settings_free(for_file);
+    proftune_settings_free(section);
+    proftune_settings_free(settings);
+}
+
 int main(void) {
+    set_by_name();
     apply_a_section();
     char version[32];
     snprintf(version, sizeof version, "%d.%d.%d", PROFTUNE_VERSION_MAJOR, PROFTUNE_VERSION_MINOR, PROFTUNE_VERSION_PATCH);

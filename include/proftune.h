@@ -339,8 +339,8 @@ typedef struct proftune_runs proftune_runs;
 // How a series of runs scales.
 typedef struct proftune_scaling proftune_scaling;
 
-// Values for some of a configuration's fields, for evict-on-close and the chunk cache, and sections by file. A field
-// left out keeps the value that the program would have had.
+// Values for some of HDF5's settings, and sections of the same for some files and datasets. A setting left out keeps
+// the value that the program would have had.
 typedef struct proftune_settings proftune_settings;
 
 // How each event's value is spread across the threads.
@@ -954,6 +954,16 @@ typedef struct proftune_scaling_result {
   const struct proftune_advice *const *advice;
   size_t advice_count;
 } proftune_scaling_result;
+
+// A setting as `H5Pset` takes it for a file access list.
+typedef struct proftune_property {
+  // It is never freed. NULL past the last property.
+  const char *name;
+  // The bytes of `value` that count. `H5Pget_size` must give the same.
+  size_t size;
+  // It holds the value's bytes from its own first byte on, so pass its address.
+  uint64_t value;
+} proftune_property;
 
 // Options for `proftune_trial_statistics`.
 typedef struct proftune_statistics_options {
@@ -1659,6 +1669,41 @@ enum proftune_status proftune_scaling_render(const struct proftune_scaling *scal
                                              char **text);
 
 void proftune_scaling_free(struct proftune_scaling *scaling);
+
+// Settings that leave everything alone, to be filled by `proftune_settings_set`.
+enum proftune_status proftune_settings_new(struct proftune_settings **settings);
+
+// Gives any setting the value that a file would spell this way, but without quotes: `64MiB`, `true`, `age_out`.
+// A NULL `value` leaves the setting to the program. Fields that depend on each other can be set in any order.
+enum proftune_status proftune_settings_set(struct proftune_settings *settings, const char *name, const char *value);
+
+// A setting's value: a number without a unit, `true` or `false`, a mode's name, or a path. It is NULL if the
+// settings leave this one alone. Sections are not looked at.
+enum proftune_status proftune_settings_get(const struct proftune_settings *settings, const char *name, char **value);
+
+// Checks that HDF5 accepts the settings, and each section, over its default configuration.
+enum proftune_status proftune_settings_validate(const struct proftune_settings *settings);
+
+// Adds a copy of `section` for the files that match `pattern`. It is tried after the earlier ones.
+enum proftune_status proftune_settings_add_file_section(struct proftune_settings *settings,
+                                                        const char *pattern,
+                                                        const struct proftune_settings *section);
+
+// The same for datasets. Such a section holds only the chunk cache's settings.
+enum proftune_status proftune_settings_add_dataset_section(struct proftune_settings *settings,
+                                                           const char *pattern,
+                                                           const struct proftune_settings *section);
+
+// The settings for one dataset, by its whole path in its file. Call it on the result of `proftune_settings_for_file`.
+enum proftune_status proftune_settings_for_dataset(const struct proftune_settings *settings,
+                                                   const char *path,
+                                                   struct proftune_settings **for_dataset);
+
+// One of the settings that have a function to themselves, such as `H5Pset_sieve_buf_size`. With `index` counted up
+// from 0, code applies them all without knowing their names. Evict-on-close is not among them.
+enum proftune_status proftune_settings_property(const struct proftune_settings *settings,
+                                                size_t index,
+                                                struct proftune_property *property);
 
 // Takes statistics across threads of every event, or for their types of every user event.
 enum proftune_status proftune_trial_statistics(const struct proftune_trial *trial,

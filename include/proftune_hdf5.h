@@ -71,10 +71,11 @@ static inline herr_t proftune_hdf5_set(const proftune_cache_config *config, hid_
 }
 
 // Lays settings over a file access list's own. If the two clash, proftune_last_error() says how. For settings with
-// sections, call proftune_settings_for_file first.
+// sections, call proftune_settings_for_file first. A build of HDF5 that refuses evict-on-close gets the rest.
 static inline herr_t proftune_hdf5_apply(const proftune_settings *settings, hid_t fapl) {
     proftune_cache_config config;
-    size_t nslots, nbytes;
+    proftune_property property;
+    size_t nslots, nbytes, size, index = 0;
     double w0;
     int evicts;
     if (proftune_hdf5_get(fapl, &config) < 0 || H5Pget_cache(fapl, NULL, &nslots, &nbytes, &w0) < 0) return -1;
@@ -82,8 +83,23 @@ static inline herr_t proftune_hdf5_apply(const proftune_settings *settings, hid_
         proftune_settings_apply_chunk_cache(settings, &nslots, &nbytes, &w0) != PROFTUNE_OK ||
         proftune_settings_evict_on_close(settings, &evicts) != PROFTUNE_OK)
         return -1;
-    if (evicts >= 0 && H5Pset_evict_on_close(fapl, evicts == 1) < 0) return -1;
+    if (evicts >= 0) {
+        H5E_BEGIN_TRY { H5Pset_evict_on_close(fapl, evicts == 1); } H5E_END_TRY
+    }
+    while (proftune_settings_property(settings, index++, &property) == PROFTUNE_OK && property.name) {
+        if (H5Pget_size(fapl, property.name, &size) < 0 || size != property.size) return -1;
+        if (H5Pset(fapl, property.name, &property.value) < 0) return -1;
+    }
     return H5Pset_cache(fapl, 0, nslots, nbytes, w0) < 0 ? -1 : proftune_hdf5_set(&config, fapl);
+}
+
+// Sets the chunk cache of a dataset access list from the result of proftune_settings_for_dataset. A value that the
+// settings leave alone is then the file's.
+static inline herr_t proftune_hdf5_apply_to_dataset(const proftune_settings *settings, hid_t dapl) {
+    size_t nslots = H5D_CHUNK_CACHE_NSLOTS_DEFAULT, nbytes = H5D_CHUNK_CACHE_NBYTES_DEFAULT;
+    double w0 = H5D_CHUNK_CACHE_W0_DEFAULT;
+    if (proftune_settings_apply_chunk_cache(settings, &nslots, &nbytes, &w0) != PROFTUNE_OK) return -1;
+    return H5Pset_chunk_cache(dapl, nslots, nbytes, w0);
 }
 
 #endif

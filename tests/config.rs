@@ -154,7 +154,7 @@ fn refusals_name_the_line_the_field_and_what_is_accepted() {
         ("decr_mode = 'sometimes'", &["\"age_out_with_threshold\""]),
         ("max_sise = 1", &["did you mean `max_size`"]),
         ("epoch_len = 1", &["did you mean `epoch_length`"]),
-        ("colour = 1", &["config show"]),
+        ("colour = 1", &["H5AC_cache_config_t", "rdcc_nbytes"]),
         ("max_size = -1", &["max_size is -1", "8MiB"]),
         ("max_size = 1.5", &["max_size is 1.5"]),
         ("max_size = 8MiB", &["bad.toml:1:", "\"8MiB\""]),

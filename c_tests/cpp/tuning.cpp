@@ -36,6 +36,23 @@ static void settings_and_ownership() {
     CHECK(!second && has(first.json(), "67108864"));
 }
 
+static void settings_by_name() {
+    Settings settings = Settings::empty(), file = Settings::empty(), dataset = Settings::empty();
+    dataset.set("rdcc_nbytes", "3K");
+    file.add_dataset_section("t*", dataset);
+    settings.add_file_section("*.nc", file);
+    settings.set("min_size", "64MiB"s);
+    THROWS(settings.validate(), PROFTUNE_ERROR_CONFIG, "min_size is 64 MiB");
+    settings.unset("min_size");
+    CHECK(!settings.get("min_size") && settings.properties().empty());
+    const Settings own = settings.for_file("a.nc").for_dataset("/air/t2m");
+    const hid_t dapl = H5Pcreate(H5P_DATASET_ACCESS);
+    size_t nbytes = 0;
+    hdf5::apply_to_dataset(own, dapl);
+    CHECK(own.get("rdcc_nbytes") == "3072" && H5Pget_chunk_cache(dapl, nullptr, &nbytes, nullptr) >= 0 && nbytes == 3072);
+    H5Pclose(dapl);
+}
+
 static void recording_to_hdf5(const Path &path) {
     const Recording recording = Recording::open(path);
     const Replay replay = recording.replay();
@@ -97,6 +114,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 4);
     Scratch scratch;
     settings_and_ownership();
+    settings_by_name();
     recording_to_hdf5(argv[2]);
     a_program(argv[1]);
 }

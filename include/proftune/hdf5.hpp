@@ -9,7 +9,7 @@ namespace proftune {
 namespace detail {
 
 inline void check_hdf5(herr_t result) {
-    if (result < 0) throw Error(PROFTUNE_ERROR_ARGUMENT, "HDF5 refused a call on the file access list");
+    if (result < 0) throw Error(PROFTUNE_ERROR_ARGUMENT, "HDF5 refused a call on the access list");
 }
 
 }  // namespace detail
@@ -32,6 +32,10 @@ static inline void set(const CacheConfig &config, hid_t fapl) {
 static inline void apply(const Settings &settings, hid_t fapl) {
     validate(settings.apply(get(fapl)));
     detail::check_hdf5(proftune_hdf5_apply(settings.handle(), fapl));
+}
+
+static inline void apply_to_dataset(const Settings &settings, hid_t dapl) {
+    detail::check_hdf5(proftune_hdf5_apply_to_dataset(settings.handle(), dapl));
 }
 
 }  // namespace hdf5

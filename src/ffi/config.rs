@@ -6,8 +6,8 @@ use crate::cache::config::{CacheConfig, ChunkCache, Language, Settings};
 use crate::report;
 use std::ffi::{c_char, c_int};
 
-/// Values for some of a configuration's fields, for evict-on-close and the chunk cache, and sections by file. A field
-/// left out keeps the value that the program would have had.
+/// Values for some of HDF5's settings, and sections of the same for some files and datasets. A setting left out keeps
+/// the value that the program would have had.
 pub struct proftune_settings(pub(super) Settings);
 
 /// What to write settings as.

@@ -23,6 +23,7 @@ mod record;
 mod replay;
 mod report;
 mod scaling;
+mod settings_by_name;
 mod statistics;
 mod status;
 mod summary;

@@ -75,7 +75,8 @@ impl From<config::Error> for Failure {
         let status = match error {
             config::Error::Io { .. } => PROFTUNE_ERROR_IO,
             config::Error::Syntax { .. } => PROFTUNE_ERROR_FORMAT,
-            config::Error::Refused { .. } => PROFTUNE_ERROR_CONFIG,
+            config::Error::Refused { .. } | config::Error::Invalid(_) => PROFTUNE_ERROR_CONFIG,
+            config::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
             _ => PROFTUNE_ERROR_INTERNAL,
         };
         Failure(status, error.to_string())

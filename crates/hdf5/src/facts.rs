@@ -9,7 +9,6 @@ use proftune_base::units::ranges;
 use proftune_experiment::Objection;
 use proftune_rules::{Fact, FactBase};
 use proftune_settings::INCR_OFF;
-use proftune_settings::Settings;
 
 /// `chosen` is the recommended outcome, which is 0 for the program as it is.
 pub(super) fn facts(
@@ -26,9 +25,9 @@ pub(super) fn facts(
     let avoided = found.avoided_cliff.map(|index| &found.outcomes[index].prediction);
     let tuning = Fact::new("tuning", "tuning")
         .with("changed", chosen != 0)
-        .with("metadata_changed", !Settings { chunks: Default::default(), ..new.settings.clone() }.is_empty())
+        .with("metadata_changed", !new.settings.clone().with_chunk_cache(Default::default()).is_empty())
         .with("chunks_changed", new.settings.sets_chunk_cache())
-        .with("evicts_on_close", new.settings.parts().any(|part| part.evict_on_close == Some(true)))
+        .with("evicts_on_close", new.settings.evicts_any_file())
         .with("sections", new.settings.sections.len())
         .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
         .with("was_prepared", options.prepare.is_some())
@@ -159,10 +158,7 @@ fn growth(cache: &ClosedCache) -> Fact {
 }
 
 fn reruns(found: &Found, proof: &Proof) -> Fact {
-    let in_one_line = |finalist: usize| {
-        let lines = found.outcomes[found.finalists[finalist]].prediction.settings.toml_lines();
-        Vec::from_iter(lines.iter().map(|line| line.split("  #").next().unwrap_or_default())).join(", ")
-    };
+    let in_one_line = |finalist: usize| found.outcomes[found.finalists[finalist]].prediction.settings.in_one_line();
     let (mut failures, mut changes) = (Vec::new(), Vec::new());
     for (finalist, objection) in &proof.ruled_out {
         match objection {

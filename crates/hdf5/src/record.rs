@@ -4,7 +4,7 @@ use super::recording::{self, RunSummary};
 use super::{Error, Program, Recording, RecordingError};
 use crate::launch::{Finished, Launch};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
-use proftune_settings::fields::{FIELDS, Field, Value};
+use proftune_settings::value::Value;
 use proftune_settings::{CacheConfig, Settings};
 use proftune_wire::rank::Rank;
 use std::ffi::OsStr;
@@ -114,13 +114,15 @@ pub(super) fn launch_once(
     adjust: impl FnOnce(&mut Command),
     reporter: &mut Reporter,
 ) -> Result<Finished, Error> {
-    for config in launch.settings.parts().map(|part| launch.settings.under(part).laid_over(&CacheConfig::default())) {
+    launch.settings.validate().map_err(|violation| Error::Settings(violation.to_string()))?;
+    for settings in launch.settings.parts().map(|part| launch.settings.under(part)) {
+        let config = settings.laid_over(&CacheConfig::default());
         if config.close_trace_file.get() {
             return Err(Error::Settings("close_trace_file is true, which makes HDF5 fail to open any file".into()));
         }
-        if let Some(Value::Bytes(name)) = Field::index_of("trace_file_name").map(|index| (FIELDS[index].get)(&config))
+        if let Some(Value::Bytes(name)) = settings.value("trace_file_name")
             && config.open_trace_file.get()
-            && let Err(error) = proftune_base::files::check_writable(OsStr::from_bytes(&name).as_ref())
+            && let Err(error) = proftune_base::files::check_writable(OsStr::from_bytes(name).as_ref())
         {
             return Err(Error::Settings(format!("trace_file_name cannot be written ({error}), so no file would open")));
         }

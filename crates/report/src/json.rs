@@ -3,7 +3,7 @@
 use proftune_experiment::{Speedup, Verdict};
 use proftune_hdf5::{ChunkCounts, DatasetReplay, FileReplay, KindCounts, Measurement, Prediction, Replay, Tuning};
 use proftune_rules::Advice;
-use proftune_settings::fields::Value as FieldValue;
+use proftune_settings::value::Value as FieldValue;
 use proftune_settings::{CacheConfig, Settings};
 use serde_json::{Map, Value, json};
 
@@ -16,23 +16,26 @@ pub fn config_json(config: &CacheConfig) -> String {
     settings_json(&Settings::whole(config))
 }
 
-/// The fields that are given, as [`config_json`] has them, and any sections under `files`.
+/// The fields that are given, as [`config_json`] has them, and any sections under `files` and `datasets`.
 pub fn settings_json(settings: &Settings) -> String {
     pretty(settings_value(settings))
 }
 
 fn settings_value(settings: &Settings) -> Value {
-    let fields = settings.all_entries().map(|(key, value)| {
+    let fields = settings.entries().map(|(key, value)| {
         let value = match value {
             FieldValue::Flag(set) => json!(set),
             FieldValue::Integer(number) => json!(number),
             FieldValue::Real(real) => json!(real),
-            FieldValue::Bytes(bytes) => json!(String::from_utf8_lossy(&bytes)),
+            FieldValue::Bytes(bytes) => json!(String::from_utf8_lossy(bytes)),
         };
         (key.name, value)
     });
-    let sections = settings.sections.iter().map(|(pattern, section)| (pattern, settings_value(section)));
-    fields.chain((!settings.sections.is_empty()).then(|| ("files", sections.collect()))).collect()
+    let kinds = [("files", &settings.sections), ("datasets", &settings.datasets)];
+    let sections = kinds.into_iter().filter(|(_, sections)| !sections.is_empty()).map(|(key, sections)| {
+        (key, sections.iter().map(|(pattern, section)| (pattern, settings_value(section))).collect())
+    });
+    fields.chain(sections).collect()
 }
 
 /// What `proftune replay --json` prints.
@@ -115,7 +118,7 @@ pub fn tuning_json(tuning: &Tuning) -> String {
             "noise_seconds": verified.noise_seconds,
         })
     });
-    let keys = tuning.recommended.settings.parts().flat_map(Settings::all_entries);
+    let keys = tuning.recommended.settings.parts().flat_map(Settings::entries);
     let changed = indexmap::IndexSet::<_>::from_iter(keys.map(|(key, _)| key.name));
     pretty(json!({
         "baseline": prediction_value(&tuning.baseline),

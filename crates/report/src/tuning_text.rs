@@ -171,7 +171,7 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let save = if saved_as.is_none() { "  Save the lines above as cache.toml (--out does it), then:\n" } else { "" };
     let (settings, emit) =
         (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
-    let evicts = settings.parts().any(|part| part.evict_on_close == Some(true));
+    let evicts = settings.evicts_any_file();
     let in_code = match tuning.caller {
         Caller::H5py if evicts => "h5py has no call for evict-on-close, so only `run` can apply all of this.".into(),
         Caller::H5py => format!("{}      # or code to add to it", emit("python")),

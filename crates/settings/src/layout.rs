@@ -1,4 +1,4 @@
-//! The struct that HDF5 and proftune share. The recorder compiles this file too, so it uses no crate.
+//! The struct that HDF5 and proftune share.
 
 use std::ffi::{c_char, c_int, c_long};
 

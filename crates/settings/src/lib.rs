@@ -1,24 +1,31 @@
-//! HDF5's cache configuration: the struct, its rules, and settings as files and as code.
+//! HDF5's settings: the metadata cache's struct and its rules, and [`Settings`] as files and as code.
 
 #[cfg(feature = "text")]
-mod emit;
-#[doc(hidden)]
-pub mod fields;
-mod layout;
+mod by_name;
+mod chunk_cache;
 #[cfg(feature = "text")]
-mod other_keys;
+mod emit;
+mod layout;
+mod sections;
+#[doc(hidden)]
+pub mod setting;
 mod settings;
+#[cfg(feature = "text")]
+mod spelling;
+#[doc(hidden)]
+pub mod table;
 #[cfg(feature = "text")]
 mod toml_file;
 mod validate;
+#[doc(hidden)]
+pub mod value;
 
+pub use chunk_cache::{ChunkCache, ChunkSettings};
 #[cfg(feature = "text")]
 pub use emit::Language;
 pub use layout::*;
-pub use settings::{ChunkCache, ChunkSettings, Settings};
-pub use validate::Violation;
-#[doc(hidden)]
-pub use validate::{LARGEST_SIZE, SMALLEST_SIZE};
+pub use settings::Settings;
+pub use validate::{LARGEST_SIZE, SMALLEST_SIZE, Violation};
 
 /// Why settings could not be read or written.
 #[cfg(feature = "text")]
@@ -34,4 +41,10 @@ pub enum Error {
     /// The file is well formed, but HDF5 would refuse its values.
     #[error("{origin}:{line}: {violation}")]
     Refused { origin: String, line: usize, violation: Violation },
+    /// A name, value or section that was given in a call is not valid.
+    #[error("{0}")]
+    Argument(String),
+    /// HDF5 would refuse the values that were given in calls, taken together.
+    #[error(transparent)]
+    Invalid(Violation),
 }

@@ -1,175 +1,126 @@
-//! A subset of the fields, with the other caches' settings and sections by file. Shared with the recorder.
+//! Values for some of the settings.
 
-use super::fields::{FIELDS, Field, Value};
-use super::layout::CacheConfig;
-use super::validate::Violation;
-use std::ffi::{CString, c_char, c_int};
-use std::path::Path;
+use crate::chunk_cache::ChunkSettings;
+use crate::layout::CacheConfig;
+use crate::setting::{Call, Setting};
+use crate::validate::Violation;
+use crate::value::Value;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
 
-/// The chunk cache that each open dataset has, by HDF5's names without their `rdcc_`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ChunkCache {
-    /// The most bytes of chunks that it holds. A larger chunk bypasses it.
-    pub nbytes: u64,
-    /// The size of its hash table. Two chunks in one slot evict each other.
-    pub nslots: u64,
-    /// From 0 to 1: how far to search for a chunk that was wholly read or written, before evicting the oldest.
-    pub w0: f64,
-}
-
-/// Values for some of a [`ChunkCache`]'s fields.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[allow(missing_docs)]
-pub struct ChunkSettings {
-    pub nbytes: Option<u64>,
-    pub nslots: Option<u64>,
-    pub w0: Option<f64>,
-}
-
-impl ChunkSettings {
-    /// `base`, with the fields that these give.
-    pub fn laid_over(self, base: ChunkCache) -> ChunkCache {
-        let ChunkSettings { nbytes, nslots, w0 } = self;
-        ChunkCache {
-            nbytes: nbytes.unwrap_or(base.nbytes),
-            nslots: nslots.unwrap_or(base.nslots),
-            w0: w0.unwrap_or(base.w0),
-        }
-    }
-
-    fn or(self, other: Self) -> Self {
-        ChunkSettings {
-            nbytes: self.nbytes.or(other.nbytes),
-            nslots: self.nslots.or(other.nslots),
-            w0: self.w0.or(other.w0),
-        }
-    }
-}
-
-/// A pattern is the shell's. One with no slash is for the file's name alone, and one with a slash for its whole path.
-fn matches(pattern: &str, path: &[u8]) -> bool {
-    unsafe extern "C" {
-        fn fnmatch(pattern: *const c_char, name: *const c_char, flags: c_int) -> c_int;
-    }
-    const NO_ESCAPE: c_int = 2;
-    let name = path.rsplit(|&byte| byte == b'/').next().filter(|_| !pattern.contains('/')).unwrap_or(path);
-    let (Ok(pattern), Ok(name)) = (CString::new(pattern), CString::new(name)) else { return false };
-    // SAFETY: both are C strings.
-    unsafe { fnmatch(pattern.as_ptr(), name.as_ptr(), NO_ESCAPE) == 0 }
-}
-
-/// What the tuner recommends and a configuration file holds: values for some of the metadata cache's
-/// fields, for evict-on-close and for the chunk cache, and sections of the same for some files.
+/// What the tuner recommends and a configuration file holds: values for some of HDF5's settings, and sections of the
+/// same for some files and datasets.
 ///
-/// A field left out keeps the value that the program would have had.
-#[derive(Clone, Debug, Default)]
+/// A setting left out keeps the value that the program would have had.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
-    /// One bit for each of `FIELDS`.
-    #[doc(hidden)]
-    pub given: u32,
-    #[doc(hidden)]
-    pub values: CacheConfig,
-    #[doc(hidden)]
-    pub evict_on_close: Option<bool>,
-    #[doc(hidden)]
-    pub chunks: ChunkSettings,
-    /// Each after its pattern. They have no sections of their own.
+    pub(crate) values: BTreeMap<&'static Setting, Value>,
+    /// For files, each after its pattern. They may have sections for datasets, but none for files.
     #[doc(hidden)]
     pub sections: Vec<(String, Settings)>,
-}
-
-impl PartialEq for Settings {
-    fn eq(&self, other: &Self) -> bool {
-        (self.given, self.evict_on_close, self.chunks, &self.sections)
-            == (other.given, other.evict_on_close, other.chunks, &other.sections)
-            && self.entries().all(|(field, value)| value == (field.get)(&other.values))
-    }
+    /// For datasets, each after its pattern. They have no sections.
+    #[doc(hidden)]
+    pub datasets: Vec<(String, Settings)>,
 }
 
 impl Settings {
     /// Settings that give all 30 fields.
     pub fn whole(config: &CacheConfig) -> Self {
-        Settings { given: (1 << FIELDS.len()) - 1, values: config.clone(), ..Settings::default() }
+        Settings::default().with_all_fields(config)
+    }
+
+    /// All 30 fields as `config` has them, with whatever else these give.
+    pub fn with_all_fields(&self, config: &CacheConfig) -> Settings {
+        let mut settings = self.clone();
+        settings.values.extend(Setting::fields().filter_map(|field| Some((field, field.read(config)?))));
+        settings
     }
 
     /// The fields in which `config` differs from `base`.
     pub fn difference(config: &CacheConfig, base: &CacheConfig) -> Self {
-        let differs = FIELDS.iter().map(|field| (field.get)(config) != (field.get)(base));
-        Settings {
-            given: differs.rev().fold(0, |bits, bit| bits << 1 | u32::from(bit)),
-            values: config.clone(),
-            ..Settings::default()
-        }
+        let mut settings = Settings::whole(config);
+        settings.values.retain(|field, value| field.read(base).as_ref() != Some(value));
+        settings
     }
 
-    /// Whether these settings leave every field alone.
+    /// Whether these leave every setting alone.
     pub fn is_empty(&self) -> bool {
         self.field_count() == 0
     }
 
     #[doc(hidden)]
     pub fn field_count(&self) -> usize {
-        let ChunkSettings { nbytes, nslots, w0 } = self.chunks;
-        let others = [self.evict_on_close.is_some(), nbytes.is_some(), nslots.is_some(), w0.is_some()];
-        let in_sections: usize = self.sections.iter().map(|(_, section)| section.field_count()).sum();
-        self.given.count_ones() as usize + others.into_iter().filter(|&given| given).count() + in_sections
+        self.parts().map(|part| part.values.len()).sum()
+    }
+
+    /// These, and each of their sections at any depth.
+    #[doc(hidden)]
+    pub fn parts(&self) -> impl Iterator<Item = &Settings> {
+        let for_files = [self].into_iter().chain(self.sections.iter().map(|(_, section)| section));
+        for_files.flat_map(|part| [part].into_iter().chain(part.datasets.iter().map(|(_, section)| section)))
+    }
+
+    /// In the table's order. Sections are not looked at.
+    #[doc(hidden)]
+    pub fn entries(&self) -> impl Iterator<Item = (&'static Setting, &Value)> {
+        self.values.iter().map(|(&setting, value)| (setting, value))
+    }
+
+    #[doc(hidden)]
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.entries().find(|(setting, _)| setting.name == name).map(|(_, value)| value)
+    }
+
+    /// Gives `None`, and changes nothing, for a value that the setting does not accept.
+    #[doc(hidden)]
+    pub fn insert(&mut self, setting: &'static Setting, value: Value) -> Option<()> {
+        setting.accepts(&value).then(|| _ = self.values.insert(setting, value))
+    }
+
+    fn with(mut self, name: &str, value: Option<Value>) -> Self {
+        self.values.retain(|setting, _| setting.name != name);
+        self.values.extend(Setting::named(name).zip(value));
+        self
     }
 
     /// Whether an object's entries leave the metadata cache when it is closed, if these say. Sections are not looked at.
     pub fn evict_on_close(&self) -> Option<bool> {
-        self.evict_on_close
+        if let Some(&Value::Flag(set)) = self.value("evict_on_close") { Some(set) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn with_evict_on_close(self, evicts: Option<bool>) -> Self {
+        self.with("evict_on_close", evicts.map(Value::Flag))
+    }
+
+    /// Whether they turn evict-on-close on for any file.
+    #[doc(hidden)]
+    pub fn evicts_any_file(&self) -> bool {
+        self.parts().any(|part| part.evict_on_close() == Some(true))
     }
 
     /// What these say of the chunk cache. Sections are not looked at.
     pub fn chunk_cache(&self) -> ChunkSettings {
-        self.chunks
-    }
-
-    /// The settings for one file: those of the first section that its path matches, over the others.
-    pub fn for_file(&self, path: impl AsRef<Path>) -> Settings {
-        self.for_name(path.as_ref().as_os_str().as_encoded_bytes())
+        let count = |name| if let Some(&Value::Integer(count)) = self.value(name) { Some(count as u64) } else { None };
+        let w0 = if let Some(&Value::Real(w0)) = self.value("rdcc_w0") { Some(w0.abs()) } else { None };
+        ChunkSettings { nbytes: count("rdcc_nbytes"), nslots: count("rdcc_nslots"), w0 }
     }
 
     #[doc(hidden)]
-    pub fn for_name(&self, path: &[u8]) -> Settings {
-        self.under(self.section_of(path).unwrap_or(&Settings::default()))
-    }
-
-    #[doc(hidden)]
-    pub fn under(&self, section: &Settings) -> Settings {
-        Settings {
-            given: self.given | section.given,
-            values: section.laid_over(&self.values),
-            evict_on_close: section.evict_on_close.or(self.evict_on_close),
-            chunks: section.chunks.or(self.chunks),
-            sections: Vec::new(),
-        }
-    }
-
-    /// Whether any section that sets something matches, be it the first to match or not.
-    #[doc(hidden)]
-    pub fn has_fields_matching(&self, path: &[u8]) -> bool {
-        self.sections.iter().any(|(pattern, section)| !section.is_empty() && matches(pattern, path))
-    }
-
-    fn section_of(&self, path: &[u8]) -> Option<&Settings> {
-        self.sections.iter().find(|(pattern, _)| matches(pattern, path)).map(|(_, section)| section)
-    }
-
-    #[doc(hidden)]
-    pub fn evict_on_close_for(&self, path: &[u8]) -> Option<bool> {
-        self.section_of(path).and_then(|section| section.evict_on_close).or(self.evict_on_close)
-    }
-
-    /// These, and each of their sections.
-    #[doc(hidden)]
-    pub fn parts(&self) -> impl Iterator<Item = &Settings> {
-        [self].into_iter().chain(self.sections.iter().map(|(_, section)| section))
+    pub fn with_chunk_cache(self, ChunkSettings { nbytes, nslots, w0 }: ChunkSettings) -> Self {
+        let [nbytes, nslots] = [nbytes, nslots].map(|count| count.map(|count| Value::Integer(count.into())));
+        self.with("rdcc_nbytes", nbytes).with("rdcc_nslots", nslots).with("rdcc_w0", w0.map(Value::Real))
     }
 
     #[doc(hidden)]
     pub fn sets_chunk_cache(&self) -> bool {
-        self.parts().any(|part| part.chunks != ChunkSettings::default())
+        self.parts().flat_map(Settings::entries).any(|(setting, _)| matches!(setting.call, Call::ChunkCache))
+    }
+
+    /// The settings that have a function to themselves, such as `H5Pset_sieve_buf_size`, as the names and bytes that
+    /// `H5Pset` takes. Evict-on-close is not among them. Sections are not looked at.
+    pub fn properties(&self) -> impl Iterator<Item = (&'static CStr, Vec<u8>)> {
+        self.entries().filter_map(|(setting, value)| setting.property(value))
     }
 
     /// `base` with these settings laid over it, unless HDF5 would refuse the result. Sections are not looked at.
@@ -181,14 +132,12 @@ impl Settings {
     #[doc(hidden)]
     pub fn laid_over(&self, base: &CacheConfig) -> CacheConfig {
         let mut config = base.clone();
-        for (field, value) in self.entries() {
-            (field.set)(&mut config, &value);
-        }
+        self.entries().for_each(|(setting, value)| _ = setting.write(&mut config, value));
         config
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (&'static Field, Value)> + '_ {
-        let given = FIELDS.iter().enumerate().filter(|(index, _)| self.given >> index & 1 == 1);
-        given.map(|(_, field)| (field, (field.get)(&self.values)))
+    /// Checks that HDF5 accepts these, and each section, over its default configuration.
+    pub fn validate(&self) -> Result<(), Violation> {
+        self.parts().try_for_each(|part| self.under(part).applied_to(&CacheConfig::default()).map(drop))
     }
 }

@@ -1,20 +1,19 @@
 //! Settings as a TOML file.
 
-use super::fields::{Kind, Value};
-use super::other_keys::{self, Key};
-use super::validate::exact_size;
-use super::{CacheConfig, Error, Settings};
-use proftune_base::{destination, files, units};
+use crate::setting::Setting;
+use crate::validate::exact_size;
+use crate::value::{Kind, Value};
+use crate::{CacheConfig, Error, Settings, spelling};
+use proftune_base::{destination, files};
 use std::collections::BTreeMap;
 use std::path::Path;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const KIND: destination::Kind = destination::Kind::Settings(|text| Settings::parse(text).is_ok());
 const FORMAT: i128 = 1;
-const SECTIONS: &str = "files";
-/// The settings reach the program in one environment variable.
-const MOST_SECTIONS: usize = 50;
-const LONGEST_PATTERN: usize = 255;
+const FILES: &str = "files";
+const DATASETS: &str = "datasets";
 const LARGEST_FILE: u64 = 1 << 20;
 
 impl Settings {
@@ -33,47 +32,63 @@ impl Settings {
     /// Whether a configuration file could be written at `path`, for refusing before long work.
     pub fn check_destination(path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let checked = destination::check_ahead(path, KIND);
-        checked.map_err(|source| Error::Io { path: path.into(), source })
+        destination::check_ahead(path, KIND).map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// Writes a configuration file, whole or not at all. It replaces no other kind of file.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
+        self.validate().map_err(Error::Invalid)?;
         destination::check(path, KIND)
             .and_then(|()| files::write_whole(path, self.to_toml().as_bytes()))
             .map_err(|source| Error::Io { path: path.into(), source })
     }
 
-    pub(super) fn to_toml(&self) -> String {
+    pub(crate) fn to_toml(&self) -> String {
         let lines: String = self.toml_lines().into_iter().map(|line| line + "\n").collect();
         format!("# HDF5 cache settings. A field left out keeps the program's own value.\nformat = {FORMAT}\n{lines}")
     }
 
+    /// The lines of a file, with a comment after each size.
     #[doc(hidden)]
     pub fn toml_lines(&self) -> Vec<String> {
-        let fields = self.all_entries().map(|(field, value)| format!("{} = {}", field.name, toml_value(field, &value)));
-        let sections = self.sections.iter().flat_map(|(pattern, section)| {
-            [format!("[{SECTIONS}.{}]", serde_json::json!(pattern))].into_iter().chain(section.toml_lines())
-        });
-        fields.chain(sections).collect()
+        self.lines("", true)
+    }
+
+    /// For a sentence.
+    #[doc(hidden)]
+    pub fn in_one_line(&self) -> String {
+        self.lines("", false).join(", ")
+    }
+
+    fn lines(&self, parent: &str, with_comments: bool) -> Vec<String> {
+        let line = |(setting, value): (&Setting, &Value)| {
+            let size = match (setting.kind, value) {
+                (Kind::Size, Value::Integer(bytes)) if with_comments => exact_size(*bytes),
+                _ => None,
+            };
+            let comment = size.map(|size| format!("  # {size}")).unwrap_or_default();
+            format!("{} = {}{comment}", setting.name, toml_value(setting, value))
+        };
+        let mut lines = Vec::from_iter(self.entries().map(line));
+        for (key, sections) in [(DATASETS, &self.datasets), (FILES, &self.sections)] {
+            for (pattern, section) in sections {
+                let table = format!("{parent}{key}.{}", serde_json::json!(pattern));
+                lines.push(format!("[{table}]"));
+                lines.extend(section.lines(&format!("{table}."), with_comments));
+            }
+        }
+        lines
     }
 }
 
-fn toml_value(field: Key, value: &Value) -> String {
-    if let Some(mode) = field.kind.mode_name(value) {
-        return format!("\"{mode}\"");
-    }
+fn toml_value(setting: &Setting, value: &Value) -> String {
+    let text = spelling::plain_text(setting, value);
     match value {
-        Value::Flag(set) => set.to_string(),
-        Value::Real(real) => toml::Value::Float(*real).to_string(),
-        Value::Bytes(bytes) => toml::Value::from(String::from_utf8_lossy(bytes).as_ref()).to_string(),
         // TOML's integers end at 63 bits.
-        Value::Integer(number) if i64::try_from(*number).is_err() => format!("\"{number}\""),
-        Value::Integer(number) => match exact_size(*number).filter(|_| field.kind == Kind::Size) {
-            Some(size) => format!("{number}  # {size}"),
-            None => number.to_string(),
-        },
+        Value::Integer(number) if i64::try_from(*number).is_ok() && setting.kind.mode_name(value).is_none() => text,
+        Value::Flag(_) | Value::Real(_) => text,
+        Value::Integer(_) | Value::Bytes(_) => toml::Value::from(text).to_string(),
     }
 }
 
@@ -88,37 +103,19 @@ fn parse(text: &str, origin: &str) -> Result<Settings, Error> {
         let message = format!("this is not TOML ({}); write lines such as max_size = \"8MiB\"", error.message());
         source.fault(error.span().map_or(0, |span| span.start), message)
     })?;
-    let named =
-        |name: &'static str| table.get_ref().iter().filter(move |(key, _)| key.get_ref().eq_ignore_ascii_case(name));
     // A newer format is the likelier cause of an unknown key, so it is reported first.
-    if let Some((key, value)) = named("format").find(|(_, value)| integer(value.get_ref()) != Some(FORMAT)) {
+    let mut formats = named(table.get_ref(), "format");
+    if let Some((at, value)) = formats.find(|(_, value)| spelling::integer(value.get_ref()) != Some(FORMAT)) {
         let written = text.get(value.span()).unwrap_or_default();
-        return Err(
-            source.fault(key.span().start, format!("format is {written}, but this proftune reads format {FORMAT}"))
-        );
+        return Err(source.fault(at, format!("format is {written}, but this proftune reads format {FORMAT}")));
     }
-    let mut settings = source.fields(table.get_ref(), &["format", SECTIONS], &Settings::default())?;
-    let misshapen =
-        |at: usize| source.fault(at, format!("a section is written as [{SECTIONS}.\"*.h5\"], with its fields below"));
-    let mut sections = Vec::new();
-    for (key, value) in named(SECTIONS) {
-        sections.extend(value.get_ref().as_table().ok_or_else(|| misshapen(key.span().start))?);
-    }
-    sections.sort_by_key(|(pattern, _)| pattern.span().start);
-    for (pattern, section) in sections {
-        let (at, pattern) = (pattern.span().start, pattern.get_ref());
-        if settings.sections.len() == MOST_SECTIONS
-            || pattern.len() > LONGEST_PATTERN
-            || pattern.contains(char::is_control)
-        {
-            let limits =
-                format!("a file may have {MOST_SECTIONS} sections, with patterns of {LONGEST_PATTERN} printable bytes");
-            return Err(source.fault(at, limits));
-        }
-        let section = source.fields(section.get_ref().as_table().ok_or_else(|| misshapen(at))?, &[], &settings)?;
-        settings.sections.push((pattern.to_string(), section));
-    }
-    Ok(settings)
+    source.settings(table.get_ref(), &["format", FILES, DATASETS], &Settings::default())
+}
+
+/// The values of a key in any letter case, each after the key's offset.
+fn named<'a, 'i>(table: &'a DeTable<'i>, name: &str) -> impl Iterator<Item = (usize, &'a Spanned<DeValue<'i>>)> {
+    let found = table.iter().filter(move |(key, _)| key.get_ref().eq_ignore_ascii_case(name));
+    found.map(|(key, value)| (key.span().start, value))
 }
 
 impl Source<'_> {
@@ -130,8 +127,44 @@ impl Source<'_> {
         Error::Syntax { origin: self.origin.into(), line: self.line_at(offset), message }
     }
 
+    /// Those of one table, with the sections whose keys are among `other_keys`.
+    fn settings(&self, table: &DeTable, other_keys: &[&str], outer: &Settings) -> Result<Settings, Error> {
+        let mut settings = self.values(table, other_keys, outer)?;
+        for (at, pattern, section) in self.sections(table, DATASETS)? {
+            let section = self.values(section, &[], &Settings::default())?;
+            settings.add_dataset_section(pattern, &section).map_err(|error| self.fault(at, error.to_string()))?;
+        }
+        for (at, pattern, section) in self.sections(table, FILES)? {
+            let section = self.settings(section, &[DATASETS], &settings)?;
+            settings.add_file_section(pattern, &section).map_err(|error| self.fault(at, error.to_string()))?;
+        }
+        Ok(settings)
+    }
+
+    /// Each one's offset, pattern and table, in the order of the file.
+    fn sections<'a, 'i>(
+        &self,
+        table: &'a DeTable<'i>,
+        key: &str,
+    ) -> Result<Vec<(usize, &'a str, &'a DeTable<'i>)>, Error> {
+        let example = if key == FILES { "*.h5" } else { "/group/name" };
+        let as_table = |at, value: &'a Spanned<DeValue<'i>>| {
+            let misshapen = || format!("a section is written as [{key}.\"{example}\"], with its fields below");
+            value.get_ref().as_table().ok_or_else(|| self.fault(at, misshapen()))
+        };
+        let mut sections = Vec::new();
+        for (at, value) in named(table, key) {
+            for (pattern, section) in as_table(at, value)? {
+                let at = pattern.span().start;
+                sections.push((at, pattern.get_ref().as_ref(), as_table(at, section)?));
+            }
+        }
+        sections.sort_by_key(|&(at, ..)| at);
+        Ok(sections)
+    }
+
     /// Those of one table, but for the keys in `skipped`. HDF5 must accept them over `outer`.
-    fn fields(&self, table: &DeTable, skipped: &[&str], outer: &Settings) -> Result<Settings, Error> {
+    fn values(&self, table: &DeTable, skipped: &[&str], outer: &Settings) -> Result<Settings, Error> {
         let mut pairs: Vec<_> = table.iter().collect();
         pairs.sort_by_key(|(key, _)| key.span().start);
         let (mut settings, mut offsets) = (Settings::default(), BTreeMap::new());
@@ -140,18 +173,17 @@ impl Source<'_> {
             if skipped.contains(&&*name) {
                 continue;
             }
-            let (name, kind) = Key::all()
-                .map(|key| (key.name, key.kind))
-                .find(|key| key.0 == name)
-                .ok_or_else(|| self.fault(at, unknown_key(&name, value.get_ref())))?;
-            if let Some(first) = offsets.insert(name, at) {
+            let setting = spelling::setting(&name).map_err(|message| match value.get_ref().is_table() {
+                true => self.fault(at, format!("there is no section [{name}]; the fields go at the top of the file, or under [{FILES}.\"PATTERN\"] or [{DATASETS}.\"PATTERN\"]")),
+                false => self.fault(at, message),
+            })?;
+            if let Some(first) = offsets.insert(setting.name, at) {
                 return Err(self.fault(at, format!("{name} is already set on line {}", self.line_at(first))));
             }
             let written = self.text.get(value.span()).unwrap_or_default();
-            field_value(kind, value.get_ref()).and_then(|value| settings.set(name, &value)).ok_or_else(|| {
-                let takes = other_keys::range_of(name).map_or_else(|| expected(kind), Into::into);
-                self.fault(at, format!("{name} is {written}, but it takes {takes}"))
-            })?;
+            let value =
+                spelling::value(setting, value.get_ref(), written).map_err(|message| self.fault(at, message))?;
+            settings.values.insert(setting, value);
         }
         outer.under(&settings).applied_to(&CacheConfig::default()).map_err(|violation| {
             let at = offsets.get(violation.field()).or_else(|| offsets.get(violation.related_field()?));
@@ -159,68 +191,5 @@ impl Source<'_> {
             Error::Refused { origin: self.origin.into(), line, violation }
         })?;
         Ok(settings)
-    }
-}
-
-fn unknown_key(key: &str, value: &DeValue) -> String {
-    if value.is_table() {
-        return format!(
-            "there is no section [{key}]; the fields go at the top of the file, or under [{SECTIONS}.\"PATTERN\"]"
-        );
-    }
-    // Comparing a very long key would take seconds, and none is near a name.
-    let names = Key::all().map(|key| key.name).chain(["format"]).filter(|_| key.len() <= 100);
-    let likeness = |name: &&str| strsim::normalized_damerau_levenshtein(key, name) + strsim::jaro_winkler(key, name);
-    match names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|name| likeness(name) > 1.1) {
-        Some("format") if key == "format" => "format goes at the top of the file".into(),
-        Some(name) => format!("unknown key `{key}`; did you mean `{name}`?"),
-        None => format!("unknown key `{key}`; `proftune config show` lists the fields"),
-    }
-}
-
-fn expected(kind: Kind) -> String {
-    match kind {
-        Kind::Flag => "true or false".into(),
-        Kind::Count => "a whole number that fits its C type".into(),
-        Kind::Size => "a number of bytes, or a size such as \"8MiB\"".into(),
-        Kind::Real => "a number such as 0.5".into(),
-        Kind::Path => "a path of at most 1024 bytes, in quotes".into(),
-        Kind::Mode(_, names) => format!("one of \"{}\", or its number", names.join("\", \"")),
-    }
-}
-
-fn integer(value: &DeValue) -> Option<i128> {
-    match value {
-        DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).ok(),
-        _ => real(value).filter(|real| real.fract() == 0.0).map(|real| real as i128),
-    }
-}
-
-fn real(value: &DeValue) -> Option<f64> {
-    match value {
-        DeValue::Integer(_) => integer(value).map(|number| number as f64),
-        DeValue::Float(number) => number.as_str().parse().ok(),
-        DeValue::String(text) => text.trim().parse().ok(),
-        _ => None,
-    }
-}
-
-fn field_value(kind: Kind, value: &DeValue) -> Option<Value> {
-    match (kind, value) {
-        (Kind::Flag, DeValue::Boolean(set)) => Some(Value::Flag(*set)),
-        (Kind::Flag, DeValue::String(text)) => text.trim().to_ascii_lowercase().parse().ok().map(Value::Flag),
-        (Kind::Flag, _) => integer(value).filter(|number| matches!(number, 0 | 1)).map(|set| Value::Flag(set == 1)),
-        (Kind::Path, _) => {
-            value.as_str().filter(|path| path.len() <= 1024 && !path.contains('\0')).map(|p| Value::Bytes(p.into()))
-        }
-        (Kind::Real, _) => real(value).map(Value::Real),
-        (Kind::Size, DeValue::String(text)) => units::parse_size(text).ok().map(|bytes| Value::Integer(bytes.into())),
-        (Kind::Mode(prefix, names), DeValue::String(text)) => {
-            let text = text.trim().to_ascii_lowercase().replace(['-', ' '], "_");
-            let bare = text.strip_prefix(&prefix.to_ascii_lowercase()).unwrap_or(&text);
-            let named = names.iter().position(|&name| name == bare).map(|number| number as i128);
-            named.or_else(|| integer(value)).map(Value::Integer)
-        }
-        (Kind::Count | Kind::Size | Kind::Mode(..), _) => integer(value).map(Value::Integer),
     }
 }

@@ -1,7 +1,8 @@
-//! The verdicts of `H5Pset_mdc_config`, with reasons. Shared with the recorder.
+//! The verdicts of `H5Pset_mdc_config`, with reasons.
 
-use super::fields::{FIELDS, Field, Kind, Value};
-use super::layout::*;
+use crate::layout::*;
+use crate::setting::Setting;
+use crate::value::{Kind, Value};
 use std::fmt;
 
 #[doc(hidden)]
@@ -53,9 +54,9 @@ impl CacheConfig {
     /// Judges this configuration as `H5Pset_mdc_config` does, and names the first field at fault.
     pub fn validate(&self) -> Result<(), Violation> {
         self.refuse(self.version != 1, "version", "only 1")?;
-        for field in &FIELDS {
+        for field in Setting::fields() {
             if let Kind::Mode(_, names) = field.kind
-                && field.kind.mode_name(&(field.get)(self)).is_none()
+                && field.read(self).is_some_and(|value| field.kind.mode_name(&value).is_none())
             {
                 let choices: Vec<_> = names.iter().enumerate().map(|(n, name)| format!("{name} ({n})")).collect();
                 self.refuse(true, field.name, &format!("only {}", choices.join(", ")))?;
@@ -147,8 +148,9 @@ impl CacheConfig {
     }
 
     fn describe(&self, name: &str) -> String {
-        let Some(field) = Field::index_of(name).and_then(|index| FIELDS.get(index)) else { return String::new() };
-        let value = (field.get)(self);
+        let Some((field, value)) = Setting::named(name).and_then(|field| Some((field, field.read(self)?))) else {
+            return String::new();
+        };
         if let Some(mode) = field.kind.mode_name(&value) {
             return mode.into();
         }

@@ -1,7 +1,9 @@
 //! Numbers, bytes and configurations in their stored form.
 
-use proftune_settings::fields::{FIELDS, Kind, Value};
-use proftune_settings::{CacheConfig, ChunkSettings, Settings};
+use proftune_settings::setting::Setting;
+use proftune_settings::table::SETTINGS;
+use proftune_settings::value::{Kind, Value};
+use proftune_settings::{CacheConfig, Settings};
 
 /// Seven bits a byte, low bits first.
 #[inline]
@@ -26,15 +28,17 @@ pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
-pub fn put_config(out: &mut Vec<u8>, config: &CacheConfig) {
-    for field in &FIELDS {
-        match (field.get)(config) {
-            Value::Flag(set) => put(out, set.into()),
-            Value::Integer(number) => put(out, number as u64),
-            Value::Real(real) => put(out, real.to_bits()),
-            Value::Bytes(bytes) => put_bytes(out, &bytes),
-        }
+fn put_value(out: &mut Vec<u8>, value: &Value) {
+    match value {
+        Value::Flag(set) => put(out, (*set).into()),
+        Value::Integer(number) => put(out, *number as u64),
+        Value::Real(real) => put(out, real.to_bits()),
+        Value::Bytes(bytes) => put_bytes(out, bytes),
     }
+}
+
+pub fn put_config(out: &mut Vec<u8>, config: &CacheConfig) {
+    Setting::fields().filter_map(|field| field.read(config)).for_each(|value| put_value(out, &value));
 }
 
 /// The bytes still to be read. Every method gives `None` where they run out or make no sense.
@@ -88,42 +92,54 @@ impl<'a> Cursor<'a> {
         Some(bytes)
     }
 
+    fn value(&mut self, kind: Kind) -> Option<Value> {
+        Some(match kind {
+            Kind::Flag => Value::Flag(self.number()? != 0),
+            Kind::Size => Value::Integer(self.number()?.into()),
+            Kind::Count | Kind::Mode(..) => Value::Integer((self.number()? as i64).into()),
+            Kind::Real => Value::Real(f64::from_bits(self.number()?)),
+            Kind::Path => Value::Bytes(self.bytes()?.into()),
+        })
+    }
+
     pub fn config(&mut self) -> Option<CacheConfig> {
         let mut config = CacheConfig::default();
-        for field in &FIELDS {
-            let value = match field.kind {
-                Kind::Flag => Value::Flag(self.number()? != 0),
-                Kind::Size => Value::Integer(self.number()?.into()),
-                Kind::Count | Kind::Mode(..) => Value::Integer((self.number()? as i64).into()),
-                Kind::Real => Value::Real(f64::from_bits(self.number()?)),
-                Kind::Path => Value::Bytes(self.bytes()?.into()),
-            };
-            (field.set)(&mut config, &value)?;
-        }
-        Some(config)
+        Setting::fields().try_for_each(|field| field.write(&mut config, &self.value(field.kind)?)).map(|()| config)
     }
 
     pub fn settings(&mut self) -> Option<Settings> {
-        let (given, values) = (self.narrow()?, self.config()?);
-        let mut optional = || Some(self.number()?.checked_sub(1));
-        let evict_on_close = optional()?.map(|set| set == 1);
-        let chunks = ChunkSettings { nbytes: optional()?, nslots: optional()?, w0: optional()?.map(f64::from_bits) };
-        let sections =
-            (0..self.number()?).map(|_| Some((str::from_utf8(self.bytes()?).ok()?.into(), self.settings()?)));
-        Some(Settings { given, values, evict_on_close, chunks, sections: sections.collect::<Option<_>>()? })
+        self.settings_within(2)
+    }
+
+    /// Sections nest to `depth` at most.
+    fn settings_within(&mut self, depth: u8) -> Option<Settings> {
+        let mut settings = Settings::default();
+        for _ in 0..self.number()? {
+            let setting = SETTINGS.get(self.narrow::<usize>()?)?;
+            settings.insert(setting, self.value(setting.kind)?)?;
+        }
+        for sections in [&mut settings.sections, &mut settings.datasets] {
+            for _ in 0..self.number()? {
+                sections
+                    .push((str::from_utf8(self.bytes()?).ok()?.into(), self.settings_within(depth.checked_sub(1)?)?));
+            }
+        }
+        Some(settings)
     }
 }
 
+/// A setting goes by its row's number. That is never stored, and the preload is of the library's own build.
 pub fn put_settings(out: &mut Vec<u8>, settings: &Settings) {
-    put(out, settings.given.into());
-    put_config(out, &settings.values);
-    let ChunkSettings { nbytes, nslots, w0 } = settings.chunks;
-    for value in [settings.evict_on_close.map(u64::from), nbytes, nslots, w0.map(f64::to_bits)] {
-        put(out, value.map_or(0, |value| value.saturating_add(1)));
+    put(out, settings.entries().count() as u64);
+    for (setting, value) in settings.entries() {
+        put(out, SETTINGS.partition_point(|row| row < setting) as u64);
+        put_value(out, value);
     }
-    put(out, settings.sections.len() as u64);
-    for (pattern, section) in &settings.sections {
-        put_bytes(out, pattern.as_bytes());
-        put_settings(out, section);
+    for sections in [&settings.sections, &settings.datasets] {
+        put(out, sections.len() as u64);
+        for (pattern, section) in sections {
+            put_bytes(out, pattern.as_bytes());
+            put_settings(out, section);
+        }
     }
 }

@@ -87,9 +87,7 @@ impl Policy {
     }
 
     pub fn chunk_cache(&self, dataset: &Dataset, path: &[u8]) -> ChunkCache {
-        self.settings().map_or(dataset.in_force, |settings| match settings.sections.is_empty() {
-            true => settings.chunks.laid_over(dataset.own),
-            false => settings.for_name(path).chunks.laid_over(dataset.own),
-        })
+        let chosen = |settings: &Settings| settings.for_name(path).for_dataset(&dataset.name).chunk_cache();
+        self.settings().map_or(dataset.in_force, |settings| chosen(settings).laid_over(dataset.own))
     }
 }

@@ -4,7 +4,8 @@ use super::Error;
 use super::distill::RecordSource;
 use crate::EntryKind;
 use proftune_settings::CacheConfig;
-use proftune_settings::fields::{FIELDS, Kind, Value};
+use proftune_settings::setting::Setting;
+use proftune_settings::value::{Kind, Value};
 use proftune_wire::record::{Configuration, Control, Record};
 use proftune_wire::trace_line::{self, Event, Line};
 use std::fs::File;
@@ -107,7 +108,7 @@ fn parse_config(text: &[u8]) -> Option<CacheConfig> {
     let text = String::from_utf8_lossy(text);
     let (before_name, after_name) = (text.split_once('"')?.0, text.rsplit_once('"')?.1);
     let mut words = before_name.split_whitespace().chain(after_name.split_whitespace());
-    let mut fields: Vec<_> = FIELDS.iter().filter(|field| field.kind != Kind::Path).collect();
+    let mut fields: Vec<_> = Setting::fields().filter(|field| field.kind != Kind::Path).collect();
     // The trace prints the three flash fields before the two that cap growth.
     let caps = fields.iter().position(|field| field.name == "apply_max_increment")?;
     fields[caps..caps + 5].rotate_left(2);
@@ -122,7 +123,7 @@ fn parse_config(text: &[u8]) -> Option<CacheConfig> {
             Kind::Size => Value::Integer((word.parse::<i64>().ok()? as u32).into()),
             _ => Value::Integer(word.parse().ok()?),
         };
-        (field.set)(&mut config, &value)?;
+        field.write(&mut config, &value)?;
     }
     (config.open_trace_file, config.close_trace_file) = (false.into(), false.into());
     words.eq(["0"]).then_some(config)

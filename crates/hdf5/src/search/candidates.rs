@@ -117,9 +117,9 @@ impl Candidate {
         // A configuration file is checked against HDF5's default, so it has to hold there too.
         for base in bases[1..].iter().chain([&CacheConfig::default()]) {
             if settings.applied_to(base).is_err() {
-                settings.given |= Settings::difference(&config, base).given;
+                settings = settings.under(&Settings::difference(&config, base));
             }
         }
-        Settings { evict_on_close: self.evicts_on_close.then_some(true), ..settings }
+        settings.with_evict_on_close(self.evicts_on_close.then_some(true))
     }
 }

@@ -93,7 +93,7 @@ fn mark_cliffs(judge: &Judge, outcomes: &mut [ChunkOutcome], reporter: &mut Repo
             break;
         }
         let settings = [ChunkSettings::default()].into_iter().chain(left.iter().map(|outcome| outcome.settings));
-        let policies = settings.map(|chunks| Policy::Grown(Settings { chunks, ..Settings::default() }, growth));
+        let policies = settings.map(|chunks| Policy::Grown(Settings::default().with_chunk_cache(chunks), growth));
         let grown = judge.replay_chunks(&Vec::from_iter(policies), reporter)?;
         for (outcome, tuned) in left.into_iter().zip(&grown[1..]) {
             outcome.has_cliff = seconds(tuned) > seconds(&grown[0]) * TOLERANCE;
@@ -114,7 +114,7 @@ pub fn search(
         return Ok(Vec::new());
     }
     let mut try_out = |candidates: Vec<ChunkSettings>| {
-        let policy = |&chunks: &ChunkSettings| Policy::Settings(Settings { chunks, ..Settings::default() });
+        let policy = |&chunks: &ChunkSettings| Policy::Settings(Settings::default().with_chunk_cache(chunks));
         let mut outcomes = judge.replay_chunks(&Vec::from_iter(candidates.iter().map(policy)), reporter)?;
         outcomes.iter_mut().zip(candidates).for_each(|(outcome, settings)| outcome.settings = settings);
         Ok::<_, Error>(outcomes)

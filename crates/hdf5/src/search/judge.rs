@@ -205,7 +205,7 @@ impl<'a> Judge<'a> {
         let unavoidable = self.other_reads + self.chunks.totals.counts.first_reads;
         Prediction {
             config: settings.for_name(path).laid_over(&own.cloned().unwrap_or_default()),
-            settings: Settings { chunks: chunks.settings, ..settings },
+            settings: settings.with_chunk_cache(chunks.settings),
             misses: total.misses,
             writes: total.writes,
             bytes_read: total.bytes_read,

@@ -46,7 +46,7 @@ pub(super) struct Outcome {
 
 impl Outcome {
     fn evicts_on_close(&self) -> bool {
-        self.prediction.settings.parts().any(|part| part.evict_on_close == Some(true))
+        self.prediction.settings.evicts_any_file()
     }
 }
 

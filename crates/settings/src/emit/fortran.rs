@@ -1,12 +1,15 @@
 //! Settings as Fortran.
 
-use super::{Key, Kind, Syntax, Value, is_field, is_plain, remark};
+use super::syntax::{Syntax, is_plain, remark};
+use crate::setting::{Call, Risk, Setting};
+use crate::value::{Kind, Value};
 
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.f90.in"),
-    line,
-    test: |is_first, pattern, is_whole| {
-        let (start, subject) = (if is_first { "if" } else { "else if" }, if is_whole { "whole" } else { "name" });
+    statement,
+    declaration: interface,
+    branch: |is_first, pattern, subject| {
+        let start = if is_first { "if" } else { "else if" };
         format!("{start} (fnmatch({}, {subject}, 2_c_int) == 0) then", fortran_string(pattern.as_bytes()))
     },
     nothing: None,
@@ -24,24 +27,40 @@ fn fortran_string(bytes: &[u8]) -> String {
     Vec::from_iter(lines).join("&\n    ") + "c_null_char"
 }
 
-fn line(key: Key, value: &Value) -> Option<String> {
-    let name = if is_field(key) { format!("config%{}", key.name) } else { key.name.into() };
+fn interface(setting: &Setting) -> Option<String> {
+    let Call::Setter { function, .. } = setting.call else { return None };
+    let argument = match setting.kind {
+        Kind::Flag => "logical(c_bool)",
+        Kind::Size => "integer(c_size_t)",
+        Kind::Real => "real(c_double)",
+        Kind::Count | Kind::Mode(..) | Kind::Path => "integer(c_int)",
+    };
+    Some(format!(
+        "integer(c_int) function {function}(fapl, given) bind(c, name=\"{function}\")\n  import\n  \
+         integer(c_int64_t), value :: fapl\n  {argument}, value :: given\nend function"
+    ))
+}
+
+fn statement(setting: &Setting, value: &Value) -> Option<String> {
+    let name = setting.name;
     let literal = match value {
-        Value::Flag(set) if !is_field(key) => {
-            return Some(format!("if (H5Pset_evict_on_close(fapl, .{set}._c_bool) < 0) return"));
-        }
-        Value::Flag(set) => format!(".{set}."),
-        Value::Integer(number) if key.kind == Kind::Size => format!("{}_c_size_t", *number as i64),
+        Value::Flag(set) => format!(".{set}._c_bool"),
+        Value::Integer(number) if setting.kind == Kind::Size => format!("{}_c_size_t", *number as i64),
         Value::Integer(number) => number.to_string(),
         Value::Real(real) if real.is_finite() => format!("{real:?}_c_double"),
         Value::Real(real) => format!("transfer({}_c_int64_t, 1.0_c_double)", real.to_bits() as i64),
         Value::Bytes(path) => {
-            let length = path.len() + 1;
-            return Some(format!(
-                "{name}(1:{length}) = &\n    transfer({}, c_null_char, {length})",
-                fortran_string(path)
-            ));
+            let (length, text) = (path.len() + 1, fortran_string(path));
+            return Some(format!("config%{name}(1:{length}) = &\n    transfer({text}, c_null_char, {length})"));
         }
     };
-    Some(format!("{name} = {literal}{}", remark(key, value, " ! ", "")))
+    let code = match (&setting.call, setting.risk) {
+        (Call::CacheConfig { .. }, _) => format!("config%{name} = {literal}"),
+        (Call::ChunkCache, _) => format!("{name} = {literal}"),
+        (Call::Setter { function, .. }, Risk::None) => format!("if ({function}(fapl, {literal}) < 0) return"),
+        (Call::Setter { function, .. }, Risk::Refused) => {
+            format!("unused = {function}(fapl, {literal}) ! Some builds of HDF5 refuse it.")
+        }
+    };
+    Some(code + &remark(setting, value, " ! ", ""))
 }

@@ -1,25 +1,26 @@
 //! Settings as Java, for bytedeco's HDF5.
 
-use super::{Key, Kind, Syntax, Value, c_string, is_field, remark};
+use super::syntax::{Syntax, c_string, remark};
+use crate::setting::{Call, Risk, Setting};
+use crate::value::{Kind, Value};
 
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.java.in"),
-    line,
-    test: |is_first, pattern, is_whole| {
-        let (start, subject) = (if is_first { "if" } else { "} else if" }, if is_whole { "path" } else { "name" });
+    statement,
+    declaration: |_| None,
+    branch: |is_first, pattern, subject| {
+        let start = if is_first { "if" } else { "} else if" };
         format!("{start} ({subject}.matches(\"(?s){}\")) {{", regex(pattern).replace('\\', "\\\\"))
     },
     nothing: None,
     end: Some("}"),
 };
 
-fn line(key: Key, value: &Value) -> Option<String> {
+fn statement(setting: &Setting, value: &Value) -> Option<String> {
+    let name = setting.name;
     let literal = match value {
-        Value::Flag(set) if !is_field(key) => {
-            return Some(format!("if (H5Pset_evict_on_close(fapl, {set}) < 0) return -1;"));
-        }
         Value::Flag(set) => set.to_string(),
-        Value::Integer(number) if key.kind == Kind::Size || i32::try_from(*number).is_err() => {
+        Value::Integer(number) if setting.kind == Kind::Size || i32::try_from(*number).is_err() => {
             format!("{}L", *number as i64)
         }
         Value::Integer(number) => number.to_string(),
@@ -27,11 +28,18 @@ fn line(key: Key, value: &Value) -> Option<String> {
         Value::Real(real) => real.to_string().replace("inf", "Double.POSITIVE_INFINITY").replace("NaN", "Double.NaN"),
         Value::Bytes(path) => {
             let bytes = format!("\"{}\\0\".getBytes(java.nio.charset.StandardCharsets.ISO_8859_1)", c_string(path));
-            return Some(format!("config.{}().put({bytes});", key.name));
+            return Some(format!("config.{name}().put({bytes});"));
         }
     };
-    let setter = if is_field(key) { format!("config.{}", key.name) } else { format!("{}.put", key.name) };
-    Some(format!("{setter}({literal});{}", remark(key, value, " // ", "")))
+    let code = match (&setting.call, setting.risk) {
+        (Call::CacheConfig { .. }, _) => format!("config.{name}({literal});"),
+        (Call::ChunkCache, _) => format!("{name}.put({literal});"),
+        (Call::Setter { function, .. }, Risk::None) => format!("if ({function}(fapl, {literal}) < 0) return -1;"),
+        (Call::Setter { function, .. }, Risk::Refused) => {
+            format!("{function}(fapl, {literal}); // Some builds of HDF5 refuse it.")
+        }
+    };
+    Some(code + &remark(setting, value, " // ", ""))
 }
 
 const CLASSES: [&str; 12] =

@@ -4,13 +4,16 @@ mod c;
 mod fortran;
 mod java;
 mod python;
+mod syntax;
 
-use super::Settings;
-use super::fields::{Kind, Value};
-use super::other_keys::Key;
-use super::validate::exact_size;
+use crate::Settings;
+use crate::setting::Call;
+use std::collections::BTreeSet;
+use syntax::Syntax;
 
 /// A form that settings can be written in. With sections, the functions for C, Fortran and Java also take the file's path.
+///
+/// Sections for datasets add a second function, which sets a dataset access list or, in Python, opens a dataset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
@@ -26,16 +29,6 @@ pub enum Language {
     Java,
 }
 
-/// How a language sets a key, and chooses among sections.
-struct Syntax {
-    template: &'static str,
-    line: fn(Key, &Value) -> Option<String>,
-    /// From whether it is the first, the pattern, and whether that is for the whole path.
-    test: fn(bool, &str, bool) -> String,
-    nothing: Option<&'static str>,
-    end: Option<&'static str>,
-}
-
 impl Settings {
     /// These settings as text in `language`.
     pub fn emit(&self, language: Language) -> String {
@@ -46,54 +39,64 @@ impl Settings {
             Language::Fortran => fortran::SYNTAX,
             Language::Java => java::SYNTAX,
         };
-        let lines = self.code(&syntax);
-        // A template's line that starts with + is only for settings with sections, and one with - only for the others.
-        let (kept, dropped) = if self.sections.is_empty() { ('-', '+') } else { ('+', '-') };
-        let chosen = syntax
-            .template
-            .lines()
-            .filter(|line| !line.starts_with(dropped))
-            .map(|line| line.strip_prefix(kept).unwrap_or(line));
-        let expand = |line: &str| match line.strip_suffix("@SETTINGS@") {
-            Some(indent) => lines.iter().map(|code| format!("{indent}{code}\n")).collect(),
-            None => format!("{line}\n"),
-        };
-        chosen.map(expand).collect()
-    }
-
-    fn code(&self, syntax: &Syntax) -> Vec<String> {
-        let lines_of = |settings: &Settings| {
-            Vec::from_iter(settings.all_entries().filter_map(|(key, value)| (syntax.line)(key, &value)))
-        };
-        let mut lines = lines_of(self);
-        for (place, (pattern, section)) in self.sections.iter().enumerate() {
-            lines.push((syntax.test)(place == 0, pattern, pattern.contains('/')));
-            let inner = lines_of(section).into_iter().flat_map(|code| Vec::from_iter(code.lines().map(String::from)));
-            lines.extend(inner.chain(syntax.nothing.map(Into::into)).map(|code| format!("    {code}")));
+        let setters = BTreeSet::from_iter(self.parts().flat_map(Settings::entries).map(|(setting, _)| setting));
+        let interfaces = setters.iter().filter_map(|setting| (syntax.declaration)(setting));
+        let blocks = [
+            ("@SETTINGS@", self.code_for_files(&syntax)),
+            ("@DATASETS@", self.code_for_datasets(&syntax)),
+            ("@DECLARATIONS@", interfaces.collect()),
+        ];
+        // A template's line that starts with one of these marks is kept only if its condition holds.
+        let marks = [
+            ('+', !self.sections.is_empty()),
+            ('-', self.sections.is_empty()),
+            ('%', self.has_dataset_sections()),
+            ('|', !self.sections.is_empty() || self.has_dataset_sections()),
+            ('&', setters.iter().any(|setting| matches!(setting.call, Call::Setter { h5py: Some(_), .. }))),
+        ];
+        let mut text = String::new();
+        for line in syntax.template.lines() {
+            let (line, is_kept) =
+                marks.iter().find_map(|&(mark, holds)| Some((line.strip_prefix(mark)?, holds))).unwrap_or((line, true));
+            match blocks.iter().find_map(|(name, block)| Some((line.strip_suffix(name)?, block))) {
+                _ if !is_kept => {}
+                Some((indent, block)) => {
+                    text.extend(block.iter().flat_map(|code| code.lines()).map(|code| format!("{indent}{code}\n")));
+                }
+                None => text += &format!("{line}\n"),
+            }
         }
-        lines.extend(syntax.end.filter(|_| !self.sections.is_empty()).map(Into::into));
-        lines.iter().flat_map(|code| code.lines()).map(Into::into).collect()
+        text
+    }
+
+    fn has_dataset_sections(&self) -> bool {
+        self.parts().any(|part| !part.datasets.is_empty())
+    }
+
+    fn statements(&self, syntax: &Syntax) -> Vec<String> {
+        self.entries().filter_map(|(setting, value)| (syntax.statement)(setting, value)).collect()
+    }
+
+    fn code_for_files(&self, syntax: &Syntax) -> Vec<String> {
+        let branches = self.sections.iter().map(|(pattern, section)| (&**pattern, section.statements(syntax)));
+        [self.statements(syntax), syntax.choice(FILE, branches)].concat()
+    }
+
+    fn code_for_datasets(&self, syntax: &Syntax) -> Vec<String> {
+        let for_file = |file: &Settings| {
+            syntax.choice(
+                DATASET,
+                file.datasets.iter().map(|(pattern, section)| (&**pattern, section.statements(syntax))),
+            )
+        };
+        if self.sections.iter().all(|(_, section)| section.datasets.is_empty()) {
+            return for_file(self);
+        }
+        let files = self.sections.iter().map(|(pattern, section)| (&**pattern, for_file(&self.under(section))));
+        syntax.choice(FILE, files.chain([("*", for_file(self))]))
     }
 }
 
-/// What a number means, where its digits do not say.
-fn remark(key: Key, value: &Value, before: &str, after: &str) -> String {
-    let meaning = match (key.kind, value) {
-        (Kind::Size, Value::Integer(bytes)) => exact_size(*bytes),
-        _ => key.kind.mode_name(value).map(String::from),
-    };
-    meaning.map(|text| format!("{before}{text}{after}")).unwrap_or_default()
-}
-
-fn is_field(key: Key) -> bool {
-    super::fields::Field::index_of(key.name).is_some()
-}
-
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b" ./_-*[]".contains(&byte)
-}
-
-/// Octal escapes end after three digits, so no neighbour can join one, and no trigraph or quote survives.
-fn c_string(bytes: &[u8]) -> String {
-    bytes.iter().map(|&byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:03o}") }).collect()
-}
+/// Every template has these variables: a whole path, and its last part.
+const FILE: [&str; 2] = ["whole_path", "file_name"];
+const DATASET: [&str; 2] = ["whole_dataset", "dataset_name"];

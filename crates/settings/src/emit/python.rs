@@ -1,32 +1,35 @@
 //! Settings as Python, for h5py.
 
-use super::{Key, Settings, Syntax, Value, is_field, remark};
+use super::syntax::{Syntax, remark};
 use crate::CacheConfig;
+use crate::setting::{Call, Setting};
+use crate::value::Value;
 
-/// h5py's `CacheConfig` has no attribute for these.
-const HIDDEN_BY_H5PY: [&str; 6] =
-    ["version", "open_trace_file", "close_trace_file", "trace_file_name", "metadata_write_strategy", "evict_on_close"];
+/// h5py's `CacheConfig` has no attribute for these fields.
+const HIDDEN_BY_H5PY: [&str; 5] =
+    ["version", "open_trace_file", "close_trace_file", "trace_file_name", "metadata_write_strategy"];
 
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.py.in"),
-    line,
-    test: |is_first, pattern, is_whole| {
-        let (start, subject) =
-            (if is_first { "if" } else { "elif" }, if is_whole { "name" } else { "os.path.basename(name)" });
+    statement,
+    declaration: |_| None,
+    branch: |is_first, pattern, subject| {
+        let start = if is_first { "if" } else { "elif" };
         format!("{start} fnmatch.fnmatchcase({subject}, {}):", serde_json::json!(pattern))
     },
     nothing: Some("pass"),
     end: None,
 };
 
-fn line(key: Key, value: &Value) -> Option<String> {
-    let name = key.name;
-    if HIDDEN_BY_H5PY.contains(&name) {
-        let is_usual = Settings::whole(&CacheConfig::default())
-            .all_entries()
-            .any(|usual| (usual.0.name, &usual.1) == (name, value));
-        return (!is_usual).then(|| format!("# h5py cannot set {name}; `proftune run` can."));
-    }
+fn statement(setting: &Setting, value: &Value) -> Option<String> {
+    let name = setting.name;
+    let (table, key) = match setting.call {
+        Call::CacheConfig { .. } if !HIDDEN_BY_H5PY.contains(&name) => ("fields", name),
+        Call::ChunkCache => ("options", name),
+        Call::Setter { h5py: Some(method), .. } => ("setters", method),
+        _ if setting.read(&CacheConfig::default()).as_ref() == Some(value) => return None,
+        _ => return Some(format!("# h5py cannot set {name}; running the program under proftune can.")),
+    };
     let literal = match value {
         Value::Flag(set) => (if *set { "True" } else { "False" }).into(),
         Value::Integer(number) => number.to_string(),
@@ -34,6 +37,5 @@ fn line(key: Key, value: &Value) -> Option<String> {
         Value::Real(real) => format!("float(\"{real}\")"),
         Value::Bytes(_) => return None,
     };
-    let table = if is_field(key) { "fields" } else { "options" };
-    Some(format!("{table}[\"{name}\"] = {literal}{}", remark(key, value, "  # ", "")))
+    Some(format!("{table}[\"{key}\"] = {literal}{}", remark(setting, value, "  # ", "")))
 }

@@ -89,6 +89,16 @@ class ConfigTest {
     }
 
     @Test
+    void settingsGoByName() {
+        Settings file = new Settings().addDatasetSection("t*", new Settings().set("rdcc_nbytes", "3K"));
+        Settings settings = new Settings().addFileSection("*.nc", file).set("min_size", "64MiB");
+        Samples.assertFails(ProftuneException.Kind.CONFIG, "min_size is 64 MiB", settings::validate);
+        assertEquals(java.util.Optional.empty(), settings.set("min_size", null).get("min_size"));
+        assertEquals("3072", settings.forFile("a.nc").forDataset("/air/t2m").get("rdcc_nbytes").orElseThrow());
+        assertEquals(List.of(), settings.properties());
+    }
+
+    @Test
     void emittedCodeSetsWhatTheSettingsHold(@TempDir Path folder) throws Exception {
         Settings settings = Settings.parse("""
                 max_size = "96MiB"
@@ -105,6 +115,8 @@ class ConfigTest {
                 epoch_length = 102
                 [files.'[][:digit:]x-]*[']
                 epoch_length = 103
+                [datasets.'t*']
+                rdcc_nbytes = 3072
                 """);
         Path source = Files.writeString(folder.resolve("TunedCache.java"), settings.emit(Settings.Language.JAVA));
         assertEquals(0, javax.tools.ToolProvider.getSystemJavaCompiler()
@@ -112,6 +124,15 @@ class ConfigTest {
         try (var loader = new java.net.URLClassLoader(new java.net.URL[] {folder.toUri().toURL()})) {
             Method set = loader.loadClass("TunedCache").getDeclaredMethod("set", long.class, String.class);
             set.setAccessible(true);
+            Method setDataset = set.getDeclaringClass()
+                    .getDeclaredMethod("setDataset", long.class, String.class, String.class);
+            setDataset.setAccessible(true);
+            H5open();
+            long dapl = H5Pcreate(H5P_CLS_DATASET_ACCESS_ID_g());
+            SizeTPointer ownBytes = new SizeTPointer(1);
+            assertEquals(0, setDataset.invoke(null, dapl, "a.nc", "/air/t2m"));
+            H5Pget_chunk_cache(dapl, new SizeTPointer(1), ownBytes, new DoublePointer(1L));
+            assertEquals(3072, ownBytes.get());
             Map<String, Long> epochs = Map.of("a/shard_31.h5", 101L, "shard_11.h5", 50000L, "shard_31xh5", 50000L,
                     "/é{a,b}\\u/x/y", 102L, "/éa\\u/x", 50000L, "]a[", 103L, "7[", 103L, "-[", 103L, "y[", 50000L);
             for (String path : epochs.keySet()) {

@@ -1,9 +1,9 @@
-//! The struct's fields by name, for code that treats them all alike. Shared with the recorder.
+//! The types and values of settings.
 
-use super::layout::{CacheConfig, Flag};
+use super::layout::Flag;
 use std::ffi::{c_char, c_int, c_long};
 
-/// What a field means, which decides how it is read and shown.
+/// What a setting means, which decides how it is read and shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Flag,
@@ -36,15 +36,8 @@ impl PartialEq for Value {
     }
 }
 
-pub struct Field {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub get: fn(&CacheConfig) -> Value,
-    /// Gives `None`, and changes nothing, for a value that the field's C type cannot hold.
-    pub set: fn(&mut CacheConfig, &Value) -> Option<()>,
-}
-
-trait Stored: Sized {
+/// A type of the struct's fields.
+pub(crate) trait Stored: Sized {
     fn to_value(&self) -> Value;
     fn from_value(value: &Value) -> Option<Self>;
 }
@@ -95,66 +88,10 @@ macro_rules! stored_integers {
 }
 stored_integers!(c_int, c_long, usize);
 
-macro_rules! fields {
-    ($($name:ident: $kind:expr,)*) => {
-        /// In the struct's order, which stored formats rely on.
-        pub static FIELDS: [Field; 30] = [$(Field {
-            name: stringify!($name),
-            kind: $kind,
-            get: |config| config.$name.to_value(),
-            set: |config, value| Stored::from_value(value).map(|stored| config.$name = stored),
-        }),*];
-    };
-}
-fields! {
-    version: Kind::Count,
-    rpt_fcn_enabled: Kind::Flag,
-    open_trace_file: Kind::Flag,
-    close_trace_file: Kind::Flag,
-    trace_file_name: Kind::Path,
-    evictions_enabled: Kind::Flag,
-    set_initial_size: Kind::Flag,
-    initial_size: Kind::Size,
-    min_clean_fraction: Kind::Real,
-    max_size: Kind::Size,
-    min_size: Kind::Size,
-    epoch_length: Kind::Count,
-    incr_mode: Kind::Mode("H5C_incr__", &["off", "threshold"]),
-    lower_hr_threshold: Kind::Real,
-    increment: Kind::Real,
-    apply_max_increment: Kind::Flag,
-    max_increment: Kind::Size,
-    flash_incr_mode: Kind::Mode("H5C_flash_incr__", &["off", "add_space"]),
-    flash_multiple: Kind::Real,
-    flash_threshold: Kind::Real,
-    decr_mode: Kind::Mode("H5C_decr__", &["off", "threshold", "age_out", "age_out_with_threshold"]),
-    upper_hr_threshold: Kind::Real,
-    decrement: Kind::Real,
-    apply_max_decrement: Kind::Flag,
-    max_decrement: Kind::Size,
-    epochs_before_eviction: Kind::Count,
-    apply_empty_reserve: Kind::Flag,
-    empty_reserve: Kind::Real,
-    dirty_bytes_threshold: Kind::Size,
-    metadata_write_strategy: Kind::Mode("H5AC_METADATA_WRITE_STRATEGY__", &["process_0_only", "distributed"]),
-}
-
-impl Field {
-    pub fn index_of(name: &str) -> Option<usize> {
-        FIELDS.iter().position(|field| field.name == name)
-    }
-}
-
 impl Kind {
     /// The name of a mode's value, if this is a mode and the value is in range.
     pub fn mode_name(self, value: &Value) -> Option<&'static str> {
         let (Kind::Mode(_, names), Value::Integer(number)) = (self, value) else { return None };
         names.get(usize::try_from(*number).ok()?).copied()
-    }
-}
-
-impl PartialEq for CacheConfig {
-    fn eq(&self, other: &Self) -> bool {
-        FIELDS.iter().all(|field| (field.get)(self) == (field.get)(other))
     }
 }

@@ -1,0 +1,70 @@
+//! Getting and giving settings by name, and building sections.
+
+use crate::setting::Scope;
+use crate::{Error, Settings, spelling};
+use toml::de::DeValue;
+
+/// The settings reach the program in one environment variable.
+const MOST_SECTIONS: usize = 50;
+const LONGEST_PATTERN: usize = 255;
+
+impl Settings {
+    /// A setting's value, if these give it: a number without a unit, `true` or `false`, a mode's name, or a path.
+    /// Sections are not looked at.
+    pub fn get(&self, name: &str) -> Result<Option<String>, Error> {
+        let setting = spelling::setting(name).map_err(Error::Argument)?;
+        Ok(self.values.get(setting).map(|value| spelling::plain_text(setting, value)))
+    }
+
+    /// Gives a setting the value that a file would spell this way, but without quotes: `64MiB`, `true`, `age_out`.
+    ///
+    /// Fields that depend on each other can be set in any order. [`Settings::validate`] judges them together.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        let setting = spelling::setting(name).map_err(Error::Argument)?;
+        let value = spelling::value(setting, &DeValue::String(value.into()), &format!("{value:?}"));
+        self.values.insert(setting, value.map_err(Error::Argument)?);
+        Ok(())
+    }
+
+    /// Leaves a setting to the program.
+    pub fn unset(&mut self, name: &str) -> Result<(), Error> {
+        self.values.remove(spelling::setting(name).map_err(Error::Argument)?);
+        Ok(())
+    }
+
+    /// Adds a section for the files that match a pattern. It is tried after the earlier ones.
+    pub fn add_file_section(&mut self, pattern: &str, section: &Settings) -> Result<(), Error> {
+        if !section.sections.is_empty() {
+            return Err(Error::Argument("a section cannot hold sections for files".into()));
+        }
+        self.check_room(&self.sections, pattern, section)?;
+        self.sections.push((pattern.into(), section.clone()));
+        Ok(())
+    }
+
+    /// Adds a section for the datasets that match a pattern. It is tried after the earlier ones.
+    pub fn add_dataset_section(&mut self, pattern: &str, section: &Settings) -> Result<(), Error> {
+        if section.parts().count() > 1 {
+            return Err(Error::Argument("a section for datasets cannot hold sections".into()));
+        }
+        if let Some((setting, _)) = section.entries().find(|(setting, _)| setting.scope != Scope::Dataset) {
+            return Err(Error::Argument(format!("{} is set for a whole file, not for datasets", setting.name)));
+        }
+        self.check_room(&self.datasets, pattern, section)?;
+        self.datasets.push((pattern.into(), section.clone()));
+        Ok(())
+    }
+
+    fn check_room(&self, siblings: &[(String, Settings)], pattern: &str, section: &Settings) -> Result<(), Error> {
+        let count = self.parts().skip(1).chain(section.parts()).count();
+        if count > MOST_SECTIONS || pattern.len() > LONGEST_PATTERN || pattern.contains(char::is_control) {
+            return Err(Error::Argument(format!(
+                "a file may have {MOST_SECTIONS} sections, with patterns of {LONGEST_PATTERN} printable bytes"
+            )));
+        }
+        match siblings.iter().any(|(earlier, _)| earlier == pattern) {
+            true => Err(Error::Argument(format!("there is already a section for {pattern:?}"))),
+            false => Ok(()),
+        }
+    }
+}
