@@ -44,7 +44,7 @@ fn a_damaged_or_newer_file_is_refused_by_name() {
         (whole[..whole.len() - 1].to_vec(), "damaged"),
         (whole[..20].to_vec(), "damaged"),
         (changed(whole.len() / 2), "damaged"),
-        (changed(15), "newer proftune"),
+        ([&whole[..15], &[9], &whole[16..]].concat(), "newer proftune"),
         (b"\x89HDF\r\n".to_vec(), "not a recording"),
         (Vec::new(), "not a recording"),
     ] {

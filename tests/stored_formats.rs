@@ -101,7 +101,7 @@ fn the_next_version_of_each_is_refused_as_such() {
     let binary = |name: &str| {
         let mut files = fs::read_dir(stored(name)).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
         let mut bytes = files.find(|bytes| bytes.starts_with(b"proftune")).unwrap();
-        bytes[15] += 1;
+        bytes[15] = 3;
         bytes
     };
     let mut packed = Vec::new();
@@ -109,8 +109,8 @@ fn the_next_version_of_each_is_refused_as_such() {
     (packed[9], packed[13]) = (3, 3);
     let advise = format!("profile advise {} --rules", stored("profile-tau"));
     for (command, bytes, words) in [
-        ("replay", binary("recording-1"), "format 2, which only a newer proftune"),
-        ("replay", binary("spool-1"), "format 2, which only a newer proftune"),
+        ("replay", binary("recording-1"), "format 3, which only a newer proftune"),
+        ("replay", binary("spool-1"), "format 3, which only a newer proftune"),
         ("replay", text("hdf5-1.trace", "version 1"), "only version 1"),
         ("config check", text("settings-1.toml", "format = 1"), "format is 2, but this proftune reads format 1"),
         (&advise, text("rules-1.toml", "format = 1"), "format 2 is unknown"),

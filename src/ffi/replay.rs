@@ -167,7 +167,7 @@ fn lend_counts(lender: &mut Lender, entry_type: c_int, name: &str, counts: &Kind
 
 fn lend_file(lender: &mut Lender, file: &FileReplay) -> proftune_file_replay {
     let total = lend_counts(lender, -1, "all", &file.total);
-    let CacheState { max_size, cur_size, entries, hit_rate } = file.final_state;
+    let CacheState { max_size, cur_size, entries, hit_rate, .. } = file.final_state;
     let samples = file.timeline.iter().map(
         |&crate::cache::Sample { accesses, misses, writes, bytes_read, max_size, cur_size, .. }| {
             proftune_cache_sample { accesses, misses, writes, bytes_read, max_size, cur_size }

@@ -37,8 +37,13 @@ pub struct Hdf5 {
     pub flags: Vec<String>,
 }
 
-/// The system's library, then those whose prefixes `PROFTUNE_TEST_HDF5` lists, from the oldest to the newest.
+/// Those of [`every_library`] whose metadata cache can be recorded.
 pub fn libraries() -> Vec<Hdf5> {
+    every_library().into_iter().filter(Hdf5::has_trace).collect()
+}
+
+/// The system's library, then those whose prefixes `PROFTUNE_TEST_HDF5` lists, from the oldest to the newest.
+pub fn every_library() -> Vec<Hdf5> {
     // Debian's `hdf5` is the parallel library wherever that is installed too.
     let has_serial = Command::new("pkg-config").arg("hdf5-serial").status().unwrap().success();
     let system = Hdf5 { name: "system".into(), flags: package_flags(if has_serial { "hdf5-serial" } else { "hdf5" }) };
@@ -85,6 +90,10 @@ pub fn compile(source: &str, flags: &[String]) -> String {
 }
 
 impl Hdf5 {
+    pub fn has_trace(&self) -> bool {
+        self.name != "hdf5-1.10.4"
+    }
+
     pub fn program(&self, name: &str) -> String {
         compile(&format!("tests/programs/{name}.c"), &[&self.flags[..], &[format!("-I{ROOT}/include")]].concat())
     }

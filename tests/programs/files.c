@@ -100,11 +100,3 @@ int main(int argc, char **argv) {
     }
     return 0;
 }
-
-#ifdef FUTURE
-// Linked as a library ahead of HDF5, this makes it look like a later release.
-herr_t H5get_libversion(unsigned *major, unsigned *minor, unsigned *release) {
-    *major = 7, *minor = 1, *release = 0;
-    return 0;
-}
-#endif

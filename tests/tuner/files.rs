@@ -62,11 +62,7 @@ fn slow_reads_are_measured_and_buy_a_larger_cache() {
 
 #[test]
 fn what_the_model_does_not_cover_is_named_and_left_to_real_runs() {
-    let library = system_library();
-    let future = compile(
-        "tests/programs/files.c",
-        &[&library.flags[..], &["-DFUTURE", "-shared", "-fPIC"].map(String::from)].concat(),
-    );
+    let future = compile("tests/programs/other_release.c", &["-DRELEASE=7,1,0", "-shared", "-fPIC"].map(String::from));
     let (folder, program) = with_files();
     for (scenario, preload, words) in [
         ("swmr", "", "single-writer access (SWMR)"),

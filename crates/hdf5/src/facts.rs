@@ -92,7 +92,7 @@ fn circumstances(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
     let named = ranges(&missing[..missing.len().min(MOST_RANKS_NAMED)])
         + if missing.len() > MOST_RANKS_NAMED { " and more" } else { "" };
     tuning
-        .with_known("caller", costliest.map(|cache| cache.traits.caller.name()))
+        .with_known("caller", costliest.map(|cache| crate::Caller::of(cache.info.interface).name()))
         .with_known("gaps", (!gaps.is_empty()).then_some(gaps))
         .with("ranks", u64::from(ranks))
         .with("missing_count", missing.len())

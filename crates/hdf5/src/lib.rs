@@ -1,5 +1,6 @@
 //! HDF5 programs: running them under the preload, their recordings, the cache models, and the search for settings.
 
+mod caller;
 mod chunk_facts;
 mod chunks;
 mod entry_kind;
@@ -18,13 +19,13 @@ mod sweep;
 mod to_trial;
 mod tune;
 
+pub use caller::Caller;
 pub use chunks::ChunkCounts;
 pub use entry_kind::EntryKind;
 pub use error::Error;
-pub use model::{KindCounts, Sample, SelfCheck};
+pub use model::{CacheState, KindCounts, Sample, SelfCheck};
 pub use proftune_base::program::Program;
 pub use proftune_experiment::Measurement;
-pub use proftune_wire::record::{CacheState, Caller};
 pub use proof::{Candidate, Verification};
 pub use record::{RunOutcome, record, run};
 #[doc(hidden)]

@@ -203,7 +203,7 @@ fn conclude(
         read_latency: Duration::from_secs_f64(found.latency[0].min(1e9)),
         write_latency: Duration::from_secs_f64(found.latency[1]),
         chunk_bytes: found.survey.bytes_touched,
-        caller: recorded.costliest.as_ref().map(|cache| cache.traits.caller).unwrap_or_default(),
+        caller: recorded.costliest.as_ref().map(|cache| Caller::of(cache.info.interface)).unwrap_or_default(),
         missing_ranks: recording.missing_ranks().1,
         added_latency: found.latency[0] - recording.latency()[0],
         is_estimate: !recorded.gaps.is_empty(),

@@ -3,8 +3,7 @@
 //! SAFETY, throughout: the list is a file access list, and the pointers are to live values of the right size.
 
 use crate::hdf5::{Id, Library};
-use crate::libc_hooks::{TRACE_NAME, is_trace_name};
-use crate::session;
+use crate::{session, trace, trace_guard};
 use proftune_settings::{CacheConfig, ChunkCache, Settings};
 use proftune_wire::record::Configuration;
 use proftune_wire::session::Counter;
@@ -19,10 +18,19 @@ pub struct AccessList<'a> {
     pub chunk_cache: ChunkCache,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tracing {
+    /// The file is not recorded.
+    Off,
+    On,
+    /// The file is recorded without its metadata cache.
+    Impossible,
+}
+
 /// The program's own configuration, and that with the settings over it.
-pub fn settle(mut own: CacheConfig, settings: &Settings) -> Configuration {
+pub fn configuration_with(mut own: CacheConfig, settings: &Settings) -> Configuration {
     // A list from H5Fget_access_plist still asks for the recorder's trace.
-    if own.trace_file_name.contains(&0) && unsafe { is_trace_name(own.trace_file_name.as_ptr()) } {
+    if own.trace_file_name.contains(&0) && unsafe { trace::is_name(own.trace_file_name.as_ptr()) } {
         own.open_trace_file = false.into();
         own.trace_file_name.fill(0);
     }
@@ -55,22 +63,34 @@ impl<'a> AccessList<'a> {
         })
     }
 
-    /// Also says whether the cache will be traced.
-    pub fn apply(&self, settings: &Settings) -> (Configuration, bool) {
-        let (session, configuration) = (session::get(), settle(self.config.clone(), settings));
+    pub fn apply(&self, settings: &Settings) -> (Configuration, Tracing) {
+        let configuration = configuration_with(self.config.clone(), settings);
         let mut config = configuration.in_force.clone();
-        let has_own_log = config.open_trace_file.get() || self.library.logs_as_json(self.id);
-        let recording = session.spool_folder.is_some() && !has_own_log;
-        if recording {
+        let tracing = self.tracing(&config);
+        if tracing == Tracing::On {
             config.open_trace_file = true.into();
-            for (slot, &byte) in config.trace_file_name.iter_mut().zip(TRACE_NAME.to_bytes_with_nul()) {
+            for (slot, &byte) in config.trace_file_name.iter_mut().zip(trace::NAME.to_bytes_with_nul()) {
                 *slot = byte as c_char;
             }
-        } else if session.spool_folder.is_some() {
-            session.count(Counter::OwnTraces);
         }
         self.set(&config, settings.chunk_cache().laid_over(self.chunk_cache));
-        (configuration, recording)
+        (configuration, tracing)
+    }
+
+    fn tracing(&self, config: &CacheConfig) -> Tracing {
+        let library = self.library;
+        if !session::is_recording() {
+            return Tracing::Off;
+        }
+        if config.open_trace_file.get() || library.logs_as_json(self.id) {
+            session::get().count(Counter::OwnTraces);
+            return Tracing::Off;
+        }
+        let is_traceable = library.is_traceable.get_or_init(|| {
+            self.set(&self.config, self.chunk_cache);
+            library.release.has_trace() && trace_guard::install(library)
+        });
+        if is_traceable { Tracing::On } else { Tracing::Impossible }
     }
 
     fn set(&self, config: &CacheConfig, chunks: ChunkCache) {

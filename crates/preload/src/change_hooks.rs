@@ -2,45 +2,40 @@
 //!
 //! SAFETY, throughout: each hook passes its arguments on, and paths are null or C strings.
 
-use crate::sys::{self, CURRENT_FOLDER as HERE};
-use crate::watcher::{self, Operand};
+use crate::interpose::{Text, Word};
+use crate::watcher::Operand;
+use crate::{nesting, session};
+use libc::{AT_FDCWD as HERE, AT_SYMLINK_NOFOLLOW, O_CREAT, O_EXCL, O_TMPFILE};
 use proftune_wire::watch::Action::{self, *};
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
 
-type Text = *const c_char;
-type Word = usize;
-
-const WRITE_OR_TRUNCATE: c_int = 0o3 | 0o1000;
-const CREATE: c_int = 0o100;
-const EXCLUSIVE: c_int = 0o200;
-const UNNAMED: c_int = 0o20000000;
-const LINK_ITSELF: c_int = 0x100;
+const WRITE_OR_TRUNCATE: c_int = libc::O_WRONLY | libc::O_RDWR | libc::O_TRUNC;
 
 unsafe fn report(action: Action, folder: c_int, path: Text) {
-    if watcher::is_watching() {
-        watcher::report(action, unsafe { Operand::path(folder, path) }, Operand::NONE);
+    if session::is_watching() {
+        session::report(action, unsafe { Operand::path(folder, path) }, Operand::NONE);
     }
 }
 
 unsafe fn report_rename(from_folder: c_int, from: Text, to_folder: c_int, to: Text) {
-    if watcher::is_watching() {
-        unsafe { watcher::report(Rename, Operand::path(from_folder, from), Operand::path(to_folder, to)) };
+    if session::is_watching() {
+        unsafe { session::report(Rename, Operand::path(from_folder, from), Operand::path(to_folder, to)) };
     }
 }
 
 unsafe fn report_attributes(folder: c_int, path: Text, flags: c_int) {
-    unsafe { report(if flags & LINK_ITSELF == 0 { Write } else { Replace }, folder, path) }
+    unsafe { report(if flags & AT_SYMLINK_NOFOLLOW == 0 { Write } else { Replace }, folder, path) }
 }
 
 pub unsafe fn before_open(folder: c_int, path: Text, flags: c_int) {
     let action = match flags {
-        _ if flags & UNNAMED != 0 => CreateUnnamed,
-        _ if flags & CREATE != 0 && flags & EXCLUSIVE != 0 => Create,
+        _ if flags & O_TMPFILE == O_TMPFILE => CreateUnnamed,
+        _ if flags & O_CREAT != 0 && flags & O_EXCL != 0 => Create,
         _ if flags & WRITE_OR_TRUNCATE != 0 => Write,
-        _ if flags & CREATE != 0 => Create,
+        _ if flags & O_CREAT != 0 => Create,
         _ if unsafe { is_pipe(folder, path) } => Write,
         _ => return,
     };
@@ -52,9 +47,9 @@ unsafe fn is_pipe(folder: c_int, path: Text) -> bool {
     // For a longer path, `metadata` would allocate.
     const LONGEST: usize = 380;
     let look = |path| {
-        sys::keeping_errno(|| fs::metadata(OsStr::from_bytes(path))).is_ok_and(|found| found.file_type().is_fifo())
+        nesting::own_code(|| fs::metadata(OsStr::from_bytes(path))).is_ok_and(|found| found.file_type().is_fifo())
     };
-    watcher::is_watching() && folder == HERE && {
+    session::is_watching() && folder == HERE && {
         let Operand(_, path) = unsafe { Operand::path(folder, path) };
         path.len() < LONGEST && look(path)
     }
@@ -115,28 +110,27 @@ before! {
     [tmpfile, tmpfile64]() => report(CreateUnnamed, HERE, c"/tmp".as_ptr());
 
     [shm_open](name: Text, flags: c_int, mode: Word) =>
-        if flags & (WRITE_OR_TRUNCATE | CREATE) != 0 { report_shared(Write, b"/dev/shm/", name) };
+        if flags & (WRITE_OR_TRUNCATE | O_CREAT) != 0 { report_shared(Write, b"/dev/shm/", name) };
     [shm_unlink](name: Text) => report_shared(Replace, b"/dev/shm/", name);
     [sem_open](name: Text, flags: Word, mode: Word, value: Word) => report_shared(Write, b"/dev/shm/sem.", name);
     [sem_unlink](name: Text) => report_shared(Replace, b"/dev/shm/sem.", name);
 }
 
 // These fill in a template, so the name is known only afterwards. They take up to two more numbers.
-hook!(mkstemp, mkstemp64, mkostemp, mkostemp64, mkstemps, mkstemps64, mkostemps, mkostemps64:
-    make_file(template: Text, a: Word, b: Word) -> c_int, else -1);
-unsafe fn make_file(real: unsafe extern "C" fn(Text, Word, Word) -> c_int, template: Text, a: Word, b: Word) -> c_int {
-    let descriptor = unsafe { real(template, a, b) };
-    if descriptor >= 0 {
-        unsafe { report(Created, HERE, template) };
-    }
-    descriptor
-}
-
-hook!(mkdtemp: make_folder(template: Text) -> Text, else NO_PATH);
-unsafe fn make_folder(real: unsafe extern "C" fn(Text) -> Text, template: Text) -> Text {
-    let path = unsafe { real(template) };
-    if !path.is_null() {
-        unsafe { report(Created, HERE, path) };
-    }
-    path
+around! {
+    [mkstemp, mkstemp64, mkostemp, mkostemp64, mkstemps, mkstemps64, mkostemps, mkostemps64]
+    (template: Text, a: Word, b: Word) -> c_int = |real| {
+        let descriptor = real(template, a, b);
+        if descriptor >= 0 {
+            report(Created, HERE, template);
+        }
+        descriptor
+    };
+    [mkdtemp](template: Text) -> *mut c_char = |real| {
+        let path = real(template);
+        if !path.is_null() {
+            report(Created, HERE, path);
+        }
+        path
+    };
 }

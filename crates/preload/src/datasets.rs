@@ -3,32 +3,38 @@
 //! SAFETY, throughout: a dataset's identifier has just served in a call that succeeded.
 
 use crate::hdf5::{Id, Library};
-use crate::internal_hooks::IS_ASKING;
+use crate::layout::{self, Layout, Storage};
 use crate::lock::Lock;
 use crate::selection::{Part, Selection};
-use crate::{last_seen, session, streams};
+use crate::{session, streams};
 use proftune_settings::ChunkSettings;
-use proftune_wire::chunks::{Dataset, Filter, MOST_DIMENSIONS, MOST_PIECES, Piece, SIEVE, Transfer, bits_of};
-use proftune_wire::record::{Control, Traits};
+use proftune_wire::chunks::{Dataset, MOST_PIECES, Piece, Transfer, bits_of};
+use proftune_wire::record::{Control, FileInfo};
 use std::collections::BTreeMap;
-use std::ptr::null_mut;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const LONGEST_NAME: usize = 4096;
+/// What the call that opened a dataset says about it.
+#[derive(Default)]
+pub struct Handle<'a> {
+    /// As the program gave it.
+    pub name: Option<&'a [u8]>,
+    pub own: ChunkSettings,
+    pub is_new: bool,
+}
 
-struct Layout {
-    name: Vec<u8>,
-    element_size: u32,
-    filter: Filter,
-    chunk: Vec<u64>,
-    /// How many chunks the file had along each dimension when the program first met the dataset.
-    stored: Vec<u64>,
+enum Name {
+    None,
+    /// As the program gave it. The whole path is asked for only if the dataset is chunked and used.
+    Given(Vec<u8>),
+    Path(Vec<u8>),
 }
 
 /// One dataset, under all its identifiers.
-#[derive(Default)]
 struct Shared {
+    /// What the recording knows it by.
+    key: u64,
+    name: Name,
     handles: u32,
     is_new: bool,
     /// From the first of its open handles, as in HDF5.
@@ -36,188 +42,206 @@ struct Shared {
     /// Not yet asked for, or `None` if it is not chunked.
     layout: Option<Option<Arc<Layout>>>,
     transfers: u64,
-    /// What the recording last said of its places, since it was opened.
-    bits: Option<Vec<u32>>,
+    /// What the recording last said of it since it was opened, and the bits of its chunks' places then.
+    announced: Option<(Box<Dataset>, Vec<u32>)>,
 }
 
-/// A stream, and the address of the dataset's header.
-type Key = (u32, u64);
+/// A stream, and the address of the dataset's header or a number that stands for that.
+type Place = (u32, u64);
 
-pub struct Datasets {
+/// Marks a number that no header has as its address.
+const NO_ADDRESS: u64 = 1 << 63;
+
+struct Datasets {
     /// By library and identifier.
-    handles: BTreeMap<(usize, Id), Key>,
-    shared: BTreeMap<Key, Shared>,
+    handles: BTreeMap<(usize, Id), Place>,
+    shared: BTreeMap<Place, Shared>,
 }
 
-pub static DATASETS: Lock<Datasets> = Lock::new(Datasets { handles: BTreeMap::new(), shared: BTreeMap::new() });
+const NONE: Datasets = Datasets { handles: BTreeMap::new(), shared: BTreeMap::new() };
+
+static DATASETS: Lock<Datasets> = Lock::new(NONE);
+
+/// # Safety
+/// The process must have no other thread.
+pub unsafe fn after_fork_in_child() {
+    unsafe { DATASETS.recover_after_fork(NONE) };
+}
 
 fn handle(library: &Library, id: Id) -> (usize, Id) {
     (std::ptr::from_ref(library) as usize, id)
 }
 
-pub fn opened(library: &Library, id: Id, stream: u32, address: u64, own: ChunkSettings, is_new: bool) {
+fn with_shared<R>(place: Place, work: impl FnOnce(&mut Shared) -> Option<R>) -> Option<R> {
+    DATASETS.with(|all| work(all.shared.get_mut(&place)?))?
+}
+
+/// `header` is what the trace showed during the open. Without it, a dataset is known by its path or its identifier.
+pub fn opened(library: &Library, id: Id, header: Option<Place>, Handle { name, own, is_new }: Handle) -> Option<Place> {
+    let place = header.or_else(|| {
+        let stream = streams::of_file(library, id)?;
+        let path = name.map(|given| unsafe { layout::ask_name(library, id, given) }).filter(|path| !path.is_empty());
+        let number = path.map_or(id as u64, |path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path));
+        Some((stream, NO_ADDRESS | number))
+    })?;
+    let fresh =
+        |key| Shared { key, name: Name::None, handles: 0, is_new, own, layout: None, transfers: 0, announced: None };
     DATASETS.with(|all| {
-        all.handles.insert(handle(library, id), (stream, address));
-        let shared = all.shared.entry((stream, address)).or_default();
-        if is_new {
-            *shared = Shared { is_new, ..Shared::default() };
+        all.handles.insert(handle(library, id), place);
+        // A new dataset can get the address of one that was deleted, as every anonymous one is when it is closed.
+        let shared = all.shared.entry(place).and_modify(|former| {
+            if is_new {
+                *former = fresh(NO_ADDRESS | id as u64);
+            }
+        });
+        let shared = shared.or_insert_with(|| fresh(place.1));
+        if let (Name::None | Name::Given(_), Some(name)) = (&shared.name, name) {
+            shared.name = Name::Given(name.into());
         }
         shared.own = if shared.handles == 0 { own } else { shared.own };
         shared.handles += 1;
-    });
+        place
+    })
 }
 
-pub fn closed(library: &Library, id: Id) {
-    let ended = DATASETS.with(|all| {
-        let key = all.handles.remove(&handle(library, id))?;
-        let shared = all.shared.get_mut(&key)?;
+/// Gives an anonymous dataset its name.
+pub fn linked(library: &Library, id: Id, given: &[u8]) -> Option<()> {
+    let place = DATASETS.with(|all| all.handles.get(&handle(library, id)).copied())??;
+    let mut dataset = with_shared(place, |shared| {
+        matches!(shared.name, Name::None).then(|| shared.name = Name::Given(given.into()))?;
+        Some(shared.announced.as_ref()?.0.clone())
+    })?;
+    dataset.name = name_of(library, id, place)?;
+    streams::write(place.0, Control::Dataset(dataset));
+    Some(())
+}
+
+pub fn closed(library: &Library, id: Id) -> Option<()> {
+    let (stream, ended) = DATASETS.with(|all| {
+        let place = all.handles.remove(&handle(library, id))?;
+        let shared = all.shared.get_mut(&place)?;
         shared.handles = shared.handles.checked_sub(1)?;
-        let was_announced = shared.bits.take_if(|_| shared.handles == 0).is_some();
+        let ended = shared.announced.take_if(|_| shared.handles == 0).map(|_| shared.key);
         if shared.handles == 0 && !shared.is_new && !matches!(shared.layout, Some(Some(_))) {
-            all.shared.remove(&key);
+            all.shared.remove(&place);
         }
-        was_announced.then_some(key)
-    });
-    if let Some((stream, address)) = ended {
-        streams::write(stream, Control::DatasetClosed(address));
-    }
+        Some((place.0, ended))
+    })??;
+    ended.inspect(|&key| streams::write(stream, Control::DatasetClosed(key)));
+    (library.is_traceable.get() == Some(false)).then(|| end_stream_if_unused(stream))
 }
 
-/// Forgets the datasets of a file that was closed.
+/// Ends a stream, and forgets its datasets.
 pub fn end_stream(stream: u32) {
+    streams::end(stream);
     DATASETS.with(|all| {
-        let keys = Vec::from_iter(all.shared.range((stream, 0)..=(stream, u64::MAX)).map(|(&key, _)| key));
-        let handles: u32 = keys.iter().filter_map(|key| all.shared.remove(key)).map(|shared| shared.handles).sum();
+        let places = Vec::from_iter(all.shared.range((stream, 0)..=(stream, u64::MAX)).map(|(&place, _)| place));
+        let handles: u32 = places.iter().filter_map(|place| all.shared.remove(place)).map(|one| one.handles).sum();
         if handles > 0 {
-            all.handles.retain(|_, key| key.0 != stream);
+            all.handles.retain(|_, place| place.0 != stream);
         }
     });
+}
+
+/// A stream without a trace ends when the file and all its datasets are closed.
+pub fn end_stream_if_unused(stream: u32) {
+    let is_unused = |all: &mut Datasets| all.handles.values().all(|place| place.0 != stream);
+    if streams::is_untraced_and_closed(stream) && DATASETS.with(is_unused) == Some(true) {
+        end_stream(stream);
+    }
 }
 
 /// Finds out how a dataset is stored, unless that is known.
-pub fn look_at(library: &'static Library, id: Id) -> Option<()> {
-    layout_of(library, id).map(drop)
-}
-
-fn layout_of(library: &'static Library, id: Id) -> Option<(Key, Arc<Layout>)> {
-    let key = DATASETS.with(|all| all.handles.get(&handle(library, id)).copied()).or_else(|| {
-        // It was opened by a call that has no hook, so its address is not known.
-        let key = (streams::of_file(library, id)?, 1 << 63 | id as u64);
-        opened(library, id, key.0, key.1, ChunkSettings::default(), false);
-        Some(key)
-    })?;
-    let (known, is_new) = DATASETS.with(|all| all.shared.get(&key).map(|one| (one.layout.clone(), one.is_new)))?;
+pub fn look_at(library: &Library, id: Id) -> Option<(Place, Arc<Layout>)> {
+    // One that no hook saw being opened was reached by a reference or an address.
+    let place = DATASETS.with(|all| all.handles.get(&handle(library, id)).copied())?;
+    let place = place.or_else(|| opened(library, id, None, Handle::default()))?;
+    let (known, is_new) = with_shared(place, |shared| Some((shared.layout.clone(), shared.is_new)))?;
     let layout = known.unwrap_or_else(|| {
-        let layout = unsafe { ask_layout(library, id, key.0, is_new) }.map(Arc::new);
-        DATASETS.with(|all| all.shared.get_mut(&key).map(|shared| shared.layout = Some(layout.clone())));
+        let layout = match unsafe { layout::ask_storage(library, id, is_new) } {
+            Storage::Chunked(layout) => Some(Arc::new(layout)),
+            Storage::Virtual => {
+                streams::add_features(place.0, FileInfo::VIRTUAL);
+                None
+            }
+            Storage::Other => None,
+        };
+        with_shared(place, |shared| shared.layout.replace(layout.clone()));
         layout
     });
-    Some((key, layout?))
+    Some((place, layout?))
 }
 
-unsafe fn ask_layout(library: &Library, id: Id, stream: u32, is_new: bool) -> Option<Layout> {
-    const CHUNKED: i32 = 2;
-    const VIRTUAL: i32 = 3;
-    const ALLOCATED_EARLY: i32 = 1;
-    const DEFLATE: i32 = 1;
-    unsafe {
-        if (library.H5Dget_offset)(id) != u64::MAX {
-            return None;
-        }
-        IS_ASKING.set(true);
-        let list = (library.H5Dget_create_plist)(id);
-        IS_ASKING.set(false);
-        if list < 0 {
-            return None;
-        }
-        let (mut chunk, mut allocation, mut filter) = (vec![0; MOST_DIMENSIONS], 0, Filter::None);
-        let storage = (library.H5Pget_layout)(list);
-        if storage == VIRTUAL {
-            streams::add_feature(stream, Traits::VIRTUAL);
-        }
-        let is_chunked = storage == CHUNKED;
-        if is_chunked {
-            let rank = (library.H5Pget_chunk)(list, MOST_DIMENSIONS as i32, chunk.as_mut_ptr());
-            chunk.truncate(rank.max(0) as usize);
-            (library.H5Pget_alloc_time)(list, &mut allocation);
-            let number = |place| {
-                (library.H5Pget_filter2)(list, place, null_mut(), null_mut(), null_mut(), 0, null_mut(), null_mut())
-            };
-            for number in (0..(library.H5Pget_nfilters)(list).max(0) as u32).map(number) {
-                filter = if number == DEFLATE || filter == Filter::Deflate { Filter::Deflate } else { Filter::Other };
-            }
-        }
-        (library.H5Pclose)(list);
-        if !is_chunked || chunk.is_empty() || chunk.contains(&0) {
-            return None;
-        }
-        let kind = (library.H5Dget_type)(id);
-        // In the file, a string of variable length is a reference to its heap.
-        let element_size = if (library.H5Tis_variable_str)(kind) > 0 { 16 } else { (library.H5Tget_size)(kind) as u32 };
-        (library.H5Tclose)(kind);
-        let lengths = Selection::of(library, id, 0).map_or_else(Vec::new, |whole| whole.lengths);
-        let is_empty = is_new && allocation != ALLOCATED_EARLY;
-        let stored =
-            lengths.iter().zip(&chunk).map(|(length, &chunk)| if is_empty { 0 } else { length.div_ceil(chunk) });
-        Some(Layout { name: ask_name(library, id), element_size, filter, stored: stored.collect(), chunk })
+/// `None` if it has none. HDF5 would search the whole file for one.
+fn name_of(library: &Library, id: Id, place: Place) -> Option<Vec<u8>> {
+    let (name, is_whole) = with_shared(place, |shared| match &shared.name {
+        Name::None => None,
+        Name::Given(name) => Some((name.clone(), false)),
+        Name::Path(path) => Some((path.clone(), true)),
+    })?;
+    if is_whole {
+        return Some(name);
     }
+    let path = unsafe { layout::ask_name(library, id, &name) };
+    with_shared(place, |shared| Some(std::mem::replace(&mut shared.name, Name::Path(path.clone()))));
+    Some(path)
 }
 
-/// HDF5 searches the file for the name of a dataset that was not opened by one. Once that happens, no more are asked for.
-unsafe fn ask_name(library: &Library, id: Id) -> Vec<u8> {
-    static HAS_SEARCHED: AtomicBool = AtomicBool::new(false);
-    let mut name = vec![0; LONGEST_NAME];
-    last_seen::take_last_header();
-    let length = if HAS_SEARCHED.load(Relaxed) {
-        0
-    } else {
-        unsafe { (library.H5Iget_name)(id, name.as_mut_ptr(), name.len()) }
-    };
-    HAS_SEARCHED.fetch_or(last_seen::take_last_header().is_some(), Relaxed);
-    name.get(..length.max(0) as usize).unwrap_or_default().into()
-}
-
-pub fn transferred(library: &'static Library, id: Id, space: Id, list: Id, is_write: bool) -> Option<()> {
-    let ((stream, key), layout) = layout_of(library, id)?;
+pub fn transferred(library: &Library, id: Id, space: Id, list: Id, is_write: bool) -> Option<()> {
+    let (place @ (stream, _), layout) = look_at(library, id)?;
     let opening = streams::opening_of(stream)?;
     // Under MPI, the chunk cache serves only independent reads of a file that is not being written.
-    if opening.traits.has(Traits::PARALLEL) && (opening.traits.has(Traits::WRITABLE) || library.is_collective(list)) {
+    if opening.info.has(FileInfo::PARALLEL) && (opening.info.has(FileInfo::WRITABLE) || library.is_collective(list)) {
         return None;
     }
     let selection =
         unsafe { Selection::of(library, id, space) }.filter(|found| found.lengths.len() == layout.chunk.len())?;
     let bits =
         Vec::from_iter(layout.chunk.iter().zip(&selection.lengths).skip(1).map(|(&chunk, &all)| bits_of(chunk, all)));
-    let is_sieved = library.version >= [2, 1, 0];
-    let announcement = DATASETS.with(|all| {
-        let shared = all.shared.get_mut(&(stream, key))?;
+    let sieve_size = if library.release.sieves_chunks() { opening.sieve_size } else { 0 };
+    let (key, announcement) = with_shared(place, |shared| {
         shared.transfers += 1;
-        let is_news = shared.bits.replace(bits.clone()).as_ref() != Some(&bits) || shared.transfers.is_power_of_two();
-        is_news.then_some(shared.own)
-    });
+        let is_known = shared.announced.as_ref().is_some_and(|(_, announced)| *announced == bits);
+        Some((shared.key, (!is_known || shared.transfers.is_power_of_two()).then_some(shared.own)))
+    })?;
     if let Some(own) = announcement.map(|own| own.laid_over(opening.chunk_cache)) {
         let in_force = session::get().settings.for_name(&opening.path).chunk_cache().laid_over(own);
         let axes = layout.chunk.iter().zip(&selection.lengths).zip(selection.extents());
         let axes = axes.map(|((&chunk, &length), selected)| [chunk, length, selected]).collect();
-        let Layout { element_size, filter, .. } = *layout;
-        let dataset = Dataset { key, name: layout.name.clone(), element_size, filter, is_sieved, axes, own, in_force };
-        streams::write(stream, Control::Dataset(Box::new(dataset)));
+        let (name, Layout { element_size, filter, .. }) = (name_of(library, id, place).unwrap_or_default(), &*layout);
+        let dataset = Box::new(Dataset {
+            key,
+            name,
+            element_size: *element_size,
+            filter: *filter,
+            sieve_size,
+            axes,
+            own,
+            in_force,
+        });
+        streams::write(stream, Control::Dataset(dataset.clone()));
+        with_shared(place, |shared| shared.announced.replace((dataset, bits.clone())));
     }
     let mut pieces = Vec::new();
     let send = |pieces| streams::write(stream, Control::Transfer(Transfer { key, is_write, pieces }));
-    selection.each_chunk(&layout.chunk, &mut |coordinates, Part { elements, runs, first, last }| {
-        let windows = ((last - first + 1) * u64::from(layout.element_size)).div_ceil(SIEVE);
-        let is_tail = runs == 1 && last + 1 == layout.chunk.iter().product::<u64>();
-        let fills_window = is_sieved && (is_tail || elements / runs.max(1) * u64::from(layout.element_size) > SIEVE);
-        let runs = if is_sieved { runs.min(windows) } else { runs };
-        let shifts = [0].iter().chain(&bits);
-        let place = coordinates.iter().zip(shifts).fold(0u64, |place, (&at, &bits)| place.wrapping_shl(bits) ^ at);
-        let is_new =
-            layout.stored.is_empty() || coordinates.iter().zip(&layout.stored).any(|(at, stored)| at >= stored);
-        pieces.push(Piece { place, elements: elements as u32, runs: runs as u32, is_new, fills_window });
+    selection.each_chunk(&layout.chunk, &mut |coordinates, part| {
+        pieces.push(piece_of(&layout, &bits, sieve_size, coordinates, part));
         if pieces.len() == MOST_PIECES {
             send(std::mem::take(&mut pieces));
         }
     });
     (!pieces.is_empty()).then(|| send(pieces))
+}
+
+fn piece_of(layout: &Layout, bits: &[u32], sieve_size: u64, coordinates: &[u64], part: Part) -> Piece {
+    let (Part { elements, mut runs, first, last }, element_size) = (part, u64::from(layout.element_size));
+    let is_tail = runs == 1 && last + 1 == layout.chunk.iter().product::<u64>();
+    let fills_window = sieve_size > 0 && (is_tail || elements / runs.max(1) * element_size > sieve_size);
+    if sieve_size > 0 {
+        runs = runs.min(((last - first + 1) * element_size).div_ceil(sieve_size));
+    }
+    let shifts = [0].iter().chain(bits);
+    let place = coordinates.iter().zip(shifts).fold(0u64, |place, (&at, &bits)| place.wrapping_shl(bits) ^ at);
+    let is_new = layout.stored.is_empty() || coordinates.iter().zip(&layout.stored).any(|(at, stored)| at >= stored);
+    Piece { place, elements: elements as u32, runs: runs as u32, is_new, fills_window }
 }

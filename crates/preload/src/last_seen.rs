@@ -1,6 +1,6 @@
 //! What HDF5 last did on this thread, from which the recorder learns what it cannot ask without touching the cache.
 
-use crate::session;
+use crate::{nesting, session};
 use std::cell::{Cell, RefCell};
 
 thread_local! {
@@ -21,7 +21,7 @@ pub fn take_last_header() -> Option<(u32, u64)> {
 }
 
 pub fn note_opened(path: &[u8]) {
-    if session::get_if_ready().is_some_and(|session| session.spool_folder.is_some()) {
+    if session::get_if_ready().is_some_and(|session| session.spool_folder.is_some()) && !nesting::is_nested() {
         // A signal handler may open a file in the middle of this.
         LAST_PATH.with(|last| {
             let (bytes, length) = &mut *last.try_borrow_mut().ok()?;

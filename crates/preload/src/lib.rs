@@ -1,41 +1,69 @@
-//! The recorder: a shared object that `LD_PRELOAD` puts into an unmodified program.
+//! The shared object that `LD_PRELOAD` puts into an unmodified program.
 //!
 //! It applies settings to every HDF5 file that the program opens. When asked, it captures each cache's trace, and
-//! reports what the program is about to change. It has no HDF5 headers or link dependency, and uses no crate. Whatever
-//! goes wrong here, the program must behave as it would have alone: nothing panics or prints, no HDF5 call is made
-//! that could fail, and `errno` is left as found.
+//! reports what the program is about to change. It has no HDF5 headers or link dependency. Whatever goes wrong here,
+//! the program must behave as it would have alone: nothing panics, prints or waits for ever, no HDF5 call is made that
+//! could fail, and `errno` is left as found.
 
-#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
-#![deny(clippy::print_stdout, clippy::print_stderr)]
+#![deny(clippy::indexing_slicing)]
 
 #[macro_use]
-mod hook;
+mod interpose;
 
 mod access_list;
+mod callers;
 mod change_hooks;
-mod dataset_hooks;
+mod dataset_calls;
 mod datasets;
-mod file_hooks;
+mod file_calls;
 mod hdf5;
-mod internal_hooks;
+mod hdf5_hooks;
+mod io_hooks;
 mod last_seen;
 mod latency;
-mod libc_hooks;
+mod layout;
+mod list;
 mod locate;
 mod lock;
+mod nesting;
+mod objects;
+mod private_calls;
 mod process_hooks;
-mod questions;
+mod queries;
 mod selection;
 mod session;
 mod spool;
 mod streams;
 mod sys;
+mod trace;
+mod trace_guard;
 mod watcher;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = session::announce_process;
+static ON_LOAD: extern "C" fn() = on_load;
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static ON_EXIT: extern "C" fn() = session::tally_peak_resident;
+
+extern "C" fn on_load() {
+    nesting::own_io(|| {
+        // SAFETY: the preload is never unloaded.
+        unsafe { libc::pthread_atfork(Some(objects::before_fork), Some(objects::after_fork), Some(in_child)) };
+        if session::is_recording() || session::is_watching() {
+            callers::load_unwinder();
+        }
+        session::announce_process();
+    });
+}
+
+/// A fork does not wait for the recording's locks. The program's own handlers may wait for a thread that needs them.
+unsafe extern "C" fn in_child() {
+    objects::after_fork();
+    // SAFETY: the child of a fork has one thread.
+    nesting::own_code(|| unsafe {
+        streams::after_fork_in_child();
+        datasets::after_fork_in_child();
+    });
+}

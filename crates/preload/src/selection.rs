@@ -39,7 +39,7 @@ impl Part {
 }
 
 pub struct Selection {
-    /// The dataset's.
+    /// The lengths of the whole dataset.
     pub lengths: Vec<u64>,
     /// Each of the boxes that make it up has a pattern for each dimension.
     patterns: Vec<Pattern>,
@@ -119,9 +119,9 @@ impl Selection {
                     (library.H5Sget_select_elem_pointlist)(space, 0, points, list.as_mut_ptr());
                     list.into_iter().map(|at| Pattern::between(at, at)).collect()
                 }
-                HYPERSLABS if library.H5Sis_regular_hyperslab?(space) > 0 => {
+                HYPERSLABS if (library.H5Sis_regular_hyperslab)(space) > 0 => {
                     let [a, b, c, d] = [&mut start, &mut stride, &mut count, &mut block].map(|one| one.as_mut_ptr());
-                    library.H5Sget_regular_hyperslab?(space, a, b, c, d);
+                    (library.H5Sget_regular_hyperslab)(space, a, b, c, d);
                     // Only the bounds include the selection's offset.
                     (library.H5Sget_select_bounds)(space, first.as_mut_ptr(), last.as_mut_ptr());
                     let each = first.into_iter().zip(stride).zip(count).zip(block).take(rank);

@@ -1,15 +1,16 @@
 //! The launcher's instructions, and the reports that go back to it.
 
-use crate::hdf5::Library;
-use crate::sys;
-use crate::watcher::Watcher;
+use crate::watcher::{Operand, Watcher};
+use crate::{nesting, sys};
 use proftune_settings::Settings;
 use proftune_wire::rank::{Rank, number_in};
 use proftune_wire::session::*;
+use proftune_wire::watch::Action;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -22,7 +23,7 @@ const LARGEST_NOTES: u64 = 1 << 20;
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
     pub disk_floor: u64,
-    pub watcher: Option<Watcher>,
+    watcher: Option<Watcher>,
     pub measuring: bool,
     pub settings: Settings,
     pub rank: Option<Rank>,
@@ -35,12 +36,21 @@ pub struct Session {
 static SESSION: OnceLock<Session> = OnceLock::new();
 
 pub fn get() -> &'static Session {
-    SESSION.get_or_init(|| sys::keeping_errno(from_environment))
+    SESSION.get_or_init(|| nesting::own_io(from_environment))
 }
 
 /// For hooks that may run before the recorder is set up, or while it is.
 pub fn get_if_ready() -> Option<&'static Session> {
     SESSION.get()
+}
+
+#[inline]
+pub fn is_recording() -> bool {
+    get().spool_folder.is_some()
+}
+
+pub fn is_watching() -> bool {
+    get_if_ready().is_some_and(|session| session.watcher.is_some())
 }
 
 fn from_environment() -> Session {
@@ -74,8 +84,9 @@ fn may_be_alone(rank: Rank) -> bool {
 
 fn map_tally(path: &Path) -> Option<&'static Tally> {
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
-    let (size, is_ready) = (size_of::<Tally>() as u64, file.metadata().ok()?.len() >= size_of::<Tally>() as u64);
-    if !is_ready && (size > sys::file_size_limit() || sys::posix_fallocate(file.as_raw_fd(), 0, size as i64) != 0) {
+    if file.metadata().ok()?.len() < size_of::<Tally>() as u64
+        && !sys::allocate(file.as_raw_fd(), 0, size_of::<Tally>())
+    {
         return None;
     }
     // SAFETY: the mapping is aligned, long enough and never removed, and any bytes are valid counters.
@@ -111,22 +122,33 @@ impl Session {
         settings
     }
 
-    fn note(&self, note: &Note) -> Option<()> {
-        let bytes = note.encode();
-        let mut file = File::options().append(true).create(true).open(self.notes.as_ref()?).ok()?;
-        // Half the limit, because other processes may be appending too.
-        let fits = file.metadata().ok()?.len() + (bytes.len() as u64) < LARGEST_NOTES.min(sys::file_size_limit() / 2);
-        fits.then(|| file.write_all(&bytes).ok())?
+    fn note(&self, kind: fn(Vec<u8>) -> Note, path: &Path) -> Option<()> {
+        nesting::own_io(|| {
+            let bytes = kind(std::path::absolute(path).ok()?.into_os_string().into_vec()).encode();
+            let mut file = File::options().append(true).create(true).open(self.notes.as_ref()?).ok()?;
+            // Half the limit, because other processes may be appending too.
+            let fits =
+                file.metadata().ok()?.len() + (bytes.len() as u64) < LARGEST_NOTES.min(sys::file_size_limit() / 2);
+            fits.then(|| file.write_all(&bytes).ok())?
+        })
     }
 
-    /// Tells the launcher which files to compare between runs, and with which library.
-    pub fn note_opened(&self, path: &Path, is_writable: bool, library: &Library) {
-        if self.watcher.is_some() {
-            library.is_noted.call_once(|| _ = library.path().map(|path| self.note(&Note::Library(path))));
-            if let Some(path) = is_writable.then(|| std::path::absolute(path).ok()).flatten() {
-                self.note(&Note::Written(path.into_os_string().into_vec()));
-            }
-        }
+    /// Tells the launcher which files to compare between runs.
+    pub fn note_written(&self, path: &[u8]) {
+        self.watcher.as_ref().and_then(|_| self.note(Note::Written, OsStr::from_bytes(path).as_ref()));
+    }
+
+    /// Tells the launcher which library to compare them with.
+    pub fn note_library(&self, path: &[u8]) {
+        self.watcher.as_ref().and_then(|_| self.note(Note::Library, OsStr::from_bytes(path).as_ref()));
+    }
+}
+
+/// Returns once the watcher is ready for the action. Without an answer, it counts what may outlast the process.
+pub fn report(action: Action, first: Operand, second: Operand) {
+    let Some((session, watcher)) = get_if_ready().and_then(|all| Some((all, all.watcher.as_ref()?))) else { return };
+    if let Some(counter) = nesting::own_io(|| watcher.report(action, first, second)) {
+        session.count(counter);
     }
 }
 
@@ -134,15 +156,10 @@ pub fn unix_nanos() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
 }
 
-pub extern "C" fn announce_process() {
-    sys::keeping_errno(|| {
-        let session = get();
-        session.count(Counter::Processes);
-        crate::watcher::announce_process();
-        if let Ok(program) = std::env::current_exe() {
-            session.note(&Note::Program(program.into_os_string().into_vec()));
-        }
-    });
+pub fn announce_process() {
+    get().count(Counter::Processes);
+    report(Action::Start, Operand::NONE, Operand::NONE);
+    std::env::current_exe().ok().and_then(|program| get().note(Note::Program, &program));
 }
 
 pub extern "C" fn tally_peak_resident() {
@@ -150,7 +167,7 @@ pub extern "C" fn tally_peak_resident() {
     if session.measuring
         && let Some(peak) = session.counter(Counter::PeakResident)
     {
-        peak.fetch_max(sys::keeping_errno(own_peak_resident).unwrap_or(0), Relaxed);
+        peak.fetch_max(nesting::own_io(own_peak_resident).unwrap_or(0), Relaxed);
     }
 }
 

@@ -2,12 +2,11 @@
 //!
 //! A mapping loses nothing to `_exit` or a signal, and holds no descriptor that the program could close or miss.
 
-use crate::session;
-use crate::sys;
-use proftune_wire::record::{Record, SPOOL_EXTENSION, SPOOL_MAGIC, SpoolCodec, WINDOW};
+use crate::{nesting, session, sys};
+use proftune_wire::record::{Record, SPOOL_EXTENSION, SPOOL_MAGIC, SpoolCodec, VERSION, WINDOW};
 use std::fs::File;
 use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{Ordering, compiler_fence};
 
 pub struct Spool {
@@ -27,11 +26,9 @@ unsafe impl Send for Window {}
 impl Window {
     /// Keeps to the job's floor of free space, which leaves room for the program's own files.
     fn map(file: &File, start: u64) -> Option<Window> {
-        let (descriptor, end) = (file.as_raw_fd(), start + WINDOW as u64);
+        let descriptor = file.as_raw_fd();
         let has_room = |free| free >= session::get().disk_floor + WINDOW as u64;
-        let fits = end <= sys::file_size_limit() && sys::free_bytes(descriptor).is_none_or(has_room);
-        // Without blocks behind it, a write to the mapping of a full disk would raise SIGBUS.
-        if !fits || sys::posix_fallocate(descriptor, start as i64, WINDOW as i64) != 0 {
+        if !sys::free_bytes(descriptor).is_none_or(has_room) || !sys::allocate(descriptor, start, WINDOW) {
             return None;
         }
         sys::map_shared(descriptor, start, WINDOW).map(Window)
@@ -41,12 +38,18 @@ impl Window {
 impl Drop for Window {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `map` made.
-        unsafe { sys::munmap(self.0, WINDOW) };
+        unsafe { libc::munmap(self.0.cast(), WINDOW) };
     }
 }
 
 impl Spool {
-    pub fn create(folder: &Path) -> Option<Spool> {
+    #[cold]
+    pub fn create() -> Option<Spool> {
+        nesting::own_io(Spool::create_file)
+    }
+
+    fn create_file() -> Option<Spool> {
+        let folder = session::get().spool_folder.as_ref()?;
         let rank = session::get().rank.map(|rank| rank.label() + "-").unwrap_or_default();
         let path = folder.join(format!("{}-{rank}{}.{SPOOL_EXTENSION}", session::unix_nanos(), std::process::id()));
         let file = File::create_new(&path).ok()?;
@@ -54,8 +57,8 @@ impl Spool {
             std::fs::remove_file(&path).ok();
             return None;
         };
-        let scratch = SPOOL_MAGIC.to_vec();
-        let mut spool = Spool { path, window, window_start: 0, used: 0, codec: SpoolCodec::default(), scratch };
+        let scratch = [SPOOL_MAGIC, &[VERSION]].concat();
+        let mut spool = Spool { path, window, window_start: 0, used: 0, codec: SpoolCodec::new(VERSION), scratch };
         spool.append_scratch().map(|()| spool)
     }
 
@@ -68,7 +71,7 @@ impl Spool {
 
     fn append_scratch(&mut self) -> Option<()> {
         if self.used + self.scratch.len() > WINDOW {
-            sys::keeping_errno(|| self.advance())?;
+            nesting::own_io(|| self.advance())?;
         }
         let (&first, rest) = self.scratch.split_first().filter(|_| self.scratch.len() <= WINDOW)?;
         // SAFETY: the record fits between `used` and the end of the window.
@@ -92,7 +95,7 @@ impl Spool {
     }
 
     /// The record by which a forked child refers to everything written so far.
-    pub fn bequest(&self) -> Option<Record> {
+    pub fn inherited_state(&self) -> Option<Record> {
         let spool = self.path.file_name()?.as_encoded_bytes().into();
         Some(Record::Inherit { spool, length: self.window_start + self.used as u64 })
     }

@@ -6,8 +6,8 @@ use proftune_settings::ChunkCache;
 pub const MOST_DIMENSIONS: usize = 32;
 /// In one record, which must fit the spool's window.
 pub const MOST_PIECES: usize = 1024;
-/// HDF5's default size for the buffer that joins small reads and writes.
-pub const SIEVE: u64 = 64 << 10;
+/// HDF5's default size for the sieve buffer, which version 1 took every program to have.
+const DEFAULT_SIEVE_SIZE: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Filter {
@@ -25,8 +25,8 @@ pub struct Dataset {
     pub name: Vec<u8>,
     pub element_size: u32,
     pub filter: Filter,
-    /// The library moves a chunk that bypasses the cache through its sieve buffer.
-    pub is_sieved: bool,
+    /// The bytes of the buffer through which a chunk that bypasses the cache moves, or 0 if there is none.
+    pub sieve_size: u64,
     /// For each dimension: the chunk's length, the dataset's, and that of the selection that comes next.
     pub axes: Vec<[u64; 3]>,
     /// What the program asked for, and what it got.
@@ -63,17 +63,17 @@ pub fn bits_of(chunk_length: u64, length: u64) -> u32 {
 impl Dataset {
     pub fn encode(&self, out: &mut Vec<u8>) {
         put_bytes(out, &self.name);
-        let head =
-            [self.key, self.element_size.into(), self.filter as u64, self.is_sieved.into(), self.axes.len() as u64];
+        let head = [self.key, self.element_size.into(), self.filter as u64, self.sieve_size, self.axes.len() as u64];
         let caches =
             [self.own, self.in_force].map(|cache| [cache.nbytes, cache.nslots, cache.w0.to_bits().swap_bytes()]);
         head.iter().chain(caches.as_flattened()).chain(self.axes.as_flattened()).for_each(|&number| put(out, number));
     }
 
-    pub fn decode(input: &mut Cursor) -> Option<Self> {
+    pub fn decode(input: &mut Cursor, version: u8) -> Option<Self> {
         let (name, key, element_size) = (input.bytes()?.into(), input.number()?, input.narrow()?);
-        let filter = *[Filter::None, Filter::Deflate, Filter::Other].get(input.narrow::<usize>()?)?;
-        let is_sieved = input.number()? != 0;
+        let filter = *[Filter::None, Filter::Deflate].get(input.narrow::<usize>()?).unwrap_or(&Filter::Other);
+        let sieve_size =
+            input.number().map(|size| if version == 1 { size.min(1) * DEFAULT_SIEVE_SIZE } else { size })?;
         let rank = input.narrow().filter(|rank| (1..=MOST_DIMENSIONS).contains(rank))?;
         let mut triple = || Some([input.number()?, input.number()?, input.number()?]);
         let [own, in_force] = [triple()?, triple()?].map(|[nbytes, nslots, w0]| ChunkCache {
@@ -82,7 +82,7 @@ impl Dataset {
             w0: f64::from_bits(w0.swap_bytes()),
         });
         let axes = (0..rank).map(|_| triple()).collect::<Option<_>>()?;
-        Some(Dataset { key, name, element_size, filter, is_sieved, axes, own, in_force })
+        Some(Dataset { key, name, element_size, filter, sieve_size, axes, own, in_force })
     }
 }
 

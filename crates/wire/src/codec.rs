@@ -28,6 +28,16 @@ pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
+/// Stores what `write` adds behind its length, as [`put_bytes`] would.
+pub fn put_with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    write(out);
+    let end = out.len();
+    put(out, (end - start) as u64);
+    let prefix = out.len() - end;
+    out[start..].rotate_right(prefix);
+}
+
 fn put_value(out: &mut Vec<u8>, value: &Value) {
     match value {
         Value::Flag(set) => put(out, (*set).into()),

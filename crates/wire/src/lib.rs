@@ -7,6 +7,7 @@ pub mod codec;
 pub mod flow;
 pub mod rank;
 pub mod record;
+pub mod release;
 pub mod session;
 pub mod trace_line;
 pub mod watch;

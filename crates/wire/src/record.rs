@@ -1,28 +1,29 @@
 //! The spool: what one process writes while it runs.
 //!
-//! A spool is a row of windows of `WINDOW` bytes. The first starts with `SPOOL_MAGIC`. Each holds whole records, then
+//! A spool is a row of windows of `WINDOW` bytes. The first starts with `SPOOL_MAGIC` and a version. Each holds whole records, then
 //! zeros. A record's first byte is written last and is never zero, so a killed process leaves no half record.
+//!
+//! Events have short, fixed forms. Every other record is a control: a tag, a length, and its fields. A reader skips a
+//! control that it does not know, and fields after those that it knows, so adding either needs no new version.
 
 use super::chunks::{Dataset, Transfer};
-use super::codec::{Cursor, put, put_bytes, put_config, put_near};
+use super::codec::{Cursor, put, put_bytes, put_config, put_near, put_with_length};
+use super::release::Release;
 use super::trace_line::{Admission, Event};
 use proftune_settings::CacheConfig;
 
 pub const WINDOW: usize = 64 << 10;
-/// The last byte is the format's version.
-pub const SPOOL_MAGIC: &[u8; 16] = b"proftune spool\n\x01";
+pub const SPOOL_MAGIC: &[u8] = b"proftune spool\n";
+/// Of spools and of finished recordings. The controls of version 1 have no length.
+pub const VERSION: u8 = 2;
 pub const SPOOL_EXTENSION: &str = "spool";
 
-/// What `H5Fget_mdc_size` and `H5Fget_mdc_hit_rate` report.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct CacheState {
-    /// The current size limit, in bytes.
+/// What `H5Fget_mdc_size` and `H5Fget_mdc_hit_rate` reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Checkpoint {
     pub max_size: u64,
-    /// The bytes held.
     pub cur_size: u64,
-    /// The entries held.
     pub entries: u64,
-    /// The share of accesses that hit since the current epoch began.
     pub hit_rate: f64,
 }
 
@@ -34,39 +35,27 @@ pub struct Configuration {
     pub in_force: CacheConfig,
 }
 
-/// The interface through which a program uses HDF5, which decides how it can apply settings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Caller {
-    /// Or C++.
+/// The interface through which the program opened a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Interface {
     #[default]
     C,
     H5py,
     NetCdf,
     Fortran,
     Java,
-    /// One of HDF5's own, such as `h5repack`.
     Tool,
 }
 
-impl Caller {
-    /// `c`, `h5py`, `netcdf`, `fortran`, `java` or `tool`.
-    pub fn name(self) -> &'static str {
-        ["c", "h5py", "netcdf", "fortran", "java", "tool"].get(self as usize).copied().unwrap_or_default()
-    }
-}
-
-/// What kind of cache this is. Features may be added later in its life.
+/// How a file is being used. Features may be added later in its life.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Traits {
-    /// The library's, or zeros if that was not recorded.
-    pub version: [u32; 3],
-    pub caller: Caller,
+pub struct FileInfo {
+    pub release: Release,
+    pub interface: Interface,
     pub features: u32,
 }
 
-impl Traits {
+impl FileInfo {
     pub const WRITABLE: u32 = 1;
     pub const PARALLEL: u32 = 2;
     pub const SINGLE_WRITER: u32 = 4;
@@ -75,6 +64,11 @@ impl Traits {
     pub const VIRTUAL: u32 = 16;
     /// An object was closed in the callback of an iteration, where evict-on-close is not safe.
     pub const CLOSES_IN_ITERATION: u32 = 32;
+    pub const PAGE_BUFFER: u32 = 64;
+    /// The whole file is in memory.
+    pub const CORE_DRIVER: u32 = 128;
+    /// The library cannot trace the metadata cache, so only the transfers of datasets are recorded.
+    pub const UNTRACED: u32 = 256;
 
     pub fn has(self, feature: u32) -> bool {
         self.features & feature != 0
@@ -91,7 +85,7 @@ pub enum Control {
     },
     Configure(Box<Configuration>),
     /// The real cache's state, taken before a close.
-    Checkpoint(CacheState),
+    Checkpoint(Checkpoint),
     /// The close left the cache alive, for another handle or an open object.
     StillOpen,
     ResetHitRate,
@@ -102,11 +96,11 @@ pub enum Control {
     Close {
         unix_nanos: u64,
     },
-    Traits(Traits),
+    FileInfo(FileInfo),
     /// The file was reached by a link, and takes its settings from the one that the program opened under this path.
-    HeldBy(Vec<u8>),
+    LinkedFrom(Vec<u8>),
     /// A checkpoint that counts only if nothing follows it, for a process that may end without a close.
-    Glance(CacheState),
+    InterimCheckpoint(Checkpoint),
     Dataset(Box<Dataset>),
     Transfer(Transfer),
     DatasetClosed(u64),
@@ -121,98 +115,118 @@ pub enum Record {
         spool: Vec<u8>,
         length: u64,
     },
+    /// A control that a later release added.
+    Unknown,
 }
 
 /// Tags from here up are controls, in spools and in finished recordings alike.
 pub const FIRST_CONTROL_TAG: u8 = 64;
 
 impl Control {
-    pub fn encode(&self, out: &mut Vec<u8>) {
-        let mut numbers = |tag: u8, numbers: &[u64]| {
-            out.push(FIRST_CONTROL_TAG + tag);
-            numbers.iter().for_each(|&number| put(out, number));
-        };
+    fn number(&self) -> u8 {
         match self {
-            Control::Switch(cache) => numbers(0, &[(*cache).into()]),
-            Control::Open { path } => {
-                numbers(1, &[]);
-                put_bytes(out, path);
-            }
-            Control::Configure(configuration) => {
-                numbers(2, &[]);
-                put_config(out, &configuration.own);
-                put_config(out, &configuration.in_force);
-            }
-            Control::Checkpoint(real) | Control::Glance(real) => {
-                let tag = if matches!(self, Control::Glance(_)) { 11 } else { 3 };
-                numbers(tag, &[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()])
-            }
-            Control::StillOpen => numbers(4, &[]),
-            Control::ResetHitRate => numbers(5, &[]),
-            Control::NoFreeLists => numbers(8, &[]),
-            Control::Forked => numbers(6, &[]),
-            Control::Close { unix_nanos } => numbers(7, &[*unix_nanos]),
-            Control::Traits(Traits { version: [major, minor, release], caller, features }) => {
-                numbers(9, &[*major, *minor, *release, *caller as u32, *features].map(u64::from))
-            }
-            Control::HeldBy(path) => {
-                numbers(10, &[]);
-                put_bytes(out, path);
-            }
-            Control::Dataset(dataset) => {
-                numbers(12, &[]);
-                dataset.encode(out);
-            }
-            Control::Transfer(transfer) => {
-                numbers(13, &[]);
-                transfer.encode(out);
-            }
-            Control::DatasetClosed(key) => numbers(14, &[*key]),
+            Control::Switch(_) => 0,
+            Control::Open { .. } => 1,
+            Control::Configure(_) => 2,
+            Control::Checkpoint(_) => 3,
+            Control::StillOpen => 4,
+            Control::ResetHitRate => 5,
+            Control::Forked => 6,
+            Control::Close { .. } => 7,
+            Control::NoFreeLists => 8,
+            Control::FileInfo(_) => 9,
+            Control::LinkedFrom(_) => 10,
+            Control::InterimCheckpoint(_) => 11,
+            Control::Dataset(_) => 12,
+            Control::Transfer(_) => 13,
+            Control::DatasetClosed(_) => 14,
         }
     }
 
-    pub fn decode(tag: u8, input: &mut Cursor) -> Option<Self> {
-        Some(match tag.checked_sub(FIRST_CONTROL_TAG)? {
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        out.push(FIRST_CONTROL_TAG + self.number());
+        put_with_length(out, |out| self.encode_fields(out));
+    }
+
+    fn encode_fields(&self, out: &mut Vec<u8>) {
+        let mut numbers = |numbers: &[u64]| numbers.iter().for_each(|&number| put(out, number));
+        match self {
+            Control::Switch(cache) => numbers(&[(*cache).into()]),
+            Control::Open { path } | Control::LinkedFrom(path) => put_bytes(out, path),
+            Control::Configure(configuration) => {
+                put_config(out, &configuration.own);
+                put_config(out, &configuration.in_force);
+            }
+            Control::Checkpoint(real) | Control::InterimCheckpoint(real) => {
+                numbers(&[real.max_size, real.cur_size, real.entries, real.hit_rate.to_bits()])
+            }
+            Control::StillOpen | Control::ResetHitRate | Control::NoFreeLists | Control::Forked => {}
+            Control::Close { unix_nanos: number } | Control::DatasetClosed(number) => numbers(&[*number]),
+            Control::FileInfo(FileInfo { release: Release([major, minor, patch]), interface, features }) => {
+                numbers(&[*major, *minor, *patch, *interface as u32, *features].map(u64::from))
+            }
+            Control::Dataset(dataset) => dataset.encode(out),
+            Control::Transfer(transfer) => transfer.encode(out),
+        }
+    }
+
+    /// `None` if it is damaged, and `Some(None)` if it was skipped.
+    pub fn decode(tag: u8, input: &mut Cursor, version: u8) -> Option<Option<Self>> {
+        let number = tag.checked_sub(FIRST_CONTROL_TAG)?;
+        match version {
+            1 => Self::decode_fields(number, input, version)?.map(Some),
+            _ => Self::decode_fields(number, &mut Cursor(input.bytes()?), version),
+        }
+    }
+
+    fn decode_fields(number: u8, input: &mut Cursor, version: u8) -> Option<Option<Self>> {
+        Some(Some(match number {
             0 => Control::Switch(input.narrow()?),
             1 => Control::Open { path: input.bytes()?.into() },
             2 => {
                 let mut valid_config = || input.config().filter(|config| config.validate().is_ok());
                 Control::Configure(Box::new(Configuration { own: valid_config()?, in_force: valid_config()? }))
             }
-            tag @ (3 | 11) => (if tag == 3 { Control::Checkpoint } else { Control::Glance })(CacheState {
-                max_size: input.number()?,
-                cur_size: input.number()?,
-                entries: input.number()?,
-                hit_rate: f64::from_bits(input.number()?),
-            }),
+            3 => Control::Checkpoint(checkpoint(input)?),
             4 => Control::StillOpen,
             5 => Control::ResetHitRate,
             6 => Control::Forked,
-            8 => Control::NoFreeLists,
             7 => Control::Close { unix_nanos: input.number()? },
+            8 => Control::NoFreeLists,
             9 => {
-                use Caller::*;
-                let version = [input.narrow()?, input.narrow()?, input.narrow()?];
-                let caller = *[C, H5py, NetCdf, Fortran, Java, Tool].get(input.narrow::<usize>()?)?;
-                Control::Traits(Traits { version, caller, features: input.narrow()? })
+                use Interface::*;
+                let release = Release([input.narrow()?, input.narrow()?, input.narrow()?]);
+                let interface = *[C, H5py, NetCdf, Fortran, Java, Tool].get(input.narrow::<usize>()?).unwrap_or(&C);
+                Control::FileInfo(FileInfo { release, interface, features: input.narrow()? })
             }
-            10 => Control::HeldBy(input.bytes()?.into()),
-            12 => Control::Dataset(Box::new(Dataset::decode(input)?)),
+            10 => Control::LinkedFrom(input.bytes()?.into()),
+            11 => Control::InterimCheckpoint(checkpoint(input)?),
+            12 => Control::Dataset(Box::new(Dataset::decode(input, version)?)),
             13 => Control::Transfer(Transfer::decode(input)?),
             14 => Control::DatasetClosed(input.number()?),
-            _ => return None,
-        })
+            _ => return Some(None),
+        }))
     }
 }
 
+fn checkpoint(input: &mut Cursor) -> Option<Checkpoint> {
+    let (max_size, cur_size, entries) = (input.number()?, input.number()?, input.number()?);
+    Some(Checkpoint { max_size, cur_size, entries, hit_rate: f64::from_bits(input.number()?) })
+}
+
 /// The context that makes records short. A writer and a reader each keep one for the whole spool.
-#[derive(Default)]
 pub struct SpoolCodec {
+    version: u8,
     address: u64,
     protected: Admission,
 }
 
 impl SpoolCodec {
+    /// `version` is for decoding. Records are always encoded in the latest.
+    pub fn new(version: u8) -> Self {
+        SpoolCodec { version, address: 0, protected: Admission::default() }
+    }
+
     pub fn encode(&mut self, record: &Record, out: &mut Vec<u8>) {
         match record {
             Record::Event(event) => self.encode_event(*event, out),
@@ -222,6 +236,7 @@ impl SpoolCodec {
                 put_bytes(out, spool);
                 put(out, *length);
             }
+            Record::Unknown => {}
         }
     }
 
@@ -285,7 +300,7 @@ impl SpoolCodec {
             18 => Event::Owner(input.near(last)?),
             19 => Event::FlushObject(input.near(last)?),
             tag @ 20..24 => Event::Closed { address: input.near(last)?, own: tag & 1 != 0, in_force: tag & 2 != 0 },
-            tag => return Control::decode(tag, input).map(Record::Control),
+            tag => return Some(Control::decode(tag, input, self.version)?.map_or(Record::Unknown, Record::Control)),
         };
         Some(Record::Event(event))
     }

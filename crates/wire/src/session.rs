@@ -46,6 +46,10 @@ pub enum Counter {
     Unwatched,
     /// What those did that may outlast them: changes to files, programs started, and calls to servers.
     UnwatchedEffects,
+    /// Opens of files whose metadata cache cannot be traced with the program's HDF5.
+    Untraced,
+    /// Processes whose recording stopped because a signal handler broke into it.
+    Interrupted,
 }
 
 /// What a timed call did.
@@ -70,7 +74,7 @@ impl Timed {
 pub const TALLY_LENGTH: usize = COUNTERS + 2 * 3 * CLASSES;
 pub type Tally = [AtomicU64; TALLY_LENGTH];
 
-/// A fact that does not fit a counter. Each is appended to the notes in one write.
+/// A fact that does not fit a counter. Each is appended to the notes in one write: a tag, a length, and the bytes.
 pub enum Note {
     /// The recorder was loaded into this program.
     Program(Vec<u8>),
@@ -92,9 +96,14 @@ impl Note {
         out
     }
 
+    /// The next note of a kind that this release knows.
     pub fn decode(input: &mut Cursor) -> Option<Self> {
-        let kind = [Note::Program, Note::Written, Note::Library].get(usize::from(input.byte()?)).copied()?;
-        Some(kind(input.bytes()?.into()))
+        loop {
+            let (tag, bytes) = (input.byte()?, input.bytes()?);
+            if let Some(kind) = [Note::Program, Note::Written, Note::Library].get(usize::from(tag)) {
+                return Some(kind(bytes.into()));
+            }
+        }
     }
 }
 
@@ -113,7 +122,9 @@ pub fn settings_from_text(text: &str) -> Option<Settings> {
 ///
 /// `getrusage` will not do: its figure starts from the peak of the process that launched this one.
 pub fn own_peak_resident() -> Option<u64> {
-    let status = std::fs::read("/proc/self/status").ok()?;
+    // A signal handler may exit from inside `malloc`, so nothing is allocated.
+    let (mut file, mut status) = (std::fs::File::open("/proc/self/status").ok()?, [0; 4096]);
+    std::io::Read::read(&mut file, &mut status).ok()?;
     let line = status.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"VmHWM:"))?;
     Some(std::str::from_utf8(line).ok()?.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }

@@ -8,7 +8,7 @@ use super::counts::ChunkCounts;
 use crate::model::DataGrowth;
 use proftune_base::memory;
 use proftune_settings::ChunkCache;
-use proftune_wire::chunks::{Dataset, Filter, Piece, SIEVE};
+use proftune_wire::chunks::{Dataset, Filter, Piece};
 use rustc_hash::FxHashMap;
 
 /// Settings that make HDF5 search this long are no good, and need not be followed exactly any further.
@@ -40,7 +40,7 @@ pub struct Cache {
     elements: u32,
     bytes: u64,
     is_filtered: bool,
-    is_sieved: bool,
+    sieve_size: u64,
     /// A ring through `END`.
     entries: Vec<Entry>,
     unused: Vec<usize>,
@@ -54,8 +54,8 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(settings: ChunkCache, elements: u32, dataset: &Dataset) -> Self {
-        let (element_size, is_filtered, is_sieved) =
-            (dataset.element_size, dataset.filter != Filter::None, dataset.is_sieved);
+        let (element_size, is_filtered, sieve_size) =
+            (dataset.element_size, dataset.filter != Filter::None, dataset.sieve_size);
         let settings = if settings.nbytes == 0 || settings.nslots == 0 { ChunkCache::default() } else { settings };
         let (bytes, slots) = ((u64::from(elements) * u64::from(element_size)).max(1), FxHashMap::default());
         Cache {
@@ -63,7 +63,7 @@ impl Cache {
             elements,
             bytes,
             is_filtered,
-            is_sieved,
+            sieve_size,
             entries: vec![Entry::default()],
             unused: Vec::new(),
             slots,
@@ -142,8 +142,8 @@ impl Cache {
             u64::from(access.piece.elements).saturating_mul(self.bytes / u64::from(self.elements.max(1))),
         );
         // The sieve reads a whole window, also to change a part of it.
-        let is_windowed = self.is_sieved && !access.piece.fills_window;
-        let bytes = if is_windowed { wanted.max(runs * SIEVE).min(self.bytes) } else { wanted };
+        let is_windowed = self.sieve_size > 0 && !access.piece.fills_window;
+        let bytes = if is_windowed { wanted.max(runs.saturating_mul(self.sieve_size)).min(self.bytes) } else { wanted };
         if access.is_write {
             counts.store(runs, bytes);
         }

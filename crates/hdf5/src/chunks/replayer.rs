@@ -180,7 +180,7 @@ impl<'a, F: FnMut(ClosedDataset, &[Origin])> ChunkReplayer<'a, F> {
             _ => {
                 let (file, memory) = (self.files.get_mut(&self.current)?, &mut self.memory);
                 match control {
-                    Control::HeldBy(holder) => file.holder.clone_from(holder),
+                    Control::LinkedFrom(holder) => file.holder.clone_from(holder),
                     Control::Dataset(dataset) => file.datasets.entry(dataset.key).or_default().describe(
                         dataset,
                         &file.holder,

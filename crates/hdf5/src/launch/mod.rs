@@ -129,6 +129,16 @@ impl<'a> Launch<'a> {
                 "recording stopped early for lack of space or of file descriptors; it is usable up to that point",
             ),
             (
+                Counter::Interrupted,
+                "process",
+                "recording stopped early because a signal handler used HDF5 or exited in the middle of an HDF5 call; it is usable up to that point",
+            ),
+            (
+                Counter::Untraced,
+                "open",
+                "the metadata cache was not recorded, only reads and writes of chunks: HDF5 has no trace before 1.10.5, and a trace of an unknown form could crash the program",
+            ),
+            (
                 Counter::Unforwarded,
                 "time",
                 "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the mpirun command itself and a cache folder that all hosts see, or put proftune after mpirun",
@@ -150,7 +160,7 @@ impl<'a> Launch<'a> {
                 tallied => tallied.max(usage.max_resident),
             },
             reads: count(Counter::Reads),
-            cut_short: count(Counter::CutShort) > 0,
+            cut_short: count(Counter::CutShort) + count(Counter::Interrupted) > 0,
             latency: [reports.read_latency(), reports.write_latency()],
             sightings: reports.sightings(),
             unreached: (count(Counter::Opens) == 0)

@@ -5,7 +5,8 @@ use super::ledger::Ledger;
 use super::objects::{Eviction, Ownership};
 use super::op::{Id, NO_ENTRY, Op, is_temporary};
 use super::resize::Sizing;
-use crate::{CacheState, EntryKind};
+use super::state::CacheState;
+use crate::EntryKind;
 use proftune_base::memory;
 
 /// Parents nest a few levels deep in a real file. The bound keeps a damaged recording from looping.

@@ -10,6 +10,7 @@ mod op;
 mod policy;
 mod process;
 mod resize;
+mod state;
 
 pub(crate) use cache::{Cache, Notice};
 pub(crate) use ledger::Ledger;
@@ -18,3 +19,4 @@ pub(crate) use op::{FIRST_ENTRY, Id, NO_ENTRY, Op, is_temporary};
 pub(crate) use policy::{DataGrowth, Policy};
 pub use process::SelfCheck;
 pub(crate) use process::{ClosedCache, Process};
+pub use state::CacheState;

@@ -4,11 +4,11 @@ use super::cache::Cache;
 use super::cost;
 use super::ledger::Ledger;
 use super::policy::Policy;
-use crate::CacheState;
+use super::state::CacheState;
 use crate::recording::{Block, Step};
 use proftune_base::memory;
 use proftune_settings::CacheConfig;
-use proftune_wire::record::{Control, Traits};
+use proftune_wire::record::{Control, FileInfo};
 use rustc_hash::FxHashMap;
 
 /// How a replay compares with the real cache.
@@ -37,7 +37,7 @@ pub struct ClosedCache {
     pub path: Vec<u8>,
     /// The path that decides its settings: its own, or that of the file whose link led to it.
     pub holder: Vec<u8>,
-    pub traits: Traits,
+    pub info: FileInfo,
     pub peak_footprint: u64,
     /// `None` if the recording ends first.
     pub closed_at: Option<u64>,
@@ -57,7 +57,7 @@ struct OpenCache {
     cache: Cache,
     path: Vec<u8>,
     holder: Vec<u8>,
-    traits: Traits,
+    info: FileInfo,
     peak_footprint: u64,
     own_configs: Vec<CacheConfig>,
     open_with: usize,
@@ -108,7 +108,7 @@ impl<'a> Process<'a> {
                     if let Some(open) = self.open.remove(&self.current) {
                         self.footprint -= open.counted_footprint;
                         // An open that fails may have made a cache, and never used it.
-                        if open.cache.ledger.peak_size > 0 {
+                        if open.cache.ledger.peak_size > 0 || open.info.has(FileInfo::UNTRACED) {
                             closed(open.close(Some(*unix_nanos)));
                         }
                     }
@@ -144,7 +144,7 @@ impl OpenCache {
             }
             Control::Checkpoint(real) => {
                 self.state_before_close = Some(self.cache.state());
-                self.matches_real = Some(self.matches_real != Some(false) && self.cache.state() == *real);
+                self.matches_real = Some(self.matches_real != Some(false) && self.cache.state().matches(real));
             }
             Control::NoFreeLists => self.cache.heaps_on_fresh_pages = true,
             Control::StillOpen => self.state_before_close = None,
@@ -153,10 +153,8 @@ impl OpenCache {
                 self.cache.clear_ledger();
                 self.matches_real = None;
             }
-            Control::HeldBy(holder) => self.holder.clone_from(holder),
-            Control::Traits(traits) => {
-                self.traits = Traits { features: self.traits.features | traits.features, ..*traits }
-            }
+            Control::LinkedFrom(holder) => self.holder.clone_from(holder),
+            Control::FileInfo(info) => self.info = FileInfo { features: self.info.features | info.features, ..*info },
             _ => {}
         }
     }
@@ -173,11 +171,11 @@ impl OpenCache {
             Some(false) => SelfCheck::Differs,
             None => SelfCheck::Unchecked,
         };
-        let OpenCache { path, holder, traits, peak_footprint, own_configs, config, open_with, .. } = self;
+        let OpenCache { path, holder, info, peak_footprint, own_configs, config, open_with, .. } = self;
         ClosedCache {
             path,
             holder,
-            traits,
+            info,
             peak_footprint,
             closed_at,
             ledger,

@@ -47,7 +47,7 @@ impl Block {
 
     pub fn push_control(&mut self, control: Control) {
         self.heavy_controls += usize::from(match &control {
-            Control::Open { .. } | Control::Configure(_) | Control::HeldBy(_) => true,
+            Control::Open { .. } | Control::Configure(_) | Control::LinkedFrom(_) => true,
             Control::Dataset(dataset) => dataset.name.len() + 30 * dataset.axes.len() > 256,
             Control::Transfer(transfer) => transfer.pieces.len() > 16,
             _ => false,
@@ -151,8 +151,8 @@ fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut V
 }
 
 /// Reads blocks back, and lets through only entries that were defined, so that the model need not check.
-#[derive(Default)]
 pub struct BlockDecoder {
+    version: u8,
     current: u32,
     /// One past the highest entry of the current cache, or 0 if it is not open.
     defined: Id,
@@ -160,6 +160,10 @@ pub struct BlockDecoder {
 }
 
 impl BlockDecoder {
+    pub fn new(version: u8) -> Self {
+        BlockDecoder { version, current: 0, defined: 0, defined_elsewhere: FxHashMap::default() }
+    }
+
     pub fn decode(&mut self, bytes: &[u8], block: &mut Block) -> Option<()> {
         let mut input = Cursor(bytes);
         block.events = input.narrow::<u32>()?.into();
@@ -171,10 +175,12 @@ impl BlockDecoder {
                 FIRST_CONTROL_TAG.. => {
                     // On a copy, so that the cursor of this loop can stay in registers.
                     let mut rest = Cursor(input.0);
-                    let control = Control::decode(tag, &mut rest)?;
+                    let control = Control::decode(tag, &mut rest, self.version)?;
                     input.0 = rest.0;
-                    self.follow(&control);
-                    block.push_control(control);
+                    if let Some(control) = control {
+                        self.follow(&control);
+                        block.push_control(control);
+                    }
                 }
                 _ => {
                     let id = self.known(if tag & NEWEST != 0 { last_defined } else { input.number()? })?;

@@ -18,9 +18,9 @@ pub(crate) use summary::RunSummary;
 
 use distill::Distiller;
 use proftune_base::progress::Reporter;
-use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC};
+use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC, VERSION};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// Why a recording could not be read or written.
@@ -59,7 +59,8 @@ pub(crate) trait BlockSource: Send {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Form {
-    Packed,
+    /// In this version.
+    Packed(u8),
     Spool,
     Text,
 }
@@ -79,14 +80,13 @@ impl Part {
         File::open(path)
             .and_then(|file| file.take(4096).read_to_end(&mut start))
             .map_err(|source| Error::io(path, source))?;
-        let mut form = text_trace::recognises(&start).then_some(Form::Text);
-        for ([name @ .., known], candidate) in [(packed::MAGIC, Form::Packed), (SPOOL_MAGIC, Form::Spool)] {
-            match start.strip_prefix(name) {
-                Some([version, ..]) if version == known => form = Some(candidate),
-                Some([version, ..]) => return Err(Error::newer(path, (*version).into())),
-                _ => {}
-            }
-        }
+        let version_after = |magic| match start.strip_prefix(magic).and_then(|rest| rest.first()) {
+            Some(&version) if !(1..=VERSION).contains(&version) => Err(Error::newer(path, version.into())),
+            version => Ok(version.copied()),
+        };
+        let form = (version_after(packed::MAGIC)?.map(Form::Packed))
+            .or(version_after(SPOOL_MAGIC)?.map(|_| Form::Spool))
+            .or(text_trace::recognises(&start).then_some(Form::Text));
         Ok(form.map(|form| Part { path: path.into(), form, origins: Vec::new() }))
     }
 
@@ -96,11 +96,7 @@ impl Part {
         Ok(match self.form {
             Form::Spool => Box::new(Distiller::new(spool::Reader::open(&self.path)?)),
             Form::Text => Box::new(Distiller::new(text_trace::Reader::open(&self.path)?)),
-            Form::Packed => {
-                let mut file = File::open(&self.path).map_err(|source| Error::io(&self.path, source))?;
-                file.seek_relative(packed::MAGIC.len() as i64).map_err(|source| Error::io(&self.path, source))?;
-                Box::new(packed::Reader::new(&self.path, file)?)
-            }
+            Form::Packed(version) => Box::new(packed::Reader::open(&self.path, version)?),
         })
     }
 

@@ -1,4 +1,4 @@
-//! A finished recording of one process: `MAGIC`, then a zstd stream of blocks, each behind its 32-bit length,
+//! A finished recording of one process: `MAGIC` and a version, then a zstd stream of blocks, each behind its 32-bit length,
 //! then a frame that zstd skips, with a fingerprint of all but the times in them.
 
 use super::block::{Block, BlockDecoder};
@@ -6,14 +6,14 @@ use super::{BlockSource, Error};
 use proftune_base::files;
 use proftune_base::memory;
 use proftune_base::progress::Reporter;
+use proftune_wire::record::VERSION;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-/// The last byte is the format's version.
-pub const MAGIC: &[u8; 16] = b"proftune cache\n\x01";
+pub const MAGIC: &[u8] = b"proftune cache\n";
 pub const EXTENSION: &str = "cache";
 
 /// Well above what a full block takes, and the most that a damaged length can make a reader allocate.
@@ -33,7 +33,7 @@ pub fn fingerprint(path: &Path) -> Option<u64> {
 pub fn write(source: &mut dyn BlockSource, path: &Path, reporter: &mut Reporter) -> Result<(), crate::Error> {
     let failed = |source| Error::io(path, source);
     let mut draft = files::draft_of(path).map_err(failed)?;
-    draft.file.write_all(MAGIC).map_err(failed)?;
+    draft.file.write_all(&[MAGIC, &[VERSION]].concat()).map_err(failed)?;
     let mut packer = zstd::Encoder::new(&mut draft.file, 3).map_err(failed)?;
     packer.include_checksum(true).map_err(failed)?;
     let (mut block, mut bytes, mut hasher) = (Block::default(), Vec::new(), DefaultHasher::new());
@@ -66,10 +66,11 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// `file` stands just after the magic.
-    pub fn new(path: &Path, file: File) -> Result<Self, Error> {
-        let unpacker = zstd::Decoder::new(file).map_err(|source| Error::io(path, source))?;
-        Ok(Reader { path: path.into(), unpacker, decoder: BlockDecoder::default(), bytes: Vec::new() })
+    pub fn open(path: &Path, version: u8) -> Result<Self, Error> {
+        let after_version = |mut file: File| file.seek_relative(MAGIC.len() as i64 + 1).map(|()| file);
+        let unpacker = File::open(path).and_then(after_version).and_then(zstd::Decoder::new);
+        let unpacker = unpacker.map_err(|source| Error::io(path, source))?;
+        Ok(Reader { path: path.into(), unpacker, decoder: BlockDecoder::new(version), bytes: Vec::new() })
     }
 
     fn read_block(&mut self, block: &mut Block) -> io::Result<bool> {

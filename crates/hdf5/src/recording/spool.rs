@@ -3,7 +3,7 @@
 use super::Error;
 use super::distill::RecordSource;
 use proftune_wire::codec::Cursor;
-use proftune_wire::record::{Control, Record, SPOOL_MAGIC, SpoolCodec, WINDOW};
+use proftune_wire::record::{Control, Record, SPOOL_MAGIC, SpoolCodec, VERSION, WINDOW};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
@@ -34,7 +34,7 @@ impl Reader {
 
     fn open_part(path: &Path, length: u64, only: Option<u32>, generation: u32) -> Result<Self, Error> {
         let file = File::open(path).map_err(|source| Error::io(path, source))?.take(length);
-        let (window, codec) = (Vec::with_capacity(WINDOW), SpoolCodec::default());
+        let (window, codec) = (Vec::with_capacity(WINDOW), SpoolCodec::new(VERSION));
         let mut reader = Reader {
             path: path.into(),
             file,
@@ -48,8 +48,8 @@ impl Reader {
             parent: None,
         };
         reader.next_window()?;
-        if reader.window.starts_with(SPOOL_MAGIC) {
-            reader.position = SPOOL_MAGIC.len();
+        if let Some(&[version, ..]) = reader.window.strip_prefix(SPOOL_MAGIC) {
+            (reader.position, reader.codec) = (SPOOL_MAGIC.len() + 1, SpoolCodec::new(version));
         }
         Ok(reader)
     }

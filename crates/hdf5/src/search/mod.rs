@@ -14,6 +14,7 @@ pub use judge::Prediction;
 pub(super) use totals::Totals;
 
 use super::chunks::ChunkTotals;
+use super::gap::Gap;
 use super::model::Policy;
 use super::{Error, Recording, TuneOptions};
 use candidates::{Candidate, LARGEST, LEANEST, OTHER_RESIZINGS, Resizing, rounded, starting_sizes};
@@ -95,7 +96,8 @@ pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mu
         let [measured, writing] = recording.latency();
         let latency = [options.read_latency.map_or(measured, |given| given.as_secs_f64()), writing];
         let judge = Judge::new(recording, pool, latency, reporter)?;
-        if judge.as_recorded.ledger.accesses == 0 {
+        let has_trace = judge.as_recorded.ledger.accesses > 0;
+        if !has_trace && !judge.as_recorded.gaps.iter().any(|gap| matches!(gap, Gap::Untraced(_))) {
             return Err(Error::Program(
                 "the recording holds no access to any cache, so there is nothing to tune".into(),
             ));
@@ -103,11 +105,15 @@ pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mu
         let budget = options.memory.map(|bytes| bytes as f64);
         let mut search = Search { judge, budget, outcomes: Vec::new(), grown: GrownReplays::default() };
         reporter.step(Stage::Searching, 1, ROUNDS)?;
-        search.try_sizes(reporter)?;
-        reporter.step(Stage::Searching, 2, ROUNDS)?;
-        search.refine(reporter)?;
-        reporter.step(Stage::Searching, 3, ROUNDS)?;
-        search.try_sections(reporter)?;
+        if has_trace {
+            search.try_sizes(reporter)?;
+            reporter.step(Stage::Searching, 2, ROUNDS)?;
+            search.refine(reporter)?;
+            reporter.step(Stage::Searching, 3, ROUNDS)?;
+            search.try_sections(reporter)?;
+        } else {
+            search.try_out([None], reporter)?;
+        }
         search.try_chunk_caches(reporter)?;
         reporter.step(Stage::Searching, 4, ROUNDS)?;
         search.conclude(reporter)

@@ -5,7 +5,7 @@ use crate::gap::Gap;
 use crate::model::{ClosedCache, Ledger, cost};
 use crate::{Sample, SelfCheck};
 use proftune_settings::CacheConfig;
-use proftune_wire::record::Traits;
+use proftune_wire::record::FileInfo;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More than this many different configurations in one program are not told apart.
@@ -45,8 +45,8 @@ impl Totals {
         if self.groups.len() <= MOST_GROUPS {
             self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
         }
-        self.closes_in_iteration |= closed.traits.has(Traits::CLOSES_IN_ITERATION);
-        self.gaps.extend(Gap::all_in(closed.traits));
+        self.closes_in_iteration |= closed.info.has(FileInfo::CLOSES_IN_ITERATION);
+        self.gaps.extend(Gap::all_in(closed.info));
         self.differing += times * u64::from(closed.self_check == SelfCheck::Differs);
         self.unchecked += times * u64::from(closed.self_check == SelfCheck::Unchecked);
         self.most_open = self.most_open.max(closed.open_with);

@@ -7,7 +7,7 @@ use super::searches::Searches;
 use crate::EntryKind as Kind;
 use crate::model::{Cache, Id, NO_ENTRY, Op};
 use crate::recording::Block;
-use proftune_wire::record::{CacheState, Control};
+use proftune_wire::record::{Checkpoint, Control};
 use proftune_wire::trace_line::{Admission, Event};
 
 pub struct FileDistiller {
@@ -34,7 +34,7 @@ pub struct FileDistiller {
     /// The address of the object that the program is working on.
     owner: u64,
     /// The real state, if no event has come since it was seen.
-    pub last_glance: Option<CacheState>,
+    pub interim_checkpoint: Option<Checkpoint>,
 }
 
 impl FileDistiller {
@@ -54,7 +54,7 @@ impl FileDistiller {
             unpinned_blocks: Vec::new(),
             just_unlinked: NO_ENTRY,
             owner: 0,
-            last_glance: None,
+            interim_checkpoint: None,
         }
     }
 
@@ -73,7 +73,7 @@ impl FileDistiller {
         if let Event::Owner(address) = event {
             return self.owner = address;
         }
-        self.last_glance = None;
+        self.interim_checkpoint = None;
         if !self.unpinned_blocks.is_empty() {
             self.settle_unpinned_blocks(Some(event), out);
         }

@@ -54,12 +54,14 @@ impl<S> Distiller<S> {
         }
     }
 
-    /// A glance that nothing followed shows the cache's final state.
+    /// An interim checkpoint that nothing followed shows the cache's final state.
     fn check_unclosed(&mut self, out: &mut Block) {
         let mut unclosed =
             Vec::from_iter(self.others.drain().chain(self.current.take().map(|file| (self.number, file))));
         unclosed.sort_by_key(|&(number, _)| number);
-        for (number, state) in unclosed.into_iter().filter_map(|(number, file)| Some((number, file.last_glance?))) {
+        for (number, state) in
+            unclosed.into_iter().filter_map(|(number, file)| Some((number, file.interim_checkpoint?)))
+        {
             out.push_control(Control::Switch(number));
             out.push_control(Control::Checkpoint(state));
         }
@@ -77,14 +79,14 @@ impl<S: RecordSource> BlockSource for Distiller<S> {
                         file.event(event, block);
                     }
                 }
-                Some(Record::Control(Control::Glance(state))) => {
-                    self.current.iter_mut().for_each(|file| file.last_glance = Some(state));
+                Some(Record::Control(Control::InterimCheckpoint(state))) => {
+                    self.current.iter_mut().for_each(|file| file.interim_checkpoint = Some(state));
                 }
                 Some(Record::Control(control)) => {
                     self.follow(&control, block);
                     block.push_control(control);
                 }
-                Some(Record::Inherit { .. }) => {}
+                Some(Record::Inherit { .. } | Record::Unknown) => {}
                 None => {
                     self.check_unclosed(block);
                     return Ok(false);

@@ -1,53 +1,44 @@
-//! The questions that the recorder may ask a libhdf5.
+//! What the preload may ask a libhdf5.
 //!
 //! A failing call would run the program's error handler, so every identifier is checked before it is used.
 
 use crate::hdf5::{Id, Library};
-use crate::sys;
 use proftune_settings::{CacheConfig, ChunkCache, ChunkSettings};
-use proftune_wire::record::CacheState;
-use std::ffi::{CStr, c_uint};
+use proftune_wire::record::Checkpoint;
+use std::ffi::{CStr, c_int, c_uint};
 use std::ptr::null_mut;
 
+/// Features of a driver.
 const HAS_MPI: c_uint = 0x100;
+const ALLOWS_FILE_IMAGE: c_uint = 0x400;
 /// In a file's flags: for writing, and for reading.
 pub const SINGLE_WRITER: c_uint = 0x20 | 0x40;
 const CHUNK_PROPERTIES: [&CStr; 3] = [c"rdcc_nbytes", c"rdcc_nslots", c"rdcc_w0"];
 
 // SAFETY, for every call below: the signatures are HDF5's, and the pointers are to live values of the right size.
 impl Library {
-    /// Identifiers had 32 bits before 1.10, which also brought `H5Pdecode`. Such a library is left alone.
-    fn is_supported(&self) -> bool {
-        self.H5Pdecode.is_some()
-    }
-
     /// An identifier's top byte is its type, and files are type 1.
     pub fn is_file(&self, id: Id) -> bool {
-        self.is_supported() && id >> 56 == 1 && unsafe { (self.H5Iis_valid)(id) } > 0
+        id >> 56 == 1 && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
-    /// The signatures of the internal functions were checked for these versions.
-    pub fn has_known_insides(&self) -> bool {
-        ([1, 10, 7]..[3, 0, 0]).contains(&self.version)
-    }
-
-    /// Datasets are type 5. An identifier of 32 bits is none.
+    /// Datasets are type 5.
     pub fn could_be_dataset(id: Id) -> bool {
         id >> 56 == 5
     }
 
     pub fn is_dataset(&self, id: Id) -> bool {
-        self.is_supported() && Self::could_be_dataset(id) && unsafe { (self.H5Iis_valid)(id) } > 0
+        Self::could_be_dataset(id) && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
     /// Whether it is a file, a group or a dataset.
     pub fn is_in_file(&self, id: Id) -> bool {
-        self.is_supported() && matches!(id >> 56, 1 | 2 | 5) && unsafe { (self.H5Iis_valid)(id) } > 0
+        matches!(id >> 56, 1 | 2 | 5) && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
     /// The class's own identifier is a data symbol, which a copy relocation in the program leaves unset here.
     pub fn empty_access_list(&self) -> Option<Id> {
-        Some(unsafe { self.H5Pdecode?([0, 4, 0].as_ptr()) }).filter(|&list| list >= 0)
+        Some(unsafe { (self.H5Pdecode)([0, 4, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
 
     pub fn is_list_of_class(&self, list: Id, class_name: &CStr) -> bool {
@@ -70,20 +61,48 @@ impl Library {
 
     /// Any call clears the error stack, and the program may want to read why its own call failed.
     pub fn keeping_errors(&self, work: impl FnOnce()) {
-        sys::keeping_errno(|| unsafe {
+        unsafe {
             let errors = (self.H5Eget_current_stack)();
             work();
             (self.H5Eset_current_stack)(errors);
-        });
+        }
+    }
+
+    fn driver_has(&self, list: Id, feature: c_uint) -> bool {
+        let mut features = 0;
+        if let Some(query) = self.H5FDdriver_query {
+            unsafe { query((self.H5Pget_driver)(list), &mut features) };
+        }
+        features & u64::from(feature) != 0
     }
 
     /// Only a library built with MPI has transfer modes.
     pub fn uses_mpi(&self, list: Id) -> bool {
-        let mut features = 0;
-        if let Some(query) = self.H5FDdriver_query.filter(|_| self.H5Pget_dxpl_mpio.is_some()) {
-            unsafe { query((self.H5Pget_driver)(list), &mut features) };
+        self.H5Pget_dxpl_mpio.is_some() && self.driver_has(list, HAS_MPI)
+    }
+
+    /// No other driver takes a file image.
+    pub fn uses_core_driver(&self, list: Id) -> bool {
+        self.driver_has(list, ALLOWS_FILE_IMAGE)
+    }
+
+    /// Later releases drop the buffer in silence if the file is not paged.
+    pub fn has_page_buffer(&self, list: Id, file: Id) -> bool {
+        const PAGED: c_int = 1;
+        let (mut size, mut strategy) = (0, 0);
+        if let Some((get_size, get_strategy)) = self.H5Pget_page_buffer_size.zip(self.H5Pget_file_space_strategy) {
+            unsafe { get_size(list, &mut size, null_mut(), null_mut()) };
+            if let Some(creation) = (size > 0).then(|| unsafe { (self.H5Fget_create_plist)(file) }) {
+                unsafe { (get_strategy(creation, &mut strategy, null_mut(), null_mut()), (self.H5Pclose)(creation)) };
+            }
         }
-        features & u64::from(HAS_MPI) != 0
+        strategy == PAGED
+    }
+
+    pub fn sieve_size_of(&self, list: Id) -> u64 {
+        let mut size = 0;
+        unsafe { (self.H5Pget_sieve_buf_size)(list, &mut size) };
+        size as u64
     }
 
     pub fn is_collective(&self, transfer_list: Id) -> bool {
@@ -177,13 +196,13 @@ impl Library {
         Some(name)
     }
 
-    pub fn cache_state(&self, file: Id) -> Option<CacheState> {
+    pub fn cache_state(&self, file: Id) -> Option<Checkpoint> {
         let (mut limit, mut min_clean, mut held, mut entries, mut hit_rate) = (0, 0, 0, 0, 0.0);
         let known = unsafe {
             (self.H5Fget_mdc_size)(file, &mut limit, &mut min_clean, &mut held, &mut entries) >= 0
                 && (self.H5Fget_mdc_hit_rate)(file, &mut hit_rate) >= 0
         };
-        known.then_some(CacheState { max_size: limit as u64, cur_size: held as u64, entries: entries as u64, hit_rate })
+        known.then_some(Checkpoint { max_size: limit as u64, cur_size: held as u64, entries: entries as u64, hit_rate })
     }
 
     pub fn open_files(&self) -> Vec<Id> {

@@ -1,0 +1,54 @@
+//! The C library's functions that open, read and write files: to catch HDF5 opening its trace, and to time the storage.
+//!
+//! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
+
+use crate::interpose::{Text, Word};
+use crate::{change_hooks, last_seen, latency, trace};
+use libc::{AT_FDCWD, FILE, off64_t};
+use std::cell::Cell;
+use std::ffi::{CStr, c_int, c_uint};
+
+thread_local! {
+    /// From 2.3, HDF5 opens its trace with `open` and then `fdopen`.
+    static TRACE_DESCRIPTOR: Cell<Option<c_int>> = const { Cell::new(None) };
+}
+
+around! {
+    [fopen, fopen64](path: Text, mode: Text) -> *mut FILE = |real| {
+        if trace::is_name(path) {
+            return trace::open();
+        }
+        change_hooks::before_stream(path, mode);
+        real(path, mode)
+    };
+    [open, open64](path: Text, flags: c_int, mode: c_uint) -> c_int = |real| {
+        // It is variadic, but Linux passes its one optional integer as it would a declared one.
+        let real: unsafe extern "C" fn(Text, c_int, ...) -> c_int = std::mem::transmute(real);
+        if trace::is_name(path) {
+            let descriptor = real(trace::NAME.as_ptr(), flags, mode);
+            TRACE_DESCRIPTOR.set((descriptor >= 0).then_some(descriptor));
+            return descriptor;
+        }
+        change_hooks::before_open(AT_FDCWD, path, flags);
+        let descriptor = real(path, flags, mode);
+        if descriptor >= 0 {
+            last_seen::note_opened(CStr::from_ptr(path).to_bytes());
+        }
+        descriptor
+    };
+    [fdopen](descriptor: c_int, mode: Text) -> *mut FILE = |real| {
+        if TRACE_DESCRIPTOR.take() != Some(descriptor) {
+            return real(descriptor, mode);
+        }
+        libc::close(descriptor);
+        trace::open()
+    };
+
+    [pread, pread64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
+        |real| latency::read(file, length, offset, || real(file, buffer, length, offset));
+    // MPI libraries read this way too. It is counted, and not timed.
+    [preadv, preadv64](file: c_int, parts: Word, count: c_int, offset: off64_t) -> isize =
+        |real| latency::read(file, usize::MAX, offset, || real(file, parts, count, offset));
+    [pwrite, pwrite64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
+        |real| latency::write(length, || real(file, buffer, length, offset));
+}

@@ -1,0 +1,91 @@
+//! The program and the shared objects that are loaded into it.
+
+use crate::lock::Lock;
+use libc::{Elf64_Phdr, dl_phdr_info};
+use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
+
+/// It borrows from the loader, so it must be on this thread's stack, or pinned.
+#[derive(Clone, Copy)]
+pub struct Object {
+    /// Empty for the program itself.
+    pub path: &'static CStr,
+    bias: usize,
+    headers: &'static [Elf64_Phdr],
+}
+
+/// `fork` does not reset the lock that a walk over the objects takes in the loader, so it has to wait for the walk.
+static WALKING: Lock<()> = Lock::new(());
+
+pub extern "C" fn before_fork() {
+    WALKING.acquire();
+}
+
+pub extern "C" fn after_fork() {
+    // SAFETY: the lock has no value.
+    unsafe { WALKING.release() };
+}
+
+/// Runs `work` while no other thread does, and none forks. It must not be nested.
+pub fn exclusively<T>(work: impl FnOnce() -> T) -> T {
+    before_fork();
+    let result = work();
+    after_fork();
+    result
+}
+
+impl Object {
+    /// The first for which `matches` holds. Unlike `dladdr`, this does not wait for another thread's constructors.
+    pub fn find(mut matches: impl FnMut(&Object) -> bool) -> Option<Object> {
+        type Visit<'a> = &'a mut dyn FnMut(Object) -> bool;
+        unsafe extern "C" fn step(info: *mut dl_phdr_info, _size: usize, visit: *mut c_void) -> c_int {
+            // SAFETY: the loader passes a whole description, and `visit` is the reference below.
+            unsafe {
+                let dl_phdr_info { dlpi_addr, dlpi_name, dlpi_phdr, dlpi_phnum, .. } = *info;
+                let path = if dlpi_name.is_null() { c"" } else { CStr::from_ptr(dlpi_name) };
+                let headers =
+                    if dlpi_phdr.is_null() { &[] } else { std::slice::from_raw_parts(dlpi_phdr, dlpi_phnum.into()) };
+                (*visit.cast::<Visit>())(Object { path, bias: dlpi_addr as usize, headers }).into()
+            }
+        }
+        let mut found = None;
+        let mut visit: Visit = &mut |object| {
+            found = Some(object).filter(&mut matches);
+            found.is_some()
+        };
+        // SAFETY: the reference outlives the walk.
+        exclusively(|| unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) });
+        found
+    }
+
+    pub fn at(address: usize) -> Option<Object> {
+        Object::find(|object| object.segments(libc::PT_LOAD, 0).any(|segment| segment.contains(&address)))
+    }
+
+    /// Those whose code is on this thread's stack, the nearest first. The preload is left out.
+    pub fn callers() -> impl Iterator<Item = Object> {
+        let mut frames = [std::ptr::null_mut(); 12];
+        // SAFETY: the array has room for that many frames.
+        let depth = exclusively(|| unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) });
+        let objects = frames.into_iter().take(depth as usize).filter_map(|frame| Object::at(frame as usize));
+        objects.filter(|object| !object.span().contains(&(before_fork as *const () as usize)))
+    }
+
+    pub fn file_name(&self) -> &'static [u8] {
+        self.path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default()
+    }
+
+    /// The addresses of the segments of one type that have all these flags.
+    pub fn segments(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
+        let headers =
+            self.headers.iter().filter(move |header| header.p_type == kind && header.p_flags & flags == flags);
+        headers.map(|header| {
+            let start = self.bias.wrapping_add(header.p_vaddr as usize);
+            start..start + header.p_memsz as usize
+        })
+    }
+
+    pub fn span(&self) -> Range<usize> {
+        self.segments(libc::PT_LOAD, 0).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+    }
+}
