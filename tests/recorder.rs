@@ -172,7 +172,7 @@ with h5py.File('new.h5', 'w') as file:
 }
 
 #[test]
-fn the_recorder_loads_from_a_folder_with_a_space_and_mends_a_damaged_copy() {
+fn the_recorder_loads_from_a_folder_with_a_space_and_repairs_a_damaged_copy() {
     let (folder, program) = Folder::with_scenarios(&system_library());
     for out in ["first", "second"] {
         succeed(
@@ -196,6 +196,10 @@ fn a_program_out_of_reach_is_told_why() {
         &["HDF5 linked statically", "-shlib", "open_trace_file"],
     );
     assert_has(&folder.refusal("tune", &["sh", "-c", "./built_in plain"]), &["built_in has HDF5 linked statically"]);
+    // The note that names the program comes after one of a kind that is not known.
+    let script =
+        r#"for notes in "$PROFTUNE_SESSION"/*.notes; do printf '\310\003abc' >> "$notes"; done; ./built_in plain"#;
+    assert_has(&folder.refusal("tune", &["sh", "-c", script]), &["built_in has HDF5 linked statically"]);
     assert_has(&folder.refusal("tune", &["sh", "-c", "exit 3"]), &["exited with status 3"]);
     assert_has(&folder.refusal("tune", &["./absent"]), &["cannot run ./absent"]);
     folder.write("none.toml", "");

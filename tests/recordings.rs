@@ -53,6 +53,32 @@ fn a_damaged_or_newer_file_is_refused_by_name() {
     }
 }
 
+/// A later release may add kinds of control, and fields at the end of one.
+#[test]
+fn controls_and_fields_that_are_not_known_are_skipped() {
+    let (folder, stored) = (Folder::new(), |name: &str| std::path::Path::new(ROOT).join("tests/stored").join(name));
+    let replay = |bytes: &[u8]| {
+        folder.write("one", bytes);
+        folder.json("replay one", &[])
+    };
+    // Both forms start with a switch to cache 1: its tag, its length and the number.
+    let (switch, unknown) = ([64, 1, 1], [&[250, 0x82, 1][..], &[0; 130]].concat());
+    let grown = |bytes: &[u8]| {
+        let at = bytes.windows(3).position(|three| three == switch).filter(|&at| at < 8).unwrap();
+        [&bytes[..at], &unknown, &[64, 3, 1, 0, 99], &unknown, &bytes[at + 3..]].concat()
+    };
+    let spool = fs::read(fs::read_dir(stored("spool-2")).unwrap().next().unwrap().unwrap().path()).unwrap();
+    assert_eq!(replay(&[&spool[..16], &grown(&spool[16..])].concat()), replay(&spool));
+
+    let packed = packed_file(&stored("recording-2"));
+    let blocks = zstd::decode_all(&packed[16..]).unwrap();
+    let (length, rest) = blocks.split_first_chunk().unwrap();
+    let longer = u32::from_le_bytes(*length) + (grown(rest).len() - rest.len()) as u32;
+    let blocks = zstd::encode_all(&[&longer.to_le_bytes()[..], &grown(rest)].concat()[..], 1).unwrap();
+    let replayed = replay(&[&packed[..16], &blocks].concat());
+    assert_eq!((self_checks(&replayed), &replayed), (vec!["exact"], &replay(&packed)));
+}
+
 fn read_or_refuse(path: &std::path::Path) -> bool {
     let Ok(recording) = Recording::open(path) else { return false };
     recording.replay(None, &mut ignore).is_ok() && recording.tune(&TuneOptions::default(), &mut ignore).is_ok()

@@ -18,10 +18,10 @@ fn stored(name: &str) -> String {
 fn recordings_give_the_real_caches_state() {
     let folder = Folder::new();
     let real: Value = serde_json::from_str(include_str!("stored/real_state.json")).unwrap();
-    for name in ["recording-1", "spool-1"] {
+    for name in ["recording-1", "spool-1", "recording-2", "spool-2"] {
         let replay = folder.json(&format!("replay {}", stored(name)), &[]);
         assert_eq!((self_checks(&replay), &replay["files"][0]["final"]), (vec!["exact"], &real));
-        assert_eq!(replay["warnings"] == json!([]), name == "recording-1");
+        assert_eq!(replay["warnings"] == json!([]), name.starts_with("recording"));
     }
     // Eight rows were read across eight chunks, with room for four.
     let replay = folder.json(&format!("replay {}", stored("spool-1-chunks")), &[]);
@@ -41,6 +41,22 @@ fn a_recording_keeps_its_chunks_ranks_and_summary() {
     assert_has(&replay["warnings"].to_string(), &["status 7"]);
     let tuning = folder.json(&format!("tune {}", stored("recording-1-chunks")), &[]);
     assert_eq!([&tuning["read_latency"], &tuning["write_latency"]], [0.25, 0.5]);
+}
+
+/// A column was read from two chunks of 1 MiB: by HDF5 2.2 with a sieve of 16 KiB, with a page buffer and with the core
+/// driver, and then by HDF5 1.10.4, at a call for each of its 512 values.
+#[test]
+fn version_2_keeps_the_sieve_size_and_the_ways_of_storing() {
+    let folder = Folder::new();
+    let reads = |name: &str| {
+        let replay = folder.json(&format!("replay {}", stored(name)), &[]);
+        Vec::from_iter(
+            replay["datasets"].as_array().unwrap().iter().map(|set| set["chunks"]["reads"].as_u64().unwrap()),
+        )
+    };
+    assert_eq!((reads("spool-2-chunks"), reads("recording-2-chunks")), (vec![128], vec![128, 32, 32, 512]));
+    let advice = folder.json(&format!("tune {}", stored("recording-2-chunks")), &[])["advice"].to_string();
+    assert_has(&advice, &["a page buffer", "the core driver", "HDF5 1.10.4, which cannot be traced"]);
 }
 
 #[test]
@@ -101,7 +117,7 @@ fn the_next_version_of_each_is_refused_as_such() {
     let binary = |name: &str| {
         let mut files = fs::read_dir(stored(name)).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
         let mut bytes = files.find(|bytes| bytes.starts_with(b"proftune")).unwrap();
-        bytes[15] = 3;
+        bytes[15] += 1;
         bytes
     };
     let mut packed = Vec::new();
@@ -109,8 +125,8 @@ fn the_next_version_of_each_is_refused_as_such() {
     (packed[9], packed[13]) = (3, 3);
     let advise = format!("profile advise {} --rules", stored("profile-tau"));
     for (command, bytes, words) in [
-        ("replay", binary("recording-1"), "format 3, which only a newer proftune"),
-        ("replay", binary("spool-1"), "format 3, which only a newer proftune"),
+        ("replay", binary("recording-2"), "format 3, which only a newer proftune"),
+        ("replay", binary("spool-2"), "format 3, which only a newer proftune"),
         ("replay", text("hdf5-1.trace", "version 1"), "only version 1"),
         ("config check", text("settings-1.toml", "format = 1"), "format is 2, but this proftune reads format 1"),
         (&advise, text("rules-1.toml", "format = 1"), "format 2 is unknown"),
