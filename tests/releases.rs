@@ -38,6 +38,10 @@ fn check_untraced(library: &Hdf5, start: &[&str]) {
     assert!(tuning["changed_fields"].as_array().unwrap().iter().all(|key| key.as_str().unwrap().starts_with("rdcc_")));
     assert_eq!(tuning["recommended"]["chunks"]["reads"], 64);
     assert_eq!(folder.judged("run --config found.toml", &program).raw_reads, 64);
+    let real = folder.judged("record --out counted", &[start, &program].concat());
+    let counted = serde_json::from_str::<Value>(&folder.read("counted/run.json")).unwrap()["reads"].as_u64().unwrap();
+    // A miss may take a second read, and the file's signature takes one.
+    assert!((real.raw_reads + real.misses..=real.raw_reads + 2 * real.misses + 1).contains(&counted), "{real:?}");
 }
 
 #[test]

@@ -72,8 +72,12 @@ fn handle(library: &Library, id: Id) -> (usize, Id) {
     (std::ptr::from_ref(library) as usize, id)
 }
 
+fn with<R>(work: impl FnOnce(&mut Datasets) -> R) -> Option<R> {
+    DATASETS.with(work).ok_or_else(streams::interrupt).ok()
+}
+
 fn with_shared<R>(place: Place, work: impl FnOnce(&mut Shared) -> Option<R>) -> Option<R> {
-    DATASETS.with(|all| work(all.shared.get_mut(&place)?))?
+    with(|all| work(all.shared.get_mut(&place)?))?
 }
 
 /// `header` is what the trace showed during the open. Without it, a dataset is known by its path or its identifier.
@@ -86,7 +90,7 @@ pub fn opened(library: &Library, id: Id, header: Option<Place>, Handle { name, o
     })?;
     let fresh =
         |key| Shared { key, name: Name::None, handles: 0, is_new, own, layout: None, transfers: 0, announced: None };
-    DATASETS.with(|all| {
+    with(|all| {
         all.handles.insert(handle(library, id), place);
         // A new dataset can get the address of one that was deleted, as every anonymous one is when it is closed.
         let shared = all.shared.entry(place).and_modify(|former| {
@@ -106,7 +110,7 @@ pub fn opened(library: &Library, id: Id, header: Option<Place>, Handle { name, o
 
 /// Gives an anonymous dataset its name.
 pub fn linked(library: &Library, id: Id, given: &[u8]) -> Option<()> {
-    let place = DATASETS.with(|all| all.handles.get(&handle(library, id)).copied())??;
+    let place = with(|all| all.handles.get(&handle(library, id)).copied())??;
     let mut dataset = with_shared(place, |shared| {
         matches!(shared.name, Name::None).then(|| shared.name = Name::Given(given.into()))?;
         Some(shared.announced.as_ref()?.0.clone())
@@ -117,7 +121,7 @@ pub fn linked(library: &Library, id: Id, given: &[u8]) -> Option<()> {
 }
 
 pub fn closed(library: &Library, id: Id) -> Option<()> {
-    let (stream, ended) = DATASETS.with(|all| {
+    let (stream, ended) = with(|all| {
         let place = all.handles.remove(&handle(library, id))?;
         let shared = all.shared.get_mut(&place)?;
         shared.handles = shared.handles.checked_sub(1)?;
@@ -134,7 +138,7 @@ pub fn closed(library: &Library, id: Id) -> Option<()> {
 /// Ends a stream, and forgets its datasets.
 pub fn end_stream(stream: u32) {
     streams::end(stream);
-    DATASETS.with(|all| {
+    with(|all| {
         let places = Vec::from_iter(all.shared.range((stream, 0)..=(stream, u64::MAX)).map(|(&place, _)| place));
         let handles: u32 = places.iter().filter_map(|place| all.shared.remove(place)).map(|one| one.handles).sum();
         if handles > 0 {
@@ -146,7 +150,7 @@ pub fn end_stream(stream: u32) {
 /// A stream without a trace ends when the file and all its datasets are closed.
 pub fn end_stream_if_unused(stream: u32) {
     let is_unused = |all: &mut Datasets| all.handles.values().all(|place| place.0 != stream);
-    if streams::is_untraced_and_closed(stream) && DATASETS.with(is_unused) == Some(true) {
+    if streams::is_untraced_and_closed(stream) && with(is_unused) == Some(true) {
         end_stream(stream);
     }
 }
@@ -154,7 +158,7 @@ pub fn end_stream_if_unused(stream: u32) {
 /// Finds out how a dataset is stored, unless that is known.
 pub fn look_at(library: &Library, id: Id) -> Option<(Place, Arc<Layout>)> {
     // One that no hook saw being opened was reached by a reference or an address.
-    let place = DATASETS.with(|all| all.handles.get(&handle(library, id)).copied())?;
+    let place = with(|all| all.handles.get(&handle(library, id)).copied())?;
     let place = place.or_else(|| opened(library, id, None, Handle::default()))?;
     let (known, is_new) = with_shared(place, |shared| Some((shared.layout.clone(), shared.is_new)))?;
     let layout = known.unwrap_or_else(|| {

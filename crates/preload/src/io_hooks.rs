@@ -45,10 +45,38 @@ around! {
     };
 
     [pread, pread64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
-        |real| latency::read(file, length, offset, || real(file, buffer, length, offset));
+        |real| latency::read(file, length, || offset, || real(file, buffer, length, offset));
     // MPI libraries read this way too. It is counted, and not timed.
     [preadv, preadv64](file: c_int, parts: Word, count: c_int, offset: off64_t) -> isize =
-        |real| latency::read(file, usize::MAX, offset, || real(file, parts, count, offset));
+        |real| latency::read(file, usize::MAX, || offset, || real(file, parts, count, offset));
     [pwrite, pwrite64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
         |real| latency::write(length, || real(file, buffer, length, offset));
+}
+
+/// HDF5 before 1.10.5 seeks and then reads or writes. Anyone else's calls of these, often on pipes, go straight on.
+macro_rules! when_called_by_hdf5 {
+    ($($name:ident($($parameter:ident: $type:ty),*) = |$real:ident| $body:expr;)*) => {$(
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        const _: () = {
+            use crate::{interpose, locate};
+            fn next() -> usize {
+                next!($name)
+            }
+            unsafe extern "C" fn body($($parameter: $type),*) -> isize {
+                unsafe { interpose::function(next()).map_or(-1, |$real: unsafe extern "C" fn($($type),*) -> isize| $body) }
+            }
+            extern "C" fn route(caller: usize, _: Word) -> usize {
+                if locate::is_in_library(caller) { body as *const () as usize } else { next() }
+            }
+            export_routed!($name() -> isize, route);
+        };
+    )*};
+}
+
+when_called_by_hdf5! {
+    read(file: c_int, buffer: Word, length: usize) = |real| {
+        let offset = || crate::nesting::own_code(|| libc::lseek(file, 0, libc::SEEK_CUR));
+        latency::read(file, length, offset, || real(file, buffer, length))
+    };
+    write(file: c_int, buffer: Word, length: usize) = |real| latency::write(length, || real(file, buffer, length));
 }

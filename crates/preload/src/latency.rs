@@ -20,16 +20,16 @@ fn was_read_before(descriptor: c_int, offset: i64) -> bool {
 fn timed(length: usize, kind: impl FnOnce() -> Timed, real: impl FnOnce() -> isize) -> isize {
     let session = session::get_if_ready().filter(|session| session.spool_folder.is_some() && length <= LARGEST_TIMED);
     let Some(session) = session else { return real() };
-    let (start, result) = (Instant::now(), real());
-    session.time(kind(), start.elapsed().as_nanos() as u64);
+    let (kind, start, result) = (kind(), Instant::now(), real());
+    session.time(kind, start.elapsed().as_nanos() as u64);
     result
 }
 
-pub fn read(descriptor: c_int, length: usize, offset: i64, real: impl FnOnce() -> isize) -> isize {
+pub fn read(descriptor: c_int, length: usize, offset: impl FnOnce() -> i64, real: impl FnOnce() -> isize) -> isize {
     if let Some(session) = session::get_if_ready().filter(|session| session.measuring) {
         session.count(Counter::Reads);
     }
-    timed(length, || if was_read_before(descriptor, offset) { Timed::Reread } else { Timed::FirstRead }, real)
+    timed(length, || if was_read_before(descriptor, offset()) { Timed::Reread } else { Timed::FirstRead }, real)
 }
 
 pub fn write(length: usize, real: impl FnOnce() -> isize) -> isize {

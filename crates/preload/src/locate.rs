@@ -51,7 +51,13 @@ pub fn for_caller(caller: usize, hooks: &[&CStr]) -> Option<&'static Loaded> {
 /// What [`for_caller`] last gave on this thread.
 #[inline]
 pub fn latest() -> Option<&'static Loaded> {
-    LATEST.get().or(GLOBAL.get())
+    GLOBAL.get().or_else(|| LATEST.get())
+}
+
+/// Whether the code at this address is that of a libhdf5 that is in use.
+#[inline]
+pub fn is_in_library(address: usize) -> bool {
+    LIBRARIES.find(|library| library.span.contains(&address)).is_some()
 }
 
 #[cold]

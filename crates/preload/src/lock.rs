@@ -58,8 +58,12 @@ impl<T> Lock<T> {
                 Err(_) => nesting::own_io(|| std::thread::sleep(Duration::from_millis(1))),
             }
         }
-        self.owner.store(POISONED, Relaxed);
+        self.poison();
         false
+    }
+
+    pub fn poison(&self) {
+        self.owner.store(POISONED, Relaxed);
     }
 
     /// # Safety

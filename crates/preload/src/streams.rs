@@ -178,15 +178,19 @@ impl Streams {
     }
 }
 
-/// A recording with a hole would mislead, so it ends where the lock first fails.
-#[inline]
-fn with<R>(work: impl FnOnce(&mut Streams) -> Option<R>) -> Option<R> {
+/// A recording with a hole would mislead, so it ends where a lock first fails.
+#[cold]
+pub fn interrupt() {
     static IS_REPORTED: AtomicBool = AtomicBool::new(false);
-    let result = STREAMS.with(work);
-    if result.is_none() && !IS_REPORTED.swap(true, Relaxed) {
+    STREAMS.poison();
+    if !IS_REPORTED.swap(true, Relaxed) {
         session::get().count(Counter::Interrupted);
     }
-    result?
+}
+
+#[inline]
+fn with<R>(work: impl FnOnce(&mut Streams) -> Option<R>) -> Option<R> {
+    STREAMS.with(work).ok_or_else(interrupt).ok()?
 }
 
 fn replace_opening(opening: Option<Arc<Opening>>) -> Option<Arc<Opening>> {
