@@ -46,11 +46,18 @@ fn predicts(folder: &Folder, settings: String, program: &[&str]) -> bool {
 fn check(workload: &str) {
     let mut random = fastrand::Rng::with_seed(workload.bytes().map(u64::from).sum());
     for library in libraries() {
+        // These share their cache with 1.10.8, so one other configuration is enough.
+        let is_sampled = ["hdf5-1.10.6", "hdf5-1.12"].contains(&library.name.as_str());
         let program = library.workload(workload, 1);
         for format in FORMATS {
             let (folder, case) = (Folder::new(), format!("{workload} {format:?} on {}", library.name));
             let program = folder.prepare(&program, format);
             record_exactly(&folder, "default", "", &program, &case);
+            if is_sampled {
+                let real = record_exactly(&folder, "small", &fixed_size(256 << 10), &program, &case);
+                assert!(prediction_holds(&folder, &real), "{case}");
+                continue;
+            }
             for round in 0..RANDOM_CONFIGURATIONS {
                 let real =
                     record_exactly(&folder, &format!("random{round}"), &random_settings(&mut random), &program, &case);
