@@ -6,7 +6,9 @@
 #include <string.h>
 
 #define DEF H5P_DEFAULT
-enum { DATASETS = 8000 };
+#ifndef DATASETS
+#define DATASETS 8000
+#endif
 
 int main(int argc, char **argv) {
     int rank, ranks, writes = !strcmp(argv[1], "write");

@@ -11,6 +11,7 @@ mod guards;
 mod metadata;
 mod mpi;
 mod reruns;
+mod slurm;
 mod values;
 
 use crate::common::{Folder, succeed};

@@ -17,6 +17,8 @@ pub mod numeric;
 pub mod parallel;
 #[doc(hidden)]
 pub mod process;
+#[doc(hidden)]
+pub mod procfs;
 pub mod program;
 pub mod progress;
 pub mod routine_name;

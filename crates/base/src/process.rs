@@ -1,5 +1,6 @@
 //! Runs one process to its end, and measures it.
 
+use crate::procfs::Process;
 use crate::progress::Reporter;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -52,7 +53,7 @@ pub fn run(command: &mut Command, reporter: &mut Reporter) -> Result<Usage, Erro
     let end = match watcher {
         Ok(_) => wait_or_stop(id, &ended, reporter),
         Err(source) => {
-            signal(id, libc::SIGKILL);
+            Process(id).signal(libc::SIGKILL);
             Err(failed(source))
         }
     };
@@ -68,31 +69,13 @@ fn wait_or_stop(id: u32, ended: &Receiver<Instant>, reporter: &mut Reporter) -> 
         }
     }
     // A wrapper script would not pass the signal on.
-    family(id).into_iter().for_each(|member| signal(member, libc::SIGTERM));
+    let signal_family = |signal| Process(id).family().into_iter().for_each(|member| member.signal(signal));
+    signal_family(libc::SIGTERM);
     if ended.recv_timeout(GRACE).is_err() {
-        kill_family(id);
+        signal_family(libc::SIGKILL);
         ended.recv().ok();
     }
     Err(Error::Cancelled)
-}
-
-pub fn kill_family(id: u32) {
-    family(id).into_iter().for_each(|member| signal(member, libc::SIGKILL));
-}
-
-/// A process and its descendants.
-fn family(id: u32) -> Vec<u32> {
-    let threads = std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    [id].into_iter()
-        .chain(children.split_whitespace().filter_map(|child| child.parse().ok()).flat_map(family))
-        .collect()
-}
-
-fn signal(id: u32, signal: libc::c_int) {
-    // SAFETY: `kill` touches no memory.
-    unsafe { libc::kill(id as libc::pid_t, signal) };
 }
 
 fn uninterrupted(mut call: impl FnMut() -> libc::c_int) -> io::Result<()> {

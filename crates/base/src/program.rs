@@ -5,10 +5,26 @@ use crate::progress::Reporter;
 use crate::{cache_folder, launcher};
 use rustix::process::{Signal, set_parent_process_death_signal};
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs, io};
+
+/// Gives the file that a search for `name` finds. Relative paths start from `folder`.
+#[doc(hidden)]
+pub fn find(name: &OsStr, search_path: &OsStr, folder: &Path) -> Option<PathBuf> {
+    let is_program =
+        |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0);
+    let search_path = if name.as_encoded_bytes().contains(&b'/') { OsStr::new("") } else { search_path };
+    env::split_paths(search_path).map(|place| folder.join(place).join(name)).find(is_program)
+}
+
+/// Searches as this process would.
+#[doc(hidden)]
+pub fn find_here(name: &OsStr) -> Option<PathBuf> {
+    find(name, &env::var_os("PATH").unwrap_or_default(), "".as_ref())
+}
 
 /// A program and its arguments. It runs in the caller's folder and environment, and is not passed to a shell.
 #[derive(Clone, Debug)]
@@ -56,7 +72,7 @@ impl Program {
     /// A place for temporary files that all its processes can see. `TMPDIR` is seldom shared between hosts.
     #[doc(hidden)]
     pub fn temporary_folder(&self) -> io::Result<PathBuf> {
-        if launcher::is_launcher(&self.name) { cache_folder::writable() } else { Ok(std::env::temp_dir()) }
+        if launcher::is_launcher(&self.name, &self.arguments) { cache_folder::writable() } else { Ok(env::temp_dir()) }
     }
 
     /// Without its arguments.

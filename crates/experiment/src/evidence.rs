@@ -25,7 +25,7 @@ pub struct Pair {
     pub variant: Measurement,
 }
 
-/// One or more pairs.
+/// It needs at least one pair.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
     pub pairs: &'a [Pair],

@@ -31,7 +31,7 @@ pub struct Measurement {
     pub reads: u64,
     /// User and system time, of all processes.
     pub cpu_seconds: f64,
-    /// From start to exit.
+    /// The time from start to exit.
     pub wall_seconds: f64,
     /// The peak resident memory of the largest process, in bytes.
     pub peak_rss: u64,
@@ -59,7 +59,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// As JSON and rules spell it.
+    /// Gives the name that JSON and rules use.
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Faster => "faster",
@@ -86,7 +86,7 @@ pub struct Speedup {
 }
 
 impl Speedup {
-    /// That of the baseline over itself.
+    /// This is the baseline's speed-up over itself.
     #[doc(hidden)]
     pub const NONE: Speedup = Speedup { estimate: 1.0, low: 1.0, high: 1.0 };
 }
@@ -119,7 +119,7 @@ pub trait Executor {
 #[derive(Clone, Debug, Default)]
 #[doc(hidden)]
 pub struct Plan {
-    /// Not counting the baseline.
+    /// The baseline is not counted.
     pub variants: usize,
     /// The pairs of runs that confirm the winner. By default, more are added while the result is open.
     pub pairs: Option<u32>,
@@ -133,7 +133,7 @@ pub struct Plan {
     pub added_latency: f64,
     /// By how many bytes a variant's peak memory may exceed the baseline's. Below zero, the baseline takes too much.
     pub memory_allowance: Option<f64>,
-    /// For the order of the runs.
+    /// It decides the order of the runs.
     pub seed: u64,
 }
 
@@ -164,7 +164,7 @@ pub struct Conclusion {
     pub verdict: Verdict,
     pub speedup: Speedup,
     pub baseline: Measurement,
-    /// Nothing if every variant was ruled out.
+    /// There is none if every variant was ruled out.
     pub candidate: Option<Candidate>,
     /// The pairs of runs that the verdict rests on.
     pub pairs: u32,

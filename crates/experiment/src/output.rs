@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
-    /// Such as a dataset, or all the lines in any order. An empty name stands for the whole source.
+    /// A part is a dataset, say, or all the lines in any order. An empty name stands for the whole source.
     Named(String),
     /// The value is how often the line occurs.
     Line { hash: u64, start: String },

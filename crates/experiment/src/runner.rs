@@ -52,7 +52,7 @@ impl Plan {
 struct History {
     runs: Vec<Measurement>,
     outputs: Vec<Output>,
-    /// Each of its screening runs, with the baseline's from the same round.
+    /// Each of its screening runs is paired with the baseline's from the same round.
     screening: Vec<Pair>,
     objection: Option<Objection>,
 }

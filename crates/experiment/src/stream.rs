@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-/// Of one stream. If it has more, lines are told apart only by their shape.
+/// In a stream with more lines than this, they are told apart only by their shape.
 const MOST_LINES: usize = 2000;
 const MOST_LINES_WHEN_COARSE: usize = 16;
 /// A longer line is taken for data, and only its start has a shape.
 const LONGEST_MESSAGE: usize = 256;
-/// Of a line, for naming it in a message.
+/// A message quotes this much of a line.
 const LONGEST_QUOTE: usize = 60;
 
 /// Durations and rates, which are steady if they are rounded, and which a faster variant must change.
@@ -25,7 +25,7 @@ static TIMINGS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 pub struct StreamDigest {
     most_parts: usize,
-    /// Of a line that continues in the next piece: the digest, and the start.
+    /// These are the digest and the start of a line that continues in the next piece.
     open_line: Option<(Xxh3Default, Vec<u8>)>,
     line_count: usize,
     in_order: u64,
@@ -45,7 +45,7 @@ impl Default for StreamDigest {
 }
 
 impl StreamDigest {
-    /// One that keeps less, for when there are many streams.
+    /// Makes one that keeps less, for a run with many streams.
     pub fn coarse() -> Self {
         StreamDigest { most_parts: MOST_LINES_WHEN_COARSE, ..StreamDigest::default() }
     }

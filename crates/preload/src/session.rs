@@ -3,12 +3,12 @@
 use crate::watcher::{Operand, Watcher};
 use crate::{nesting, sys};
 use proftune_settings::Settings;
-use proftune_wire::rank::{Rank, number_in};
+use proftune_wire::rank::{Rank, Task};
 use proftune_wire::session::*;
 use proftune_wire::watch::Action;
-use std::ffi::OsStr;
+use std::ffi::{CStr, OsStr};
 use std::fs::File;
-use std::io::Write;
+use std::io::{IoSlice, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -65,20 +65,18 @@ fn from_environment() -> Session {
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
         settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
         rank,
-        may_be_alone: rank.is_some_and(may_be_alone),
+        may_be_alone: rank.and(Task::own()).is_some_and(may_be_alone),
         notes: file(NOTES_EXTENSION),
         tally: file(TALLY_EXTENSION).and_then(|path| map_tally(&path)),
     }
 }
 
 /// Whether ranks on other hosts may lack the recorder or its settings.
-fn may_be_alone(rank: Rank) -> bool {
-    let (is_set, ranks_here) = (|name| std::env::var_os(name).is_some(), number_in("OMPI_COMM_WORLD_LOCAL_SIZE"));
-    if is_set(ONE_HOST_VARIABLE) {
-        let by_count = ranks_here.or_else(|| number_in("MPI_LOCALNRANKS")).map(|here| here < rank.of);
-        by_count.unwrap_or_else(|| number_in("SLURM_STEP_NUM_NODES") != Some(1))
-    } else {
-        ranks_here.is_some_and(|here| here < rank.of) && !is_set(EVERY_RANK_VARIABLE)
+fn may_be_alone(task: Task) -> bool {
+    let is_set = |name| std::env::var_os(name).is_some();
+    match is_set(ONE_HOST_VARIABLE) {
+        true => task.spans_hosts() != Some(false),
+        false => task.spans_hosts() == Some(true) && task.has_selective_launcher() && !is_set(EVERY_RANK_VARIABLE),
     }
 }
 
@@ -122,15 +120,30 @@ impl Session {
         settings
     }
 
-    fn note(&self, kind: fn(Vec<u8>) -> Note, path: &Path) -> Option<()> {
+    /// Appends a note in one write. It allocates nothing, since the children of `vfork` get here.
+    fn append<const N: usize>(&self, parts: [&[u8]; N]) -> Option<()> {
         nesting::own_io(|| {
-            let bytes = kind(std::path::absolute(path).ok()?.into_os_string().into_vec()).encode();
             let mut file = File::options().append(true).create(true).open(self.notes.as_ref()?).ok()?;
+            let length = parts.iter().map(|part| part.len()).sum::<usize>();
             // Half the limit, because other processes may be appending too.
-            let fits =
-                file.metadata().ok()?.len() + (bytes.len() as u64) < LARGEST_NOTES.min(sys::file_size_limit() / 2);
-            fits.then(|| file.write_all(&bytes).ok())?
+            let fits = file.metadata().ok()?.len() + (length as u64) < LARGEST_NOTES.min(sys::file_size_limit() / 2);
+            (fits && file.write_vectored(&parts.map(IoSlice::new)).ok()? == length).then_some(())
         })
+    }
+
+    fn note(&self, kind: fn(Vec<u8>) -> Note, path: &Path) -> Option<()> {
+        self.append([&kind(nesting::own_io(|| std::path::absolute(path)).ok()?.into_os_string().into_vec()).encode()])
+    }
+
+    /// Leaves it to the library to check that the program will load the preload too.
+    fn note_executed(&self, Operand(from, name): Operand, Operand(_, search_path): Operand) -> Option<()> {
+        let mut buffer = [0u8; 1024];
+        // SAFETY: the length is the buffer's.
+        let found = nesting::own_io(|| unsafe { libc::getcwd(buffer.as_mut_ptr().cast(), buffer.len()) });
+        let folder = CStr::from_bytes_until_nul(&buffer).ok().filter(|_| !found.is_null() && from == libc::AT_FDCWD)?;
+        let length = Some(folder.count_bytes() + name.len() + search_path.len() + 2).filter(|&all| all < 1 << 14)?;
+        let head = [Note::EXECUTED_TAG, length as u8 | 0x80, (length >> 7) as u8];
+        self.append([&head, folder.to_bytes_with_nul(), name, &[0], search_path])
     }
 
     /// Tells the launcher which files to compare between runs.
@@ -147,7 +160,9 @@ impl Session {
 /// Returns once the watcher is ready for the action. Without an answer, it counts what may outlast the process.
 pub fn report(action: Action, first: Operand, second: Operand) {
     let Some((session, watcher)) = get_if_ready().and_then(|all| Some((all, all.watcher.as_ref()?))) else { return };
-    if let Some(counter) = nesting::own_io(|| watcher.report(action, first, second)) {
+    if let Some(counter) = nesting::own_io(|| watcher.report(action, first, second))
+        && (action != Action::Execute || session.note_executed(first, second).is_none())
+    {
         session.count(counter);
     }
 }
@@ -160,6 +175,9 @@ pub fn announce_process() {
     get().count(Counter::Processes);
     report(Action::Start, Operand::NONE, Operand::NONE);
     std::env::current_exe().ok().and_then(|program| get().note(Note::Program, &program));
+    if let Some(task) = get().watcher.as_ref().filter(|watcher| !watcher.is_in_mpi_daemon).and_then(|_| Task::own()) {
+        get().append([&Note::Task(format!("{} {}", task.rank.label(), task.job()).into()).encode()]);
+    }
 }
 
 pub extern "C" fn tally_peak_resident() {

@@ -4,13 +4,11 @@
 
 use crate::interpose::{Text, function};
 use crate::nesting;
+use proftune_wire::mpi_runtime;
 use proftune_wire::session::{Counter, RECORD_VARIABLE, SESSION_VARIABLE};
 use proftune_wire::watch::{Action, Header, LONGEST_OPERAND, WATCH_VARIABLE};
 use std::ffi::{CStr, c_int};
 use std::os::unix::ffi::OsStringExt;
-
-/// Where Open MPI and PMIx keep their own files on each host.
-const MPI_FOLDER_VARIABLES: [&str; 3] = ["OMPI_MCA_orte_top_session_dir", "PMIX_SERVER_TMPDIR", "OMPI_FILE_LOCATION"];
 
 pub struct Watcher {
     /// A whole `sockaddr_un`.
@@ -19,6 +17,7 @@ pub struct Watcher {
     own_folders: Vec<Vec<u8>>,
     /// What is changed in these is gone with the job.
     passing_folders: Vec<Vec<u8>>,
+    pub is_in_mpi_daemon: bool,
 }
 
 /// Bytes, and the descriptor that they start from if they are a relative path.
@@ -35,7 +34,8 @@ impl Operand<'_> {
     }
 
     fn is_in(self, folders: &[Vec<u8>]) -> bool {
-        folders.iter().any(|folder| matches!(self.1.strip_prefix(&folder[..]), Some([] | [b'/', ..])))
+        let mut folders = folders.iter().map(|folder| folder.strip_suffix(b"/").unwrap_or(folder));
+        folders.any(|folder| matches!(self.1.strip_prefix(folder), Some([] | [b'/', ..])))
     }
 }
 
@@ -46,7 +46,8 @@ impl Watcher {
         Some(Watcher {
             address: [&(libc::AF_UNIX as libc::sa_family_t).to_ne_bytes()[..], &[0], &value(WATCH_VARIABLE)?].concat(),
             own_folders: [SESSION_VARIABLE, RECORD_VARIABLE].into_iter().filter_map(value).collect(),
-            passing_folders: MPI_FOLDER_VARIABLES.into_iter().filter_map(value).chain(system).collect(),
+            passing_folders: mpi_runtime::FOLDER_VARIABLES.into_iter().filter_map(value).chain(system).collect(),
+            is_in_mpi_daemon: std::env::current_exe().is_ok_and(|program| mpi_runtime::is_daemon(&program)),
         })
     }
 
@@ -55,12 +56,17 @@ impl Watcher {
         if first.is_in(&self.own_folders) || self.ask(action, [first, second]) {
             return None;
         }
+        // SAFETY: a path's bytes come from a C string, so a NUL follows them.
+        let exists = || unsafe { libc::faccessat(first.0, first.1.as_ptr().cast(), libc::F_OK, 0) } == 0;
         match action {
             Action::Start => Some(Counter::Unwatched),
             Action::Bind | Action::CreateUnnamed => None,
-            _ if first.is_in(&self.passing_folders) => None,
-            // SAFETY: a path's bytes come from a C string, so a NUL follows them.
-            Action::Create if unsafe { libc::faccessat(first.0, first.1.as_ptr().cast(), libc::F_OK, 0) } == 0 => None,
+            // Each rank that a daemon starts reports for itself, and the library checks that none is missing.
+            _ if self.is_in_mpi_daemon => None,
+            _ if first.is_in(&self.passing_folders) || mpi_runtime::has_scratch_name(first.1) => None,
+            Action::Create if exists() => None,
+            // A search may try each folder in turn.
+            Action::Execute if first.1.starts_with(b"/") && !exists() => None,
             _ => Some(Counter::UnwatchedEffects),
         }
     }

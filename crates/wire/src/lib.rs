@@ -5,6 +5,7 @@
 pub mod chunks;
 pub mod codec;
 pub mod flow;
+pub mod mpi_runtime;
 pub mod rank;
 pub mod record;
 pub mod release;

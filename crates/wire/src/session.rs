@@ -82,14 +82,22 @@ pub enum Note {
     Written(Vec<u8>),
     /// A file was opened with this libhdf5.
     Library(Vec<u8>),
+    /// A launcher started this process. The text is its rank's label, a space, and its job.
+    Task(Vec<u8>),
+    /// An unwatched process is about to run a program. NULs part its working folder, the name, and the `PATH` to search.
+    Executed(Vec<u8>),
 }
 
 impl Note {
+    pub const EXECUTED_TAG: u8 = 4;
+
     pub fn encode(&self) -> Vec<u8> {
         let (tag, path) = match self {
             Note::Program(path) => (0, path),
             Note::Written(path) => (1, path),
             Note::Library(path) => (2, path),
+            Note::Task(text) => (3, text),
+            Note::Executed(words) => (Note::EXECUTED_TAG, words),
         };
         let mut out = vec![tag];
         put_bytes(&mut out, path);
@@ -100,7 +108,9 @@ impl Note {
     pub fn decode(input: &mut Cursor) -> Option<Self> {
         loop {
             let (tag, bytes) = (input.byte()?, input.bytes()?);
-            if let Some(kind) = [Note::Program, Note::Written, Note::Library].get(usize::from(tag)) {
+            if let Some(kind) =
+                [Note::Program, Note::Written, Note::Library, Note::Task, Note::Executed].get(usize::from(tag))
+            {
                 return Some(kind(bytes.into()));
             }
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Response {
-    /// As with no handler, for work that leaves nothing to clear up.
+    /// The work leaves nothing to clear up, so no handler is needed.
     Die,
     Cancel,
     PassOn,
@@ -60,7 +60,7 @@ pub struct Signals {
     response: Response,
     witness: Option<Witness>,
     was_running: bool,
-    /// Those that were passed on, and that cancel the work once the program has ended.
+    /// These were passed on, and cancel the work once the program has ended.
     deferred: u64,
 }
 
@@ -99,7 +99,7 @@ impl Signals {
         ControlFlow::Break(())
     }
 
-    /// The signals since the last call, and those of them that the witness got too.
+    /// Gives the signals since the last call, and those of them that the witness got too.
     fn collect(&mut self) -> (u64, u64) {
         if RECEIVED.load(Relaxed) == 0 || self.witness.is_none() {
             return (RECEIVED.swap(0, Relaxed), 0);

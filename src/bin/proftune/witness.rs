@@ -27,7 +27,7 @@ impl Witness {
         command.spawn().ok().map(Witness)
     }
 
-    /// Those that it was sent, with signal 1 as the lowest bit.
+    /// Gives the signals that it was sent, with signal 1 as the lowest bit.
     pub fn signals(&self) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
         u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?.trim(), 16).ok()

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 const TAIL: usize = 200;
-/// As much as a user may ask for, so that the program seldom waits for us.
+/// This is the most that a user may ask for, so that the program seldom waits for us.
 const PIPE_SIZE: usize = 1 << 20;
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use super::contents::ValueDigester;
 use super::input::Input;
 use super::journal::{Before, Journal};
+use super::launchers::Launchers;
 use super::scratch::TemporaryFolders;
 use super::stage::Stage;
 use super::view::View;
@@ -14,10 +15,14 @@ use std::{fs, io};
 
 /// What a watched run's processes reported, beyond what its watcher was told.
 pub struct Sightings {
-    /// Those that the watcher did not answer for, such as ranks on other hosts.
+    /// The watcher did not answer for these processes, such as ranks on other hosts.
     pub unwatched_processes: u64,
-    /// What those did that may outlast them.
+    /// This counts what those did that may outlast them.
     pub unwatched_effects: u64,
+    /// These are the programs that ran on any host.
+    pub programs: BTreeSet<PathBuf>,
+    /// This many MPI jobs had the preload in every rank.
+    pub whole_jobs: usize,
     /// The data files that were opened for writing.
     pub written: Vec<PathBuf>,
     /// It reads the formats that the program writes.
@@ -30,11 +35,12 @@ pub struct FirstRun {
     pub(super) input: Result<Input, String>,
     pub(super) sightings: Sightings,
     pub(super) shared: PathBuf,
-    /// By the clock of file times.
+    /// It is read from the clock that stamps files.
     pub(super) started: (i64, i64),
     pub(super) outside_effect: Option<String>,
     pub(super) unwatched_program: Option<PathBuf>,
     pub(super) unreported: BTreeSet<PathBuf>,
+    pub(super) launchers: Launchers,
     pub(super) spans_hosts: bool,
     pub(super) has_survivors: bool,
     /// A process that was not watched may have changed something.
@@ -92,17 +98,19 @@ impl FirstRun {
             return Err("those processes may change files".into());
         }
         let temporary = TemporaryFolders::find();
-        let used = BTreeSet::from_iter(self.journal.folders.iter().filter_map(|folder| temporary.holding(folder)));
-        let stage = Stage::guarded(self, used);
+        let used = self.journal.folders.iter().filter_map(|folder| temporary.holding(folder)).map(PathBuf::as_path);
+        // Ranks that are refused MPI's locks would part ways with those on other hosts.
+        let locks = self.journal.entries.keys().filter(|path| self.launchers.is_scratch(path));
+        let stage = Stage::guarded(self, used.chain(locks.filter_map(|path| path.parent())).collect());
         match self.unreported.first() {
             Some(path) if !stage.forbids_changes() => Err(format!("{} changed while it ran", path.display())),
             _ => Ok(stage),
         }
     }
 
-    /// If every program was watched, a change that none reported is someone else's.
+    /// If every process was watched, a change that none reported is someone else's.
     pub(super) fn is_its_own(&self, path: &Path) -> bool {
-        self.unwatched_program.is_some() || !self.unreported.contains(path)
+        self.unwatched_program.is_some() || self.spans_hosts || !self.unreported.contains(path)
     }
 
     fn lasting_change(&self) -> Option<&PathBuf> {
@@ -110,7 +118,8 @@ impl FirstRun {
         let is_passing = |path: &Path, before: &Before| {
             let was_temporary = matches!(before, Before::Absent) && temporary.holding(path).is_some();
             // Python compiles a module only the first time.
-            (was_temporary && fs::symlink_metadata(path).is_err()) || path.iter().any(|part| part == "__pycache__")
+            let is_compiled = path.iter().any(|part| part == "__pycache__");
+            (was_temporary && fs::symlink_metadata(path).is_err()) || is_compiled || self.launchers.is_scratch(path)
         };
         let changes =
             self.journal.entries.iter().filter(|&(path, before)| self.is_its_own(path) && !is_passing(path, before));

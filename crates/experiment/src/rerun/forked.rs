@@ -5,7 +5,7 @@ use std::os::fd::RawFd;
 use std::process::Command;
 use std::{env, io, ptr};
 
-/// Strings, as `exec` takes them.
+/// It holds strings as `exec` takes them.
 pub struct Words {
     _owned: Vec<CString>,
     addresses: Vec<usize>,

@@ -43,10 +43,10 @@ enum Stdin {
 }
 
 pub struct Input {
-    /// Where stdin's bytes are, and start. With none, it is empty.
+    /// Stdin starts at this offset in this file. With none, it is empty.
     stdin: Option<(PathBuf, u64)>,
     pub is_pipe: bool,
-    /// To be opened again where the rerun takes place.
+    /// These are opened again where the rerun takes place.
     pub files: Vec<Inherited>,
 }
 

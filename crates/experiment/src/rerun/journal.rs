@@ -89,7 +89,7 @@ impl Journal {
         }
     }
 
-    /// For a path that is about to be moved, or moved onto.
+    /// The path is about to be moved, or moved onto.
     pub fn save_with_contents(&mut self, path: &Path) {
         self.save(path);
         if matches!(self.entries.get(path), Some(Before::Folder { is_whole: false, .. })) {
@@ -126,7 +126,7 @@ impl Journal {
         self.entries.iter().filter(move |(path, _)| is_in_folders(path))
     }
 
-    /// About what a rerun stores: the larger of each file's old and new size.
+    /// Estimates what a rerun stores as the larger of each file's old and new size.
     pub fn bytes_written(&self) -> u64 {
         let now = |path| {
             let files = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();

@@ -33,7 +33,7 @@ impl Stamp {
 #[derive(Default)]
 pub struct Listing {
     stamps: BTreeMap<PathBuf, Stamp>,
-    /// Those whose entries are all in `stamps`.
+    /// The entries of these folders are all in `stamps`.
     folders: BTreeSet<PathBuf>,
     spares: Option<BTreeMap<PathBuf, Before>>,
 }
@@ -42,7 +42,7 @@ pub struct Listing {
 #[derive(Default)]
 pub struct Unreported {
     pub changed: BTreeSet<PathBuf>,
-    /// One that is gone, and of which there is no copy.
+    /// This one is gone, and there is no copy of it.
     pub lost: Option<PathBuf>,
 }
 

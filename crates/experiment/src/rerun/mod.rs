@@ -10,6 +10,7 @@ mod first_run;
 mod forked;
 mod input;
 mod journal;
+mod launchers;
 mod listing;
 mod namespaces;
 mod peers;

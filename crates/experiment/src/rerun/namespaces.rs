@@ -51,7 +51,7 @@ impl Namespaces {
         })
     }
 
-    /// For a process of one thread. Its next child is the first of a new process namespace.
+    /// The process must have one thread. Its next child is the first of a new process namespace.
     pub fn enter(&mut self) -> io::Result<()> {
         self.unshare()?;
         mount_change(c"/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
@@ -95,7 +95,7 @@ impl Namespaces {
     }
 }
 
-/// For the first process of the namespace. A container may forbid it, and most programs work without.
+/// The first process of the namespace calls this. A container may forbid it, and most programs work without.
 pub fn mount_own_processes() {
     mount(c"proc", c"/proc", c"proc", MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC, None).ok();
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 const NAME_SERVICE_PORT: u16 = 53;
-/// Parts of the paths at which the system answers questions about users and hosts.
+/// These are parts of the paths at which the system answers questions about users and hosts.
 const LOOKUP_SERVICES: [&str; 6] =
     ["/nscd/", "/nslcd/", "/sss/", "/winbindd/", "/systemd/userdb/", "/systemd/resolve/"];
 /// A program works without these, and they hold none of its results.
@@ -22,7 +22,7 @@ pub enum Address {
 }
 
 impl Address {
-    /// From a `sockaddr`. Other families lead to the kernel.
+    /// Reads a `sockaddr`. Other families lead to the kernel.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let (family, rest) = bytes.split_first_chunk()?;
         let with_port = |host: IpAddr| Some(Address::Internet((host, u16::from_be_bytes(*rest.first_chunk()?)).into()));

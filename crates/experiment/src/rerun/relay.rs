@@ -34,9 +34,9 @@ pub fn start(source: File, command: &mut Command, scratch: Arc<Scratch>) -> io::
 struct Relay {
     source: File,
     is_socket: bool,
-    /// The program's end, which shows how much is unread.
+    /// The program's end of the pipe shows how much is unread.
     reader: PipeReader,
-    /// As large as the pipe.
+    /// It is as large as the pipe.
     buffer: Vec<u8>,
     copy: io::Result<File>,
     length: u64,

@@ -61,7 +61,7 @@ impl Drop for Scratch {
     }
 }
 
-/// Those that exist, each once and without links.
+/// It lists the temporary folders that exist, each once and without links.
 pub(super) struct TemporaryFolders {
     pub all: Vec<PathBuf>,
     working_folder: PathBuf,
@@ -74,7 +74,12 @@ impl TemporaryFolders {
         TemporaryFolders { all: all.into_iter().collect(), working_folder: env::current_dir().unwrap_or_default() }
     }
 
-    /// The nearest one above the path. A working folder inside one holds the user's files all the same.
+    /// Whether one of them, or the working folder, is this folder or lies in it.
+    pub fn is_or_holds_any(&self, folder: &Path) -> bool {
+        self.all.iter().chain([&self.working_folder]).any(|other| other.starts_with(folder))
+    }
+
+    /// Gives the nearest one above the path. A working folder inside one holds the user's files all the same.
     pub fn holding(&self, path: &Path) -> Option<&PathBuf> {
         let is_known = |above: &&Path| *above == self.working_folder || self.all.iter().any(|folder| folder == above);
         let nearest = path.ancestors().find(is_known)?;
@@ -82,7 +87,7 @@ impl TemporaryFolders {
     }
 }
 
-/// As `fs::remove_dir_all`, but also where a folder forbids it, as the kernel's work folders do.
+/// Unlike `fs::remove_dir_all`, it works where a folder forbids it, as the kernel's work folders do.
 pub(super) fn remove_tree(folder: &Path) -> io::Result<()> {
     rustix::fs::chmod(folder, rustix::fs::Mode::RWXU)?;
     for entry in folder.read_dir()? {

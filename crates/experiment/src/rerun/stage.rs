@@ -4,6 +4,7 @@ use super::FirstRun;
 use super::capture::Capture;
 use super::contents::{self, Written};
 use super::journal::Before;
+use super::launchers;
 use super::namespaces::Namespaces;
 use super::results::Results;
 use super::supervisor::{self, Confinement, Report};
@@ -13,6 +14,7 @@ use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_ben
 use proftune_base::files::device_of;
 use proftune_base::process;
 use proftune_base::process::{Error as ChildError, Usage, describe_status};
+use proftune_base::procfs::Process;
 use proftune_base::progress::{Cancelled, Progress, Reporter};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -27,12 +29,12 @@ use walkdir::WalkDir;
 
 enum Setting {
     Contained(View),
-    /// In place, for a program that changes nothing. The rules are there if the kernel has Landlock.
+    /// The program changes nothing, and runs in place. The rules are there if the kernel has Landlock.
     Guarded {
         rules: Option<OwnedFd>,
         covers_working_folder: bool,
     },
-    /// In place, after the user's command has reset the files. The results are there if they fitted.
+    /// The program runs in place, after the user's command has reset the files. The results are there if they fitted.
     Prepared(Option<Results>),
 }
 
@@ -65,10 +67,12 @@ impl<'a> Stage<'a> {
         Ok(Stage { first, setting: Setting::Contained(view), prepare })
     }
 
-    pub(super) fn guarded(first: &'a FirstRun, temporary_folders: BTreeSet<&PathBuf>) -> Self {
+    pub(super) fn guarded(first: &'a FirstRun, writable: BTreeSet<&Path>) -> Self {
         let working_folder = std::env::current_dir().unwrap_or_default();
-        let covers_working_folder = !temporary_folders.iter().any(|folder| working_folder.starts_with(folder));
-        let (writes, folders) = (AccessFs::from_write(ABI::V3), temporary_folders.into_iter().chain([&first.shared]));
+        let overlaps = |folder: &&Path| working_folder.starts_with(folder) || folder.starts_with(&working_folder);
+        // Landlock does not follow a launcher to other hosts.
+        let covers_working_folder = !first.spans_hosts && !writable.iter().any(overlaps);
+        let (writes, folders) = (AccessFs::from_write(ABI::V3), writable.into_iter().chain([&*first.shared]));
         let rules = Ruleset::default()
             .handle_access(writes)
             .and_then(Ruleset::create)
@@ -93,7 +97,7 @@ impl<'a> Stage<'a> {
         matches!(self.setting, Setting::Guarded { rules: Some(_), covers_working_folder: true })
     }
 
-    /// For after a failed rerun. Gives whether the files are again as the first run left them.
+    /// This follows a failed rerun. It gives whether the files are again as the first run left them.
     pub fn repair(&self) -> bool {
         match &self.setting {
             Setting::Prepared(results) => results.as_ref().is_some_and(|results| results.put_back().is_ok()),
@@ -130,7 +134,10 @@ impl<'a> Stage<'a> {
                 view.reset(&self.first.journal)?;
                 Confinement::Namespaces(Namespaces::new(view, &self.first.shared)?)
             }
-            Setting::Guarded { rules, .. } => Confinement::Guard(rules.as_ref().map(OwnedFd::try_clone).transpose()?),
+            Setting::Guarded { rules, .. } => Confinement::Guard {
+                rules: rules.as_ref().map(OwnedFd::try_clone).transpose()?,
+                runs_to_end: self.first.spans_hosts,
+            },
             Setting::Prepared(_) => Confinement::None,
         };
         let input = self.first.input.as_ref().map_err(|why| io::Error::other(why.as_str()))?;
@@ -174,8 +181,7 @@ impl<'a> Stage<'a> {
                 }
             }
             let stops = (is_cancelled && !self.writes_real_files()) || start.elapsed().as_secs_f64() > limit_seconds;
-            // A signal that can be caught might make the program write a checkpoint.
-            progress.process_id.filter(|_| stops).inspect(|&supervisor| process::kill_family(supervisor));
+            progress.process_id.filter(|_| stops).inspect(|&supervisor| launchers::kill_job(Process(supervisor)));
             if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         match process::run(command, &mut Reporter::new(&mut decide)) {

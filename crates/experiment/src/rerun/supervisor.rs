@@ -21,8 +21,9 @@ const LATE_DESCRIPTORS: RawFd = 256;
 pub enum Confinement {
     /// The rerun is killed with us, and nothing of it remains.
     Namespaces(Namespaces),
-    /// It is killed with us. If the kernel has Landlock, these rules forbid writing.
-    Guard(Option<OwnedFd>),
+    /// If the kernel has Landlock, these rules forbid writing. The rerun is killed with us, unless it runs to its end:
+    /// killing a launcher could leave ranks behind on other hosts.
+    Guard { rules: Option<OwnedFd>, runs_to_end: bool },
     /// It writes the real files, so it runs to its end whatever becomes of us.
     None,
 }
@@ -51,7 +52,7 @@ impl Mailbox {
         unsafe { self.0.as_mut_ptr().cast::<Report>().write_volatile(report) }
     }
 
-    /// For when the supervisor has ended.
+    /// The supervisor must have ended.
     pub fn read(&self) -> Report {
         // SAFETY: as in `post`, which has filled it.
         unsafe { self.0.as_ptr().cast::<Report>().read_volatile() }
@@ -65,7 +66,7 @@ struct Supervisor {
     prepare: Option<[Words; 2]>,
     files: Vec<Inherited>,
     has_piped_stdin: bool,
-    /// Our ends of the rerun's stdout and stderr.
+    /// These are our ends of the rerun's stdout and stderr.
     pipes: [RawFd; 2],
     own_stderr: OwnedFd,
     null: OwnedFd,
@@ -146,7 +147,7 @@ impl Supervisor {
                     Report::Ran(self.run(&self.program, false, &usual))
                 }
             });
-            if let Confinement::Guard(_) = self.confinement {
+            if let Confinement::Guard { .. } = self.confinement {
                 libc::kill(0, libc::SIGKILL);
             }
             libc::_exit(0)
@@ -156,7 +157,7 @@ impl Supervisor {
     unsafe fn confine(&mut self) -> io::Result<()> {
         match &mut self.confinement {
             Confinement::Namespaces(namespaces) => namespaces.enter(),
-            Confinement::Guard(Some(rules)) => {
+            Confinement::Guard { rules: Some(rules), .. } => {
                 rustix::thread::set_no_new_privs(true)?;
                 let status = unsafe { libc::syscall(libc::SYS_landlock_restrict_self, rules.as_raw_fd(), 0) };
                 if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -229,14 +230,16 @@ impl Supervisor {
         }
     }
 
-    /// For when the caller has been killed.
+    /// This runs once the caller has been killed.
     unsafe fn carry_on_alone(&self) {
         unsafe {
             match self.confinement {
                 _ if libc::getppid() == self.caller => {}
                 Confinement::Namespaces(_) => {}
-                Confinement::Guard(_) => _ = libc::kill(0, libc::SIGKILL),
-                Confinement::None => self.pipes.into_iter().for_each(|pipe| start_draining(pipe)),
+                Confinement::Guard { runs_to_end: false, .. } => _ = libc::kill(0, libc::SIGKILL),
+                Confinement::Guard { .. } | Confinement::None => {
+                    self.pipes.into_iter().for_each(|pipe| start_draining(pipe))
+                }
             }
         }
     }

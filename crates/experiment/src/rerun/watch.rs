@@ -3,11 +3,12 @@
 use super::input::{Tap, open_descriptors, path_of};
 use super::journal::Journal;
 use super::listing::Listing;
-use super::programs::{self, Process};
+use super::programs;
 use super::watcher::Watcher;
 use super::worker::Worker;
 use super::{FirstRun, Scratch};
 use crate::rerun::Sightings;
+use proftune_base::program;
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -52,15 +53,15 @@ impl Watch {
         Ok(Watch { name, watcher, listener, tap: Ok(Tap::default()), scratch, shared: shared.into(), started })
     }
 
-    /// Where the recorder reports to.
+    /// The recorder reports to this name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// To be called with the first run's command, just before it starts.
+    /// The command must be the first run's, and about to start.
     pub fn attach(&mut self, command: &mut Command) {
-        let (mut watcher, search_path) = (lock(&self.watcher), env::var_os("PATH").unwrap_or_default());
-        if let Some(program) = programs::find(command.get_program().as_ref(), &search_path, "".as_ref()) {
+        let mut watcher = lock(&self.watcher);
+        if let Some(program) = program::find_here(command.get_program()) {
             watcher.before_program(program, true);
         }
         // A shell's <(…) gives its contents once.
@@ -74,10 +75,10 @@ impl Watch {
 
     pub fn finish(self, sightings: Sightings, has_missing_ranks: bool) -> FirstRun {
         // Helpers such as Python's resource tracker end just after the program.
-        let (start, mut has_survivors) = (Instant::now(), Process::exists_with(&self.name));
+        let (start, mut has_survivors) = (Instant::now(), any_process_has(&self.name));
         while has_survivors && start.elapsed() < TIME_TO_END {
             std::thread::sleep(TIME_TO_END / 20);
-            has_survivors = Process::exists_with(&self.name);
+            has_survivors = any_process_has(&self.name);
         }
         drop(self.listener);
         let mut watcher = lock(&self.watcher);
@@ -87,16 +88,23 @@ impl Watch {
         if let Some(lost) = unreported.lost.filter(|_| unwatched_program.is_some()) {
             journal.gap.get_or_insert(format!("{} was removed before it could be saved", lost.display()));
         }
+        let launchers = std::mem::take(&mut watcher.launchers);
+        let spans_hosts = launchers.reached_out || sightings.unwatched_processes > 0 || has_missing_ranks;
+        let mut elsewhere = sightings.programs.iter().filter(|_| spans_hosts);
+        let unwatched_program =
+            unwatched_program.or_else(|| elsewhere.find(|path| !programs::can_be_watched(path)).cloned());
+        let has_unseen_ranks = has_missing_ranks || (spans_hosts && sightings.whole_jobs < launchers.count());
         FirstRun {
             input: self
                 .tap
                 .and_then(|tap| tap.finish(&journal))
                 .map_err(|error| format!("its input could not be kept ({error})")),
             started: self.started,
-            spans_hosts: watcher.spans_hosts || sightings.unwatched_processes > 0 || has_missing_ranks,
-            may_act_elsewhere: sightings.unwatched_effects > 0 || has_missing_ranks,
+            spans_hosts,
+            may_act_elsewhere: sightings.unwatched_effects > 0 || has_unseen_ranks,
             outside_effect: watcher.outside_effect.take(),
             has_survivors,
+            launchers,
             shared: self.shared,
             journal,
             unreported: unreported.changed,
@@ -104,6 +112,13 @@ impl Watch {
             sightings,
         }
     }
+}
+
+/// Whether a running process was started with this text in its environment.
+fn any_process_has(text: &str) -> bool {
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut environments = processes.flat_map(|entry| fs::read(entry.path().join("environ")));
+    environments.any(|environment| memchr::memmem::find(&environment, text.as_bytes()).is_some())
 }
 
 /// The files that we have open, such as our stdout. Reruns do not inherit them.

@@ -1,9 +1,12 @@
 //! Answers the recorder's reports during the first run, and keeps what they show.
 
 use super::journal::Journal;
+use super::launchers::{self, Launchers};
 use super::listing::Listing;
 use super::peers::{Address, Peers};
-use super::programs::{self, Process};
+use super::programs;
+use proftune_base::procfs::Process;
+use proftune_base::program;
 use proftune_wire::watch::{Action, Header, LONGEST_OPERAND};
 use rustix::fs::{Access, access};
 use rustix::net::{SendFlags, sockopt};
@@ -30,8 +33,7 @@ pub struct Watcher {
     pub outside_effect: Option<String>,
     /// The first program that ran out of the recorder's sight.
     pub unwatched_program: Option<PathBuf>,
-    /// A launcher reached out to start ranks.
-    pub spans_hosts: bool,
+    pub launchers: Launchers,
     peers: Peers,
 }
 
@@ -55,7 +57,7 @@ impl Operand {
         }
     }
 
-    /// Nothing if it cannot name a file that others see.
+    /// Gives nothing if it cannot name a file that others see.
     fn path(&self, follows_link: bool) -> Option<PathBuf> {
         let start = self.start().filter(|start| start.is_absolute())?;
         if self.bytes.is_empty() {
@@ -98,15 +100,16 @@ fn is_writable(path: &Path) -> bool {
 
 impl Watcher {
     pub fn new(journal: Journal, listing: Listing) -> Self {
-        let peers = Peers::default();
-        Watcher { journal, listing, outside_effect: None, unwatched_program: None, spans_hosts: false, peers }
+        let (peers, launchers) = Default::default();
+        Watcher { journal, listing, outside_effect: None, unwatched_program: None, launchers, peers }
     }
 
     /// Gives no answer to a process in a container, which then counts itself as unwatched.
     pub fn answer(&mut self, mut stream: UnixStream) -> Option<()> {
         let sender =
             sockopt::socket_peercred(&stream).ok().filter(|sender| sender.uid == rustix::process::geteuid())?;
-        let process = Some(Process(sender.pid.as_raw_pid() as u32)).filter(|process| process.sees_our_files())?;
+        let process = Some(Process(sender.pid.as_raw_pid() as u32))
+            .filter(|process| process.link("ns/mnt") == Process::own().link("ns/mnt"))?;
         let mut header = Header::default();
         stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.read_exact(header.as_flattened_mut())).ok()?;
         let [action, first_folder, first_length, second_folder, second_length] = header.map(i32::from_ne_bytes);
@@ -121,7 +124,7 @@ impl Watcher {
 
     fn note(&mut self, action: Action, first: &Operand, second: &Operand) -> Option<()> {
         match action {
-            Action::Start => {}
+            Action::Start => self.launchers.note_start(first.process),
             Action::Write => self.before_write(&first.path(true)?),
             Action::Replace => self.before_replacing(&first.path(false)?),
             Action::Create => self.before_write(&first.path(false).filter(|path| fs::symlink_metadata(path).is_err())?),
@@ -131,7 +134,7 @@ impl Watcher {
             Action::Execute | Action::ExecuteAlone => {
                 let program = match first.bytes[..] {
                     [] => first.start()?,
-                    _ => programs::find(first.text().as_ref(), second.text(), &first.start()?)?,
+                    _ => program::find(first.text(), second.text(), &first.start()?)?,
                 };
                 self.before_program(program, action == Action::Execute);
             }
@@ -143,7 +146,7 @@ impl Watcher {
                 }
             }
             Action::Connect => match first.address().filter(|address| self.peers.is_server(address))? {
-                _ if first.process.starts_ranks() => self.spans_hosts = true,
+                _ if launchers::starts_ranks(first.process) => self.launchers.reached_out = true,
                 address => self.note_outside(format!("talked to a server at {address}")),
             },
         }

@@ -27,10 +27,10 @@ use tempfile::TempDir;
 pub struct Launch<'a> {
     pub program: &'a Program,
     pub settings: &'a Settings,
-    /// Must be absolute, since the program may change folder.
+    /// It must be absolute, since the program may change folder.
     pub spool_folder: Option<&'a Path>,
     pub measure: bool,
-    /// Where the recorder's reports are kept, if not in the program's temporary folder.
+    /// The recorder's reports are kept here, or else in the program's temporary folder.
     pub scratch_folder: Option<&'a Path>,
     /// The name of a watcher that is told of each change before it happens.
     pub watcher: Option<&'a str>,
@@ -46,7 +46,7 @@ pub struct Finished {
     pub status: ExitStatus,
     pub cpu_seconds: f64,
     pub wall_seconds: f64,
-    /// Of the largest process.
+    /// This is the peak of the largest process.
     pub peak_resident: u64,
     pub reads: u64,
     /// The seconds that the storage adds to a read and to a write, if the run was recorded.

@@ -1,12 +1,14 @@
 //! What the recorder reported from all the hosts of a run.
 
 use super::digests::Hdf5Digester;
+use proftune_base::program;
 use proftune_experiment::rerun::Sightings;
 use proftune_wire::codec::Cursor;
+use proftune_wire::rank::{Rank, Task};
 use proftune_wire::session::*;
-use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -76,9 +78,32 @@ impl Reports {
         self.notes.iter().filter_map(pick).map(|path| OsString::from_vec(path.clone()).into()).collect()
     }
 
-    /// Those that the recorder was loaded into.
+    /// Gives those that the recorder was loaded into.
     pub fn programs(&self) -> BTreeSet<PathBuf> {
         self.paths(|note| if let Note::Program(path) = note { Some(path) } else { None })
+    }
+
+    /// Gives the programs that unwatched processes started. One that this host lacks keeps the name that it was given.
+    fn executed(&self) -> impl Iterator<Item = PathBuf> {
+        let notes =
+            self.notes.iter().filter_map(|note| if let Note::Executed(words) = note { Some(words) } else { None });
+        BTreeSet::from_iter(notes).into_iter().map(|words| {
+            let mut words = words.split(|&byte| byte == 0).map(OsStr::from_bytes);
+            let [folder, name, search_path] = [(); 3].map(|()| words.next().unwrap_or_default());
+            program::find(name, search_path, folder.as_ref()).unwrap_or_else(|| Path::new(folder).join(name))
+        })
+    }
+
+    /// Counts the jobs of which every rank loaded the preload. The job that proftune itself runs in is left out.
+    fn whole_jobs(&self) -> usize {
+        let (mut jobs, own) = (BTreeMap::<_, BTreeSet<u32>>::new(), Task::own().map(Task::job));
+        let tasks = self.notes.iter().filter_map(|note| {
+            let Note::Task(text) = note else { return None };
+            let (label, job) = str::from_utf8(text).ok()?.split_once(' ')?;
+            Some((Rank::from_label(label)?, job)).filter(|_| Some(job) != own.as_deref())
+        });
+        tasks.for_each(|(rank, job)| _ = jobs.entry((job, rank.of)).or_default().insert(rank.number));
+        jobs.into_iter().filter(|((_, size), ranks)| *size == Some(ranks.len() as u32)).count()
     }
 
     pub fn sightings(&self) -> Sightings {
@@ -87,6 +112,8 @@ impl Reports {
         Sightings {
             unwatched_processes: self.count(Counter::Unwatched),
             unwatched_effects: self.count(Counter::UnwatchedEffects),
+            programs: self.programs().into_iter().chain(self.executed()).collect(),
+            whole_jobs: self.whole_jobs(),
             written: written.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect(),
             digester: Box::new(Hdf5Digester { libraries }),
         }

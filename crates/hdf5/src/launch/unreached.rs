@@ -1,5 +1,6 @@
 //! Why the recorder saw no HDF5 file in a run, and what to do about it.
 
+use proftune_base::program;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -11,12 +12,12 @@ Between H5Pget_mdc_config and H5Pset_mdc_config on the access list:
     config.open_trace_file = 1;
     strcpy(config.trace_file_name, \"cache.trace\");";
 
-/// Bounds the search through a build script's many helpers.
+/// This bounds the search through a build script's many helpers.
 const MOST_PROGRAMS: usize = 64;
 
 /// `programs` are those that the recorder was loaded into.
 pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> String {
-    let first = locate(name.as_ref());
+    let first = program::find_here(name);
     let mut candidates = first.iter().chain(programs).take(MOST_PROGRAMS);
     if let Some(program) = candidates.find(|program| carries_hdf5(program)) {
         return format!(
@@ -36,13 +37,6 @@ pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> Stri
              hold programs. Link it dynamically, or set PROFTUNE_CACHE_DIR to another folder. {OWN_TRACE}"
         )
     }
-}
-
-fn locate(name: &Path) -> Option<PathBuf> {
-    if name.components().count() > 1 {
-        return Some(name.into());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
 /// Every libhdf5 holds this text followed by its version, and `strip` leaves it.

@@ -10,12 +10,12 @@ const FOLDER_PREFIX: &str = "rank-";
 /// One process that a part stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
-    /// Its place among the recording's processes.
+    /// This is its place among the recording's processes.
     pub process: usize,
     pub rank: Option<Rank>,
 }
 
-/// Where one rank records, so that ranks that are each launched under `record` need not know of each other.
+/// Each rank records in a folder of its own, so that ranks that are each launched under `record` need not know of each other.
 pub fn folder_for(folder: &Path, rank: Rank) -> PathBuf {
     folder.join(format!("{FOLDER_PREFIX}{}", rank.number))
 }
@@ -40,10 +40,10 @@ pub(super) fn fold_twins(parts: Vec<Part>) -> Vec<Part> {
     kept
 }
 
-/// The size of the job, and its ranks that left no recording.
+/// Gives the size of the job, and its ranks that left no recording. A job of unknown size ends at the last rank seen.
 pub(super) fn missing(parts: &[Part]) -> (u32, Vec<u32>) {
     let ranks = || parts.iter().flat_map(|part| &part.origins).filter_map(|origin| origin.rank);
-    let (size, present) =
-        (ranks().map(|rank| rank.of).max().unwrap_or(0), FxHashSet::from_iter(ranks().map(|rank| rank.number)));
+    let size = ranks().map(|rank| rank.of.unwrap_or(rank.number + 1)).max().unwrap_or(0);
+    let present = FxHashSet::from_iter(ranks().map(|rank| rank.number));
     (size, (0..size).filter(|rank| !present.contains(rank)).collect())
 }
