@@ -85,6 +85,15 @@ int main(int argc, char **argv) {
             visit(group, 3, 1, 1);
             good(H5Gflush(group)), H5Gclose(group);
         }
+    } else if (IS("refreshing")) {
+        make("polled.h5", 200, list);
+        file = good(H5Fopen("polled.h5", 0, DEF));
+        for (int i = 0; i < 200; i += 7) {
+            snprintf(path, sizeof path, "%d", i);
+            hid_t group = good(H5Gopen2(file, path, DEF));
+            good(H5Grefresh(group)), H5Gclose(group);
+            visit(file, 20, 1, 0);
+        }
     } else if (IS("swmr")) {
         H5Pset_libver_bounds(list, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
         file = good(H5Fcreate("live.h5", H5F_ACC_TRUNC, DEF, list));

@@ -105,3 +105,55 @@ fn hdf5s_own_tools_are_reached() {
     folder.json("record --out dumped", &["h5dump", "-H", "-O", "data.h5"]);
     assert_eq!(self_checks(&folder.json("replay dumped", &[])), ["exact"]);
 }
+
+/// The model counts chunks that were never written, and takes a large attribute for many small ones.
+#[test]
+fn the_caches_are_never_said_to_take_more_memory_than_the_process_had() {
+    let script = "
+import h5py, numpy
+with h5py.File('data.h5', 'w') as file:
+    kept = [file.create_dataset(str(n), shape=(1 << 20,), dtype='f8', chunks=(1 << 20,)) for n in range(30)]
+    total = sum(dataset[0] for dataset in kept)
+    for n in range(1000):
+        file.create_group(f'g{n}').attrs['a'] = numpy.zeros(3500, 'u1')";
+    let (folder, python) = (Folder::new(), scipy_python());
+    folder.json("record --out recording", &["/usr/bin/time", "-f%M", "-opeak", &python, "-c", script]);
+    let peak = folder.read("peak").trim().parse::<f64>().unwrap() * 1024.0;
+    for figures in [&folder.json("tune recording", &[])["baseline"], &folder.json("replay recording", &[])] {
+        assert!(
+            (peak / 4.0..peak).contains(&number(&figures["resident_bytes"])),
+            "{peak}: {}",
+            figures["resident_bytes"]
+        );
+    }
+}
+
+/// Each file's `x` is read a row at a time, so a chunk of 10 or 20 rows is read that many times.
+#[test]
+fn datasets_of_one_name_are_kept_apart_unless_they_are_many_and_alike() {
+    let script = "
+import sys, h5py, numpy
+for name, rows in (word.split(':') for word in sys.argv[2:]):
+    with h5py.File(name, sys.argv[1], rdcc_nbytes=1000) as file:
+        if sys.argv[1] == 'w':
+            file.create_dataset('x', data=numpy.ones((40, 20000)), chunks=(int(rows), 20000), compression='gzip')
+        else:
+            dataset = file['x']
+            total = sum(dataset[row].sum() for row in range(40))";
+    for (files, expected) in [
+        (
+            "a.h5:10 b.h5:20",
+            &["/x in a.h5 is read and decompressed 10 times", "/x in b.h5 is read and decompressed 20 times"][..],
+        ),
+        (
+            "a.h5:10 b.h5:10",
+            &["/x in a.h5 is read and decompressed 10 times", "/x in b.h5 is read and decompressed 10 times"],
+        ),
+        ("a.h5:10 b.h5:10 c.h5:10 d.h5:10 e.h5:10", &["/x is read and decompressed 10 times"]),
+    ] {
+        let (folder, python) = (Folder::new(), scipy_python());
+        let program = |mode| Vec::from_iter([&python, "-c", script, mode].into_iter().chain(files.split(' ')));
+        folder.run(&program("w"));
+        assert_has(&folder.json("tune --no-verify", &program("r"))["advice"].to_string(), expected);
+    }
+}

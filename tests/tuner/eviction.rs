@@ -29,13 +29,17 @@ fn misses_are_predicted_from_a_run_without_it_and_a_run_with_it_is_replayed_exac
 }
 
 #[test]
-fn a_programs_own_evictions_and_flushes_of_objects_are_replayed_exactly() {
+fn a_programs_own_evictions_flushes_and_refreshes_of_objects_are_replayed_exactly() {
     for library in libraries() {
         let (folder, program) = (Folder::new(), library.program("files"));
-        for scenario in ["evicting", "flushing_objects"] {
+        for scenario in ["evicting", "flushing_objects", "refreshing"] {
             folder.json(&format!("record --out {scenario}"), &[&program, scenario]);
             let replay = folder.json(&format!("replay {scenario}"), &[]);
-            assert_eq!(self_checks(&replay), ["exact"], "{scenario} on {}", library.name);
+            assert!(
+                !self_checks(&replay).is_empty() && self_checks(&replay).iter().all(|&check| check == "exact"),
+                "{scenario} on {}",
+                library.name
+            );
             let real = folder.judged("run --config /dev/null", &[&program, scenario]).writes;
             assert!(sum(&replay, "writes").abs_diff(real) * 200 <= real, "{scenario} on {}", library.name);
         }
@@ -81,4 +85,14 @@ fn closes_inside_an_iteration_evict_nothing_and_rule_it_out() {
         let tuning = folder.json("tune --no-verify", &[&program, "visiting"]);
         assert!(!tuning["frontier"].as_array().unwrap().iter().any(evicts));
     }
+}
+
+#[test]
+#[ignore = "needs Open MPI"]
+fn it_is_not_recommended_for_a_build_that_refuses_it() {
+    let flags = [package_flags("hdf5-openmpi"), package_flags("ompi-c")].concat();
+    let (folder, workload) = (Folder::new(), Hdf5 { name: "parallel".into(), flags }.workload("many_files", 4));
+    folder.json("record --out recording", &folder.prepare(&workload, None));
+    let tuning = folder.json("tune recording --memory 24M", &[]);
+    assert!(!tuning["frontier"].as_array().unwrap().iter().chain([&tuning["recommended"]]).any(evicts), "{tuning}");
 }

@@ -8,6 +8,7 @@ mod cliffs;
 mod eviction;
 mod files;
 mod guards;
+mod h5py_suite;
 mod metadata;
 mod mpi;
 mod reruns;

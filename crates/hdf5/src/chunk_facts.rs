@@ -2,6 +2,7 @@
 
 use super::ChunkCounts;
 use super::chunks::ClosedDataset;
+use crate::search::DatasetTotal;
 use proftune_rules::Fact;
 use proftune_wire::chunks::Filter;
 
@@ -63,17 +64,16 @@ fn shape_for(axes: &[[u64; 3]], element_size: u64) -> Vec<u64> {
 }
 
 /// `latency` is that of a read and of a write.
-pub(super) fn fact(place: usize, closed: &ClosedDataset, tuned: &ChunkCounts, latency: [f64; 2]) -> Fact {
+pub(super) fn fact(place: usize, total: &DatasetTotal, tuned: &ChunkCounts, latency: [f64; 2]) -> Fact {
+    let closed = &total.sum;
     let (dataset, counts) = (&closed.dataset, &closed.counts[0]);
     let seconds = |counts: &ChunkCounts| {
         counts.seconds(dataset.filter) + counts.reads as f64 * latency[0] + counts.writes as f64 * latency[1]
     };
-    let name =
-        if dataset.name.is_empty() { "a dataset with no name".into() } else { String::from_utf8_lossy(&dataset.name) };
     let better = shape_text(shape_for(&dataset.axes, dataset.element_size.into()));
     let chunk = shape_text(dataset.axes.iter().map(|axis| axis[0]));
     Fact::about("chunked_dataset", &place.to_string())
-        .with("dataset", &*name)
+        .with("dataset", &*total.label)
         .with("path", &*String::from_utf8_lossy(&closed.path))
         .with("is_costliest", place == 0)
         // Without a layout, h5repack copies the old index as it is.

@@ -77,7 +77,7 @@ pub(super) fn facts(
     let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
     let mut facts = FactBase::default();
     facts.extend([circumstances(tuning, recording, found), slowest, largest]);
-    let datasets = found.survey.focus.iter().zip(&after.chunks.focus).enumerate();
+    let datasets = found.survey.costliest.iter().zip(&after.chunks.costliest).enumerate();
     facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),

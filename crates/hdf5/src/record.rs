@@ -98,6 +98,7 @@ pub(super) fn record_into(
         cut_short,
         read_latency,
         write_latency,
+        peak_resident: finished.peak_resident,
     };
     reporter.step(Stage::Replaying, 0, 0)?;
     match recording::pack_spools(&folder, reporter).and_then(|()| Ok(summary.write(&folder)?)) {

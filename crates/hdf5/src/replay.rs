@@ -209,7 +209,9 @@ impl Recording {
         });
         let events = sweep(self, &mut [&mut replayer, &mut chunks], None, reporter)?;
         let peak = replayer.peak_footprints.into_iter().map(|(peak, _)| peak).max().unwrap_or(0);
-        let (resident_bytes, missing_ranks) = (peak + chunks.totals[0].resident_bytes, self.missing_ranks().1);
+        let most = self.most_cache_memory().filter(|_| settings.is_none_or(Settings::is_empty)).unwrap_or(u64::MAX);
+        let (resident_bytes, missing_ranks) =
+            (most.min(peak + chunks.totals[0].resident_bytes), self.missing_ranks().1);
         if let Some(message) = clash {
             return Err(Error::Settings(message));
         }

@@ -48,6 +48,7 @@ pub unsafe fn open(
         let features = features_of([
             (FileInfo::WRITABLE, flags & WRITING != 0),
             (FileInfo::PARALLEL, list.is_parallel),
+            (FileInfo::MPI_BUILD, library.H5Pget_dxpl_mpio.is_some()),
             (FileInfo::SINGLE_WRITER, flags & SINGLE_WRITER != 0),
             (FileInfo::CORE_DRIVER, library.uses_core_driver(list.id)),
             (FileInfo::UNTRACED, tracing == Tracing::Impossible),

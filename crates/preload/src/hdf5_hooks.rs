@@ -143,6 +143,7 @@ hooks! {
             |library, real| private::object_flushed(library, file, address, real(file, address));
         H5AC_evict_tagged_metadata(file: Word, address: u64, global: Word) -> Status =
             |library, real| private::object_evicted(library, file, address, real(file, address, global));
+        H5AC_evict(file: Word) -> Status = |library, real| private::all_evicted(library, file, real(file));
         H5A__dense_iterate(a: Word, b: Word, c: Word, d: Word, e: Word, f: Word, g: Word, h: Word, i: Word) -> Status =
             |_, real| private::iterate(|| real(a, b, c, d, e, f, g, h, i));
         H5D__chunk_iter(a: Word, b: Word, c: Word) -> Status = |_, real| private::iterate(|| real(a, b, c));

@@ -84,8 +84,16 @@ pub unsafe fn object_flushed(library: &Library, file: Word, address: u64, status
 
 /// The event follows the lines that the evictions cause, as a protect's does.
 pub unsafe fn object_evicted(library: &Library, file: Word, address: u64, status: Status) -> Status {
-    if let Some(own) = EVICTING.take().filter(|_| status >= 0) {
-        unsafe { record(library, file, Event::Closed { address, own, in_force: true }) };
+    let closed = EVICTING.take().map(|own| Event::Closed { address, own, in_force: true });
+    if status >= 0 {
+        unsafe { record(library, file, closed.unwrap_or(Event::EvictObject(address))) };
+    }
+    status
+}
+
+pub unsafe fn all_evicted(library: &Library, file: Word, status: Status) -> Status {
+    if status >= 0 {
+        unsafe { record(library, file, Event::EvictAll) };
     }
     status
 }

@@ -69,6 +69,8 @@ impl FileInfo {
     pub const CORE_DRIVER: u32 = 128;
     /// The library cannot trace the metadata cache, so only the transfers of datasets are recorded.
     pub const UNTRACED: u32 = 256;
+    /// The library was built with MPI, whether or not this file uses it.
+    pub const MPI_BUILD: u32 = 512;
 
     pub fn has(self, feature: u32) -> bool {
         self.features & feature != 0
@@ -268,6 +270,8 @@ impl SpoolCodec {
             Event::Expunge { address, kind } => write(16, &[address], &[kind.into()]),
             Event::Owner(address) => write(18, &[address], &[]),
             Event::FlushObject(address) => write(19, &[address], &[]),
+            Event::EvictObject(address) => write(24, &[address], &[]),
+            Event::EvictAll => write(25, &[], &[]),
             Event::Closed { address, own, in_force } => {
                 write(20 + u8::from(own) + 2 * u8::from(in_force), &[address], &[])
             }
@@ -300,6 +304,8 @@ impl SpoolCodec {
             18 => Event::Owner(input.near(last)?),
             19 => Event::FlushObject(input.near(last)?),
             tag @ 20..24 => Event::Closed { address: input.near(last)?, own: tag & 1 != 0, in_force: tag & 2 != 0 },
+            24 => Event::EvictObject(input.near(last)?),
+            25 => Event::EvictAll,
             tag => return Some(Control::decode(tag, input, self.version)?.map_or(Record::Unknown, Record::Control)),
         };
         Some(Record::Event(event))

@@ -38,6 +38,10 @@ pub enum Event {
     /// The rest have no line in the trace. The entries that follow belong to the object whose header is here.
     Owner(u64),
     FlushObject(u64),
+    /// A refresh evicted the entries of the object whose header is here.
+    EvictObject(u64),
+    /// Every entry that could go was evicted, as at the start of single-writer access.
+    EvictAll,
     /// An object was closed for good. The flags say whether the program asks for eviction then, and whether it happened.
     Closed {
         address: u64,
@@ -48,7 +52,10 @@ pub enum Event {
 
 impl Event {
     pub fn is_line(&self) -> bool {
-        !matches!(self, Event::Owner(_) | Event::FlushObject(_) | Event::Closed { .. })
+        !matches!(
+            self,
+            Event::Owner(_) | Event::FlushObject(_) | Event::EvictObject(_) | Event::EvictAll | Event::Closed { .. }
+        )
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::entries::*;
 use super::ledger::Ledger;
-use super::objects::{Eviction, Ownership};
 use super::op::{Id, NO_ENTRY, Op, is_temporary};
-use super::resize::Sizing;
+use super::policy::Eviction;
+use super::sizing::Sizing;
 use super::state::CacheState;
 use crate::EntryKind;
 use proftune_base::memory;
@@ -38,9 +38,9 @@ pub struct Cache {
     /// The estimated memory behind the entries, now and at its highest since it was last taken.
     pub(super) footprint: u64,
     pub(super) peak_footprint: u64,
-    /// Every dirty entry, and some that are clean again.
+    /// It holds every dirty entry, and some that are clean again.
     pub(super) flush_queue: Vec<Id>,
-    /// Pairs of holder and held, from `Op::Hold`.
+    /// Each `Op::Hold` adds a holder and the entry that it holds.
     pub(super) holds: Vec<(Id, Id)>,
     /// The access count at which something beyond the access itself is due.
     pub(super) next_stop: u64,
@@ -55,7 +55,7 @@ impl Cache {
         Cache { notices: Some(Vec::new()), ..Cache::default() }
     }
 
-    /// The oldest first.
+    /// The oldest comes first.
     pub fn take_notices(&mut self) -> Vec<Notice> {
         self.notices.as_mut().map(std::mem::take).unwrap_or_default()
     }
@@ -153,6 +153,8 @@ impl Cache {
                 self.ledger.flushed += self.ledger.writes - before;
             }
             Op::Close { id, own, in_force } => self.close_object(id, own, in_force),
+            Op::EvictObject(id) => self.evict_object(id),
+            Op::EvictAll => self.evict_all(),
             Op::SetOwner { id, owner } => self.set_owner(id, owner),
             Op::Define { id, kind, size } => self.define(id, kind, size),
             Op::SetSize { id, size } => self.set_size(id, size),

@@ -9,22 +9,12 @@ use crate::EntryKind as Kind;
 const MICROSECOND: f64 = 1e-6;
 const NANOSECOND: f64 = 1e-9;
 
-/// Mostly the cache's hash table, which has a fixed size.
+/// This is mostly the cache's hash table, which has a fixed size.
 pub const OPEN_FILE_FOOTPRINT: u64 = 530 << 10;
-/// For one entry, whatever its size.
+/// Writing an entry takes this long, whatever its size.
 pub const WRITE_SECONDS: f64 = 4.0 * MICROSECOND;
-/// What the trace adds to the recorded run.
+/// The trace adds this to the recorded run.
 pub const TRACE_SECONDS_PER_EVENT: f64 = 400.0 * NANOSECOND;
-
-/// HDF5 first reads a guessed length of these types, and reads again if the entry is longer.
-#[inline]
-pub fn takes_second_read(kind: Kind, size: u32) -> bool {
-    match kind {
-        Kind::HEADER | Kind::LOCAL_HEAP_PREFIX => size > 512,
-        Kind::GLOBAL_HEAP => size > 4096,
-        _ => false,
-    }
-}
 
 /// The memory behind an entry of `size` bytes in the file: its image, and the structures decoded from it.
 #[inline]
@@ -59,7 +49,7 @@ pub fn typical_footprint(kind: Kind, counts: &KindCounts) -> f64 {
     counts.peak_size as f64 / mean as f64 * footprint(kind, mean as u32) as f64
 }
 
-/// Reading, checking, decoding, and freeing again.
+/// This covers reading, checking, decoding, and freeing again.
 pub fn load_seconds(kind: Kind, entries: u64, bytes: u64) -> f64 {
     let (each, per_byte) = match kind {
         Kind::HEADER => (4.5, 5.0),
@@ -80,7 +70,7 @@ pub fn io_seconds(ledger: &Ledger) -> f64 {
     Kind::all().zip(&ledger.by_kind).map(|(kind, counts)| kind_seconds(kind, counts)).sum()
 }
 
-/// Faulting memory in, and freeing it.
+/// This covers faulting memory in, and freeing it.
 pub fn memory_seconds(peak_footprint: u64) -> f64 {
     peak_footprint as f64 * 1.2 * NANOSECOND
 }

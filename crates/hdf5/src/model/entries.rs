@@ -11,7 +11,7 @@ pub struct Entry {
     older: Id,
     pub size: u32,
     pub parent: Id,
-    /// For an object header its first chunk, and for a chunk the next.
+    /// An object header points to its first chunk, and a chunk to the next.
     pub chunk: Id,
     /// The entries in the cache that keep this one there.
     pub holders: u32,
@@ -23,18 +23,18 @@ pub struct Entry {
 pub const RESIDENT: u16 = 1;
 pub const DIRTY: u16 = 2;
 pub const PINNED: u16 = 4;
-/// In the list, so open to eviction: resident, and neither protected, pinned nor held.
+/// The entry is in the list, and can be evicted. It is resident, and neither protected, pinned nor held.
 pub const LISTED: u16 = 8;
-/// Marked dirty while protected, which takes effect at the unprotect.
+/// It was marked dirty while protected, which takes effect at the unprotect.
 pub const DIRTIED: u16 = 16;
-/// Not yet given a place in the file.
+/// It has no place in the file yet.
 pub const TEMPORARY: u16 = 32;
 pub const WAS_RESIDENT: u16 = 64;
-/// In the queue that the next flush works through.
+/// It is in the queue that the next flush works through.
 pub const QUEUED: u16 = 128;
-/// Has been held by a child since it entered the cache.
+/// It has been held by a child since it entered the cache.
 pub const HAD_CHILD: u16 = 256;
-/// Counted in the cache's footprint.
+/// It counts in the cache's footprint.
 pub const IN_MEMORY: u16 = 512;
 
 impl Entry {
@@ -48,6 +48,16 @@ impl Entry {
     pub fn set(&mut self, flags: u16, on: bool) {
         self.flags = if on { self.flags | flags } else { self.flags & !flags };
     }
+}
+
+/// An entry's place in the list of its owner's entries that are in the cache. A header's chunks have their own list.
+#[derive(Clone, Copy, Default)]
+pub struct Ownership {
+    pub owner: Id,
+    pub previous: Id,
+    pub next: Id,
+    /// A header's list starts here.
+    pub first: Id,
 }
 
 /// The list is a ring through `NO_ENTRY`, so linking has no special cases.
@@ -93,6 +103,15 @@ impl Entries {
 
     pub fn listed(&self) -> u64 {
         self.listed
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        FIRST_ENTRY..self.table.len() as Id
+    }
+
+    /// The oldest comes first.
+    pub fn in_list(&self) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(self.oldest()), |&id| Some(self.newer_than(id))).take_while(|&id| id != NO_ENTRY)
     }
 
     pub fn oldest(&self) -> Id {

@@ -1,6 +1,5 @@
 //! What one cache did: by entry type, and over time.
 
-use super::cost;
 use crate::EntryKind;
 use proftune_base::memory;
 
@@ -88,13 +87,23 @@ pub struct Ledger {
     sample_doublings: u32,
 }
 
+/// HDF5 first reads a guessed length of these types, and reads again if the entry is longer.
+#[inline]
+fn takes_second_read(kind: EntryKind, size: u32) -> bool {
+    match kind {
+        EntryKind::HEADER | EntryKind::LOCAL_HEAP_PREFIX => size > 512,
+        EntryKind::GLOBAL_HEAP => size > 4096,
+        _ => false,
+    }
+}
+
 impl Ledger {
     #[inline]
     pub(super) fn count_load(&mut self, kind: EntryKind, size: u32, again: bool) {
         let counts = &mut self.by_kind[kind.index()];
         counts.misses += 1;
         counts.bytes_read += u64::from(size);
-        counts.second_reads += u64::from(cost::takes_second_read(kind, size));
+        counts.second_reads += u64::from(takes_second_read(kind, size));
         if again {
             counts.reloads += 1;
             counts.bytes_reloaded += u64::from(size);

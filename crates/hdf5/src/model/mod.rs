@@ -10,6 +10,7 @@ mod op;
 mod policy;
 mod process;
 mod resize;
+mod sizing;
 mod state;
 
 pub(crate) use cache::{Cache, Notice};

@@ -1,31 +1,12 @@
 //! The entries of one dataset or group: flushing them, and evicting them when it is closed.
 
 use super::cache::Cache;
-use super::entries::{DIRTY, PINNED};
+use super::entries::{DIRTY, Ownership, PINNED};
 use super::op::{Id, NO_ENTRY};
+use super::policy::Eviction;
 use crate::EntryKind;
 use proftune_base::memory;
 use std::iter::successors;
-
-/// An entry's place in the list of its owner's entries that are in the cache. A header's chunks have their own list.
-#[derive(Clone, Copy, Default)]
-pub struct Ownership {
-    owner: Id,
-    previous: Id,
-    next: Id,
-    /// For a header, the start of its list.
-    first: Id,
-}
-
-/// Whether closing an object evicts its entries.
-#[derive(Clone, Copy, Default)]
-pub enum Eviction {
-    #[default]
-    AsRecorded,
-    /// As the program itself asks.
-    Own,
-    Set(bool),
-}
 
 impl Cache {
     #[inline]
@@ -60,7 +41,7 @@ impl Cache {
         }
     }
 
-    /// Those in the cache, with the header last.
+    /// Gives those that are in the cache, with the header last.
     fn entries_of(&self, header: Id) -> Vec<Id> {
         let listed = |id: Id| (id != NO_ENTRY).then_some(id);
         let owned =
@@ -97,8 +78,26 @@ impl Cache {
             return;
         }
         self.flush_object(header);
-        // A parent is free to go once its children have.
-        let (mut left, mut before) = (self.entries_of(header), usize::MAX);
+        self.evict_those_free(self.entries_of(header));
+    }
+
+    /// A refresh has flushed the object by now.
+    pub(super) fn evict_object(&mut self, header: Id) {
+        self.evict_those_free(self.entries_of(header));
+        if self.held_by_kind[EntryKind::GLOBAL_HEAP.index()] > 0 {
+            let heaps = self.entries.in_list().filter(|&id| self.entries[id].kind == EntryKind::GLOBAL_HEAP);
+            self.evict_those_free(memory::collect(heaps));
+        }
+    }
+
+    pub(super) fn evict_all(&mut self) {
+        self.flush();
+        self.evict_those_free(memory::collect(self.entries.ids().filter(|&id| self.is_resident(id))));
+    }
+
+    /// A parent is free to go once its children have.
+    fn evict_those_free(&mut self, mut left: Vec<Id>) {
+        let mut before = usize::MAX;
         while left.len() < std::mem::replace(&mut before, left.len()) {
             left.retain(|&id| {
                 let stays = self.entries[id].is(PINNED) || self.is_held(id) || self.is_protected(id);

@@ -49,8 +49,11 @@ pub enum Op {
     Move(Id),
     Remove(Id),
     Flush,
-    /// Of the object with this header.
+    /// Writes the entries of the object with this header.
     FlushObject(Id),
+    /// Evicts the entries of the object with this header, and the global heaps.
+    EvictObject(Id),
+    EvictAll,
     /// The flags say whether the program asks for eviction on close, and whether it had that when recorded.
     Close {
         id: Id,

@@ -1,6 +1,5 @@
 //! Which settings a replay gives each cache.
 
-use super::objects::Eviction;
 use proftune_settings::{CacheConfig, ChunkCache, Settings};
 use proftune_wire::chunks::Dataset;
 use proftune_wire::record::Configuration;
@@ -15,7 +14,7 @@ pub enum DataGrowth {
 }
 
 impl DataGrowth {
-    /// Up to tenfold, in steps small enough to meet the sizes that only one of two caches can hold. The largest come
+    /// They go up to tenfold, in steps small enough to meet the sizes that only one of two caches can hold. The largest come
     /// first, since most cliffs show there.
     pub const CHECKED: [DataGrowth; 10] = {
         use DataGrowth::{LargerItems, MoreItems};
@@ -54,12 +53,22 @@ impl DataGrowth {
     }
 }
 
+/// Whether closing an object evicts its entries.
+#[derive(Clone, Copy, Default)]
+pub enum Eviction {
+    #[default]
+    AsRecorded,
+    /// The program's own request decides.
+    Own,
+    Set(bool),
+}
+
 #[derive(Clone, Debug)]
 pub enum Policy {
     Recorded,
-    /// As under `run`: laid over the program's own, which stays where the two clash.
+    /// They are laid over the program's own configuration, which stays where the two clash.
     Settings(Settings),
-    /// The same, as the caches look to a program with more data.
+    /// The caches also act as they would for a program with more data.
     Grown(Settings, DataGrowth),
 }
 

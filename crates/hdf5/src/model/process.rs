@@ -39,16 +39,16 @@ pub struct ClosedCache {
     pub holder: Vec<u8>,
     pub info: FileInfo,
     pub peak_footprint: u64,
-    /// `None` if the recording ends first.
+    /// There is none if the recording ends first.
     pub closed_at: Option<u64>,
     pub ledger: Ledger,
     pub final_state: CacheState,
     pub self_check: SelfCheck,
-    /// The last few that the program asked for.
+    /// These are the last few that the program asked for.
     pub own_configs: Vec<CacheConfig>,
-    /// The last that was replayed.
+    /// This is the last one that was replayed.
     pub config: CacheConfig,
-    /// The caches open once this one was, itself included.
+    /// This many caches were open once this one was, itself included.
     pub open_with: usize,
 }
 

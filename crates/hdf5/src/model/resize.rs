@@ -1,47 +1,9 @@
 //! How the size limit moves: on configuration, for large entries, and at the end of each epoch.
 
 use super::cache::Cache;
-use super::op::{FIRST_ENTRY, Id};
+use super::op::FIRST_ENTRY;
+use super::sizing::Sizing;
 use proftune_settings::*;
-use std::collections::VecDeque;
-
-pub struct Sizing {
-    config: CacheConfig,
-    pub limit: u64,
-    pub min_clean: u64,
-    pub evicts: bool,
-    /// Some admission since the last growth found no room.
-    pub full: bool,
-    /// The size above which an entry raises the limit; `u64::MAX` when none can.
-    flash_size: u64,
-    can_grow: bool,
-    can_shrink: bool,
-    /// The next protect has to make room.
-    just_shrank: bool,
-    /// The ledger's accesses and misses when the epoch began.
-    epoch_start: (u64, u64),
-    /// Oldest first.
-    markers: VecDeque<Id>,
-}
-
-/// A cache before its first configuration.
-impl Default for Sizing {
-    fn default() -> Self {
-        Sizing {
-            config: CacheConfig::default(),
-            limit: 4 << 20,
-            min_clean: 2 << 20,
-            evicts: true,
-            full: false,
-            flash_size: u64::MAX,
-            can_grow: false,
-            can_shrink: false,
-            just_shrank: false,
-            epoch_start: (0, 0),
-            markers: VecDeque::new(),
-        }
-    }
-}
 
 fn scaled(bytes: u64, factor: f64) -> u64 {
     (bytes as f64 * factor) as u64

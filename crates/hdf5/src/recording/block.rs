@@ -106,6 +106,7 @@ const NEWEST: u8 = 32;
 fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut Vec<u8>) {
     let (tag, id, extra) = match op {
         Op::Flush => return out.push(0),
+        Op::EvictAll => return out.push(31),
         Op::Define { id, kind, size } => {
             out.extend([1, kind.number()]);
             put_near(out, last_defined, id.into());
@@ -134,6 +135,7 @@ fn encode_op(op: Op, last_defined: &mut u64, last_address: &mut u64, out: &mut V
         Op::SetAddress { id, .. } => (22, id, None),
         Op::ProtectUnlessRemembered(id) => (23, id, None),
         Op::FlushObject(id) => (24, id, None),
+        Op::EvictObject(id) => (30, id, None),
         Op::SetOwner { id, owner } => (25, id, Some(owner)),
         Op::Close { id, own, in_force } => (26 + u8::from(own) + 2 * u8::from(in_force), id, None),
     };
@@ -171,6 +173,7 @@ impl BlockDecoder {
         while let Some(tag) = input.byte() {
             match tag {
                 0 => block.ops.push(Op::Flush),
+                31 => block.ops.push(Op::EvictAll),
                 1 => block.ops.push(self.decode_definition(&mut input, &mut last_defined)?),
                 FIRST_CONTROL_TAG.. => {
                     // On a copy, so that the cursor of this loop can stay in registers.
@@ -258,6 +261,7 @@ fn plain_op(tag: u8, id: Id) -> Option<Op> {
         17 => Op::Remove(id),
         23 => Op::ProtectUnlessRemembered(id),
         24 => Op::FlushObject(id),
+        30 => Op::EvictObject(id),
         26..30 => Op::Close { id, own: (tag - 26) & 1 != 0, in_force: tag >= 28 },
         _ => return None,
     })

@@ -193,6 +193,13 @@ impl Recording {
         self.summary.as_ref().map_or([0.0; 2], |summary| [summary.read_latency, summary.write_latency])
     }
 
+    /// The caches of one process cannot have taken more than this. A run that failed may not have reported its peak.
+    pub(crate) fn most_cache_memory(&self) -> Option<u64> {
+        /// The code of HDF5 and the C library takes more than this alone.
+        const LEAST_OTHER_MEMORY: u64 = 4 << 20;
+        self.summary.as_ref().filter(|summary| summary.exit_status == 0)?.peak_resident.checked_sub(LEAST_OTHER_MEMORY)
+    }
+
     /// The size of the MPI job, or 0, and its ranks that left no recording.
     pub(crate) fn missing_ranks(&self) -> (u32, Vec<u32>) {
         ranks::missing(&self.parts)

@@ -22,6 +22,8 @@ pub struct RunSummary {
     /// The seconds that the storage added to each.
     pub read_latency: f64,
     pub write_latency: f64,
+    /// This is the peak of the largest process in bytes, or 0 if it is not known.
+    pub peak_resident: u64,
 }
 
 /// Read first, since a later format may give a key another type.
@@ -72,6 +74,7 @@ impl RunSummary {
             cut_short: ranks.iter().any(|rank| rank.cut_short),
             read_latency: median(|rank| rank.read_latency),
             write_latency: median(|rank| rank.write_latency),
+            peak_resident: ranks.iter().map(|rank| rank.peak_resident).max()?,
         })
     }
 

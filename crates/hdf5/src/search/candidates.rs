@@ -10,47 +10,47 @@ pub const LEANEST: u64 = 32 * KIB;
 
 /// How a cache of some starting size reacts as the program runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Resizing {
-    /// The program's own configuration, size and all.
-    Own,
-    /// As the program's own configuration does.
-    Unchanged,
-    /// The same, from the program's own starting size, but up to the most that HDF5 allows.
+pub enum ResizePolicy {
+    /// The program's own configuration stays, size and all.
+    Baseline,
+    /// Only the size changes.
+    SizeOnly,
+    /// Only the largest size changes, to the most that HDF5 allows.
     Unbounded,
     /// Grows for large entries and for outright thrashing, but not for the first reads of a single pass.
-    Reluctant,
+    LowThreshold,
     /// Makes little more room for a large entry than it needs, so that the spare does not fill with small ones.
-    Snug,
+    SmallFlash,
     /// Grows early and fast, over short epochs.
-    Eager { epoch_length: i64 },
-    /// Grows as `Eager` does, and sheds what went unused for an epoch, down to a fraction of its starting size.
-    Shedding { epoch_length: i64 },
+    ShortEpochs { epoch_length: i64 },
+    /// Grows as `ShortEpochs` does, and sheds what went unused for an epoch, down to a fraction of its starting size.
+    AgeOut { epoch_length: i64 },
 }
 
-pub const OTHER_RESIZINGS: [Resizing; 5] = [
-    Resizing::Snug,
-    Resizing::Eager { epoch_length: 10_000 },
-    Resizing::Eager { epoch_length: 1000 },
-    Resizing::Shedding { epoch_length: 20_000 },
-    Resizing::Shedding { epoch_length: 2000 },
+pub const OTHER_POLICIES: [ResizePolicy; 5] = [
+    ResizePolicy::SmallFlash,
+    ResizePolicy::ShortEpochs { epoch_length: 10_000 },
+    ResizePolicy::ShortEpochs { epoch_length: 1000 },
+    ResizePolicy::AgeOut { epoch_length: 20_000 },
+    ResizePolicy::AgeOut { epoch_length: 2000 },
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Candidate {
     pub size: u64,
-    pub resizing: Resizing,
+    pub policy: ResizePolicy,
     /// The `max_size`, where it is not left to follow from the size.
     pub ceiling: Option<u64>,
     pub evicts_on_close: bool,
 }
 
-/// Up to the next of 1, 1.25, 1.5 and 1.75 times a power of two, which people can read.
+/// Rounds up to the next of 1, 1.25, 1.5 and 1.75 times a power of two, which people can read.
 pub fn rounded(size: u64) -> u64 {
     let size = size.clamp(4 * KIB, LARGEST);
     size.next_multiple_of(1 << (size.ilog2() - 2))
 }
 
-/// Powers of four across the whole range, and the curve's knees with a little to spare for pinned and dirty entries.
+/// Gives powers of four across the whole range, and the curve's knees with a little to spare for pinned and dirty entries.
 pub fn starting_sizes(curve: &MissCurve) -> Vec<u64> {
     let enough = rounded(curve.largest_working_set + curve.largest_working_set / 32).max(LEANEST);
     let ladder = std::iter::successors(Some(LEANEST), |size| Some(size * 4)).take_while(|&size| size < enough);
@@ -64,9 +64,9 @@ pub fn starting_sizes(curve: &MissCurve) -> Vec<u64> {
 impl Candidate {
     /// Starts from `base`, one of the program's own configurations.
     fn config(&self, base: &CacheConfig) -> CacheConfig {
-        if self.resizing == Resizing::Own {
+        if self.policy == ResizePolicy::Baseline {
             return base.clone();
-        } else if self.resizing == Resizing::Unbounded {
+        } else if self.policy == ResizePolicy::Unbounded {
             return CacheConfig { max_size: self.ceiling.unwrap_or(LARGEST) as usize, ..base.clone() };
         }
         // Room to grow costs nothing until the program needs it, and then it is what keeps a large entry cached.
@@ -86,21 +86,21 @@ impl Candidate {
             config.flash_incr_mode = FLASH_INCR_ADD_SPACE;
             (config.flash_multiple, config.flash_threshold) = (default.flash_multiple, default.flash_threshold);
         }
-        if config.incr_mode == INCR_OFF || self.resizing != Resizing::Unchanged {
+        if config.incr_mode == INCR_OFF || self.policy != ResizePolicy::SizeOnly {
             (config.incr_mode, config.increment) = (INCR_THRESHOLD, default.increment);
             (config.lower_hr_threshold, config.upper_hr_threshold) =
                 (default.lower_hr_threshold, default.upper_hr_threshold);
         }
-        match self.resizing {
-            Resizing::Own | Resizing::Unchanged | Resizing::Unbounded => {}
-            Resizing::Snug => config.flash_multiple = config.flash_multiple.min(1.1),
-            Resizing::Reluctant => config.lower_hr_threshold = 0.6,
-            Resizing::Eager { epoch_length } | Resizing::Shedding { epoch_length } => {
+        match self.policy {
+            ResizePolicy::Baseline | ResizePolicy::SizeOnly | ResizePolicy::Unbounded => {}
+            ResizePolicy::SmallFlash => config.flash_multiple = config.flash_multiple.min(1.1),
+            ResizePolicy::LowThreshold => config.lower_hr_threshold = 0.6,
+            ResizePolicy::ShortEpochs { epoch_length } | ResizePolicy::AgeOut { epoch_length } => {
                 (config.epoch_length, config.lower_hr_threshold) = (epoch_length, 0.99);
                 (config.apply_max_increment, config.decr_mode) = (false.into(), DECR_OFF);
             }
         }
-        if let Resizing::Shedding { .. } = self.resizing {
+        if let ResizePolicy::AgeOut { .. } = self.policy {
             (config.decr_mode, config.epochs_before_eviction) = (DECR_AGE_OUT, 1);
             (config.apply_max_decrement, config.empty_reserve) = (false.into(), default.empty_reserve);
             config.min_size = (size / 8).max(LEANEST as usize).min(config.min_size);

@@ -1,14 +1,14 @@
 //! Which of the outcomes are allowed, and which are worth running for real.
 
 use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
-use super::judge::Judge;
+use super::predictor::Predictor;
 use super::{BUDGET_FILL, Found, MOST_FINALISTS, Search};
 use crate::Error;
 use proftune_base::progress::Reporter;
 
 impl Search<'_> {
     /// Evicting on close needs a memory limit, and then must spare what the program comes back for.
-    pub(super) fn sound(&self) -> Vec<usize> {
+    pub(super) fn allowed(&self) -> Vec<usize> {
         let moves = |index: usize| self.outcomes[index].prediction.misses + self.outcomes[index].prediction.writes;
         let may_evict = |index: usize| self.budget.is_some() && moves(index) <= moves(0) + moves(0) / 4;
         self.all().into_iter().filter(|&index| !self.outcomes[index].evicts_on_close() || may_evict(index)).collect()
@@ -19,31 +19,32 @@ impl Search<'_> {
         self.outcomes[index].metadata_from == 0
     }
 
-    /// If nothing fits, the nearest.
+    /// Gives the nearest if nothing fits.
     pub(super) fn within_budget(&self) -> Vec<usize> {
-        let sound = self.sound();
-        let Some(budget) = self.budget else { return sound };
+        let allowed = self.allowed();
+        let Some(budget) = self.budget else { return allowed };
         let fits = |index: usize, fill: f64| self.point(index).bytes <= budget * fill;
         // The program's own metadata cache is taken as it is, whatever goes with it.
         let capped = |index: usize| self.outcomes[index].has_ceiling || self.keeps_metadata_cache(index);
-        let mut fitting = sound.clone();
+        let mut fitting = allowed.clone();
         fitting.retain(|&index| if index == 0 { fits(0, 1.0) } else { capped(index) && fits(index, BUDGET_FILL) });
         if fitting.is_empty() {
-            let least = leanest(sound.clone(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
-            fitting = sound;
+            let least =
+                leanest(allowed.clone(), |index| self.point(index)).map_or(0.0, |index| self.point(index).bytes);
+            fitting = allowed;
             fitting.retain(|&index| self.point(index).bytes <= (least * 1.05).max(budget));
         }
         fitting
     }
 
-    /// Better than the program as it is, on the recorded data.
+    /// Whether it is better than the baseline on the recorded data.
     fn gains(&self, index: usize) -> bool {
         let [tuned, own] =
-            [index, 0].map(|index| self.effort(&self.outcomes[index].totals, &self.outcomes[index].chunks.totals));
+            [index, 0].map(|index| self.cost(&self.outcomes[index].totals, &self.outcomes[index].chunks.totals));
         tuned.is_no_worse_than(own) && self.point(index).improves_on(self.point(0), 0.0)
     }
 
-    /// Of the outcomes that are alike today, the one that does best with twice the data, and then the simplest.
+    /// Among the outcomes that are alike today, picks the one that does best with twice the data, and then the simplest.
     fn most_scalable_like(
         &mut self,
         chosen: usize,
@@ -63,7 +64,7 @@ impl Search<'_> {
     }
 
     /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
-    fn has_idle_fields(&self, index: usize, eligible: &[usize]) -> bool {
+    fn has_needless_fields(&self, index: usize, eligible: &[usize]) -> bool {
         let is_plainer = |&place: &usize| {
             let [this, other] = [index, place].map(|index| &self.outcomes[index]);
             other.chunks.settings == this.chunks.settings
@@ -75,7 +76,8 @@ impl Search<'_> {
 
     /// The model's times are estimates, so beside its best, the fastest point and a leaner one get their chance.
     fn pick(&mut self, eligible: &[usize], reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
-        let eligible = Vec::from_iter(eligible.iter().copied().filter(|&index| !self.has_idle_fields(index, eligible)));
+        let eligible =
+            Vec::from_iter(eligible.iter().copied().filter(|&index| !self.has_needless_fields(index, eligible)));
         let point = |index| self.point(index);
         let best = leanest_nearly_fastest(&eligible, point, 0.0);
         let leaner = best.and_then(|best| leanest_nearly_fastest(&eligible, point, point(best).seconds * 0.12));
@@ -114,13 +116,13 @@ impl Search<'_> {
         };
         let avoided_cliff =
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0).filter(|_| finalists.is_empty());
-        let gaps = &self.judge.as_recorded.gaps;
+        let gaps = &self.predictor.as_recorded.gaps;
         let is_trusted = !finalists.is_empty() && gaps.iter().all(|gap| gap.allows_prediction());
         if !gaps.is_empty() {
             self.add_guesses(&mut finalists, over_budget, reporter)?;
         }
         let frontier = frontier(&self.all(), |index| self.point(index));
-        let (Judge { as_recorded, survey, latency, .. }, outcomes) = (self.judge, self.outcomes);
+        let (Predictor { as_recorded, survey, latency, .. }, outcomes) = (self.predictor, self.outcomes);
         Ok(Found {
             as_recorded,
             survey,

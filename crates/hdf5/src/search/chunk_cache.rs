@@ -1,12 +1,12 @@
 //! The search for the chunk cache's settings.
 
 use super::cliffs::TOLERANCE;
+use super::datasets::DatasetSummary;
 use super::frontier::{Point, frontier, leanest_nearly_fastest};
-use super::judge::Judge;
-use crate::chunks::{ChunkTotals, ClosedDataset};
+use super::predictor::{ChunkOutcome, Predictor};
+use crate::Error;
 use crate::gap::Gap;
 use crate::model::{DataGrowth, Policy};
-use crate::{ChunkCounts, Error};
 use proftune_base::progress::Reporter;
 use proftune_settings::{ChunkSettings, Settings};
 
@@ -17,49 +17,12 @@ const LARGEST: u64 = 1 << 30;
 const MOST_SLOTS: u64 = 4 << 20;
 const SLOTS_FOR_A_CHUNK: u64 = 10;
 
-/// Settings for the chunk cache, and what the model makes of them.
-#[derive(Clone, Default)]
-pub struct ChunkOutcome {
-    pub settings: ChunkSettings,
-    pub totals: ChunkTotals,
-    /// For each of the costliest datasets.
-    pub focus: Vec<ChunkCounts>,
-    /// With more data, the program could be slower than under its own settings.
-    pub has_cliff: bool,
-}
-
-/// The datasets of the program as it is, those of one name together.
-#[derive(Default)]
-pub struct Survey {
-    /// The costliest first.
-    pub focus: Vec<ClosedDataset>,
-    pub bytes_touched: u64,
-    /// Of the datasets whose chunks move more than once: the most bytes in one file, and the smallest chunk.
-    pub largest_reused: u64,
-    pub smallest_reused_chunk: Option<u64>,
-    pub most_slots: u64,
-    /// The largest `rdcc_nbytes` that the program gives a dataset.
-    pub largest_own_size: u64,
-    /// The least `rdcc_nbytes` that takes from no dataset what it could come to need.
-    pub smallest_safe_size: u64,
-}
-
-/// A chunk cache never grows, so one below the dataset's own must hold ten times all that the program comes back for.
-/// If it comes back for nothing, that is still one transfer's chunks: larger transfers may no longer end where chunks do.
-pub fn smallest_safe_size(closed: &ClosedDataset) -> u64 {
-    let needed = match closed.is_revisited {
-        true => closed.bytes_touched,
-        false => closed.largest_transfer.saturating_mul(closed.chunk_bytes()),
-    };
-    needed.saturating_mul(DataGrowth::MOST).min(closed.dataset.own.nbytes)
-}
-
 fn prime_from(least: u64) -> u64 {
     (least.max(3)..).find(|&number| (2..=number.isqrt()).all(|divisor| number % divisor != 0)).unwrap_or(least)
 }
 
-impl Survey {
-    /// Powers of two, with the halves between them among the larger, up to what the most data could fill.
+impl DatasetSummary {
+    /// Gives powers of two, with the halves between them among the larger, up to what the most data could fill.
     fn sizes(&self) -> Vec<u64> {
         let powers = std::iter::successors(Some(SMALLEST), |size| Some(size * 2));
         let steps = powers.flat_map(|size| [size].into_iter().chain((size >= 4 << 20).then_some(size * 3 / 2)));
@@ -79,14 +42,14 @@ impl Survey {
 
 /// Finds out which of `outcomes` have a cliff. A larger cache can have one too: once it overflows, it reads whole the
 /// unfiltered chunks that bypassed the smaller one, and it searches a longer list at each eviction.
-fn mark_cliffs(judge: &Judge, outcomes: &mut [ChunkOutcome], reporter: &mut Reporter) -> Result<(), Error> {
+fn mark_cliffs(predictor: &Predictor, outcomes: &mut [ChunkOutcome], reporter: &mut Reporter) -> Result<(), Error> {
     // The settings also reach the sources of a virtual dataset, and the recording does not show what those need.
-    let reaches_unseen = judge.as_recorded.gaps.contains(&Gap::VirtualDatasets);
-    let least = if reaches_unseen { judge.survey.largest_own_size } else { judge.survey.smallest_safe_size };
+    let reaches_unseen = predictor.as_recorded.gaps.contains(&Gap::VirtualDatasets);
+    let least = if reaches_unseen { predictor.survey.largest_own_size } else { predictor.survey.smallest_safe_size };
     for outcome in &mut *outcomes {
         outcome.has_cliff = outcome.settings.nbytes.is_some_and(|size| size < least);
     }
-    let seconds = |outcome: &ChunkOutcome| judge.seconds(&judge.as_recorded, &outcome.totals);
+    let seconds = |outcome: &ChunkOutcome| predictor.seconds(&predictor.as_recorded, &outcome.totals);
     for growth in DataGrowth::CHECKED {
         let left = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.has_cliff));
         if left.is_empty() {
@@ -94,7 +57,7 @@ fn mark_cliffs(judge: &Judge, outcomes: &mut [ChunkOutcome], reporter: &mut Repo
         }
         let settings = [ChunkSettings::default()].into_iter().chain(left.iter().map(|outcome| outcome.settings));
         let policies = settings.map(|chunks| Policy::Grown(Settings::default().with_chunk_cache(chunks), growth));
-        let grown = judge.replay_chunks(&Vec::from_iter(policies), reporter)?;
+        let grown = predictor.replay_chunks(&Vec::from_iter(policies), reporter)?;
         for (outcome, tuned) in left.into_iter().zip(&grown[1..]) {
             outcome.has_cliff = seconds(tuned) > seconds(&grown[0]) * TOLERANCE;
         }
@@ -104,18 +67,18 @@ fn mark_cliffs(judge: &Judge, outcomes: &mut [ChunkOutcome], reporter: &mut Repo
 
 /// The settings that are worth combining with the metadata cache's. `point` gives the whole program's time and memory.
 pub fn search(
-    judge: &Judge,
+    predictor: &Predictor,
     has_budget: bool,
     point: impl Fn(&ChunkOutcome) -> Point,
     reporter: &mut Reporter,
 ) -> Result<Vec<ChunkOutcome>, Error> {
-    let (survey, baseline) = (&judge.survey, &judge.chunks);
+    let (survey, baseline) = (&predictor.survey, &predictor.chunks);
     if survey.smallest_reused_chunk.is_none() && baseline.totals.resident_bytes < 1 << 20 {
         return Ok(Vec::new());
     }
     let mut try_out = |candidates: Vec<ChunkSettings>| {
         let policy = |&chunks: &ChunkSettings| Policy::Settings(Settings::default().with_chunk_cache(chunks));
-        let mut outcomes = judge.replay_chunks(&Vec::from_iter(candidates.iter().map(policy)), reporter)?;
+        let mut outcomes = predictor.replay_chunks(&Vec::from_iter(candidates.iter().map(policy)), reporter)?;
         outcomes.iter_mut().zip(candidates).for_each(|(outcome, settings)| outcome.settings = settings);
         Ok::<_, Error>(outcomes)
     };
@@ -141,7 +104,7 @@ pub fn search(
     let mut worthy = Vec::from_iter(ladder.into_iter().filter(is_worthy));
     let plain = worthy.len();
     worthy.extend(variants.into_iter().filter(is_worthy));
-    mark_cliffs(judge, &mut worthy, reporter)?;
+    mark_cliffs(predictor, &mut worthy, reporter)?;
     let (ladder, variants) = worthy.split_at(plain);
     let serves_as = |other: &ChunkOutcome, outcome: &ChunkOutcome| {
         other.has_cliff <= outcome.has_cliff && point(other).resembles(point(outcome))

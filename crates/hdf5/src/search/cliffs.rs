@@ -21,13 +21,13 @@ struct Grown {
 #[derive(Default)]
 pub struct GrownReplays {
     known: BTreeMap<(usize, usize), Grown>,
-    /// Where the last cliff was. Similar settings tend to have theirs there too.
+    /// The last cliff was at this place. Similar settings tend to have theirs there too.
     likeliest: usize,
 }
 
 impl Search<'_> {
     fn grown(&self, totals: &Totals, growth: DataGrowth) -> Grown {
-        let (mut seconds, factor) = (self.judge.seconds(totals, &self.judge.chunks.totals), growth.factor());
+        let (mut seconds, factor) = (self.predictor.seconds(totals, &self.predictor.chunks.totals), growth.factor());
         // A group's names are in one entry, so with more of them each of the more frequent reloads is longer too.
         for kind in [EntryKind::LOCAL_HEAP_PREFIX, EntryKind::LOCAL_HEAP] {
             seconds += (factor - 1.0) * cost::load_seconds(kind, 0, totals.ledger.by_kind[kind.index()].bytes_reloaded);
@@ -39,7 +39,7 @@ impl Search<'_> {
         Grown { seconds, resident_bytes }
     }
 
-    /// Makes the replays that are still missing, of these outcomes and of the program as it is.
+    /// Makes the replays that are still missing, of these outcomes and of the baseline.
     fn replay_grown(&mut self, indexes: &[usize], places: &[usize], reporter: &mut Reporter) -> Result<(), Error> {
         let indexes = indexes.iter().map(|&index| self.outcomes[index].metadata_from).chain([0]);
         let mut missing = Vec::from_iter(indexes.flat_map(|index| places.iter().map(move |&place| (index, place))));
@@ -49,7 +49,7 @@ impl Search<'_> {
         let policies = Vec::from_iter(missing.iter().map(|&(index, place)| {
             Policy::Grown(self.outcomes[index].prediction.settings.clone(), DataGrowth::CHECKED[place])
         }));
-        for (key, totals) in missing.into_iter().zip(self.judge.replay(&policies, reporter)?) {
+        for (key, totals) in missing.into_iter().zip(self.predictor.replay(&policies, reporter)?) {
             let grown = self.grown(&totals, DataGrowth::CHECKED[key.1]);
             self.grown.known.insert(key, grown);
         }
@@ -70,13 +70,13 @@ impl Search<'_> {
         let is_smaller = |new: &CacheConfig, own: &CacheConfig| {
             new.initial_size < own.initial_size || new.min_size < own.min_size || new.max_size < own.max_size
         };
-        let bases = self.judge.bases();
+        let bases = self.predictor.bases();
         settings.parts().any(|part| bases.iter().any(|own| is_smaller(&part.laid_over(own), own)))
     }
 
-    /// Under a memory limit, only the sizes of data count at which the program as it is would keep that limit.
+    /// Under a memory limit, only the sizes of data count at which the baseline would keep that limit.
     pub(super) fn has_cliff(&mut self, index: usize, reporter: &mut Reporter) -> Result<bool, Error> {
-        let (index, recorded) = (self.outcomes[index].metadata_from, &self.judge.as_recorded);
+        let (index, recorded) = (self.outcomes[index].metadata_from, &self.predictor.as_recorded);
         if index == 0 {
             return Ok(false);
         }

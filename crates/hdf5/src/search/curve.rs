@@ -108,7 +108,7 @@ pub struct MissCurve {
     read_latency: f64,
     open: FxHashMap<u32, Stack>,
     current: u32,
-    /// How many processes this one stands for.
+    /// This process stands for so many.
     weight: f64,
     /// For each step, the seconds that a cache of that size saves over one a step smaller.
     savings: Vec<f64>,

@@ -29,13 +29,13 @@ impl Point {
         self.seconds - other.seconds <= (other.seconds * NEARLY).max(LEAST_SECONDS).max(noise)
     }
 
-    /// Faster, or leaner at no cost in time.
+    /// Whether it is faster, or leaner at no cost in time.
     pub fn improves_on(self, other: Point, noise: f64) -> bool {
         let as_fast = self.seconds - other.seconds <= (other.seconds * AS_FAST).max(LEAST_SECONDS).max(noise);
         self.is_faster_than(other, noise) || (self.is_leaner_than(other) && as_fast)
     }
 
-    /// Too close in both for the difference to matter.
+    /// Whether the two are too close in both time and memory for the difference to matter.
     pub fn resembles(self, other: Point) -> bool {
         (self.seconds - other.seconds).abs() <= other.seconds * 0.005
             && (self.bytes - other.bytes).abs() <= (other.bytes * 0.03).max(LEAST_BYTES / 16.0)
@@ -57,7 +57,7 @@ pub fn leanest_nearly_fastest<T: Copy>(items: &[T], point: impl Fn(T) -> Point, 
     leanest(items.iter().copied().filter(|&item| point(item).is_nearly_as_fast_as(best, noise)), &point)
 }
 
-/// From the leanest to the fastest, the items that nothing beats in both.
+/// Gives the items that nothing beats in both time and memory, from the leanest to the fastest.
 pub fn frontier<T: Copy>(items: &[T], point: impl Fn(T) -> Point) -> Vec<T> {
     let mut sorted = items.to_vec();
     sorted.sort_by(|&a, &b| {

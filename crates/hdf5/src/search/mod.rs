@@ -5,23 +5,26 @@ mod choice;
 mod chunk_cache;
 mod cliffs;
 mod curve;
+mod datasets;
 pub(super) mod frontier;
-mod judge;
+mod groups;
+mod predictor;
 mod sections;
 mod totals;
 
-pub use judge::Prediction;
+pub(super) use datasets::DatasetTotal;
+pub use predictor::Prediction;
 pub(super) use totals::Totals;
 
 use super::chunks::ChunkTotals;
 use super::gap::Gap;
 use super::model::Policy;
 use super::{Error, Recording, TuneOptions};
-use candidates::{Candidate, LARGEST, LEANEST, OTHER_RESIZINGS, Resizing, rounded, starting_sizes};
-use chunk_cache::{ChunkOutcome, Survey};
+use candidates::{Candidate, LARGEST, LEANEST, OTHER_POLICIES, ResizePolicy, rounded, starting_sizes};
 use cliffs::GrownReplays;
+use datasets::DatasetSummary;
 use frontier::{Point, fastest, leanest_nearly_fastest};
-use judge::Judge;
+use predictor::{ChunkOutcome, Predictor};
 use proftune_base::parallel::with_pool;
 use proftune_base::progress::{Reporter, Stage};
 use proftune_settings::Settings;
@@ -52,14 +55,14 @@ impl Outcome {
 }
 
 #[derive(Clone, Copy)]
-struct Effort {
+struct Cost {
     seconds: f64,
     reads: u64,
 }
 
-impl Effort {
+impl Cost {
     /// Reads are exact and times are estimates, so extra reads must be paid for by a clear gain in time.
-    fn is_no_worse_than(self, other: Effort) -> bool {
+    fn is_no_worse_than(self, other: Cost) -> bool {
         let reads_more = self.reads > other.reads + other.reads / 100;
         self.seconds <= other.seconds * if reads_more { 0.96 } else { 1.02 }
     }
@@ -67,24 +70,24 @@ impl Effort {
 
 pub(super) struct Found {
     pub as_recorded: Totals,
-    pub survey: Survey,
+    pub survey: DatasetSummary,
     /// Of a read and of a write, as the predictions have them.
     pub latency: [f64; 2],
-    /// The program as it is comes first.
+    /// The baseline comes first.
     pub outcomes: Vec<Outcome>,
     pub frontier: Vec<usize>,
-    /// What is worth running for real, the best first. Empty when nothing improves on the program as it is.
+    /// These are worth running for real, the best first. There are none if nothing improves on the baseline.
     pub finalists: Vec<usize>,
     /// The model vouches for the first of them, so that it can be recommended without reruns.
     pub is_trusted: bool,
-    /// The program as it is takes more memory than allowed, so any finalist is better.
+    /// The baseline takes more memory than allowed, so any finalist is better.
     pub over_budget: bool,
     /// The best outcome on this data, if every one that gains was left out because it could lose on more.
     pub avoided_cliff: Option<usize>,
 }
 
 struct Search<'a> {
-    judge: Judge<'a>,
+    predictor: Predictor<'a>,
     budget: Option<f64>,
     outcomes: Vec<Outcome>,
     grown: GrownReplays,
@@ -95,15 +98,15 @@ pub(super) fn search(recording: &Recording, options: &TuneOptions, reporter: &mu
         reporter.step(Stage::Searching, 0, ROUNDS)?;
         let [measured, writing] = recording.latency();
         let latency = [options.read_latency.map_or(measured, |given| given.as_secs_f64()), writing];
-        let judge = Judge::new(recording, pool, latency, reporter)?;
-        let has_trace = judge.as_recorded.ledger.accesses > 0;
-        if !has_trace && !judge.as_recorded.gaps.iter().any(|gap| matches!(gap, Gap::Untraced(_))) {
+        let predictor = Predictor::new(recording, pool, latency, reporter)?;
+        let has_trace = predictor.as_recorded.ledger.accesses > 0;
+        if !has_trace && !predictor.as_recorded.gaps.iter().any(|gap| matches!(gap, Gap::Untraced(_))) {
             return Err(Error::Program(
                 "the recording holds no access to any cache, so there is nothing to tune".into(),
             ));
         }
         let budget = options.memory.map(|bytes| bytes as f64);
-        let mut search = Search { judge, budget, outcomes: Vec::new(), grown: GrownReplays::default() };
+        let mut search = Search { predictor, budget, outcomes: Vec::new(), grown: GrownReplays::default() };
         reporter.step(Stage::Searching, 1, ROUNDS)?;
         if has_trace {
             search.try_sizes(reporter)?;
@@ -129,13 +132,13 @@ impl Search<'_> {
         (0..self.outcomes.len()).collect()
     }
 
-    /// `None` stands for the program as it is.
+    /// `None` stands for the baseline.
     fn try_out(
         &mut self,
         candidates: impl IntoIterator<Item = Option<Candidate>>,
         reporter: &mut Reporter,
     ) -> Result<(), Error> {
-        let bases = self.judge.bases();
+        let bases = self.predictor.bases();
         let mut fresh: Vec<(Option<Candidate>, Settings)> = Vec::new();
         for candidate in candidates {
             let settings = candidate.map(|candidate| candidate.settings(&bases)).unwrap_or_default();
@@ -148,17 +151,17 @@ impl Search<'_> {
             }
         }
         let policies: Vec<_> = fresh.iter().map(|(_, settings)| Policy::Settings(settings.clone())).collect();
-        for ((candidate, settings), totals) in fresh.into_iter().zip(self.judge.replay(&policies, reporter)?) {
+        for ((candidate, settings), totals) in fresh.into_iter().zip(self.predictor.replay(&policies, reporter)?) {
             let has_ceiling = candidate.is_some_and(|candidate| candidate.ceiling.is_some());
             self.outcomes.push(Outcome { candidate, ..self.outcome(settings, totals, has_ceiling) });
         }
         Ok(())
     }
 
-    /// For the next place in `outcomes`.
+    /// The result must go in the next place of `outcomes`.
     fn outcome(&self, settings: Settings, totals: Totals, has_ceiling: bool) -> Outcome {
         let (prediction, chunks) =
-            (self.judge.predict(settings, &totals, &self.judge.chunks), self.judge.chunks.clone());
+            (self.predictor.predict(settings, &totals, &self.predictor.chunks), self.predictor.chunks.clone());
         Outcome {
             prediction,
             totals: totals.into(),
@@ -170,33 +173,33 @@ impl Search<'_> {
     }
 
     fn try_sizes(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
-        let sizes = starting_sizes(&self.judge.curve).into_iter();
+        let sizes = starting_sizes(&self.predictor.curve).into_iter();
         // Under a budget the cache must not outgrow what was judged, so its ceiling is its size.
         let capped = self.budget.is_some();
         let candidates = sizes.flat_map(|size| {
-            let lean = if capped { (Resizing::Unchanged, Some(size)) } else { (Resizing::Reluctant, None) };
-            [(Resizing::Unchanged, None), lean]
-                .map(|(resizing, ceiling)| Some(Candidate { size, resizing, ceiling, evicts_on_close: false }))
+            let lean = if capped { (ResizePolicy::SizeOnly, Some(size)) } else { (ResizePolicy::LowThreshold, None) };
+            [(ResizePolicy::SizeOnly, None), lean]
+                .map(|(policy, ceiling)| Some(Candidate { size, policy, ceiling, evicts_on_close: false }))
         });
-        let unbounded = Candidate { size: 0, resizing: Resizing::Unbounded, ceiling: None, evicts_on_close: false };
-        let evicting = |size, resizing, ceiling| Some(Candidate { size, resizing, ceiling, evicts_on_close: true });
+        let unbounded = Candidate { size: 0, policy: ResizePolicy::Unbounded, ceiling: None, evicts_on_close: false };
+        let evicting = |size, policy, ceiling| Some(Candidate { size, policy, ceiling, evicts_on_close: true });
         let lean = [LEANEST * 2, LEANEST * 8].map(|size| match capped {
-            true => evicting(size, Resizing::Unchanged, Some(size)),
-            false => evicting(size, Resizing::Reluctant, None),
+            true => evicting(size, ResizePolicy::SizeOnly, Some(size)),
+            false => evicting(size, ResizePolicy::LowThreshold, None),
         });
-        let can_evict =
-            self.judge.as_recorded.ledger.closes >= FEWEST_CLOSES && !self.judge.as_recorded.closes_in_iteration;
-        let evicting = [evicting(0, Resizing::Own, None)].into_iter().chain(lean).filter(|_| can_evict);
+        let can_evict = self.predictor.as_recorded.ledger.closes >= FEWEST_CLOSES
+            && !self.predictor.as_recorded.forbids_evict_on_close;
+        let evicting = [evicting(0, ResizePolicy::Baseline, None)].into_iter().chain(lean).filter(|_| can_evict);
         self.try_out([None, Some(unbounded)].into_iter().chain(candidates).chain(evicting), reporter)
     }
 
-    /// Around the best so far: nearby sizes, and other ways of growing and shrinking.
+    /// Tries sizes near the best so far, and other ways of growing and shrinking.
     fn refine(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
         let mut eligible = self.within_budget();
         eligible.retain(|&index| {
             self.outcomes[index]
                 .candidate
-                .is_some_and(|candidate| !matches!(candidate.resizing, Resizing::Own | Resizing::Unbounded))
+                .is_some_and(|candidate| !matches!(candidate.policy, ResizePolicy::Baseline | ResizePolicy::Unbounded))
         });
         let centres = [
             leanest_nearly_fastest(&eligible, |index| self.point(index), 0.0),
@@ -217,7 +220,7 @@ impl Search<'_> {
                     ..centre
                 }));
             }
-            candidates.extend(OTHER_RESIZINGS.map(|resizing| Candidate { resizing, ceiling, ..centre }));
+            candidates.extend(OTHER_POLICIES.map(|policy| Candidate { policy, ceiling, ..centre }));
         }
         self.try_out(candidates.into_iter().map(Some), reporter)
     }
@@ -225,10 +228,12 @@ impl Search<'_> {
     /// The `max_size` that would fill the budget, if more entries take memory as this outcome's do.
     fn ceiling_in_budget(&self, index: usize) -> Option<u64> {
         let totals = &self.outcomes[index].totals;
-        let fixed = totals.most_open as f64 * super::model::cost::OPEN_FILE_FOOTPRINT as f64;
+        let fixed =
+            self.predictor.metadata_excess.correct(totals.most_open as u64 * super::model::cost::OPEN_FILE_FOOTPRINT)
+                as f64;
         let per_byte = (totals.resident_bytes() as f64 - fixed).max(1.0) / totals.ledger.peak_size.max(1) as f64;
         // The chunk caches can be made smaller too, if they take more than their half.
-        let chunks = (self.judge.chunks.totals.resident_bytes as f64).min(self.budget? / 2.0);
+        let chunks = (self.predictor.chunks.totals.resident_bytes as f64).min(self.budget? / 2.0);
         let size = (((self.budget? * BUDGET_FILL - fixed - chunks) / per_byte) as u64).clamp(4 << 10, LARGEST);
         Some(size >> (size.ilog2() - 3) << (size.ilog2() - 3))
     }
@@ -242,13 +247,13 @@ impl Search<'_> {
                 None => !outcome.evicts_on_close(),
             });
             let usable = Vec::from_iter(usable.filter(|outcome| outcome.candidate.is_none_or(|one| one.size >= least)));
-            let sections = sections::compose(&self.outcomes[0], &usable, self.judge.latency, tolerance);
+            let sections = sections::compose(&self.outcomes[0], &usable, self.predictor.latency, tolerance);
             composed.extend(sections.filter(|(settings, _)| !settings.is_empty()));
         }
         composed.dedup();
         let best = leanest_nearly_fastest(&self.within_budget(), |index| self.point(index), 0.0).unwrap_or(0);
         let policies = Vec::from_iter(composed.iter().map(|(settings, _)| Policy::Settings(settings.clone())));
-        for ((settings, has_ceiling), totals) in composed.into_iter().zip(self.judge.replay(&policies, reporter)?) {
+        for ((settings, has_ceiling), totals) in composed.into_iter().zip(self.predictor.replay(&policies, reporter)?) {
             let outcome = self.outcome(settings, totals, has_ceiling);
             if outcome.prediction.point().improves_on(self.point(best), 0.0) {
                 self.outcomes.push(outcome);
@@ -259,13 +264,13 @@ impl Search<'_> {
 
     /// The two caches' work adds up, so each pairing of their settings needs no replay of its own.
     fn try_chunk_caches(&mut self, reporter: &mut Reporter) -> Result<(), Error> {
-        let best = leanest_nearly_fastest(&self.sound(), |index| self.point(index), 0.0).unwrap_or(0);
-        let (judge, totals) = (&self.judge, &self.outcomes[best].totals);
-        let point = |chunks: &ChunkOutcome| judge.predict(Settings::default(), totals, chunks).point();
+        let best = leanest_nearly_fastest(&self.allowed(), |index| self.point(index), 0.0).unwrap_or(0);
+        let (predictor, totals) = (&self.predictor, &self.outcomes[best].totals);
+        let point = |chunks: &ChunkOutcome| predictor.predict(Settings::default(), totals, chunks).point();
         let mut paired = Vec::new();
-        for chunks in chunk_cache::search(judge, self.budget.is_some(), point, reporter)? {
+        for chunks in chunk_cache::search(predictor, self.budget.is_some(), point, reporter)? {
             paired.extend(self.outcomes.iter().map(|outcome| Outcome {
-                prediction: judge.predict(outcome.prediction.settings.clone(), &outcome.totals, &chunks),
+                prediction: predictor.predict(outcome.prediction.settings.clone(), &outcome.totals, &chunks),
                 totals: outcome.totals.clone(),
                 chunks: chunks.clone(),
                 ..*outcome
@@ -275,7 +280,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn effort(&self, totals: &Totals, chunks: &ChunkTotals) -> Effort {
-        Effort { seconds: self.judge.seconds(totals, chunks), reads: totals.reads() + chunks.counts.reads }
+    fn cost(&self, totals: &Totals, chunks: &ChunkTotals) -> Cost {
+        Cost { seconds: self.predictor.seconds(totals, chunks), reads: totals.reads() + chunks.counts.reads }
     }
 }

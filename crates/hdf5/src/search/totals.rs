@@ -1,15 +1,18 @@
 //! A whole recording's work under one policy, summed over its caches.
 
-use super::sections::{Group, MOST_GROUPS, pattern_of};
+use super::groups::{Group, MOST_GROUPS, pattern_of};
 use crate::gap::Gap;
 use crate::model::{ClosedCache, Ledger, cost};
 use crate::{Sample, SelfCheck};
 use proftune_settings::CacheConfig;
 use proftune_wire::record::FileInfo;
+use proftune_wire::release::Release;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More than this many different configurations in one program are not told apart.
 const MOST_CONFIGS: usize = 16;
+/// In an earlier release that was built with MPI, `H5Pset_evict_on_close` fails for any file.
+const MPI_BUILDS_EVICT_FROM: Release = Release([1, 14, 3]);
 
 #[derive(Default)]
 pub struct Totals {
@@ -19,17 +22,18 @@ pub struct Totals {
     pub unchecked: u64,
     /// The cache whose misses cost most, which stands for the rest in explanations.
     pub costliest: Option<Box<ClosedCache>>,
-    /// How many caches closed before it.
+    /// This many caches closed before it.
     pub costliest_place: u64,
     /// The place of the cache whose timeline is kept, so that all policies show the same one.
-    pub watched_place: u64,
+    pub timeline_place: u64,
     pub timeline: Vec<Sample>,
     pub own_configs: Vec<CacheConfig>,
-    /// Of each process, with the number that it stands for.
+    /// Each process's peak comes with the number of processes that it stands for.
     pub peak_footprints: Vec<(u64, u64)>,
-    /// By pattern. One more than the most says that there are too many.
+    /// The key is a pattern of names. One group more than the most says that there are too many.
     pub groups: BTreeMap<String, Group>,
-    pub closes_in_iteration: bool,
+    /// Evict-on-close would be unsafe, or the library would refuse it.
+    pub forbids_evict_on_close: bool,
     pub gaps: BTreeSet<Gap>,
     pub most_open: usize,
 }
@@ -39,13 +43,14 @@ impl Totals {
         self.ledger.add(&closed.ledger, times);
         let place = self.caches;
         self.caches += times;
-        if place == self.watched_place {
+        if place == self.timeline_place {
             self.timeline.clone_from(&closed.ledger.timeline);
         }
         if self.groups.len() <= MOST_GROUPS {
             self.groups.entry(pattern_of(&closed.holder)).or_default().add(&closed, times);
         }
-        self.closes_in_iteration |= closed.info.has(FileInfo::CLOSES_IN_ITERATION);
+        let is_refused = closed.info.has(FileInfo::MPI_BUILD) && closed.info.release < MPI_BUILDS_EVICT_FROM;
+        self.forbids_evict_on_close |= is_refused || closed.info.has(FileInfo::CLOSES_IN_ITERATION);
         self.gaps.extend(Gap::all_in(closed.info));
         self.differing += times * u64::from(closed.self_check == SelfCheck::Differs);
         self.unchecked += times * u64::from(closed.self_check == SelfCheck::Unchecked);

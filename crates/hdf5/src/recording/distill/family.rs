@@ -17,9 +17,9 @@ pub struct Known {
     previous_sibling: Id,
     next_sibling: Id,
     pub kind: Kind,
-    /// Pinned in the operations written so far, which is not always so when it is pinned in the shadow.
+    /// It is pinned in the operations written so far, which is not always so when it is pinned in the shadow.
     pub pinned_in_output: bool,
-    /// For a v2 B-tree's leaf, the warm searches that found their record there.
+    /// This many warm searches found their record in it, if it is a v2 B-tree's leaf.
     pub searches_seen: u8,
 }
 

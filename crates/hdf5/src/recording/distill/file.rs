@@ -2,8 +2,7 @@
 
 use super::dialect::{self, Dialect};
 use super::family::{Family, depends_on_parent, is_heap_block};
-use super::placement::Placement;
-use super::searches::Searches;
+use super::pending::{Placement, Searches};
 use crate::EntryKind as Kind;
 use crate::model::{Cache, Id, NO_ENTRY, Op};
 use crate::recording::Block;
@@ -114,6 +113,14 @@ impl FileDistiller {
             Event::FlushObject(address) => self.on(address, |this, id| this.flush(Op::FlushObject(id), out)),
             Event::Closed { address, own, in_force } => {
                 self.on(address, |this, id| this.flush(Op::Close { id, own, in_force }, out));
+                self.identify_evicted(out);
+            }
+            Event::EvictObject(address) => {
+                self.on(address, |this, id| this.flush(Op::EvictObject(id), out));
+                self.identify_evicted(out);
+            }
+            Event::EvictAll => {
+                self.flush(Op::EvictAll, out);
                 self.identify_evicted(out);
             }
             Event::Owner(_) => {}
@@ -236,7 +243,7 @@ impl FileDistiller {
         id
     }
 
-    /// For an entry about to enter the cache. HDF5 has its parent protected or pinned by then.
+    /// The entry is about to enter the cache. HDF5 has its parent protected or pinned by then.
     fn find_parent(&mut self, id: Id, out: &mut Block) {
         let known = self.family[id];
         let announced =

@@ -7,6 +7,7 @@
 mod dialect;
 mod family;
 mod file;
+mod pending;
 mod pins;
 mod placement;
 mod searches;
@@ -21,7 +22,7 @@ pub trait RecordSource: Send {
     fn next(&mut self) -> Result<Option<Record>, Error>;
 }
 
-/// Bounds a block that many events add no operation to.
+/// This bounds a block that many events add no operation to.
 const EVENTS_PER_BLOCK: u64 = 1 << 24;
 
 pub struct Distiller<S> {

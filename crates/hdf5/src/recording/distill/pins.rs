@@ -36,7 +36,7 @@ impl FileDistiller {
         }
     }
 
-    /// Called between an operation's effect on the shadow and its place in the output.
+    /// This runs between an operation's effect on the shadow and its place in the output.
     #[inline]
     pub(super) fn heed_notices(&mut self, out: &mut Block) {
         if self.shadow.has_notices() {

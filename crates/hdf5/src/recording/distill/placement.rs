@@ -9,36 +9,6 @@ use crate::model::{Id, NO_ENTRY, Op, is_temporary};
 use crate::recording::Block;
 use proftune_base::memory;
 use proftune_wire::trace_line::Admission;
-use rustc_hash::FxHashMap;
-
-#[derive(Default)]
-pub struct Placement {
-    /// By heap, the direct blocks that were written and whose address has not shown yet, each with a guess at it.
-    unseen: FxHashMap<Id, Vec<(Id, u64)>>,
-    /// Parents and unknown addresses of blocks that the coming operation evicts.
-    departures: Vec<(Id, u64)>,
-    /// Indirect blocks that got their address inside the coming operation.
-    awaiting_address: Vec<Id>,
-    end_of_file: u64,
-}
-
-impl Placement {
-    pub fn note_extent(&mut self, address: u64, size: u32) {
-        if !is_temporary(address) {
-            self.end_of_file = self.end_of_file.max(address + u64::from(size));
-        }
-    }
-
-    pub fn forget(&mut self, id: Id, heap: Id) {
-        if let Some(blocks) = self.unseen.get_mut(&heap) {
-            blocks.retain(|&(block, _)| block != id);
-            if blocks.is_empty() || id == heap {
-                self.unseen.remove(&heap);
-            }
-        }
-        self.awaiting_address.retain(|&block| block != id);
-    }
-}
 
 impl FileDistiller {
     pub(super) fn note_placed(&mut self, id: Id) {
@@ -99,7 +69,7 @@ impl FileDistiller {
         }
     }
 
-    /// After an operation that may have evicted: each departure was the first of that parent's blocks now gone.
+    /// This follows an operation that may have evicted. Each departure was the first of that parent's blocks now gone.
     #[inline]
     pub(super) fn identify_evicted(&mut self, out: &mut Block) {
         if self.placement.departures.is_empty() && self.placement.awaiting_address.is_empty() {
@@ -112,7 +82,7 @@ impl FileDistiller {
         }
     }
 
-    /// For a block that is expunged under an address not seen before.
+    /// The block is being expunged under an address not seen before.
     pub(super) fn identify_departure(&mut self, address: u64, out: &mut Block) {
         if let Some((parent, _)) = self.placement.departures.pop_if(|departure| departure.1 == address) {
             let held = |this: &Self, id| this.family[id].parent == parent && this.shadow.is_resident(id);
@@ -120,7 +90,7 @@ impl FileDistiller {
         }
     }
 
-    /// For a protect at an address not seen before. A load would have been announced by a flush dependency.
+    /// The protect is at an address not seen before. A load would have been announced by a flush dependency.
     #[cold]
     pub(super) fn identify_hit(&mut self, entry: Admission, out: &mut Block) -> Option<Id> {
         let heap = self.family.likely_parent(Kind::FRACTAL_DIRECT);

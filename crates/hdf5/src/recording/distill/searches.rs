@@ -10,18 +10,6 @@ use crate::EntryKind as Kind;
 use crate::model::{Id, NO_ENTRY, Op};
 use crate::recording::Block;
 
-#[derive(Default)]
-pub struct Searches {
-    last_protected: Id,
-    /// The leaf just reached through a warm header.
-    warm_leaf: Id,
-    /// Of the warm searches that found their record, those that skipped the leaf, and all.
-    remembered: u64,
-    found: u64,
-    /// Spreads the share evenly over the cold searches.
-    credit: f64,
-}
-
 impl FileDistiller {
     /// Follows every protect. Says whether this one is of a leaf that a warm header would have done without.
     #[inline]

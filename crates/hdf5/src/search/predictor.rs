@@ -1,30 +1,28 @@
 //! Replays settings in the model, and turns the counts into a prediction of the whole run.
 
-use super::chunk_cache::{ChunkOutcome, Survey, smallest_safe_size};
 use super::curve::MissCurve;
+use super::datasets::DatasetSummary;
 use super::frontier::Point;
 use super::totals::Totals;
-use crate::chunks::{ChunkReplayer, ChunkTotals, ClosedDataset};
+use crate::chunks::{ChunkReplayer, ChunkTotals};
 use crate::gap::Gap;
 use crate::model::{Policy, cost};
 use crate::replay::Replayer;
 use crate::sweep::{Listener, sweep};
 use crate::{ChunkCounts, Error, Recording};
 use proftune_base::progress::Reporter;
-use proftune_settings::{CacheConfig, Settings};
+use proftune_settings::{CacheConfig, ChunkSettings, Settings};
 use rayon::ThreadPool;
-use std::collections::BTreeMap;
 
 /// Models that run side by side share about this much memory, unless there are more cores than fit.
 const MODEL_MEMORY: usize = 256 << 20;
 const BYTES_PER_ENTRY: usize = 80;
-const DATASETS_IN_FOCUS: usize = 3;
 
 /// What the model expects of the whole program under some settings.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// Empty for the program as it is.
+    /// They are empty for the baseline.
     pub settings: Settings,
     /// The settings laid over the program's own configuration, for the file whose cache costs most.
     pub config: CacheConfig,
@@ -52,49 +50,53 @@ impl Prediction {
     }
 }
 
-pub struct Judge<'a> {
+/// Settings for the chunk cache, and what the model makes of them.
+#[derive(Clone, Default)]
+pub struct ChunkOutcome {
+    pub settings: ChunkSettings,
+    pub totals: ChunkTotals,
+    /// There is one for each of the costliest datasets.
+    pub costliest: Vec<ChunkCounts>,
+    /// With more data, the program could be slower than under its own settings.
+    pub has_cliff: bool,
+}
+
+pub struct Predictor<'a> {
     recording: &'a Recording,
     pool: &'a ThreadPool,
     /// Of a read, and of a write.
     pub latency: [f64; 2],
     pub curve: MissCurve,
     pub as_recorded: Totals,
-    /// The chunk caches of the program as it is.
+    /// The chunk caches of the baseline.
     pub chunks: ChunkOutcome,
-    pub survey: Survey,
+    pub survey: DatasetSummary,
+    pub metadata_excess: Overestimate,
+    chunk_excess: Overestimate,
     /// The time and the reads that no cache setting changes.
     other_seconds: f64,
     other_reads: u64,
 }
 
-/// Keeps the datasets' counts under the last policy.
-fn survey(survey: &mut Survey, by_name: &mut BTreeMap<Vec<u8>, ClosedDataset>, mut closed: ClosedDataset, times: u64) {
-    let counts = closed.counts.pop().unwrap_or_default();
-    survey.bytes_touched = survey.bytes_touched.saturating_add(closed.bytes_touched.saturating_mul(times));
-    survey.most_slots = survey.most_slots.max(closed.dataset.own.nslots);
-    survey.largest_own_size = survey.largest_own_size.max(closed.dataset.own.nbytes);
-    if counts.reads > counts.first_reads || counts.bytes_written > closed.bytes_touched {
-        survey.largest_reused = survey.largest_reused.max(closed.bytes_touched);
-        survey.smallest_reused_chunk = survey.smallest_reused_chunk.into_iter().chain([closed.chunk_bytes()]).min();
-    }
-    survey.smallest_safe_size = survey.smallest_safe_size.max(smallest_safe_size(&closed));
-    let (wanted, touched) = (closed.bytes_wanted.saturating_mul(times), closed.bytes_touched.saturating_mul(times));
-    let first = || ClosedDataset {
-        bytes_wanted: 0,
-        bytes_touched: 0,
-        opens: 0,
-        counts: vec![ChunkCounts::default()],
-        ..closed.clone()
-    };
-    let sum = by_name.entry(closed.dataset.name.clone()).or_insert_with(first);
-    (sum.bytes_wanted, sum.bytes_touched) =
-        (sum.bytes_wanted.saturating_add(wanted), sum.bytes_touched.saturating_add(touched));
-    sum.file_opens += times;
-    sum.opens += closed.opens * times;
-    sum.counts[0].add(&counts, times);
+/// An estimate of memory, and the share of it that is known to be too much.
+#[derive(Clone, Copy, Default)]
+pub struct Overestimate {
+    estimate: u64,
+    share: f64,
 }
 
-impl<'a> Judge<'a> {
+impl Overestimate {
+    /// What another estimate adds to the known one is taken in full, so that a memory limit is still kept.
+    pub fn correct(self, bytes: u64) -> u64 {
+        bytes - (bytes.min(self.estimate) as f64 * self.share).ceil() as u64
+    }
+
+    fn correct_peaks(self, peaks: Vec<(u64, u64)>) -> Vec<(u64, u64)> {
+        peaks.into_iter().map(|(bytes, times)| (self.correct(bytes), times)).collect()
+    }
+}
+
+impl<'a> Predictor<'a> {
     pub fn new(
         recording: &'a Recording,
         pool: &'a ThreadPool,
@@ -102,30 +104,33 @@ impl<'a> Judge<'a> {
         reporter: &mut Reporter,
     ) -> Result<Self, Error> {
         let (mut curve, mut as_recorded) = (MissCurve::new(latency[0]), Totals::default());
-        let (mut found, mut by_name) = (Survey::default(), BTreeMap::new());
+        let mut survey = DatasetSummary::default();
         let policies = [Policy::Recorded, Policy::Settings(Settings::default())];
         let mut replayer = Replayer::new(&policies[0], |closed, origins| as_recorded.add(closed, origins.len() as u64));
-        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| {
-            survey(&mut found, &mut by_name, closed, origins.len() as u64)
-        });
+        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| survey.add(&closed, origins.len() as u64));
         let events = sweep(recording, &mut [&mut curve, &mut replayer, &mut chunks], Some(pool), reporter)?;
-        let (recorded_chunks, totals) = (chunks.totals[0], chunks.totals[1]);
+        let (recorded_chunks, mut totals) = (chunks.totals[0], chunks.totals[1]);
         as_recorded.peak_footprints = replayer.peak_footprints;
+
+        // Pages that were allocated and never touched are not resident, and no trace shows which those are.
+        let estimates = [as_recorded.resident_bytes(), recorded_chunks.resident_bytes];
+        let measured = recording.most_cache_memory().unwrap_or(u64::MAX) as f64;
+        let share = (1.0 - measured / (estimates[0] + estimates[1]).max(1) as f64).max(0.0);
+        let [metadata_excess, chunk_excess] = estimates.map(|estimate| Overestimate { estimate, share });
+        as_recorded.peak_footprints = metadata_excess.correct_peaks(as_recorded.peak_footprints);
+        totals.resident_bytes = chunk_excess.correct(totals.resident_bytes);
 
         let summary = recording.summary.clone().filter(|summary| !summary.cut_short).unwrap_or_default();
         // Some drivers make no reads that are counted, and then not those of metadata either.
         let raw_reads = summary.reads.checked_sub(as_recorded.reads() / 2).filter(|_| summary.reads > 0);
         if raw_reads.is_some_and(|counted| recorded_chunks.counts.reads > counted + counted / 3 + 100) {
             as_recorded.gaps.insert(Gap::SparseDatasets);
-            by_name.clear();
+        } else {
+            survey.choose_costliest(latency[0]);
         }
-        found.focus = by_name.into_values().collect();
-        let cost_of = |dataset: &ClosedDataset| dataset.seconds(0) + dataset.counts[0].reads as f64 * latency[0];
-        found.focus.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
-        found.focus.truncate(DATASETS_IN_FOCUS);
         let chunks = ChunkOutcome {
             totals,
-            focus: found.focus.iter().map(|dataset| dataset.counts[0]).collect(),
+            costliest: survey.costliest.iter().map(|dataset| dataset.sum.counts[0]).collect(),
             ..Default::default()
         };
 
@@ -133,13 +138,25 @@ impl<'a> Judge<'a> {
         let modelled = as_recorded.cache_seconds() + recorded_chunks.seconds;
         let other_seconds = (untraced - modelled).max(cost::least_other_seconds(&as_recorded.ledger));
         let other_reads = summary.reads.saturating_sub(as_recorded.reads() + recorded_chunks.counts.reads);
-        Ok(Judge { recording, pool, latency, curve, as_recorded, chunks, survey: found, other_seconds, other_reads })
+        Ok(Predictor {
+            recording,
+            pool,
+            latency,
+            curve,
+            as_recorded,
+            chunks,
+            survey,
+            metadata_excess,
+            chunk_excess,
+            other_seconds,
+            other_reads,
+        })
     }
 
     pub fn replay(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<Totals>, Error> {
         let at_once =
             (MODEL_MEMORY / (self.curve.most_entries * BYTES_PER_ENTRY).max(1)).max(self.pool.current_num_threads());
-        let watching = |_| Totals { watched_place: self.as_recorded.costliest_place, ..Totals::default() };
+        let watching = |_| Totals { timeline_place: self.as_recorded.costliest_place, ..Totals::default() };
         let mut results: Vec<_> = policies.iter().map(watching).collect();
         for (policies, results) in policies.chunks(at_once).zip(results.chunks_mut(at_once)) {
             let pairs = policies.iter().zip(results.iter_mut());
@@ -151,36 +168,42 @@ impl<'a> Judge<'a> {
             let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
             sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
             let peaks: Vec<_> = replayers.into_iter().map(|replayer| replayer.peak_footprints).collect();
-            results.iter_mut().zip(peaks).for_each(|(totals, peaks)| totals.peak_footprints = peaks);
+            results
+                .iter_mut()
+                .zip(peaks)
+                .for_each(|(totals, peaks)| totals.peak_footprints = self.metadata_excess.correct_peaks(peaks));
         }
         Ok(results)
     }
 
     /// The outcomes' settings are left for the caller to fill in.
     pub fn replay_chunks(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<ChunkOutcome>, Error> {
-        let focus = &self.survey.focus;
-        let mut outcomes = vec![
-            ChunkOutcome { focus: vec![ChunkCounts::default(); focus.len()], ..Default::default() };
-            policies.len()
-        ];
+        let costliest = &self.survey.costliest;
+        let mut outcomes =
+            vec![
+                ChunkOutcome { costliest: vec![ChunkCounts::default(); costliest.len()], ..Default::default() };
+                policies.len()
+            ];
         let share = policies.len().div_ceil(self.pool.current_num_threads().min(4)).max(1);
         let mut replayers =
             Vec::from_iter(policies.chunks(share).zip(outcomes.chunks_mut(share)).map(|(policies, outcomes)| {
                 ChunkReplayer::new(policies, move |closed, origins| {
-                    if let Some(place) = focus.iter().position(|one| one.dataset.name == closed.dataset.name) {
+                    if let Some(place) = costliest.iter().position(|one| one.covers(&closed)) {
                         let pairs = outcomes.iter_mut().zip(&closed.counts);
-                        pairs.for_each(|(outcome, counts)| outcome.focus[place].add(counts, origins.len() as u64));
+                        pairs.for_each(|(outcome, counts)| outcome.costliest[place].add(counts, origins.len() as u64));
                     }
                 })
             }));
         let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
         sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
         let totals = Vec::from_iter(replayers.into_iter().flat_map(|replayer| replayer.totals));
-        outcomes.iter_mut().zip(totals).for_each(|(outcome, totals)| outcome.totals = totals);
+        for (outcome, totals) in outcomes.iter_mut().zip(totals) {
+            outcome.totals = ChunkTotals { resident_bytes: self.chunk_excess.correct(totals.resident_bytes), ..totals };
+        }
         Ok(outcomes)
     }
 
-    /// Without the latency of the raw reads that no setting saves.
+    /// Leaves out the latency of the raw reads that no setting saves.
     pub fn seconds(&self, totals: &Totals, chunks: &ChunkTotals) -> f64 {
         let reads = totals.reads() + chunks.counts.reads.saturating_sub(self.chunks.totals.counts.first_reads);
         let waiting =

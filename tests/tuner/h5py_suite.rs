@@ -1,0 +1,40 @@
+//! h5py's own test suite, which reaches corners of HDF5 that no other program here does.
+
+use crate::common::*;
+use std::collections::BTreeSet;
+
+/// The chunk cache is left alone, since some tests read its settings back. So is evict-on-close: some tests make writes
+/// fail, and HDF5 itself crashes if that happens as it evicts.
+const SETTINGS: &str = "initial_size = '4K'\nmin_size = '4K'\nmax_size = '4K'";
+
+/// Gives each test's name and result. Some fail whatever runs them, such as one of permissions when root does.
+fn results(proftune: &[&str], folder: &Folder) -> BTreeSet<String> {
+    let python = scipy_python();
+    // Explaining a failure takes longer than all the tests do.
+    let options = "-m pytest --pyargs h5py -v --tb=no --assert=plain -p no:cacheprovider -p no:warnings -m";
+    let words = proftune.iter().copied().chain([&*python]).chain(options.split(' ')).chain(["not network"]);
+    let output = folder.command(&Vec::from_iter(words)).env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1").output().unwrap();
+    let printed = stdout(&output);
+    let results = printed.lines().filter(|line| line.ends_with("%]")).filter_map(|line| line.rsplit_once('['));
+    let results = BTreeSet::from_iter(results.map(|(result, _)| result.trim().to_owned()));
+    let passed = results.iter().filter(|result| result.ends_with("PASSED")).count();
+    assert!(passed > 800, "{printed}{}", stderr(&output));
+    results
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn its_results_are_the_same_under_record_and_run_and_no_cache_differs() {
+    let (plain, recorded, tuned) = (Folder::new(), Folder::new(), Folder::new());
+    tuned.write("settings.toml", SETTINGS);
+    let expected = results(&[], &plain);
+    for (folder, options) in [(&recorded, ["record", "--out", "suite"]), (&tuned, ["run", "--config", "settings.toml"])]
+    {
+        let found = results(&[&[PROFTUNE][..], &options, &["--"]].concat(), folder);
+        assert_eq!(Vec::from_iter(found.symmetric_difference(&expected)), [""; 0], "{options:?}");
+    }
+    let replay = recorded.json("replay suite", &[]);
+    let count = |result| self_checks(&replay).into_iter().filter(|&check| check == result).count();
+    assert_eq!(count("differs"), 0);
+    assert!(count("exact") > 1200, "{}", count("exact"));
+}
