@@ -32,11 +32,11 @@ impl Search<'_> {
         for kind in [EntryKind::LOCAL_HEAP_PREFIX, EntryKind::LOCAL_HEAP] {
             seconds += (factor - 1.0) * cost::load_seconds(kind, 0, totals.ledger.by_kind[kind.index()].bytes_reloaded);
         }
-        let fixed = (totals.most_open as u64 * cost::OPEN_FILE_FOOTPRINT).min(totals.resident_bytes()) as f64;
-        let resident_bytes = fixed + (totals.resident_bytes() as f64 - fixed) * factor;
+        let fixed = (totals.most_open as u64 * cost::OPEN_FILE_FOOTPRINT).min(totals.footprint()) as f64;
+        let resident_bytes = fixed + (totals.footprint() as f64 - fixed) * factor;
         seconds += cost::cold_memory_seconds(&totals.ledger, resident_bytes as u64)
-            - cost::cold_memory_seconds(&totals.ledger, totals.resident_bytes());
-        Grown { seconds, resident_bytes }
+            - cost::cold_memory_seconds(&totals.ledger, totals.footprint());
+        Grown { seconds, resident_bytes: totals.overestimate.correct(resident_bytes as u64) as f64 }
     }
 
     /// Makes the replays that are still missing, of these outcomes and of the baseline.

@@ -229,8 +229,7 @@ impl Search<'_> {
     fn ceiling_in_budget(&self, index: usize) -> Option<u64> {
         let totals = &self.outcomes[index].totals;
         let fixed =
-            self.predictor.metadata_excess.correct(totals.most_open as u64 * super::model::cost::OPEN_FILE_FOOTPRINT)
-                as f64;
+            totals.overestimate.correct(totals.most_open as u64 * super::model::cost::OPEN_FILE_FOOTPRINT) as f64;
         let per_byte = (totals.resident_bytes() as f64 - fixed).max(1.0) / totals.ledger.peak_size.max(1) as f64;
         // The chunk caches can be made smaller too, if they take more than their half.
         let chunks = (self.predictor.chunks.totals.resident_bytes as f64).min(self.budget? / 2.0);

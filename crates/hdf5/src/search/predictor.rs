@@ -3,7 +3,7 @@
 use super::curve::MissCurve;
 use super::datasets::DatasetSummary;
 use super::frontier::Point;
-use super::totals::Totals;
+use super::totals::{Overestimate, Totals};
 use crate::chunks::{ChunkReplayer, ChunkTotals};
 use crate::gap::Gap;
 use crate::model::{Policy, cost};
@@ -71,29 +71,10 @@ pub struct Predictor<'a> {
     /// The chunk caches of the baseline.
     pub chunks: ChunkOutcome,
     pub survey: DatasetSummary,
-    pub metadata_excess: Overestimate,
     chunk_excess: Overestimate,
     /// The time and the reads that no cache setting changes.
     other_seconds: f64,
     other_reads: u64,
-}
-
-/// An estimate of memory, and the share of it that is known to be too much.
-#[derive(Clone, Copy, Default)]
-pub struct Overestimate {
-    estimate: u64,
-    share: f64,
-}
-
-impl Overestimate {
-    /// What another estimate adds to the known one is taken in full, so that a memory limit is still kept.
-    pub fn correct(self, bytes: u64) -> u64 {
-        bytes - (bytes.min(self.estimate) as f64 * self.share).ceil() as u64
-    }
-
-    fn correct_peaks(self, peaks: Vec<(u64, u64)>) -> Vec<(u64, u64)> {
-        peaks.into_iter().map(|(bytes, times)| (self.correct(bytes), times)).collect()
-    }
 }
 
 impl<'a> Predictor<'a> {
@@ -117,7 +98,7 @@ impl<'a> Predictor<'a> {
         let measured = recording.most_cache_memory().unwrap_or(u64::MAX) as f64;
         let share = (1.0 - measured / (estimates[0] + estimates[1]).max(1) as f64).max(0.0);
         let [metadata_excess, chunk_excess] = estimates.map(|estimate| Overestimate { estimate, share });
-        as_recorded.peak_footprints = metadata_excess.correct_peaks(as_recorded.peak_footprints);
+        as_recorded.overestimate = metadata_excess;
         totals.resident_bytes = chunk_excess.correct(totals.resident_bytes);
 
         let summary = recording.summary.clone().filter(|summary| !summary.cut_short).unwrap_or_default();
@@ -146,7 +127,6 @@ impl<'a> Predictor<'a> {
             as_recorded,
             chunks,
             survey,
-            metadata_excess,
             chunk_excess,
             other_seconds,
             other_reads,
@@ -156,7 +136,11 @@ impl<'a> Predictor<'a> {
     pub fn replay(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<Totals>, Error> {
         let at_once =
             (MODEL_MEMORY / (self.curve.most_entries * BYTES_PER_ENTRY).max(1)).max(self.pool.current_num_threads());
-        let watching = |_| Totals { timeline_place: self.as_recorded.costliest_place, ..Totals::default() };
+        let watching = |_| Totals {
+            timeline_place: self.as_recorded.costliest_place,
+            overestimate: self.as_recorded.overestimate,
+            ..Totals::default()
+        };
         let mut results: Vec<_> = policies.iter().map(watching).collect();
         for (policies, results) in policies.chunks(at_once).zip(results.chunks_mut(at_once)) {
             let pairs = policies.iter().zip(results.iter_mut());
@@ -168,10 +152,7 @@ impl<'a> Predictor<'a> {
             let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
             sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
             let peaks: Vec<_> = replayers.into_iter().map(|replayer| replayer.peak_footprints).collect();
-            results
-                .iter_mut()
-                .zip(peaks)
-                .for_each(|(totals, peaks)| totals.peak_footprints = self.metadata_excess.correct_peaks(peaks));
+            results.iter_mut().zip(peaks).for_each(|(totals, peaks)| totals.peak_footprints = peaks);
         }
         Ok(results)
     }

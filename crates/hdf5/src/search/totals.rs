@@ -14,6 +14,20 @@ const MOST_CONFIGS: usize = 16;
 /// In an earlier release that was built with MPI, `H5Pset_evict_on_close` fails for any file.
 const MPI_BUILDS_EVICT_FROM: Release = Release([1, 14, 3]);
 
+/// An estimate of memory, and the share of it that is known to be too much.
+#[derive(Clone, Copy, Default)]
+pub struct Overestimate {
+    pub estimate: u64,
+    pub share: f64,
+}
+
+impl Overestimate {
+    /// What another estimate adds to the known one is taken in full, so that a memory limit is still kept.
+    pub fn correct(self, bytes: u64) -> u64 {
+        bytes - (bytes.min(self.estimate) as f64 * self.share).ceil() as u64
+    }
+}
+
 #[derive(Default)]
 pub struct Totals {
     pub ledger: Ledger,
@@ -36,6 +50,7 @@ pub struct Totals {
     pub forbids_evict_on_close: bool,
     pub gaps: BTreeSet<Gap>,
     pub most_open: usize,
+    pub overestimate: Overestimate,
 }
 
 impl Totals {
@@ -67,6 +82,11 @@ impl Totals {
     }
 
     pub fn resident_bytes(&self) -> u64 {
+        self.overestimate.correct(self.footprint())
+    }
+
+    /// This is the model's own estimate of memory, which the costs in time were fitted to.
+    pub fn footprint(&self) -> u64 {
         self.peak_footprints.iter().map(|&(peak, _)| peak).max().unwrap_or(0)
     }
 
@@ -78,6 +98,6 @@ impl Totals {
     pub fn cache_seconds(&self) -> f64 {
         let touching: f64 =
             self.peak_footprints.iter().map(|&(bytes, times)| cost::memory_seconds(bytes) * times as f64).sum();
-        cost::io_seconds(&self.ledger) + touching + cost::cold_memory_seconds(&self.ledger, self.resident_bytes())
+        cost::io_seconds(&self.ledger) + touching + cost::cold_memory_seconds(&self.ledger, self.footprint())
     }
 }
