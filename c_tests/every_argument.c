@@ -55,6 +55,7 @@ static const proftune_flow_edge EDGES[] = {{0, 1}, {1, 1}, {1, 2}};
 static const size_t whole_path[] = {0, 2}, whole_path_length = 2;
 static uint64_t function_hash;
 static const proftune_trial *shared_runs_of_two_sizes[2];
+static proftune_settings *no_settings;
 static proftune_timer *shared_timer;
 static proftune_average *shared_average;
 
@@ -113,6 +114,7 @@ int main(int argc, char **argv) {
     shared_runs_of_two_sizes[0] = part, shared_runs_of_two_sizes[1] = whole;
 #define MAKE(type, make) shared_##type = new_##type();
     OBJECTS(MAKE)
+    OK(proftune_settings_new(&no_settings));
     OK(proftune_timers_timer(shared_timers, "timer", &shared_timer));
     OK(proftune_timers_average(shared_timers, shared_timer, "average", &shared_average));
     const proftune_flow_function_result *function;
@@ -129,6 +131,7 @@ int main(int argc, char **argv) {
 
 #define FREE(type, make) proftune_##type##_free(shared_##type);
     OBJECTS(FREE)
+    proftune_settings_free(no_settings);
     proftune_trial_free(whole);
     proftune_trial_free(part);
     char command[64];

@@ -17,6 +17,8 @@ SOUND = {
     "rules_add_file:path": 'stored("rules-1.toml")',
     "flow_open:path": 'stored("flow-1.flow")',
     "recording_open:path": 'stored("recording-1")',
+    "settings_(get|set):name": '"rdcc_w0"',
+    "settings_set:value": '"0.5"',
     ".*:toml": '"format = 1"',
     ".*:argv": '(const char *[]){"true", NULL}',
     "trial_write:metric": '"TIME"',
@@ -42,14 +44,14 @@ SOUND = {
 }
 MAY_BE_NULL = (
     ".*_free:.*|.*:(options|filter|on_progress|progress_data)|facts_(advise|assert_analyses):rules"
-    "|facts_list:kind|flow_record:out|flow_find:file|flow_render:function|timers_average:under"
+    "|settings_set:value|facts_list:kind|flow_record:out|flow_find:file|flow_render:function|timers_average:under"
     "|timers_format:length|trial_builder_new:from|trial_builder_put_metadata:thread|trial_sort_events:values"
     "|trial_(write|statistics|column|value|sort_events):metric"
 )
 # Numbers for which no value is wrong. They are still given their extremes.
 ANY_NUMBER = (
     ".*:(width|rows|line|times|trips|id|original_threads|top|memory|target|hash|instructions|unroll|reserved)"
-    "|trial_builder_put:value"
+    "|trial_builder_put:value|settings_property:index"
 )
 # Fields of a shared struct that mean nothing to one call.
 UNREAD = "flow_report:(metric|timer_cost_seconds)"
@@ -111,7 +113,7 @@ def sound(function, kind, name):
     if function.endswith("_free"):
         return f"new_{handle.replace('char', 'string')}()", "", ""
     if handle in OPAQUE and kind.startswith("const"):
-        return f"shared_{handle}", "", ""
+        return "no_settings" if name == "section" else f"shared_{handle}", "", ""
     if handle in OPAQUE:
         return name, f"{kind}{name} = new_{handle}();", f"proftune_{handle}_free({name});"
     if handle.endswith("_options"):

@@ -5,12 +5,14 @@ if(NOT "$ENV{CARGO_TARGET_DIR}" STREQUAL "")
   get_filename_component(cargo_folder "$ENV{CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
 endif()
 set(PROFTUNE_CARGO_TARGET_DIR "${cargo_folder}" CACHE PATH "Where Cargo puts what it builds")
+set(PROFTUNE_CARGO_PROFILE release CACHE STRING "release, or dev for a quick build that runs slower")
 
 # The results are copied out, so that builds can share Cargo's folder, and the loader finds the library by its SONAME.
 set(proftune_built "${PROJECT_BINARY_DIR}/built")
 set(proftune_soname "libproftune.so.${proftune_major}")
 set(proftune_shared "libproftune.so.${proftune_version}")
-set(release "${PROFTUNE_CARGO_TARGET_DIR}/release")
+string(REGEX REPLACE "^dev$" debug cargo_output "${PROFTUNE_CARGO_PROFILE}")
+set(cargo_output "${PROFTUNE_CARGO_TARGET_DIR}/${cargo_output}")
 file(MAKE_DIRECTORY "${proftune_built}")
 file(CREATE_LINK "${proftune_shared}" "${proftune_built}/${proftune_soname}" SYMBOLIC)
 file(CREATE_LINK "${proftune_soname}" "${proftune_built}/libproftune.so" SYMBOLIC)
@@ -18,9 +20,10 @@ file(CREATE_LINK "${proftune_soname}" "${proftune_built}/libproftune.so" SYMBOLI
 # MAKEFLAGS names a job server that make does not pass on to this command.
 add_custom_target(proftune_cargo ALL
   COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS --unset=MFLAGS
-          "${PROFTUNE_CARGO}" build --release --locked --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
-  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${release}/libproftune.so" "${proftune_built}/${proftune_shared}"
-  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${release}/libproftune.a" "${release}/proftune" "${proftune_built}"
+          "${PROFTUNE_CARGO}" build --profile "${PROFTUNE_CARGO_PROFILE}" --locked
+          --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.so" "${proftune_built}/${proftune_shared}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.a" "${cargo_output}/proftune" "${proftune_built}"
   BYPRODUCTS "${proftune_built}/${proftune_shared}" "${proftune_built}/libproftune.a" "${proftune_built}/proftune"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Building proftune with Cargo"

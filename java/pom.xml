@@ -17,6 +17,8 @@
     <javacpp.version>1.5.10</javacpp.version>
     <proftune.root>${project.basedir}/..</proftune.root>
     <cargo.target>${proftune.root}/target</cargo.target>
+    <cargo.profile>release</cargo.profile>
+    <cargo.built>${cargo.target}/release</cargo.built>
   </properties>
 
   <profiles>
@@ -74,7 +76,7 @@
             <configuration>
               <executable>cargo</executable>
               <workingDirectory>${proftune.root}</workingDirectory>
-              <commandlineArgs>build --release --locked --lib --target-dir "${cargo.target}"</commandlineArgs>
+              <commandlineArgs>build --profile ${cargo.profile} --locked --lib --target-dir "${cargo.target}"</commandlineArgs>
             </configuration>
           </execution>
         </executions>
@@ -127,7 +129,7 @@
               <compilerOptions>
                 <option>-O1</option>
                 <option>-Werror</option>
-                <option>-Wl,--undefined=proftune_version,${cargo.target}/release/libproftune.a,-lpthread,-ldl</option>
+                <option>-Wl,--undefined=proftune_version,${cargo.built}/libproftune.a,-lpthread,-ldl</option>
                 <option>-Wl,--exclude-libs=ALL,--gc-sections,-z,nodelete,-z,defs</option>
               </compilerOptions>
             </configuration>

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh
-source scripts/setup.sh
+source scripts/setup.sh --all
 processor=$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)
 {
     printf '<!-- the machine -->\nMeasured on %s cores of: %s.\n<!-- end -->\n' "$(nproc)" "$processor"

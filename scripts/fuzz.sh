@@ -1,15 +1,20 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser, for 60 seconds by default. Needs cargo-fuzz and zstd.
+# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser, for 60 seconds by default. Needs a C++ compiler and zstd.
 # The corpora grow under target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-60} only=${2:-} corpus=$PWD/target/fuzz/corpus
+host=$(rustc --print host-tuple)
+coverage=$(printf ' -Cllvm-args=-sanitizer-coverage-%s' level=4 inline-8bit-counters pc-table trace-compares)
+# With --target, the flags leave build scripts alone.
+RUSTFLAGS="-Cpasses=sancov-module -Cdebug-assertions -Coverflow-checks$coverage" CARGO_PROFILE_RELEASE_LTO=off \
+    cargo build --release --locked -p proftune-fuzz --examples --features libfuzzer --target "$host" --target-dir target/fuzz
 
 # Usage: fuzz TARGET CORPUS. Each format has its own corpus, so that each gets its share of the time.
 fuzz() {
     [[ ${only:-$1} == "$1" ]] || return 0
     mkdir -p "$corpus/$2"
-    cargo fuzz run --sanitizer none --debug-assertions --target-dir target/fuzz "$1" "$corpus/$2" -- \
+    "target/fuzz/$host/release/examples/$1" "$corpus/$2" -artifact_prefix=target/fuzz/ \
         -max_total_time="$seconds" -max_len=8192 -timeout=5 -verbosity=0 -print_final_stats=1
 }
 

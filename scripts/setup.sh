@@ -1,13 +1,18 @@
 # shellcheck shell=bash
-# Sourced by the test and benchmark scripts. Installs Debian's packages if any is missing, and newer HDF5
-# libraries and gcc from conda-forge, and SciPy, h5py, netCDF4, Playwright, ruff and mypy from PyPI.
-# Sets the PROFTUNE_TEST_ variables, python_tools and left_out.
+# Usage: source setup.sh [--all]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4, Playwright,
+# pytest, ruff and mypy from PyPI. --all adds Open MPI and Slurm, and from conda-forge other releases of HDF5, MPICH and
+# a newer gcc. Sets the PROFTUNE_TEST_ variables, python_tools and left_out.
+
+debian_packages=(
+    build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
+    abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
+    libhdf5-java libslf4j-java default-jdk-headless maven
+)
+[[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2)
 
 install_debian_packages() {
     local package missing=() as_root=()
-    for package in build-essential cmake pkg-config shellcheck time libhdf5-dev hdf5-tools python3-h5py \
-        python3-venv chromium fonts-dejavu-core mawk clang libclang-rt-dev llvm graphviz gfortran abigail-tools ninja-build git man-db \
-        libhdf5-openmpi-dev openmpi-bin libnetcdf-dev libhdf5-java libslf4j-java default-jdk-headless maven; do
+    for package in "${debian_packages[@]}"; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -37,9 +42,9 @@ install_python_tools() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/python
     python_tools=$prefix/bin
     export PROFTUNE_TEST_SCIPY=$python_tools/python
-    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, mypy' 2>/dev/null && return
+    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, pytest, mypy' 2>/dev/null && return
     "${PROFTUNE_TEST_PYTHON:-python3}" -m venv --clear "$prefix"
-    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright ruff mypy
+    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy
 }
 
 if command -v apt-get >/dev/null; then
@@ -52,10 +57,12 @@ fi
 # The tests install the jar, which must not replace one in the user's own repository.
 export MAVEN_OPTS="-Dmaven.repo.local=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/maven ${MAVEN_OPTS:-}"
 install_python_tools
-export PROFTUNE_TEST_HDF5="" left_out=""
-install_conda hdf5-1.14 lib/libhdf5.so 'hdf5=1.14.6=nompi*'
-PROFTUNE_TEST_HDF5+=:$conda_prefix
-install_conda hdf5-2 lib/libhdf5.so 'hdf5=2.*=nompi*'
-PROFTUNE_TEST_HDF5+=:$conda_prefix
-install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
-export PROFTUNE_TEST_GCC=${conda_prefix:+$conda_prefix/bin/x86_64-conda-linux-gnu-}
+export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC="" left_out=""
+if [[ ${1:-} == --all ]]; then
+    for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
+        install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=nompi*"
+        PROFTUNE_TEST_HDF5+=:$conda_prefix
+    done
+    install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
+    PROFTUNE_TEST_GCC=${conda_prefix:+$conda_prefix/bin/x86_64-conda-linux-gnu-}
+fi

@@ -21,90 +21,96 @@
 mod ffi;
 mod recording_reader;
 
-/// From results to advice: results assert [`Facts`], and [`Rules`] turn those into findings.
-///
-/// ```
-/// use proftune::advice::{Facts, Rules};
-/// use proftune::profile::Trial;
-///
-/// let trial = Trial::open("examples/heat.profile", &Default::default(), &mut proftune::progress::ignore)?;
-/// let mut facts = Facts::default();
-/// facts.assert_trial(&trial, &Default::default());
-/// let findings = Rules::builtin()?.advise(&facts)?;
-/// assert_eq!(findings.advice[0].rule, "follows_metadata");
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 pub mod advice {
+    //! From results to advice: results assert [`Facts`], and [`Rules`] turn those into findings.
+    //!
+    //! ```
+    //! use proftune::advice::{Facts, Rules};
+    //! use proftune::profile::Trial;
+    //!
+    //! let trial = Trial::open("examples/heat.profile", &Default::default(), &mut proftune::progress::ignore)?;
+    //! let mut facts = Facts::default();
+    //! facts.assert_trial(&trial, &Default::default());
+    //! let findings = Rules::builtin()?.advise(&facts)?;
+    //! assert_eq!(findings.advice[0].rule, "follows_metadata");
+    //! # Ok::<(), Box<dyn std::error::Error>>(())
+    //! ```
+
     pub use proftune_advice::{Facts, TrialOptions};
     pub use proftune_rules::*;
 }
 
-/// Tuning HDF5's caches: [`record`] a program, [`Recording::replay`] it in a model, [`tune`] it, and [`run`] it
-/// with the settings found.
 pub mod cache {
+    //! Tuning HDF5's caches: [`record`] a program, [`Recording::replay`] it in a model, [`tune`] it, and [`run`] it
+    //! with the settings found.
+
     pub use proftune_hdf5::*;
     #[doc(inline)]
     pub use proftune_settings as config;
 }
 
-/// Experiments: real runs decide whether a variant of a command is better than its baseline.
 pub mod experiment {
+    //! Experiments: real runs decide whether a variant of a command is better than its baseline.
+
     pub use proftune_experiment::{CONFIDENCE, Measurement, Speedup, Verdict};
 }
 
-/// Control-flow profiles: how often each block, edge and path of a function ran, and each loop's trip counts.
-///
-/// A profile comes from a `--coverage` build ([`FlowProfile::open`]), from a traced build ([`record`]), or from a
-/// compiler's own graph and counts:
-///
-/// ```
-/// use proftune::flow::{FunctionProfile, Graph};
-///
-/// // Block 1 tests, block 2 is the loop's body, and block 3 returns.
-/// let graph = Graph::new(4, [(0, 1), (1, 2), (2, 1), (1, 3)])?;
-/// let counts = graph.solve(&[Some(2), Some(10), None, None])?;
-/// let mut function = FunctionProfile::new("sum", graph);
-/// function.add_edge_counts(&counts)?;
-/// assert_eq!(function.block_counts(), [2, 12, 10, 2]);
-/// assert_eq!(function.loops()[0].mean_iterations(), Some(5.0));
-/// # Ok::<(), proftune::flow::Error>(())
-/// ```
 pub mod flow {
+    //! Control-flow profiles: how often each block, edge and path of a function ran, and each loop's trip counts.
+    //!
+    //! A profile comes from a `--coverage` build ([`FlowProfile::open`]), from a traced build ([`record`]), or from a
+    //! compiler's own graph and counts:
+    //!
+    //! ```
+    //! use proftune::flow::{FunctionProfile, Graph};
+    //!
+    //! // Block 1 tests, block 2 is the loop's body, and block 3 returns.
+    //! let graph = Graph::new(4, [(0, 1), (1, 2), (2, 1), (1, 3)])?;
+    //! let counts = graph.solve(&[Some(2), Some(10), None, None])?;
+    //! let mut function = FunctionProfile::new("sum", graph);
+    //! function.add_edge_counts(&counts)?;
+    //! assert_eq!(function.block_counts(), [2, 12, 10, 2]);
+    //! assert_eq!(function.loops()[0].mean_iterations(), Some(5.0));
+    //! # Ok::<(), proftune::flow::Error>(())
+    //! ```
+
     pub use proftune_flow::*;
 }
 
-/// [`Trial`], the one table of measurements, with its readers and writers.
-///
-/// ```
-/// use proftune::profile::{OpenOptions, Trial, ValueType};
-///
-/// let trial = Trial::open("examples/heat.profile", &OpenOptions::default(), &mut proftune::progress::ignore)?;
-/// let waits = trial.column("MPI_Allreduce()", "TIME", ValueType::Exclusive).ok_or("no such event")?;
-/// assert_eq!(waits.values().len(), trial.threads().len());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 pub mod profile {
+    //! [`Trial`], the one table of measurements, with its readers and writers.
+    //!
+    //! ```
+    //! use proftune::profile::{OpenOptions, Trial, ValueType};
+    //!
+    //! let trial = Trial::open("examples/heat.profile", &OpenOptions::default(), &mut proftune::progress::ignore)?;
+    //! let waits = trial.column("MPI_Allreduce()", "TIME", ValueType::Exclusive).ok_or("no such event")?;
+    //! assert_eq!(waits.values().len(), trial.threads().len());
+    //! # Ok::<(), Box<dyn std::error::Error>>(())
+    //! ```
+
     pub use proftune_profile::*;
 }
 
-/// Timers and running averages for a program to measure itself with.
-///
-/// ```
-/// use proftune::report::{Form, Render};
-/// use proftune::timers::Timers;
-///
-/// let timers = Timers::new("compiler", &Default::default())?;
-/// let parse = timers.timer("parse")?;
-/// let lines = timers.average("lines", Some(&parse))?;
-/// for length in [120.0, 80.0] {
-///     let _running = parse.scope();
-///     lines.add(length)?;
-/// }
-/// assert_eq!((parse.read().calls, lines.read().mean), (2, 100.0));
-/// print!("{}", timers.snapshot().render(Form::Text(80)));
-/// # Ok::<(), proftune::timers::Error>(())
-/// ```
 pub mod timers {
+    //! Timers and running averages for a program to measure itself with.
+    //!
+    //! ```
+    //! use proftune::report::{Form, Render};
+    //! use proftune::timers::Timers;
+    //!
+    //! let timers = Timers::new("compiler", &Default::default())?;
+    //! let parse = timers.timer("parse")?;
+    //! let lines = timers.average("lines", Some(&parse))?;
+    //! for length in [120.0, 80.0] {
+    //!     let _running = parse.scope();
+    //!     lines.add(length)?;
+    //! }
+    //! assert_eq!((parse.read().calls, lines.read().mean), (2, 100.0));
+    //! print!("{}", timers.snapshot().render(Form::Text(80)));
+    //! # Ok::<(), proftune::timers::Error>(())
+    //! ```
+
     pub use proftune_timers::*;
 }
 

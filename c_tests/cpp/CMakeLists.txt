@@ -18,8 +18,10 @@ customer_test(hpp_manual manual.cpp proftune::proftune "${root}/examples/long_na
 set_tests_properties(hpp_manual PROPERTIES PASS_REGULAR_EXPRESSION "local heap.*max_size is now 128 MiB"
                                            FAIL_REGULAR_EXPRESSION "Sanitizer")
 
-find_program(CLANG clang++ REQUIRED)
-file(GLOB sources *.cpp)
-list(TRANSFORM HDF5_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE hdf5_flags)
-add_test(NAME hpp_clang COMMAND "${CLANG}" -std=c++17 -fsyntax-only -Wall -Wextra -Wpedantic -Werror
-  "-I${installed_headers}" ${hdf5_flags} ${sources})
+if(THOROUGH)
+  find_program(CLANG clang++ REQUIRED)
+  file(GLOB sources *.cpp)
+  list(TRANSFORM HDF5_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE hdf5_flags)
+  add_test(NAME hpp_clang COMMAND "${CLANG}" -std=c++17 -fsyntax-only -Wall -Wextra -Wpedantic -Werror
+    "-I${installed_headers}" ${hdf5_flags} ${sources})
+endif()

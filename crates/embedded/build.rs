@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     flags.extend(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--profile=embedded", "--target", &target, "--target-dir"]).arg(&out);
-    cargo.args(PACKAGES.map(|name| format!("--package=proftune-{name}")));
+    cargo.args(PACKAGES.map(|name| format!("--package=proftune-{name}"))).args(["--lib", "--examples"]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env_remove("RUSTC_WORKSPACE_WRAPPER");
     // A build folder that the user set is locked by the outer Cargo.
     cargo.env("CARGO_BUILD_BUILD_DIR", &out);

@@ -5,10 +5,12 @@ use proftune::analysis::summarize;
 use serde_json::Value;
 
 #[test]
+#[ignore = "needs the public profiles"]
 fn they_match_taus_reader_and_survive_conversion() {
-    let Ok(sets) = std::env::var("PROFTUNE_TEST_TAU") else { return };
+    let sets = std::env::var("PROFTUNE_TEST_TAU").expect("PROFTUNE_TEST_TAU names no folder");
     let expected: BTreeMap<String, Value> =
         serde_json::from_slice(&std::fs::read(format!("{sets}/expected.json")).unwrap()).unwrap();
+    assert!(!expected.is_empty());
     for (set, expected) in expected {
         let path = format!("{sets}/{set}");
         let summary: Value =

@@ -12,6 +12,8 @@ pub mod host_state;
 pub mod launcher;
 pub mod memory;
 #[doc(hidden)]
+pub mod mention;
+#[doc(hidden)]
 pub mod numeric;
 #[doc(hidden)]
 pub mod parallel;

@@ -25,7 +25,7 @@ pub static PRELOAD: Embedded = built!("libproftune-recorder.so", "libproftune_pr
 /// The shared object that a traced build links to.
 pub static FLOW_RUNTIME: Embedded = built!("libproftune-flow.so", "libproftune_flow_runtime.so");
 /// The program that digests the values in HDF5 files.
-pub static DIGESTER: Embedded = built!("proftune-digester", "proftune-digester");
+pub static DIGESTER: Embedded = built!("proftune-digester", "examples/proftune-digester");
 
 /// Gives its path, in a folder named for its contents.
 pub fn install(file: &Embedded) -> io::Result<PathBuf> {

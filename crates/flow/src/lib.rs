@@ -20,7 +20,6 @@ pub use graph::{Edge, Graph};
 pub use histogram::Histogram;
 pub use loop_profile::LoopProfile;
 pub use loops::Loop;
-#[cfg(fuzzing)]
 pub use open::fuzz;
 pub use paths::Path;
 pub use profile::{FlowProfile, Source, Stale};

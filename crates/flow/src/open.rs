@@ -2,6 +2,7 @@
 
 use super::{Error, FlowProfile, gcov, stored, traced};
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use std::fs::File;
 use std::io::Read;
@@ -23,7 +24,10 @@ fn parse_stored(bytes: &[u8]) -> Result<FlowProfile, String> {
         return stored::parse(text);
     }
     let what = if text.is_empty() { "the file is empty" } else { "this is not a flow profile" };
-    Err(format!("{what}; give a file from `flow record`, a .gcda file, or the folder of a --coverage build"))
+    Err(format!(
+        "{what}; give a file from {}, a .gcda file, or the folder of a --coverage build",
+        mention::call("flow_record")
+    ))
 }
 
 fn is_program(path: &Path) -> bool {
@@ -76,7 +80,6 @@ impl FlowProfile {
 }
 
 /// A stored profile, a program, or a `.gcno` file with its `.gcda` after it.
-#[cfg(fuzzing)]
 #[doc(hidden)]
 pub fn fuzz(bytes: &[u8]) -> Option<FlowProfile> {
     match bytes {

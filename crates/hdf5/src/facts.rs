@@ -19,6 +19,7 @@ pub(super) fn facts(
     options: &TuneOptions,
 ) -> FactBase {
     let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
+    let not_rerun = attempt.and_then(|attempt| attempt.as_ref().err());
     let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
@@ -31,7 +32,8 @@ pub(super) fn facts(
         .with("sections", new.settings.sections.len())
         .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
         .with("was_prepared", options.prepare.is_some())
-        .with_known("why_not_rerun", attempt.and_then(|attempt| attempt.as_ref().err()).map(String::as_str))
+        .with_known("why_not_rerun", not_rerun.map(|why| &*why.reason))
+        .with_known("not_rerun_cause", not_rerun.map(|why| why.cause))
         .with("metadata_memory", before.totals.resident_bytes())
         .with("tuned_metadata_memory", after.totals.resident_bytes())
         .with("chunk_memory", before.chunks.totals.resident_bytes)

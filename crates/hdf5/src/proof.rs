@@ -4,6 +4,7 @@ use super::reruns::Reruns;
 use super::search::Found;
 use super::{Error, TuneOptions};
 use crate::launch::Launch;
+use proftune_base::mention;
 use proftune_base::progress::Reporter;
 use proftune_base::units::counted;
 use proftune_experiment as experiment;
@@ -57,8 +58,19 @@ pub(super) struct Proof {
     pub ruled_out: Vec<(usize, Objection)>,
 }
 
-/// A proof, or why there is none, in words about the program as "it".
-pub(super) type Attempt = Result<Proof, String>;
+/// Why there is no proof.
+pub(super) struct NotRerun {
+    /// What would have to change: `budget`, `input` or `effects`. The rules choose the remedy by it.
+    pub cause: &'static str,
+    /// In words about the program as "it".
+    pub reason: String,
+}
+
+pub(super) type Attempt = Result<Proof, NotRerun>;
+
+fn not_rerun(cause: &'static str, reason: String) -> Result<Attempt, Error> {
+    Ok(Err(NotRerun { cause, reason }))
+}
 
 pub(super) struct Prover<'a> {
     pub launch: Launch<'a>,
@@ -87,6 +99,9 @@ impl Prover<'_> {
     }
 
     pub fn prove(&self, first: &FirstRun, reporter: &mut Reporter) -> Result<Attempt, Error> {
+        if let Some(reason) = first.unrepeatable_input() {
+            return not_rerun("input", reason.into());
+        }
         let prepare = self.options.prepare.as_deref();
         let (obstacle, has_failed) = match first.contained(prepare) {
             Ok(stage) => match self.experiment(&stage, reporter) {
@@ -98,15 +113,16 @@ impl Prover<'_> {
         let stage = match first.in_place(prepare) {
             // It may have failed on trying to write what the first run did not.
             Ok(stage) if has_failed && !stage.writes_real_files() && !stage.forbids_changes() => {
-                return Ok(Err(obstacle));
+                return not_rerun("effects", obstacle);
             }
             Ok(stage) => stage,
-            Err(risk) if risk == obstacle => return Ok(Err(risk)),
-            Err(risk) => return Ok(Err(format!("{obstacle}, and {risk}"))),
+            Err(risk) if risk == obstacle => return not_rerun("effects", risk),
+            Err(risk) => return not_rerun("effects", format!("{obstacle}, and {risk}")),
         };
         match self.experiment(&stage, reporter) {
             Err(Stop::BaselineFailed(how)) if !stage.repair() => Err(Error::Program(format!(
-                "when run again after --prepare, {} {how}. Its files are as that run left them.",
+                "when run again after {}, {} {how}. Its files are as that run left them.",
+                mention::option("prepare"),
                 self.launch.program.name()
             ))),
             other => self.attempt_of(other),
@@ -117,8 +133,10 @@ impl Prover<'_> {
         match result {
             Ok(conclusion) => Ok(Ok(self.proof_of(conclusion))),
             Err(Stop::Executor(error)) => Err(error),
-            Err(Stop::BaselineFailed(how)) => Ok(Err(format!("when run again with nothing changed it {how}"))),
-            Err(Stop::OutOfTime) => Ok(Err("the budget leaves no time to run it four times more".into())),
+            Err(Stop::BaselineFailed(how)) => {
+                not_rerun("effects", format!("when run again with nothing changed it {how}"))
+            }
+            Err(Stop::OutOfTime) => not_rerun("budget", "the budget leaves no time to run it four times more".into()),
         }
     }
 
@@ -149,9 +167,10 @@ impl Prover<'_> {
         let cost = match self.options.budget {
             Some(budget) => format!(", as far as the budget of {} allows", humantime::format_duration(budget)),
             None if longest > LONG_PROOF_SECONDS => format!(
-                ", which will take about {} if the result is clear and {} at most; --budget sets a limit",
+                ", which will take about {} if the result is clear and {} at most; {} sets a limit",
                 roughly(shortest),
-                roughly(longest)
+                roughly(longest),
+                mention::option("budget")
             ),
             None => String::new(),
         };

@@ -5,6 +5,7 @@ use super::record::{launch_once, record_into};
 use super::search::{Found, MOST_FINALISTS, search};
 use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::launch::{Finished, Launch};
+use proftune_base::mention;
 use proftune_base::process::describe_status;
 use proftune_base::progress::{OnProgress, Reporter};
 use proftune_experiment::Plan;
@@ -153,7 +154,11 @@ fn run_first(
         let program = &launch.program.script(script);
         let prepared = launch_once(Launch { program, ..launch }, |command| _ = command.stdin(Stdio::null()), reporter)?;
         if !prepared.status.success() {
-            return Err(Error::Program(format!("the --prepare command {}", describe_status(prepared.status))));
+            return Err(Error::Program(format!(
+                "the command of {} {}",
+                mention::option("prepare"),
+                describe_status(prepared.status)
+            )));
         }
     }
     let recorded = record_into(folder, launch, |command| _ = watch.map(|watch| watch.attach(command)), reporter)?;
@@ -161,9 +166,10 @@ fn run_first(
     reporter.tick()?;
     if !recorded.status.success() {
         return Err(Error::Program(format!(
-            "{} {}, so it was not tuned. Make it succeed first, or keep a failing run with `proftune record` and tune that.",
+            "{} {}, so it was not tuned. Make it succeed first, or keep a failing run with {} and tune that.",
             launch.program.name(),
-            describe_status(recorded.status)
+            describe_status(recorded.status),
+            mention::call("record")
         )));
     }
     recorded.unreached.clone().map_or(Ok(recorded), |reason| Err(Error::Program(reason)))

@@ -49,5 +49,4 @@ use proftune_base::destination::PPK_MAGIC;
 #[doc(hidden)]
 pub const OVERALL_GROUP: &str = "OVERALL";
 
-#[cfg(fuzzing)]
 pub use read::fuzz;

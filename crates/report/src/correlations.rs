@@ -4,6 +4,7 @@ use super::listing::Heading::*;
 use super::listing::{Unit, listing, note, value_name};
 use super::{Form, Render, records};
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::units::{amount, count, counted};
 use proftune_profile::ValueType;
 use proftune_profile::analysis::{Correlations, Pair, Series};
@@ -87,7 +88,10 @@ fn text_of(correlations: &Correlations, width: usize) -> String {
     }
     let reasons = [
         (&correlations.constant, "the same on every thread, so their correlation is undefined"),
-        (&correlations.incomplete, "not known on every thread, and left out; name one with --baseline"),
+        (
+            &correlations.incomplete,
+            &format!("not known on every thread, and left out; name one with {}", mention::option("baseline")),
+        ),
     ];
     for (series, reason) in reasons.into_iter().filter(|(series, _)| !series.is_empty()) {
         let [these, all] = [series.len(), correlations.series.len()].map(|number| count(number as u64));

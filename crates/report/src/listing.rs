@@ -2,6 +2,7 @@
 
 use super::table::printable;
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::units;
 use proftune_profile::{ValueType, is_time, name};
 use rustc_hash::FxHashMap;
@@ -104,7 +105,9 @@ pub fn note(text: &str, width: usize) -> String {
 }
 
 pub fn more_events(unlisted: usize, width: usize) -> String {
-    let line = || note(&format!("and {} (see --top)", units::counted(unlisted as u64, "more event")), width);
+    let line = || {
+        note(&format!("and {} (see {})", units::counted(unlisted as u64, "more event"), mention::option("top")), width)
+    };
     if unlisted > 0 { line() } else { String::new() }
 }
 

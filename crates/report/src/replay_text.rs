@@ -31,7 +31,7 @@ pub fn replay_text(replay: &Replay) -> String {
     }
     let mut text = table(&files);
     if replay.files.len() > MOST_FILES {
-        text += &format!("  and {} more, which --json lists\n", count((replay.files.len() - MOST_FILES) as u64));
+        text += &format!("  and {} more, which the JSON form lists\n", count((replay.files.len() - MOST_FILES) as u64));
     }
 
     let mut by_kind: BTreeMap<EntryKind, KindCounts> = BTreeMap::new();

@@ -5,6 +5,7 @@ use super::json::advice_value;
 use super::listing::Heading::*;
 use super::listing::{Unit, listing, more_events, note};
 use super::{Advised, Form, Render, records};
+use proftune_base::mention;
 use proftune_base::units::{count, percent};
 use proftune_profile::ValueType;
 use proftune_profile::analysis::{Growth, Scaling, ScalingPoint, Term};
@@ -77,7 +78,7 @@ fn text(scaling: &Scaling, width: usize) -> String {
     let kind = if scaling.weak {
         "Weak scaling: the problem grows"
     } else {
-        "Strong scaling: the problem is fixed (see --weak)"
+        &format!("Strong scaling: the problem is fixed (see {})", mention::option("weak"))
     };
     let points = scaling.points.iter().map(|point| {
         let (speedup, efficiency) =

@@ -3,6 +3,7 @@
 use super::listing::Heading::*;
 use super::listing::{Unit, listing, more_events, note, value_name};
 use super::{Form, Render, records};
+use proftune_base::mention;
 use proftune_base::units::{count, counted};
 use proftune_profile::analysis::{EventStatistics, Order, Statistics};
 use serde_json::{Value, json};
@@ -78,7 +79,15 @@ fn text_of(statistics: &Statistics, width: usize) -> String {
     let mut text =
         note(&format!("Statistics of {value} across {across}. One that never called an event {absent}."), width);
     if statistics.events.is_empty() {
-        return text + &note("No event has such a value; see --type and --metric.", width);
+        return text
+            + &note(
+                &format!(
+                    "No event has such a value; see {} and {}.",
+                    mention::option("value_type"),
+                    mention::option("metric")
+                ),
+                width,
+            );
     }
     let quantiles: Vec<_> =
         options.quantiles.iter().map(|fraction| format!("{}%", (fraction * 1e6).round() / 1e4)).collect();

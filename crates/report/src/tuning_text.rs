@@ -1,6 +1,7 @@
 //! A tuning on one screen: what was wrong, what to set, what it gains and costs, and how to apply it.
 
 use super::table::{paragraph, printable, table};
+use proftune_base::mention;
 use proftune_base::units::{amount, count, counted, seconds, size};
 use proftune_experiment::{CONFIDENCE, Speedup, Verdict};
 use proftune_hdf5::{Caller, Candidate, Prediction, SelfCheck, Tuning, Verification};
@@ -60,7 +61,11 @@ pub(super) fn unsettled(tuning: &Tuning) -> Option<&Candidate> {
 }
 
 pub(super) fn how_to_settle(candidate: &Candidate) -> String {
-    format!("Tune again with --runs {}, or on a quieter machine, or with more data.", candidate.runs_to_settle)
+    format!(
+        "Tune again with {} {}, or on a quieter machine, or with more data.",
+        mention::option("runs"),
+        candidate.runs_to_settle
+    )
 }
 
 /// Only the first line is wrapped: the rest may be a command to copy.
@@ -160,7 +165,7 @@ fn trade_offs(tuning: &Tuning) -> String {
     let shown = points.len().min(FRONTIER_POINTS);
     let describe = |point: &Prediction| format!("{} in {}", seconds(point.seconds), size(point.resident_bytes));
     let picked: Vec<_> = (0..shown).map(|step| describe(points[step * (points.len() - 1) / (shown - 1)])).collect();
-    paragraph(&format!("Time against cache memory (see --memory): {}.", picked.join(", ")))
+    paragraph(&format!("Time against cache memory (see {}): {}.", mention::option("memory"), picked.join(", ")))
 }
 
 fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
@@ -168,7 +173,7 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         let path = printable(&path.to_string_lossy());
         shlex::try_quote(&path).map_or(path.clone(), Into::into)
     });
-    let save = if saved_as.is_none() { "  Save the lines above as cache.toml (--out does it), then:\n" } else { "" };
+    let save = if saved_as.is_none() { "  Save the lines above as cache.toml, then:\n" } else { "" };
     let (settings, emit) =
         (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
     let evicts = settings.evicts_any_file();

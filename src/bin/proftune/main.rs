@@ -13,6 +13,7 @@ mod tune;
 mod witness;
 
 use clap::{Parser, Subcommand};
+use proftune_base::mention;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -73,7 +74,14 @@ impl From<String> for Output {
     }
 }
 
+/// The library's messages then name the command's flags and subcommands.
+const FLAGS: mention::Spelling = mention::Spelling {
+    option: |name| format!("--{}", if name == "value_type" { "type" } else { name }.replace('_', "-")),
+    call: |name| format!("`proftune {}`", name.replace('_', " ")),
+};
+
 fn main() -> ExitCode {
+    mention::spell_with(FLAGS);
     let Arguments { json, command } = Arguments::parse();
     let result = proftune::memory::catch(|| match command {
         Command::Tune(arguments) => tune::tune(arguments, json),

@@ -48,6 +48,11 @@ pub struct FirstRun {
 }
 
 impl FirstRun {
+    /// Why its input cannot be given again, which rules out every stage.
+    pub fn unrepeatable_input(&self) -> Option<&str> {
+        self.input.as_ref().err().map(String::as_str)
+    }
+
     /// A stage in a private view of the files, or why there can be none.
     pub fn contained<'a>(&'a self, prepare: Option<&'a OsStr>) -> Result<Stage<'a>, String> {
         self.input.as_ref()?;

@@ -132,7 +132,6 @@ fn cut_short_in(symbol: &str) -> Fault {
     Fault::Notes(format!("the file is cut short or damaged in {symbol}"))
 }
 
-#[cfg(fuzzing)]
 pub(super) fn fuzz(bytes: &[u8]) -> Option<FlowProfile> {
     let (notes, counters) = bytes.split_at(memchr::memmem::find(bytes, b"adcg").unwrap_or(bytes.len()));
     let mut profile = FlowProfile::of(Source::Coverage);

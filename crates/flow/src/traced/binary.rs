@@ -1,7 +1,7 @@
 //! The traced functions of a program or library, from its symbols and debug information.
 
-use super::HOW_TO_BUILD;
 use super::disassembly::{Callee, Disassembly, disassemble};
+use super::flags::how_to_build;
 use super::landing_pads::LandingPads;
 use crate::{Block, Compiler, FunctionProfile, Graph};
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
@@ -11,6 +11,7 @@ use object::{
     ObjectSymbolTable, SectionKind, SymbolKind,
 };
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::units::counted;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -19,8 +20,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::Path;
 
-const NO_DEBUG_INFORMATION: &str =
-    "it has no debug information; compile it with the output of `proftune flow cflags`, and do not strip it";
+fn no_debug_information() -> String {
+    format!(
+        "it has no debug information; compile it with the output of {}, and do not strip it",
+        mention::call("flow_cflags")
+    )
+}
 
 type Debug<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
 
@@ -102,10 +107,10 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
         format!("{}, such as {}: {text}", counted(symbols.len() as u64, "function"), symbols[0])
     }));
     if binary.functions.is_empty() {
-        let untraced = format!("it has no traced code; {HOW_TO_BUILD}");
-        let lacks_lines = remarks.keys().any(|text| text.ends_with(NO_DEBUG_INFORMATION));
+        let untraced = format!("it has no traced code; {}", how_to_build());
+        let lacks_lines = remarks.keys().any(|text| text.ends_with(&no_debug_information()));
         let lacks_debug = lacks_lines || symbols.is_empty();
-        return Err(if lacks_debug { NO_DEBUG_INFORMATION.into() } else { binary.warnings.pop().unwrap_or(untraced) });
+        return Err(if lacks_debug { no_debug_information() } else { binary.warnings.pop().unwrap_or(untraced) });
     }
     let place = |segment: object::Segment| [segment.file_range().0, segment.file_range().1, segment.address()];
     binary.segments = file.segments().map(place).collect();
@@ -181,9 +186,12 @@ fn describe(
     debug: &Debug,
 ) -> Result<(Function, bool), String> {
     let rows = Vec::from_iter(debug.find_location_range(code.start, code.end).into_iter().flatten());
-    let (_, _, first) = rows.first().ok_or(NO_DEBUG_INFORMATION)?;
+    let (_, _, first) = rows.first().ok_or_else(no_debug_information)?;
     if !disassembly.has_frame_pointer {
-        return Err("it has no frame pointer; put the output of `proftune flow cflags` after the other flags".into());
+        return Err(format!(
+            "it has no frame pointer; put the output of {} after the other flags",
+            mention::call("flow_cflags")
+        ));
     }
     let line_at = |&address: &u64| {
         let (_, _, location) = rows[..rows.partition_point(|row| row.0 <= address)].last()?;

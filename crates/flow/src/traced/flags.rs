@@ -1,6 +1,7 @@
 //! The flags of a traced build, which are the same for gcc and clang.
 
 use crate::Error;
+use proftune_base::mention;
 use proftune_embedded::{Embedded, FLOW_RUNTIME};
 
 /// Has gcc drop the flags that are for clang, and take its own. clang ignores a spec file.
@@ -30,6 +31,11 @@ fn install(file: &Embedded) -> Result<String, Error> {
     let is_plain = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || "/._-+@".contains(c));
     let unusable = || Error::Argument(format!("{} cannot stand in a compiler's flags; {remedy}", path.display()));
     path.to_str().filter(is_plain).map(Into::into).ok_or_else(unusable)
+}
+
+pub fn how_to_build() -> String {
+    let [compile, link] = ["flow_cflags", "flow_ldflags"].map(mention::call);
+    format!("compile it with the output of {compile}, and link with that of {link}")
 }
 
 /// The flags to compile with, after any others, separated by spaces. They name a file in the user's cache folder.

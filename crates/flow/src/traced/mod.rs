@@ -23,7 +23,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const LARGEST_PROGRAM: u64 = 4 << 30;
-const HOW_TO_BUILD: &str = "compile it with the output of `proftune flow cflags`, and link with that of `flow ldflags`";
 
 /// A traced run.
 #[derive(Clone, Debug)]
@@ -50,7 +49,7 @@ pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) ->
     let ran = program.run_with(OsStr::from_bytes(SOCKET_VARIABLE.to_bytes()), server.address(), &mut reporter);
     let (mut profile, exit_status) = (memory::catch(|| Ok::<_, Error>(server.finish()))?, ran?);
     if profile.has_no_counts() {
-        let nothing = || format!("{} ran no traced code; {HOW_TO_BUILD}", program.name());
+        let nothing = || format!("{} ran no traced code; {}", program.name(), flags::how_to_build());
         return Err(Error::Program(profile.warnings().first().cloned().unwrap_or_else(nothing)));
     }
     let is_cut_off = |warning: &String| warning.starts_with(server::LOST) || warning == collector::STILL_RUNNING;

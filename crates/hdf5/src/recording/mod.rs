@@ -17,6 +17,7 @@ pub(crate) use ranks::{Origin, folder_for};
 pub(crate) use summary::RunSummary;
 
 use distill::Distiller;
+use proftune_base::mention;
 use proftune_base::progress::Reporter;
 use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC, VERSION};
 use std::fs::{self, File};
@@ -169,8 +170,11 @@ impl Recording {
             return Err(Error::format(path, "a recording is read several times, so it cannot be a pipe".into()));
         };
         if found.parts.is_empty() {
-            let message = "not a recording; give a folder made by `proftune record`, or a cache trace written by HDF5";
-            return Err(Error::format(path, message.into()));
+            let message = format!(
+                "not a recording; give a folder made by {}, or a cache trace written by HDF5",
+                mention::call("record")
+            );
+            return Err(Error::format(path, message));
         }
         Ok(Recording { parts: ranks::fold_twins(found.parts), ..found })
     }

@@ -22,6 +22,7 @@ use folder::Job;
 use input::{Input, Kind};
 use proftune_base::destination::is_same_file;
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::parallel::{Watch, share_out};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_base::units::counted;
@@ -116,7 +117,7 @@ pub(super) fn reads(source: &Path, path: &Path) -> bool {
 
 fn with_salvage_hint(mut error: Error, has_more: bool) -> Error {
     if let (Error::Format { message, .. }, true) = (&mut error, has_more) {
-        *message += ". With --salvage, the rest of the profile is loaded";
+        *message += &format!(". With {}, the rest of the profile is loaded", mention::option("salvage"));
     }
     error
 }
@@ -232,8 +233,7 @@ impl Loader {
 }
 
 /// The fuzz targets' way in, with no file. Whatever loaded before a fault is kept, as in salvaging.
-#[cfg(fuzzing)]
-#[allow(missing_docs)]
+#[doc(hidden)]
 pub fn fuzz(bytes: &[u8]) -> Trial {
     let (mut loader, watch) = (Loader::default(), Watch::default());
     if let Ok(input) = Input::new(bytes, &watch) {

@@ -2,6 +2,7 @@
 
 use super::FlowView;
 use proftune_base::memory;
+use proftune_base::mention;
 use proftune_base::units::{count, counted};
 use proftune_flow::{FunctionProfile, LoopProfile, Source};
 
@@ -21,10 +22,11 @@ impl<'a> FlowView<'a> {
     pub(crate) fn overview(&self) -> String {
         let measure = match self.profile.source() {
             Source::Traced => "Shares are of the instructions that the traced build ran.",
-            Source::Coverage => {
+            Source::Coverage => &format!(
                 "Shares are of the blocks run. Paths, histograms, sizes and unroll counts are absent: a --coverage build \
-             has none. For those, see `proftune flow cflags`."
-            }
+             has none. For those, see {}.",
+                mention::call("flow_cflags")
+            ),
             _ => "Shares are of the blocks run, weighted by any sizes given.",
         };
         let all = counted(self.functions.len() as u64, "function");

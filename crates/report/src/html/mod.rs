@@ -111,7 +111,7 @@ impl Page {
                             }
                         }
                         @if advice.len() > MOST_ADVICE {
-                            p.note { "--json has " (counted((advice.len() - MOST_ADVICE) as u64, "more finding")) "." }
+                            p.note { "The JSON form has " (counted((advice.len() - MOST_ADVICE) as u64, "more finding")) "." }
                         }
                     }
                     nav { @for section in &sections { a href={ "#" (section.id) } { (section.title) } } }

@@ -7,6 +7,7 @@ use super::{Link, Page, Section};
 use crate::Advised;
 use crate::comparison::chance;
 use maud::{Markup, html};
+use proftune_base::mention;
 use proftune_base::units::{count, counted, percent};
 use proftune_profile::analysis::{Change, Comparison, Growth, Scaling, ScalingPoint, Status};
 use proftune_profile::{Provenance, name};
@@ -36,7 +37,7 @@ fn inputs(role: &str, runs: &[Provenance]) -> Markup {
 
 fn not_listed(listed: usize, unlisted: usize) -> Markup {
     let more = unlisted + listed.saturating_sub(MOST_ROWS);
-    html! { @if more > 0 { " Not listed: " (counted(more as u64, "more event")) " (see --top)." } }
+    html! { @if more > 0 { " Not listed: " (counted(more as u64, "more event")) " (see " (mention::option("top")) ")." } }
 }
 
 impl Page {

@@ -6,6 +6,7 @@ use super::scale::{Axis, Span, Unit};
 use super::{Page, Section, links_to};
 use crate::tuning_text::{self, how_to_settle, replayed, unsettled, verdict};
 use maud::{Markup, html};
+use proftune_base::mention;
 use proftune_hdf5::{Caller, EntryKind, Measurement, Prediction, Sample, Tuning};
 use proftune_rules::Advice;
 use proftune_settings::Language;
@@ -118,7 +119,7 @@ fn frontier(tuning: &Tuning) -> Markup {
                 (plot("Chunk reads against memory", "chunk reads", Unit::Count("count"), |one| one.chunks.reads as f64))
             }
         }
-        p.note { "Settings over three times as bad as the two marked are left out. --memory chooses another point." }
+        p.note { "Settings over three times as bad as the two marked are left out. Choose another point with " (mention::option("memory")) "." }
     }
 }
 

@@ -49,7 +49,7 @@ const SIGNATURES: &[(&[&str], &[Type], Type)] = &[
     (&[".contains", ".startsWith", ".endsWith", ".matches"], &[Text, Text], Flag),
     (&["seconds", "percent", "amount", "count", "memory"], &[Number], Text),
     (&["counted"], &[Number, Text], Text),
-    (&["label"], &[Text], Text),
+    (&["label", "option", "call"], &[Text], Text),
     (&[CONDITIONAL], &[Flag, Number, Number], Number),
     (&[CONDITIONAL], &[Flag, Text, Text], Text),
     (&[CONDITIONAL], &[Flag, Flag, Flag], Flag),

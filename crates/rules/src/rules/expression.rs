@@ -7,6 +7,7 @@ use cel::common::types::{CelBool, CelDouble, CelString};
 use cel::common::value::CowVal;
 use cel::context::VariableResolver;
 use cel::{Context, ExecutionError, IdedExpr};
+use proftune_base::mention;
 use proftune_base::routine_name as name;
 use proftune_base::units;
 use regex::Regex;
@@ -65,6 +66,8 @@ impl Functions {
         context.add_function("max", |a: f64, b: f64| a.max(b)).ok();
         context.add_function("counted", |number: f64, noun: Arc<String>| units::counted(number as u64, &noun)).ok();
         context.add_function("label", |event: Arc<String>| name::label(&event, true)).ok();
+        context.add_function("option", |name: Arc<String>| mention::option(&name)).ok();
+        context.add_function("call", |name: Arc<String>| mention::call(&name)).ok();
         let compiled = Mutex::new(FxHashMap::default());
         let matches = move |text: Arc<String>, pattern: Arc<String>| {
             let mut compiled = compiled.lock().unwrap_or_else(PoisonError::into_inner);
