@@ -1191,7 +1191,7 @@ typedef struct proftune_tune_options {
 
 // What the model expects of the whole program under some settings.
 typedef struct proftune_prediction {
-  // Empty for the program as it is.
+  // Empty for the baseline.
   const struct proftune_settings *settings;
   // The settings laid over the program's own configuration.
   const struct proftune_cache_config *config;
@@ -1216,7 +1216,7 @@ typedef struct proftune_measurement {
 } proftune_measurement;
 
 typedef struct proftune_tuning_result {
-  // The program as it is.
+  // The program under its own settings.
   const struct proftune_prediction *baseline;
   // The same pointer as `baseline` when the advice is to change nothing.
   const struct proftune_prediction *recommended;
@@ -1245,7 +1245,7 @@ typedef struct proftune_tuning_result {
   size_t missing_rank_count;
   enum proftune_self_check self_check;
   enum proftune_verdict verdict;
-  // The time as it is, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
+  // The baseline's time, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
   double speedup;
   double speedup_low;
   double speedup_high;
@@ -1259,17 +1259,6 @@ typedef struct proftune_tuning_result {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
-
-// The built-in rules.
-enum proftune_status proftune_rules_new(struct proftune_rules **rules);
-
-// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
-enum proftune_status proftune_rules_add_file(struct proftune_rules *rules, const char *path);
-
-// The same, from the text of a file.
-enum proftune_status proftune_rules_add_text(struct proftune_rules *rules, const char *toml);
-
-void proftune_rules_free(struct proftune_rules *rules);
 
 // Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.
 enum proftune_status proftune_facts_advise(const struct proftune_facts *facts,
@@ -1652,6 +1641,17 @@ enum proftune_status proftune_replay_render(const struct proftune_replay *replay
 
 void proftune_replay_free(struct proftune_replay *replay);
 
+// The built-in rules.
+enum proftune_status proftune_rules_new(struct proftune_rules **rules);
+
+// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
+enum proftune_status proftune_rules_add_file(struct proftune_rules *rules, const char *path);
+
+// The same, from the text of a file.
+enum proftune_status proftune_rules_add_text(struct proftune_rules *rules, const char *toml);
+
+void proftune_rules_free(struct proftune_rules *rules);
+
 // Takes speedup and efficiency over runs of different sizes, and fits each event's growth. Equal sizes are repeats.
 enum proftune_status proftune_scale(const struct proftune_trial *const *runs,
                                     size_t count,
@@ -1845,6 +1845,10 @@ enum proftune_status proftune_trial_copy(const struct proftune_trial *trial, str
 // Results made from the trial stay valid.
 void proftune_trial_free(struct proftune_trial *trial);
 
+// What the trial holds, borrowed from it.
+enum proftune_status proftune_trial_get(const struct proftune_trial *trial,
+                                        const struct proftune_trial_result **result);
+
 // Starts from a copy of `from`, or with NULL from nothing.
 enum proftune_status proftune_trial_builder_new(const struct proftune_trial *from,
                                                 struct proftune_trial_builder **builder);
@@ -1881,10 +1885,6 @@ enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder
                                                    struct proftune_trial **trial);
 
 void proftune_trial_builder_free(struct proftune_trial_builder *builder);
-
-// What the trial holds, borrowed from it.
-enum proftune_status proftune_trial_get(const struct proftune_trial *trial,
-                                        const struct proftune_trial_result **result);
 
 // A type's word, such as "EXCLUSIVE", or "" for an unknown code. Never NULL.
 const char *proftune_value_type_name(int value_type);

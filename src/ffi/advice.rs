@@ -4,12 +4,10 @@ use super::boundary::*;
 use super::facts::proftune_facts;
 use super::lend::Lender;
 use super::report::{Lent, get, render};
+use super::rules::{proftune_rules, rules_of};
 use super::status::proftune_status;
-use crate::advice::{Advice, DataNeeded, Findings, Need, Rules};
+use crate::advice::{Advice, DataNeeded, Findings, Need};
 use std::ffi::{c_char, c_int};
-
-/// The built-in rules, and any that were added to them.
-pub struct proftune_rules(pub(super) Rules);
 
 /// What the rules made of some facts.
 pub struct proftune_findings(Lent<Findings, proftune_findings_result>);
@@ -127,34 +125,6 @@ fn lend(lender: &mut Lender, findings: &Findings) -> proftune_findings_result {
     let needed = lend_data_needed(lender, &findings.data_needed);
     let advice = lender.list(&findings.advice, lend_advice);
     proftune_findings_result { advice, advice_count: findings.advice.len(), data_needed: lender.one(needed) }
-}
-
-/// NULL stands for the built-in rules.
-pub(super) unsafe fn rules_of(rules: *const proftune_rules) -> Outcome<Rules> {
-    Ok(unsafe { rules.as_ref() }.map_or_else(Rules::builtin, |rules| Ok(rules.0.clone()))?)
-}
-
-/// The built-in rules.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_new(rules: *mut *mut proftune_rules) -> proftune_status {
-    unsafe { give(rules, "rules", || Ok(proftune_rules(Rules::builtin()?))) }
-}
-
-/// Adds the rules of a file. One with the name of an earlier rule takes its place. On an error nothing changes.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_add_file(rules: *mut proftune_rules, path: *const c_char) -> proftune_status {
-    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add_file(bytes(path, "path")?)?) })
-}
-
-/// The same, from the text of a file.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_add_text(rules: *mut proftune_rules, toml: *const c_char) -> proftune_status {
-    guard(|| unsafe { Ok(borrow_mut(rules, "rules")?.0.add_text(text(toml, "toml")?, "rules")?) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_rules_free(rules: *mut proftune_rules) {
-    unsafe { free(rules) }
 }
 
 /// Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.

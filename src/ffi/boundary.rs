@@ -1,5 +1,6 @@
 //! The panic guard, and every conversion between a C pointer and a Rust value.
 
+pub(super) use super::status::c_string;
 use super::status::{Failure, proftune_status};
 use crate::memory;
 use proftune_base::host_state::HostStateGuard;
@@ -8,16 +9,16 @@ use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-pub(super) type Outcome<T = ()> = Result<T, Failure>;
+pub(super) type CallResult<T = ()> = Result<T, Failure>;
 
 /// Wraps the body of every fallible export.
-pub(super) fn guard(body: impl FnOnce() -> Outcome) -> proftune_status {
+pub(super) fn guard(body: impl FnOnce() -> CallResult) -> proftune_status {
     let _guard = HostStateGuard::enter();
     catch(body)
 }
 
 /// The same without a [`HostStateGuard`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
-pub(super) fn catch(body: impl FnOnce() -> Outcome) -> proftune_status {
+pub(super) fn catch(body: impl FnOnce() -> CallResult) -> proftune_status {
     silence_own_panics();
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| memory::catch(body))).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
@@ -37,15 +38,15 @@ pub(super) fn null(name: &str) -> Failure {
     Failure::argument(format!("{name} is NULL"))
 }
 
-pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
+pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> CallResult<&'a T> {
     unsafe { pointer.as_ref() }.ok_or_else(|| null(name))
 }
 
-pub(super) unsafe fn borrow_mut<'a, T>(pointer: *mut T, name: &str) -> Outcome<&'a mut T> {
+pub(super) unsafe fn borrow_mut<'a, T>(pointer: *mut T, name: &str) -> CallResult<&'a mut T> {
     unsafe { pointer.as_mut() }.ok_or_else(|| null(name))
 }
 
-pub(super) unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {
+pub(super) unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -> CallResult<&'a [T]> {
     match count {
         0 => Ok(&[]),
         _ if count > isize::MAX as usize / size_of::<T>() => Err(Failure::argument(format!("{name} is too long"))),
@@ -53,32 +54,32 @@ pub(super) unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -
     }
 }
 
-pub(super) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> Outcome<&'a OsStr> {
+pub(super) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> CallResult<&'a OsStr> {
     unsafe { borrow(text, name) }?;
     Ok(OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
 }
 
-pub(super) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
+pub(super) unsafe fn text<'a>(text: *const c_char, name: &str) -> CallResult<&'a str> {
     unsafe { bytes(text, name) }?.to_str().ok_or_else(|| Failure::argument(format!("{name} is not UTF-8")))
 }
 
-pub(super) unsafe fn optional_text(given: *const c_char, name: &str) -> Outcome<Option<String>> {
+pub(super) unsafe fn optional_text(given: *const c_char, name: &str) -> CallResult<Option<String>> {
     (!given.is_null()).then(|| unsafe { text(given, name) }.map(Into::into)).transpose()
 }
 
 /// A list that ends with NULL, or is NULL.
-pub(super) unsafe fn texts(list: *const *const c_char, name: &str) -> Outcome<Vec<String>> {
+pub(super) unsafe fn texts(list: *const *const c_char, name: &str) -> CallResult<Vec<String>> {
     let items = (0..).take_while(|_| !list.is_null()).map(|index| unsafe { *list.add(index) });
     items.take_while(|item| !item.is_null()).map(|item| unsafe { text(item, name) }.map(Into::into)).collect()
 }
 
 /// An enumeration that is numbered from 0.
-pub(super) fn choice<T, const N: usize>(value: c_int, name: &str, choices: [T; N]) -> Outcome<T> {
+pub(super) fn choice<T, const N: usize>(value: c_int, name: &str, choices: [T; N]) -> CallResult<T> {
     let chosen = usize::try_from(value).ok().and_then(|index| choices.into_iter().nth(index));
     chosen.ok_or_else(|| Failure::argument(format!("{name} is {value}, but it takes 0 to {}", N - 1)))
 }
 
-pub(super) fn boolean(value: c_int, name: &str) -> Outcome<bool> {
+pub(super) fn boolean(value: c_int, name: &str) -> CallResult<bool> {
     match value {
         0 | 1 => Ok(value == 1),
         _ => Err(Failure::argument(format!("{name} is {value}, but it takes 0 or 1"))),
@@ -86,7 +87,7 @@ pub(super) fn boolean(value: c_int, name: &str) -> Outcome<bool> {
 }
 
 /// A later release may give the field a meaning, which no older program must have set by accident.
-pub(super) fn unused(reserved: c_int) -> Outcome {
+pub(super) fn unused(reserved: c_int) -> CallResult {
     if reserved == 0 { Ok(()) } else { Err(Failure::argument("options->reserved must be 0".into())) }
 }
 
@@ -95,7 +96,7 @@ pub(super) unsafe fn fill<T>(
     output: *mut T,
     name: &str,
     cleared: T,
-    make: impl FnOnce() -> Outcome<T>,
+    make: impl FnOnce() -> CallResult<T>,
 ) -> proftune_status {
     guard(|| {
         if output.is_null() {
@@ -107,7 +108,7 @@ pub(super) unsafe fn fill<T>(
 }
 
 /// Gives the caller an object, which it returns to [`free`].
-pub(super) unsafe fn give<T>(output: *mut *mut T, name: &str, make: impl FnOnce() -> Outcome<T>) -> proftune_status {
+pub(super) unsafe fn give<T>(output: *mut *mut T, name: &str, make: impl FnOnce() -> CallResult<T>) -> proftune_status {
     unsafe { fill(output, name, std::ptr::null_mut(), || make().map(|object| Box::into_raw(Box::new(object)))) }
 }
 
@@ -117,13 +118,7 @@ pub(super) unsafe fn free<T>(object: *mut T) {
     }
 }
 
-pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
-    let mut bytes = bytes.into();
-    bytes.retain(|&byte| byte != 0);
-    CString::new(bytes).unwrap_or_default()
-}
-
-pub(super) unsafe fn give_text(output: *mut *mut c_char, make: impl FnOnce() -> Outcome<String>) -> proftune_status {
+pub(super) unsafe fn give_text(output: *mut *mut c_char, make: impl FnOnce() -> CallResult<String>) -> proftune_status {
     unsafe {
         fill(output, "text", std::ptr::null_mut(), || {
             let mut text = make()?.into_bytes();
@@ -142,7 +137,7 @@ pub unsafe extern "C" fn proftune_string_free(text: *mut c_char) {
 }
 
 /// Reads an option struct, which starts with its size and for which zeros are the defaults. NULL gives those.
-pub(super) unsafe fn options<T>(given: *const T) -> Outcome<T> {
+pub(super) unsafe fn options<T>(given: *const T) -> CallResult<T> {
     /// The size of the smallest. This catches a size left at 0, or taken of a pointer.
     const SMALLEST: usize = 24;
     let mut options: T = unsafe { std::mem::zeroed() };

@@ -103,7 +103,7 @@ fn lend(lender: &mut Lender, found: &Correlations) -> proftune_correlations_resu
     }
 }
 
-unsafe fn series(given: *const proftune_series) -> Outcome<Option<Series>> {
+unsafe fn series(given: *const proftune_series) -> CallResult<Option<Series>> {
     let Some(given) = (unsafe { given.as_ref() }) else { return Ok(None) };
     let (event, metric) = unsafe { (text(given.event, "event")?, optional_text(given.metric, "metric")?) };
     Ok(Some(Series {
@@ -125,7 +125,7 @@ pub unsafe extern "C" fn proftune_trial_correlate(
         let codes = slice(given.value_types, given.value_type_count, "value_types")?;
         let mut options = CorrelationOptions::default();
         options.metrics = texts(given.metrics, "metrics")?;
-        options.value_types = codes.iter().map(|&code| value_type(code)).collect::<Outcome<_>>()?;
+        options.value_types = codes.iter().map(|&code| value_type(code)).collect::<CallResult<_>>()?;
         options.baseline = series(given.baseline)?;
         options.comparison = series(given.comparison)?;
         options.spearman = boolean(given.spearman, "spearman")?;

@@ -1,6 +1,5 @@
 //! The working memory.
 
-use super::advice::proftune_rules;
 use super::boundary::*;
 use super::comparison::proftune_comparison;
 use super::correlation::proftune_correlations;
@@ -9,6 +8,7 @@ use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::replay::proftune_replay;
 use super::report::{Lent, form_of, get};
+use super::rules::proftune_rules;
 use super::scaling::proftune_scaling;
 use super::statistics::proftune_statistics;
 use super::status::{Failure, proftune_status};
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn proftune_facts_assert_trial(
 }
 
 /// 0 leaves it to be estimated.
-pub(super) fn timer_cost(seconds: f64) -> Outcome<Option<Duration>> {
+pub(super) fn timer_cost(seconds: f64) -> CallResult<Option<Duration>> {
     let refuse = |_| Failure::argument(format!("timer_cost_seconds is {seconds}"));
     Ok(Some(Duration::try_from_secs_f64(seconds).map_err(refuse)?).filter(|cost| !cost.is_zero()))
 }

@@ -69,7 +69,7 @@ fn lend(lender: &mut Lender, profile: &FlowProfile) -> proftune_flow_result {
     }
 }
 
-pub(super) unsafe fn flow_of<'a>(flow: *const proftune_flow) -> Outcome<&'a FlowProfile> {
+pub(super) unsafe fn flow_of<'a>(flow: *const proftune_flow) -> CallResult<&'a FlowProfile> {
     Ok(unsafe { borrow(flow, "flow") }?.0.value())
 }
 

@@ -26,19 +26,19 @@ pub struct proftune_flow_path_result {
     pub line_count: usize,
 }
 
-pub(super) unsafe fn function_of<'a>(function: *const proftune_flow_function) -> Outcome<&'a FunctionProfile> {
+pub(super) unsafe fn function_of<'a>(function: *const proftune_flow_function) -> CallResult<&'a FunctionProfile> {
     Ok(unsafe { borrow(function, "function") }?.0.value())
 }
 
 unsafe fn change(
     function: *mut proftune_flow_function,
-    change: impl FnOnce(&mut FunctionProfile) -> Outcome,
+    change: impl FnOnce(&mut FunctionProfile) -> CallResult,
 ) -> proftune_status {
     guard(|| change(unsafe { borrow_mut(function, "function") }?.0.value_mut()))
 }
 
 /// -1 stands for what is not known.
-fn known(value: i64, name: &str) -> Outcome<Option<u32>> {
+fn known(value: i64, name: &str) -> CallResult<Option<u32>> {
     let wrong = |_| Failure::argument(format!("{name} is {value}, but it takes a 32-bit count, or -1"));
     (value != -1).then(|| u32::try_from(value).map_err(wrong)).transpose()
 }

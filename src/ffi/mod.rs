@@ -22,6 +22,7 @@ mod progress;
 mod record;
 mod replay;
 mod report;
+mod rules;
 mod scaling;
 mod settings_by_name;
 mod statistics;

@@ -1,11 +1,11 @@
 //! The HTML report of each kind of result.
 
-use super::advice::{proftune_rules, rules_of};
 use super::boundary::{self, *};
 use super::comparison::proftune_comparison;
 use super::facts::timer_cost;
 use super::flow::{flow_of, proftune_flow};
 use super::progress::{forward, proftune_progress_callback};
+use super::rules::{proftune_rules, rules_of};
 use super::scaling::proftune_scaling;
 use super::status::proftune_status;
 use super::trial::{proftune_trial, trial_of};
@@ -28,7 +28,7 @@ pub struct proftune_report_options {
     pub progress_data: *mut c_void,
 }
 
-unsafe fn write(path: *const c_char, make: impl FnOnce() -> Outcome<Page>) -> proftune_status {
+unsafe fn write(path: *const c_char, make: impl FnOnce() -> CallResult<Page>) -> proftune_status {
     guard(|| {
         let path = unsafe { bytes(path, "path") }?;
         Ok(make()?.write(path)?)

@@ -27,7 +27,7 @@ pub struct proftune_run_options {
     pub reserved: c_int,
 }
 
-pub(super) unsafe fn program(argv: *const *const c_char, stdout_to_stderr: c_int) -> Outcome<Program> {
+pub(super) unsafe fn program(argv: *const *const c_char, stdout_to_stderr: c_int) -> CallResult<Program> {
     let name = unsafe { bytes(*borrow(argv, "argv")?, "argv[0]") }?;
     let arguments = (1..).map_while(|index| unsafe { bytes(*argv.add(index), "") }.ok());
     Ok(Program::new(name, arguments).stdout_to_stderr(boolean(stdout_to_stderr, "stdout_to_stderr")?))
@@ -37,7 +37,7 @@ unsafe fn launch(
     argv: *const *const c_char,
     options: *const proftune_run_options,
     exit_status: *mut c_int,
-    start: impl FnOnce(&Program, &Settings, OnProgress) -> Outcome<RunOutcome>,
+    start: impl FnOnce(&Program, &Settings, OnProgress) -> CallResult<RunOutcome>,
 ) -> proftune_status {
     unsafe {
         fill(exit_status, "exit_status", -1, || {

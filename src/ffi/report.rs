@@ -62,7 +62,7 @@ pub(super) unsafe fn get<T, C>(lent: Option<&Lent<T, C>>, result: *mut *const C)
     unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const lent.ok_or_else(|| null("the object"))?.in_c)) }
 }
 
-pub(super) fn form_of(form: c_int, width: usize) -> Outcome<Form> {
+pub(super) fn form_of(form: c_int, width: usize) -> CallResult<Form> {
     choice(form, "form", [Form::Text(width), Form::Json, Form::Csv])
 }
 

@@ -1,9 +1,10 @@
 //! Scaling.
 
-use super::advice::{lend_advice, proftune_advice, proftune_rules, rules_of};
+use super::advice::{lend_advice, proftune_advice};
 use super::boundary::{self, *};
 use super::lend::Lender;
 use super::report::{Lent, get, render, top};
+use super::rules::{proftune_rules, rules_of};
 use super::status::proftune_status;
 use super::trial::{proftune_trial, trials_of};
 use crate::advice::Facts;

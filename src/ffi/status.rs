@@ -1,6 +1,5 @@
 //! Status codes, and the message that goes with each failure.
 
-use super::boundary::c_string;
 use crate::cache::{self, RecordingError, config};
 use crate::memory::OutOfMemory;
 use crate::{advice, analysis, flow, profile, timers};
@@ -196,4 +195,10 @@ pub extern "C" fn proftune_last_error() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn proftune_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
+    let mut bytes = bytes.into();
+    bytes.retain(|&byte| byte != 0);
+    CString::new(bytes).unwrap_or_default()
 }

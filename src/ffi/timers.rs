@@ -126,7 +126,7 @@ pub unsafe extern "C" fn proftune_timers_render(
     unsafe { give_text(text, || Ok(borrow(timers, "timers")?.0.snapshot().render(form_of(form, width)?))) }
 }
 
-unsafe fn report(timers: *const proftune_timers) -> Outcome<String> {
+unsafe fn report(timers: *const proftune_timers) -> CallResult<String> {
     Ok(unsafe { borrow(timers, "timers") }?.0.snapshot().render(Form::Text(0)))
 }
 

@@ -31,11 +31,11 @@ impl proftune_trial {
     }
 }
 
-pub(super) unsafe fn trial_of<'a>(trial: *const proftune_trial) -> Outcome<&'a Trial> {
+pub(super) unsafe fn trial_of<'a>(trial: *const proftune_trial) -> CallResult<&'a Trial> {
     Ok(&unsafe { borrow(trial, "trial") }?.trial)
 }
 
-pub(super) unsafe fn trials_of(trials: *const *const proftune_trial, count: usize) -> Outcome<Vec<Trial>> {
+pub(super) unsafe fn trials_of(trials: *const *const proftune_trial, count: usize) -> CallResult<Vec<Trial>> {
     unsafe { slice(trials, count, "the list of trials")?.iter().map(|&trial| trial_of(trial).cloned()).collect() }
 }
 
@@ -56,7 +56,7 @@ pub(super) unsafe fn open_with<T, E>(
     path: *const c_char,
     options: *const proftune_open_options,
     open: impl FnOnce(&OsStr, &OpenOptions, OnProgress) -> Result<T, E>,
-) -> Outcome<T>
+) -> CallResult<T>
 where
     Failure: From<E>,
 {
@@ -221,4 +221,13 @@ pub unsafe extern "C" fn proftune_trial_copy(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_free(trial: *mut proftune_trial) {
     unsafe { free(trial) }
+}
+
+/// What the trial holds, borrowed from it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_get(
+    trial: *const proftune_trial,
+    result: *mut *const proftune_trial_result,
+) -> proftune_status {
+    unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(trial, "trial")?.info)) }
 }

@@ -13,7 +13,7 @@ pub struct proftune_trial_builder(TrialBuilder);
 
 unsafe fn change(
     builder: *mut proftune_trial_builder,
-    body: impl FnOnce(&mut TrialBuilder) -> Outcome,
+    body: impl FnOnce(&mut TrialBuilder) -> CallResult,
 ) -> proftune_status {
     guard(|| body(&mut unsafe { borrow_mut(builder, "builder") }?.0))
 }

@@ -1,9 +1,6 @@
 //! What a trial holds: its threads, events, metrics and metadata.
 
-use super::boundary::*;
 use super::lend::Lender;
-use super::status::proftune_status;
-use super::trial::proftune_trial;
 use crate::memory;
 use crate::profile::{Event, EventKind, ThreadId, Trial};
 use std::ffi::c_char;
@@ -170,13 +167,4 @@ pub(super) fn lend_info(lender: &mut Lender, trial: &Trial) -> proftune_trial_re
         left_out: lender.texts(trial.left_out()),
         left_out_count: trial.left_out().len(),
     }
-}
-
-/// What the trial holds, borrowed from it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn proftune_trial_get(
-    trial: *const proftune_trial,
-    result: *mut *const proftune_trial_result,
-) -> proftune_status {
-    unsafe { fill(result, "result", std::ptr::null(), || Ok(&raw const borrow(trial, "trial")?.info)) }
 }

@@ -27,7 +27,7 @@ pub enum proftune_value_type {
     PROFTUNE_METADATA = 12,
 }
 
-pub(super) fn value_type(code: c_int) -> Outcome<ValueType> {
+pub(super) fn value_type(code: c_int) -> CallResult<ValueType> {
     let known = ValueType::ALL.iter().copied().find(|&known| known as c_int == code);
     known.ok_or_else(|| Failure::argument(format!("the type is {code}, but a trial's types are 0 to 8, and 12")))
 }
@@ -93,7 +93,7 @@ unsafe fn column_of(
     event: *const c_char,
     metric: *const c_char,
     code: c_int,
-) -> Outcome<Option<&Column>> {
+) -> CallResult<Option<&Column>> {
     let (name, value_type) = (unsafe { text(event, "event") }?, value_type(code)?);
     let metric = trial.metric_with(value_type, unsafe { optional_text(metric, "metric") }?.as_deref())?;
     let event = trial.event_with(value_type, name);
@@ -101,7 +101,7 @@ unsafe fn column_of(
     Ok(event.ok_or_else(unknown)?.column(metric, value_type))
 }
 
-fn thread_index(trial: &Trial, thread: i64) -> Outcome<usize> {
+fn thread_index(trial: &Trial, thread: i64) -> CallResult<usize> {
     let count = trial.threads().len();
     let index = usize::try_from(thread).ok().filter(|&index| index < count);
     index.ok_or_else(|| Failure::argument(format!("thread is {thread}, but the trial has {count}")))

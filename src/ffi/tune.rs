@@ -64,7 +64,7 @@ pub enum proftune_verdict {
 /// What the model expects of the whole program under some settings.
 #[repr(C)]
 pub struct proftune_prediction {
-    /// Empty for the program as it is.
+    /// Empty for the baseline.
     pub settings: *const proftune_settings,
     /// The settings laid over the program's own configuration.
     pub config: *const CacheConfig,
@@ -91,7 +91,7 @@ pub struct proftune_measurement {
 
 #[repr(C)]
 pub struct proftune_tuning_result {
-    /// The program as it is.
+    /// The program under its own settings.
     pub baseline: *const proftune_prediction,
     /// The same pointer as `baseline` when the advice is to change nothing.
     pub recommended: *const proftune_prediction,
@@ -120,7 +120,7 @@ pub struct proftune_tuning_result {
     pub missing_rank_count: usize,
     pub self_check: proftune_self_check,
     pub verdict: proftune_verdict,
-    /// The time as it is, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
+    /// The baseline's time, divided by the candidate's, with its 99% interval. All are 1 if there is no candidate.
     pub speedup: f64,
     pub speedup_low: f64,
     pub speedup_high: f64,
@@ -157,7 +157,7 @@ fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
 }
 
 /// Nothing for 0.
-fn duration(seconds: f64, name: &str) -> Outcome<Option<Duration>> {
+fn duration(seconds: f64, name: &str) -> CallResult<Option<Duration>> {
     let duration = (seconds != 0.0).then(|| Duration::try_from_secs_f64(seconds)).transpose();
     duration.map_err(|_| Failure::argument(format!("{name} is {seconds}, but it takes 0 or more")))
 }
@@ -207,7 +207,7 @@ fn lend(tuning: Tuning) -> proftune_tuning {
 unsafe fn tune_with(
     options: *const proftune_tune_options,
     tuning: *mut *mut proftune_tuning,
-    tune: impl FnOnce(&TuneOptions, c_int, OnProgress) -> Outcome<Tuning>,
+    tune: impl FnOnce(&TuneOptions, c_int, OnProgress) -> CallResult<Tuning>,
 ) -> proftune_status {
     let make = || {
         let given = unsafe { boundary::options(options) }?;

@@ -2,7 +2,7 @@
 //!
 //! Only the few events that are explained get a value for every thread, so the work follows the values present.
 
-use super::accounts::{Accounts, Timer};
+use super::breakdown::{TimeBreakdown, Timer};
 use super::slow_ranks::SlowRanks;
 use super::spread::{NOISE, Spread, expected_excess};
 use super::teams::{Slack, TeamId, Teams};
@@ -36,7 +36,7 @@ struct Balance<'a> {
 }
 
 pub struct Balances<'a> {
-    accounts: &'a Accounts<'a>,
+    breakdown: &'a TimeBreakdown<'a>,
     teams: Teams,
     /// The costliest first.
     events: Vec<Balance<'a>>,
@@ -44,46 +44,47 @@ pub struct Balances<'a> {
     ahead: Vec<f64>,
 }
 
-fn is_slow(accounts: &Accounts, slow: Option<&SlowRanks>, thread: usize) -> bool {
-    let rank = || accounts.leads[accounts.leads.partition_point(|&lead| lead <= thread) - 1];
+fn is_slow(breakdown: &TimeBreakdown, slow: Option<&SlowRanks>, thread: usize) -> bool {
+    let rank = || breakdown.main_threads[breakdown.main_threads.partition_point(|&lead| lead <= thread) - 1];
     slow.is_some_and(|slow| {
         slow.threads.binary_search(&thread).is_ok()
-            || accounts.leads.len() > 1 && slow.threads.binary_search(&rank()).is_ok()
+            || breakdown.main_threads.len() > 1 && slow.threads.binary_search(&rank()).is_ok()
     })
 }
 
 impl<'a> Balances<'a> {
-    pub fn new(accounts: &'a Accounts, slow: Option<&SlowRanks>) -> Self {
-        let (least, teams) = (accounts.seconds * LEAST_SHARE, Teams::new(accounts));
-        let matters =
-            |timer: &Timer| timer.activity.is_work() && accounts.cells(timer.event).any(|(_, seconds)| seconds > least);
+    pub fn new(breakdown: &'a TimeBreakdown, slow: Option<&SlowRanks>) -> Self {
+        let (least, teams) = (breakdown.seconds * LEAST_SHARE, Teams::new(breakdown));
+        let matters = |timer: &Timer| {
+            timer.activity.is_work() && breakdown.cells(timer.event).any(|(_, seconds)| seconds > least)
+        };
         // Where TAU stopped timing a routine on some threads, its times there say nothing.
         let is_whole = |timer: &Timer| {
             !timer.event.is_throttled()
-                && accounts.trial.event(&format!("{} [THROTTLED]", timer.event.name())).is_none()
+                && breakdown.trial.event(&format!("{} [THROTTLED]", timer.event.name())).is_none()
         };
-        let timers = accounts.timers.iter().enumerate().filter(|(_, timer)| matters(timer) && is_whole(timer));
-        let mut timers = Vec::from_iter(timers.map(|(place, timer)| (teams.of(accounts, timer), place)));
+        let timers = breakdown.timers.iter().enumerate().filter(|(_, timer)| matters(timer) && is_whole(timer));
+        let mut timers = Vec::from_iter(timers.map(|(place, timer)| (teams.of(breakdown, timer), place)));
         timers.sort_unstable();
         // Waiting that has no timer of its own falls to the outermost one.
-        let mut with_hidden = accounts.slack.clone();
-        let in_main = accounts.main.into_iter().flat_map(|main| accounts.cells(main));
+        let mut with_hidden = breakdown.slack.clone();
+        let in_main = breakdown.main.into_iter().flat_map(|main| breakdown.cells(main));
         in_main.for_each(|(thread, seconds)| with_hidden[thread] += seconds);
-        let (mut events, mut ahead) = (Vec::new(), vec![0.0; accounts.threads()]);
+        let (mut events, mut ahead) = (Vec::new(), vec![0.0; breakdown.threads()]);
         for of_team in timers.chunk_by(|a, b| a.0 == b.0) {
             let (team, mut maxima) = (of_team[0].0, 0.0);
-            let threads = teams.threads(accounts, team);
-            let usual_threads = threads.iter().filter(|&&thread| !is_slow(accounts, slow, thread)).count();
-            let [of_main, of_others] = [&accounts.slack, &with_hidden].map(|slack| Slack::new(slack, &threads));
+            let threads = teams.threads(breakdown, team);
+            let usual_threads = threads.iter().filter(|&&thread| !is_slow(breakdown, slow, thread)).count();
+            let [of_main, of_others] = [&breakdown.slack, &with_hidden].map(|slack| Slack::new(slack, &threads));
             for &(_, place) in of_team.iter().filter(|_| threads.len() > 1) {
-                let event = accounts.timers[place].event;
-                let cells = accounts.cells(event).filter(|&(thread, _)| teams.has(accounts, team, thread));
+                let event = breakdown.timers[place].event;
+                let cells = breakdown.cells(event).filter(|&(thread, _)| teams.has(breakdown, team, thread));
                 let (cells, is_main) =
-                    (Vec::from_iter(cells), accounts.main.is_some_and(|main| std::ptr::eq(main, event)));
+                    (Vec::from_iter(cells), breakdown.main.is_some_and(|main| std::ptr::eq(main, event)));
                 let mut balance =
                     Balance::new(Some(event), team, &threads, &cells, if is_main { &of_main } else { &of_others });
                 if balance.spread.is_uneven {
-                    let usual = cells.iter().filter(|&&(thread, _)| !is_slow(accounts, slow, thread));
+                    let usual = cells.iter().filter(|&&(thread, _)| !is_slow(breakdown, slow, thread));
                     let usual = Vec::from_iter(usual.map(|&(_, seconds)| seconds));
                     balance.is_own_fault = slow.is_none()
                         || Spread::of(&usual, usual_threads).is_uneven
@@ -96,21 +97,21 @@ impl<'a> Balances<'a> {
             threads.iter().for_each(|&thread| ahead[thread] += maxima);
         }
         events.sort_unstable_by_key(|&(place, _)| place);
-        Balances { accounts, teams, events: memory::collect(events.into_iter().map(|(_, balance)| balance)), ahead }
+        Balances { breakdown, teams, events: memory::collect(events.into_iter().map(|(_, balance)| balance)), ahead }
     }
 
     /// The mean time that a rank spends in communication calls only because another has more work.
     pub fn explained_waiting(&self) -> f64 {
-        let accounts = self.accounts;
-        let most_work = accounts.leads.iter().map(|&lead| accounts.work[lead]).fold(0.0, f64::max);
+        let breakdown = self.breakdown;
+        let most_work = breakdown.main_threads.iter().map(|&lead| breakdown.work[lead]).fold(0.0, f64::max);
         let explained =
-            |&lead: &usize| self.ahead[lead].max(most_work - accounts.work[lead]).min(accounts.communication[lead]);
-        accounts.leads.iter().map(explained).sum::<f64>() / accounts.leads.len() as f64
+            |&lead: &usize| self.ahead[lead].max(most_work - breakdown.work[lead]).min(breakdown.communication[lead]);
+        breakdown.main_threads.iter().map(explained).sum::<f64>() / breakdown.main_threads.len() as f64
     }
 
     /// The fields that could explain some event, and the number of those that were considered.
     fn fields(&self) -> (Vec<Field>, usize) {
-        let trial = self.accounts.trial;
+        let trial = self.breakdown.trial;
         // A field that only numbers the ranks or says where they ran explains nothing.
         let is_number_of_rank = |key: &str| {
             key.to_lowercase()
@@ -120,7 +121,7 @@ impl<'a> Balances<'a> {
         let follows_rank =
             |values: &[f64]| values.iter().zip(trial.threads()).all(|(&value, id)| value == f64::from(id.node));
         let teams = self.events.iter().map(|balance| balance.spread.threads);
-        let smallest_team = teams.chain(Some(self.accounts.leads.len()).filter(|&ranks| ranks > 1)).min();
+        let smallest_team = teams.chain(Some(self.breakdown.main_threads.len()).filter(|&ranks| ranks > 1)).min();
         let fields = Source::numeric_fields(trial).filter(|field| !is_number_of_rank(&field.series.event));
         // One that is unknown on a thread of a team has no correlation there.
         let (rare, others): (Vec<_>, Vec<_>) = fields.partition(|field| {
@@ -133,19 +134,19 @@ impl<'a> Balances<'a> {
     }
 
     fn times(&self, balance: &Balance) -> Times {
-        memory::claim(96 * self.accounts.threads());
-        let threads = self.teams.threads(self.accounts, balance.team);
+        memory::claim(96 * self.breakdown.threads());
+        let threads = self.teams.threads(self.breakdown, balance.team);
         let seconds = match balance.event {
-            Some(event) => self.accounts.on(event, &threads),
-            None => threads.iter().map(|&thread| self.accounts.work[thread]).collect(),
+            Some(event) => self.breakdown.on(event, &threads),
+            None => threads.iter().map(|&thread| self.breakdown.work[thread]).collect(),
         };
         Times { threads, seconds }
     }
 
     pub fn assert(&self, facts: &mut Facts) {
-        let (accounts, (fields, field_count)) = (self.accounts, self.fields());
-        let waits = Vec::from_iter(accounts.timers.iter().filter(|timer| timer.activity.can_wait()).take(MOST_WAITS));
-        let noise = |balance: &Balance| self.times(balance).noise(&balance.spread, accounts, &fields);
+        let (breakdown, (fields, field_count)) = (self.breakdown, self.fields());
+        let waits = Vec::from_iter(breakdown.timers.iter().filter(|timer| timer.activity.can_wait()).take(MOST_WAITS));
+        let noise = |balance: &Balance| self.times(balance).noise(&balance.spread, breakdown, &fields);
         let mut noises = Vec::from_iter(self.events.iter().take(MOST_EXPLAINED).filter_map(noise));
         noises.sort_by(f64::total_cmp);
         let noise = noises.get(noises.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
@@ -157,24 +158,24 @@ impl<'a> Balances<'a> {
             let (name, times) =
                 (balance.event.map_or("", Event::name), (place < MOST_EXPLAINED).then(|| self.times(balance)));
             let about = |kind| Fact::about(kind, name).with("event", name);
-            let fact = balance.describe(about("balance"), accounts);
-            let fact = times.iter().fold(fact, |fact, times| times.with_wait(fact, accounts, &waits));
+            let fact = balance.describe(about("balance"), breakdown);
+            let fact = times.iter().fold(fact, |fact, times| times.with_wait(fact, breakdown, &waits));
             facts.assert(
                 fact.with("recoverable", recoverable)
                     .with("from_slow_ranks", balance.spread.is_uneven && !balance.is_own_fault),
             );
             facts.extend(times.and_then(|times| times.driver(about("driver"), &fields, tests)));
         }
-        if accounts.leads.len() > 1 {
+        if breakdown.main_threads.len() > 1 {
             // The routines' noises are independent, so they partly cancel.
-            let totals = || accounts.timers.iter().filter(|timer| timer.activity.is_work()).map(|timer| timer.total);
+            let totals = || breakdown.timers.iter().filter(|timer| timer.activity.is_work()).map(|timer| timer.total);
             let noise = noise * totals().map(|total| total * total).sum::<f64>().sqrt() / totals().sum::<f64>();
-            memory::claim(64 * accounts.leads.len());
-            let cells = Vec::from_iter(accounts.leads.iter().map(|&lead| (lead, accounts.work[lead])));
-            let slack = Slack::new(&accounts.slack, &accounts.leads);
-            let all = Balance::new(None, TeamId::RANKS, &accounts.leads, &cells, &slack);
-            let (times, fact) = (self.times(&all), all.describe(Fact::new("work", "work"), accounts));
-            let fact = times.with_wait(fact, accounts, &waits).with("recoverable", all.recoverable(noise));
+            memory::claim(64 * breakdown.main_threads.len());
+            let cells = Vec::from_iter(breakdown.main_threads.iter().map(|&lead| (lead, breakdown.work[lead])));
+            let slack = Slack::new(&breakdown.slack, &breakdown.main_threads);
+            let all = Balance::new(None, TeamId::RANKS, &breakdown.main_threads, &cells, &slack);
+            let (times, fact) = (self.times(&all), all.describe(Fact::new("work", "work"), breakdown));
+            let fact = times.with_wait(fact, breakdown, &waits).with("recoverable", all.recoverable(noise));
             facts.assert(times.driver(fact.clone(), &fields, field_count as f64).unwrap_or(fact));
         }
     }
@@ -201,12 +202,12 @@ impl<'a> Balance<'a> {
         (self.waited - noise * self.spread.mean * expected_excess(self.spread.threads)).max(0.0)
     }
 
-    fn describe(&self, fact: Fact, accounts: &Accounts) -> Fact {
+    fn describe(&self, fact: Fact, breakdown: &TimeBreakdown) -> Fact {
         fact.with("threads", self.spread.threads)
             .with("threads_working", self.threads_working)
             .with("mean", self.spread.mean)
             .with("max", self.spread.max)
-            .with("slowest", accounts.thread_name(self.slowest))
+            .with("slowest", breakdown.thread_name(self.slowest))
             .with("variation", self.spread.variation)
             .with("uneven", self.spread.is_uneven)
     }
@@ -224,9 +225,9 @@ impl Times {
     }
 
     /// Its variation apart from outliers, or from what the other work or a field explains; if that can be noise.
-    fn noise(&self, spread: &Spread, accounts: &Accounts, fields: &[Field]) -> Option<f64> {
+    fn noise(&self, spread: &Spread, breakdown: &TimeBreakdown, fields: &[Field]) -> Option<f64> {
         let other_work =
-            Vec::from_iter(self.pick(&accounts.work).iter().zip(&self.seconds).map(|(all, own)| all - own));
+            Vec::from_iter(self.pick(&breakdown.work).iter().zip(&self.seconds).map(|(all, own)| all - own));
         let causes = fields.iter().map(|(values, _)| self.pick(values)).chain([other_work]);
         let explained = causes
             .filter_map(|cause| Line::fit(cause, self.seconds.clone()).correlation)
@@ -240,9 +241,9 @@ impl Times {
         (noise <= NOISE * 1.5).then_some(noise.min(NOISE))
     }
 
-    fn with_wait(&self, fact: Fact, accounts: &Accounts, waits: &[&Timer]) -> Fact {
+    fn with_wait(&self, fact: Fact, breakdown: &TimeBreakdown, waits: &[&Timer]) -> Fact {
         let lines =
-            waits.iter().map(|wait| (wait, Line::fit(self.seconds.clone(), accounts.on(wait.event, &self.threads))));
+            waits.iter().map(|wait| (wait, Line::fit(self.seconds.clone(), breakdown.on(wait.event, &self.threads))));
         let opposed =
             lines.filter_map(|(wait, line)| Some((wait, line.correlation.filter(|&r| r < -0.5)?, line.slope?)));
         // The one that takes up most of the difference.

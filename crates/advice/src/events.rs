@@ -1,7 +1,7 @@
 //! A fact for each timer and sample, and for each call from one timer to another.
 
-use super::accounts::{Accounts, Peers, Timer};
 use super::activity::{Activity, is_hdf5_metadata, plain_name};
+use super::breakdown::{Peers, TimeBreakdown, Timer};
 use indexmap::IndexMap;
 use proftune_base::memory;
 use proftune_profile::ValueType::*;
@@ -36,22 +36,23 @@ fn signature(event: &Event) -> String {
 
 /// The mean over the ranks, for what holds up a whole rank though only its first thread does it. The run's
 /// communication and I/O are counted in the same way.
-fn seconds_of_a_rank(accounts: &Accounts, timer: &Timer) -> Option<f64> {
-    let has_workers = accounts.leads.len() < accounts.threads();
-    (has_workers && timer.activity != Activity::Computation && accounts.peers(timer) == Peers::Leads).then(|| {
-        let cells = accounts.cells(timer.event).filter(|&(thread, _)| accounts.is_lead(thread));
-        cells.map(|(_, seconds)| seconds).sum::<f64>() / accounts.leads.len() as f64
+fn seconds_of_a_rank(breakdown: &TimeBreakdown, timer: &Timer) -> Option<f64> {
+    let has_workers = breakdown.main_threads.len() < breakdown.threads();
+    (has_workers && timer.activity != Activity::Computation && breakdown.peers(timer) == Peers::Leads).then(|| {
+        let cells = breakdown.cells(timer.event).filter(|&(thread, _)| breakdown.is_main_thread(thread));
+        cells.map(|(_, seconds)| seconds).sum::<f64>() / breakdown.main_threads.len() as f64
     })
 }
 
-pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
-    let trial = accounts.trial;
+pub fn facts(breakdown: &TimeBreakdown) -> impl Iterator<Item = Fact> {
+    let trial = breakdown.trial;
     let counters = Vec::from_iter(Need::all().filter_map(|need| Some((need, counter(trial, need)?))));
-    let timers = accounts.timers.iter().map(|timer| (timer.event, timer.activity, seconds_of_a_rank(accounts, timer)));
+    let timers =
+        breakdown.timers.iter().map(|timer| (timer.event, timer.activity, seconds_of_a_rank(breakdown, timer)));
     let samples = trial.events().iter().filter(|event| event.kind() == EventKind::Sample);
-    let threads = accounts.threads() as f64;
+    let threads = breakdown.threads() as f64;
     timers.chain(samples.map(|event| (event, Activity::of(event), None))).map(move |(event, activity, of_a_rank)| {
-        let [exclusive, inclusive] = [Exclusive, Inclusive].map(|of| accounts.total(event, of) / threads);
+        let [exclusive, inclusive] = [Exclusive, Inclusive].map(|of| breakdown.total(event, of) / threads);
         let calls = event.column(0, Calls).map(|calls| calls.sum() / threads);
         let fact = Fact::about("event", event.name())
             .with("event", event.name())
@@ -63,8 +64,8 @@ pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
             .with("throttled", event.is_throttled())
             .with("seconds", exclusive)
             .with("inclusive", inclusive)
-            .with_known("longest", accounts.longest(event))
-            .with("share", of_a_rank.unwrap_or(exclusive) / accounts.seconds)
+            .with_known("longest", breakdown.longest(event))
+            .with("share", of_a_rank.unwrap_or(exclusive) / breakdown.seconds)
             .with_known("calls", calls)
             .with_known("per_call", calls.map(|calls| inclusive / calls));
         let count = |metric| event.column(metric, Exclusive).map(|column| column.sum() / threads);
@@ -72,15 +73,15 @@ pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
     })
 }
 
-pub fn calls(accounts: &Accounts) -> impl Iterator<Item = Fact> {
-    let (trial, mut sums) = (accounts.trial, IndexMap::<_, [f64; 2]>::new());
+pub fn calls(breakdown: &TimeBreakdown) -> impl Iterator<Item = Fact> {
+    let (trial, mut sums) = (breakdown.trial, IndexMap::<_, [f64; 2]>::new());
     for path in trial.events().iter().filter(|event| event.kind() == EventKind::CallPath) {
         let [.., caller, callee] = Vec::from_iter(path.frames())[..] else { continue };
         memory::reserve(&mut sums, 1);
         let [seconds, calls] = sums.entry((trial.full_name(caller), trial.full_name(callee))).or_default();
-        (*seconds, *calls) = (*seconds + accounts.total(path, Exclusive), *calls + path.sum(0, Calls));
+        (*seconds, *calls) = (*seconds + breakdown.total(path, Exclusive), *calls + path.sum(0, Calls));
     }
-    let threads = accounts.threads() as f64;
+    let threads = breakdown.threads() as f64;
     sums.into_iter().map(move |((caller, callee), [seconds, calls])| {
         let fact = Fact::about("call", &format!("{caller} => {callee}")).with("caller", caller).with("callee", callee);
         fact.with("seconds", seconds / threads).with("calls", calls / threads)

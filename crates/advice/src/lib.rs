@@ -1,8 +1,8 @@
 //! The facts that each kind of result asserts. The rules crate's `builtin/facts.toml` describes their fields.
 
-mod accounts;
 mod activity;
 mod balance;
+mod breakdown;
 mod events;
 mod flow;
 mod results;
@@ -12,7 +12,7 @@ mod spread;
 mod teams;
 mod traffic;
 
-use accounts::Accounts;
+use breakdown::TimeBreakdown;
 use proftune_profile::Trial;
 use proftune_rules::{Fact, FactBase};
 use std::ops::{Deref, DerefMut};
@@ -55,15 +55,15 @@ impl Facts {
     pub fn assert_trial(&mut self, trial: &Trial, options: &TrialOptions) {
         self.forget(&["run", "event", "balance", "work", "slow_ranks", "driver", "call", "user_event", "traffic"]);
         trial.claim_memory(192);
-        let accounts = Accounts::new(trial);
-        let slow = slow_ranks::find(&accounts);
-        let balances = balance::Balances::new(&accounts, slow.as_ref());
-        self.assert(run::fact(&accounts, &balances, options));
-        self.assert(run::data_needed(&accounts));
-        self.extend(events::facts(&accounts).chain(events::calls(&accounts)));
+        let breakdown = TimeBreakdown::new(trial);
+        let slow = slow_ranks::find(&breakdown);
+        let balances = balance::Balances::new(&breakdown, slow.as_ref());
+        self.assert(run::fact(&breakdown, &balances, options));
+        self.assert(run::data_needed(&breakdown));
+        self.extend(events::facts(&breakdown).chain(events::calls(&breakdown)));
         balances.assert(self);
-        self.extend(slow.map(|slow| slow.fact(&accounts)));
-        self.extend(traffic::facts(&accounts));
+        self.extend(slow.map(|slow| slow.fact(&breakdown)));
+        self.extend(traffic::facts(&breakdown));
     }
 }
 

@@ -35,14 +35,13 @@ impl Spread {
         // Noise alone has a variation within this many of its standard errors.
         let is_wide = variation > NOISE * (1.0 + 5.5 / (2.0 * freedom).sqrt()).max(1.6);
         let allowance = noise_allowance(threads);
-        let is_uneven =
-            is_wide || max > mean * (1.0 + NOISE * allowance) || stands_clear(values, zeros, max, allowance);
+        let is_uneven = is_wide || max > mean * (1.0 + NOISE * allowance) || is_outlier(values, zeros, max, allowance);
         Spread { threads, mean, max, variation, is_uneven }
     }
 }
 
 /// The others are steadier than noise is taken to be, beyond any doubt that so few of them leave.
-fn stands_clear(values: &[f64], zeros: usize, max: f64, allowance: f64) -> bool {
+fn is_outlier(values: &[f64], zeros: usize, max: f64, allowance: f64) -> bool {
     let rest = Vec::from_iter(values.iter().copied().filter(|&value| value < max));
     let zeros = if max > 0.0 { zeros } else { 0 };
     let Ok(chi) = ChiSquared::new((rest.len() + zeros) as f64 - 1.0) else { return false };

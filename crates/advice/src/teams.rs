@@ -1,6 +1,6 @@
 //! The threads that could share an event's work. Many events have the same team, which is worked out once for them.
 
-use super::accounts::{Accounts, Peers, Timer};
+use super::breakdown::{Peers, TimeBreakdown, Timer};
 
 /// Of the costliest events, so many can mark their threads as having a job of their own.
 const MOST_JOBS: usize = 10;
@@ -23,18 +23,18 @@ pub struct Teams {
 }
 
 /// The threads that spend more than a trace of time in it.
-fn working(accounts: &Accounts, timer: &Timer) -> Vec<usize> {
-    let most = accounts.cells(timer.event).map(|(_, seconds)| seconds).fold(0.0, f64::max);
-    accounts.cells(timer.event).filter(|&(_, seconds)| seconds > most * 0.01).map(|(thread, _)| thread).collect()
+fn working(breakdown: &TimeBreakdown, timer: &Timer) -> Vec<usize> {
+    let most = breakdown.cells(timer.event).map(|(_, seconds)| seconds).fold(0.0, f64::max);
+    breakdown.cells(timer.event).filter(|&(_, seconds)| seconds > most * 0.01).map(|(thread, _)| thread).collect()
 }
 
 impl Teams {
-    pub fn new(accounts: &Accounts) -> Self {
-        let large = accounts.timers.iter().filter(|timer| timer.activity.is_work()).take(MOST_JOBS);
+    pub fn new(breakdown: &TimeBreakdown) -> Self {
+        let large = breakdown.timers.iter().filter(|timer| timer.activity.is_work()).take(MOST_JOBS);
         let large =
-            large.filter(|timer| accounts.cells(timer.event).any(|(_, seconds)| seconds > accounts.seconds * 0.05));
-        let dedicated = large.map(|timer| working(accounts, timer)).filter(|own| own.len() < accounts.threads());
-        let mut teams = Teams { jobs: vec![0; accounts.threads()], all_jobs: 0 };
+            large.filter(|timer| breakdown.cells(timer.event).any(|(_, seconds)| seconds > breakdown.seconds * 0.05));
+        let dedicated = large.map(|timer| working(breakdown, timer)).filter(|own| own.len() < breakdown.threads());
+        let mut teams = Teams { jobs: vec![0; breakdown.threads()], all_jobs: 0 };
         for (job, threads) in dedicated.enumerate() {
             teams.all_jobs |= 1 << job;
             threads.into_iter().for_each(|thread| teams.jobs[thread] |= 1 << job);
@@ -44,19 +44,19 @@ impl Teams {
 
     /// Where the other threads have a large job of their own, as in a program that divides its ranks by task, an
     /// event's team is the threads that do it now.
-    pub fn of(&self, accounts: &Accounts, timer: &Timer) -> TeamId {
-        let own = if self.all_jobs == 0 { Vec::new() } else { working(accounts, timer) };
+    pub fn of(&self, breakdown: &TimeBreakdown, timer: &Timer) -> TeamId {
+        let own = if self.all_jobs == 0 { Vec::new() } else { working(breakdown, timer) };
         let own_jobs = own.into_iter().map(|thread| self.jobs[thread]).reduce(|a, b| a | b);
-        TeamId { peers: accounts.peers(timer), other_jobs: own_jobs.map_or(0, |own| self.all_jobs & !own) }
+        TeamId { peers: breakdown.peers(timer), other_jobs: own_jobs.map_or(0, |own| self.all_jobs & !own) }
     }
 
-    pub fn has(&self, accounts: &Accounts, team: TeamId, thread: usize) -> bool {
-        accounts.is_among(team.peers, thread) && self.jobs[thread] & team.other_jobs == 0
+    pub fn has(&self, breakdown: &TimeBreakdown, team: TeamId, thread: usize) -> bool {
+        breakdown.is_among(team.peers, thread) && self.jobs[thread] & team.other_jobs == 0
     }
 
     /// Ascending.
-    pub fn threads(&self, accounts: &Accounts, team: TeamId) -> Vec<usize> {
-        (0..accounts.threads()).filter(|&thread| self.has(accounts, team, thread)).collect()
+    pub fn threads(&self, breakdown: &TimeBreakdown, team: TeamId) -> Vec<usize> {
+        (0..breakdown.threads()).filter(|&thread| self.has(breakdown, team, thread)).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! User events, and from them the number and size of messages, writes and reads.
 
-use super::accounts::{Accounts, Timer};
 use super::activity::{Activity, plain_name};
+use super::breakdown::{TimeBreakdown, Timer};
 use proftune_profile::ValueType::*;
 use proftune_profile::{Event, Trial};
 use proftune_rules::Fact;
@@ -77,23 +77,24 @@ impl Channel {
     }
 
     /// It is used, and its sizes were not recorded.
-    pub fn is_unsized(&self, accounts: &Accounts) -> bool {
-        accounts.timers.iter().any(|timer| self.has(timer)) && self.sizes(accounts.trial).next().is_none()
+    pub fn is_unsized(&self, breakdown: &TimeBreakdown) -> bool {
+        breakdown.timers.iter().any(|timer| self.has(timer)) && self.sizes(breakdown.trial).next().is_none()
     }
 
-    fn fact(&self, accounts: &Accounts) -> Option<Fact> {
-        let [count, bytes] = self.sizes(accounts.trial).map(totals).reduce(|a, b| [a[0] + b[0], a[1] + b[1]])?;
-        let costliest = accounts.timers.iter().find(|timer| self.has(timer)).map(|timer| timer.event.name());
-        let (mut each, mut seconds) = (count / accounts.leads.len() as f64, accounts.on_leads(|timer| self.has(timer)));
+    fn fact(&self, breakdown: &TimeBreakdown) -> Option<Fact> {
+        let [count, bytes] = self.sizes(breakdown.trial).map(totals).reduce(|a, b| [a[0] + b[0], a[1] + b[1]])?;
+        let costliest = breakdown.timers.iter().find(|timer| self.has(timer)).map(|timer| timer.event.name());
+        let (mut each, mut seconds) =
+            (count / breakdown.main_threads.len() as f64, breakdown.on_main_threads(|timer| self.has(timer)));
         // One rank often does the I/O for all, and the others wait for it.
         if self.activity == Activity::Io {
-            let mut by_thread = vec![0.0; accounts.threads()];
+            let mut by_thread = vec![0.0; breakdown.threads()];
             let cells =
-                accounts.timers.iter().filter(|timer| self.has(timer)).flat_map(|timer| accounts.cells(timer.event));
+                breakdown.timers.iter().filter(|timer| self.has(timer)).flat_map(|timer| breakdown.cells(timer.event));
             cells.for_each(|(thread, seconds)| by_thread[thread] += seconds);
             let (busiest, most) = by_thread.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
             (each, seconds) =
-                (self.sizes(accounts.trial).filter_map(|event| event.value(busiest, 0, UserEventCount)).sum(), most);
+                (self.sizes(breakdown.trial).filter_map(|event| event.value(busiest, 0, UserEventCount)).sum(), most);
         }
         let fact =
             Fact::about("traffic", self.name).with("channel", self.name).with("is_io", self.activity == Activity::Io);
@@ -106,16 +107,16 @@ impl Channel {
     }
 }
 
-pub fn facts(accounts: &Accounts) -> impl Iterator<Item = Fact> {
-    let user_events = accounts.trial.user_events().iter().filter(|event| !is_context(event)).map(|event| {
+pub fn facts(breakdown: &TimeBreakdown) -> impl Iterator<Item = Fact> {
+    let user_events = breakdown.trial.user_events().iter().filter(|event| !is_context(event)).map(|event| {
         let [count, sum] = totals(event);
         let extreme = |of, pick: fn(f64, f64) -> f64| event.called(0, of).map(|(_, value)| value).reduce(pick);
         Fact::about("user_event", event.name())
             .with("event", event.name())
-            .with("count", count / accounts.threads() as f64)
+            .with("count", count / breakdown.threads() as f64)
             .with("mean", sum / count)
             .with_known("min", extreme(UserEventMin, f64::min))
             .with_known("max", extreme(UserEventMax, f64::max))
     });
-    user_events.chain([MESSAGES, COLLECTIVES, WRITES, READS].into_iter().filter_map(|channel| channel.fact(accounts)))
+    user_events.chain([MESSAGES, COLLECTIVES, WRITES, READS].into_iter().filter_map(|channel| channel.fact(breakdown)))
 }

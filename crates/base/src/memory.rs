@@ -100,7 +100,7 @@ pub(crate) fn room_under_limits() -> Option<usize> {
 
 /// A collection that can fail to grow.
 #[doc(hidden)]
-pub trait Growing {
+pub trait Growable {
     fn spare(&self) -> usize;
     /// Gives about the bytes that it then takes.
     fn try_grow(&mut self, more: usize) -> Option<usize>;
@@ -108,7 +108,7 @@ pub trait Growing {
 
 macro_rules! growing {
     ($([$($parameters:tt)*] $collection:ty, $item:ty;)*) => {
-        $(impl<$($parameters)*> Growing for $collection {
+        $(impl<$($parameters)*> Growable for $collection {
             #[inline]
             fn spare(&self) -> usize {
                 self.capacity() - self.len()
@@ -132,9 +132,9 @@ growing! {
 /// Makes room for `more` items.
 #[inline]
 #[doc(hidden)]
-pub fn reserve(collection: &mut impl Growing, more: usize) {
+pub fn reserve(collection: &mut impl Growable, more: usize) {
     #[cold]
-    fn grow(collection: &mut impl Growing, more: usize) {
+    fn grow(collection: &mut impl Growable, more: usize) {
         collection.try_grow(more).map_or_else(|| give_up(), note_taken);
     }
     if collection.spare() < more {

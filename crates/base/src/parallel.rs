@@ -33,12 +33,12 @@ pub fn with_pool<T, E: From<ThreadPoolBuildError>>(work: impl FnOnce(&ThreadPool
 
 /// The link between the workers and the calling thread, which alone may report progress.
 #[derive(Default)]
-pub struct Watch {
+pub struct WorkerProgress {
     done: AtomicU64,
     cancelled: AtomicBool,
 }
 
-impl Watch {
+impl WorkerProgress {
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
     }
@@ -54,7 +54,7 @@ pub fn share_out<J: Sync, T: Send, E: From<ThreadPoolBuildError> + From<Cancelle
     jobs: &[J],
     stage: Stage,
     reporter: &mut Reporter,
-    work: impl Fn(&[J], &Watch) -> Result<T, E> + Sync,
+    work: impl Fn(&[J], &WorkerProgress) -> Result<T, E> + Sync,
 ) -> Result<Vec<T>, E> {
     reporter.step(stage, 0, jobs.len() as u64)?;
     let cores = threads_with_room().unwrap_or_else(cores).min(MOST_SHARES);
@@ -64,7 +64,7 @@ pub fn share_out<J: Sync, T: Send, E: From<ThreadPoolBuildError> + From<Cancelle
     }
     let shares = jobs.chunks(jobs.len().div_ceil(cores).max(1));
     let mut results: Vec<_> = shares.clone().map(|_| None).collect();
-    let (watch, work) = (&Watch::default(), &work);
+    let (watch, work) = (&WorkerProgress::default(), &work);
     let run = |pool: &ThreadPool| {
         pool.in_place_scope(|scope| {
             let (working, idle) = mpsc::channel::<()>();

@@ -35,7 +35,7 @@ fn suspend() -> *mut Area {
     if SUSPENDED.fetch_update(Relaxed, Relaxed, |count| (count < MOST_SUSPENDED).then_some(count + 1)).is_err() {
         threads::release();
     }
-    threads::let_go()
+    threads::detach_area()
 }
 
 #[inline(never)]
@@ -48,6 +48,6 @@ fn resume(own: *mut Area, forks: usize) {
     threads::release();
     // After a fork, the area is the parent's.
     if forks == threads::forks() {
-        threads::take_up(own);
+        threads::attach_area(own);
     }
 }

@@ -2,8 +2,6 @@
 
 use crate::tables::Known;
 use crate::{link, threads};
-use proftune_wire::flow::counter::Area;
-use proftune_wire::flow::message::ASK_DRAIN;
 use proftune_wire::flow::table::{REPEATS, Step};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::SeqCst;
@@ -70,17 +68,9 @@ extern "C" fn other_event(address: u64, base: u64) {
     guarded(base, || unsafe {
         let Some(area) = threads::area() else { return };
         threads::current().frame.set(null_mut());
-        if end_calls_below(area, base).is_some() {
+        if threads::end_calls_below(area, base).is_some() {
             (*area).arrive(address, base, &Known);
             threads::current().frame.set((*area).top().map_or(null_mut(), std::ptr::from_mut));
         }
     });
-}
-
-/// The area must be the calling thread's. No reference to it lives while the library drains it.
-pub unsafe fn end_calls_below(area: *mut Area, base: u64) -> Option<()> {
-    while !unsafe { (*area).end_calls_below(base, &Known) } {
-        link::ask(ASK_DRAIN, unsafe { (*area).id })?;
-    }
-    Some(())
 }

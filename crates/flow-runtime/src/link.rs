@@ -79,7 +79,7 @@ pub fn ask(kind: u64, subject: u64) -> Option<(Reply, *mut u8)> {
         // A handler that asked too, or jumped away, would leave the library waiting.
         call(SIGPROCMASK, [SIG_SETMASK, &raw const all as usize, &raw mut before as usize, 8])?;
         let answer = call(SOCKET, [AF_UNIX.into(), SOCK_STREAM | CLOEXEC]).and_then(|socket| {
-            let answer = converse(socket, address, kind, subject);
+            let answer = send_request(socket, address, kind, subject);
             call(CLOSE, [socket]);
             answer
         });
@@ -89,7 +89,7 @@ pub fn ask(kind: u64, subject: u64) -> Option<(Reply, *mut u8)> {
     }
 }
 
-unsafe fn converse(socket: usize, address: &Address, kind: u64, subject: u64) -> Option<(Reply, *mut u8)> {
+unsafe fn send_request(socket: usize, address: &Address, kind: u64, subject: u64) -> Option<(Reply, *mut u8)> {
     unsafe {
         let request = Request { kind, subject, process: call(GETPID, [])? as u64, thread: call(GETTID, [])? as u64 };
         let mut reply = Reply::default();

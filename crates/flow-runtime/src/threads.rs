@@ -1,8 +1,10 @@
 //! Each thread's area: got at its first block, and passed on to a later thread when it ends.
 
-use crate::{hook, link};
+use crate::link;
+use crate::tables::Known;
 use proftune_wire::flow::counter::{Area, Frame};
 use proftune_wire::flow::message::ASK_AREA;
+use proftune_wire::flow::message::ASK_DRAIN;
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::null_mut;
@@ -77,11 +79,11 @@ fn take_spare() -> impl Iterator<Item = *mut Area> {
 fn new_area() -> Option<*mut Area> {
     KEY.get()?;
     let area = take_spare().next().or_else(|| Some(link::ask(ASK_AREA, 0)?.1.cast()))?;
-    take_up(area);
+    attach_area(area);
     Some(area)
 }
 
-pub fn take_up(area: *mut Area) {
+pub fn attach_area(area: *mut Area) {
     current().area.set(area);
     // SAFETY: the key is valid.
     KEY.get().map(|&key| unsafe { pthread_setspecific(key, area.cast()) });
@@ -92,7 +94,7 @@ pub fn forks() -> usize {
     FORKS.load(Relaxed)
 }
 
-pub fn let_go() -> *mut Area {
+pub fn detach_area() -> *mut Area {
     current().frame.set(null_mut());
     current().area.replace(null_mut())
 }
@@ -103,14 +105,14 @@ extern "C" fn ended(_: *mut c_void) {
 
 /// Ends the calls in the thread's area, and passes it on.
 pub fn release() {
-    let area = let_go();
+    let area = detach_area();
     let put = |spare: &AtomicPtr<Area>| spare.compare_exchange(null_mut(), area, AcqRel, Relaxed).is_ok();
     if area.is_null() {
         return;
     }
     // SAFETY: nothing else has the area until it is put among the spare ones.
     unsafe {
-        if !(hook::end_calls_below(area, u64::MAX).is_some() && SPARE.iter().any(put)) {
+        if !(end_calls_below(area, u64::MAX).is_some() && SPARE.iter().any(put)) {
             link::unmap(area.cast(), size_of::<Area>());
         }
     }
@@ -120,7 +122,15 @@ pub fn release() {
 extern "C" fn forked() {
     FORKS.fetch_add(1, Relaxed);
     // A handler that forked returns to an event that is under way, which needs its area.
-    let own = Some(let_go()).filter(|area| !area.is_null() && current().busy_at.get() == 0);
+    let own = Some(detach_area()).filter(|area| !area.is_null() && current().busy_at.get() == 0);
     // SAFETY: this is the only thread, and it has let go of them.
     take_spare().chain(own).for_each(|area| unsafe { link::unmap(area.cast(), size_of::<Area>()) });
+}
+
+/// The area must be the calling thread's. No reference to it lives while the library drains it.
+pub unsafe fn end_calls_below(area: *mut Area, base: u64) -> Option<()> {
+    while !unsafe { (*area).end_calls_below(base, &Known) } {
+        link::ask(ASK_DRAIN, unsafe { (*area).id })?;
+    }
+    Some(())
 }

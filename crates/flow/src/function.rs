@@ -1,7 +1,6 @@
 //! What is known of one function.
 
-use super::error::require;
-use super::loop_profile::{LoopData, LoopProfile};
+use super::loop_data::LoopData;
 use super::{Error, Graph, Path};
 use proftune_base::memory;
 use rustc_hash::FxHashMap;
@@ -159,11 +158,6 @@ impl FunctionProfile {
         lines
     }
 
-    /// In the order of the graph's.
-    pub fn loops(&self) -> Vec<LoopProfile<'_>> {
-        (0..self.loops.len()).map(|number| LoopProfile { function: self, number }).collect()
-    }
-
     /// Adds a count for every edge, and the block counts that follow. [`Graph::solve`] gives them from a few.
     pub fn add_edge_counts(&mut self, counts: &[u64]) -> Result<(), Error> {
         self.graph.require_one_per_edge(counts.len())?;
@@ -186,18 +180,6 @@ impl FunctionProfile {
         self.add_path(number, times)
     }
 
-    /// Adds `times` entries of a loop in each of which its header ran `trips` times. They are taken to have ended at
-    /// the loop's test, if it has one at its top.
-    pub fn add_trips(&mut self, loop_number: usize, trips: u64, times: u64) -> Result<(), Error> {
-        require(trips > 0, || "a trip count is the header's executions, so it is at least 1".into())?;
-        self.loop_data(loop_number)?;
-        let has_test = !LoopProfile { function: self, number: loop_number }.tests().is_empty();
-        let histograms = self.loops[loop_number].histograms.get_or_insert_default();
-        histograms.trips.add(trips, times);
-        histograms.iterations.add(trips - u64::from(has_test), times);
-        Ok(())
-    }
-
     /// States a loop's instruction count in the profiled build, and the unroll count that this build already used.
     pub fn set_loop_size(
         &mut self,
@@ -208,7 +190,7 @@ impl FunctionProfile {
         self.loop_data(loop_number).map(|data| (data.instructions, data.unroll) = (instructions, unroll))
     }
 
-    fn loop_data(&mut self, number: usize) -> Result<&mut LoopData, Error> {
+    pub(super) fn loop_data(&mut self, number: usize) -> Result<&mut LoopData, Error> {
         let loops = self.loops.len();
         self.loops.get_mut(number).ok_or_else(|| Error::Argument(format!("there is no loop {number}, only {loops}")))
     }

@@ -1,9 +1,10 @@
 //! A function's control-flow graph.
 
 use super::Error;
+use super::depth_first::{DepthFirstGraph, Edge};
 use super::error::require;
 use super::loops::{Loop, Nest};
-use super::paths::Numbering;
+use super::path_numbering::Numbering;
 use proftune_base::memory;
 use proftune_base::units::count;
 use std::hash::Hasher;
@@ -12,85 +13,9 @@ use std::sync::{Arc, OnceLock};
 pub(super) const MOST_BLOCKS: usize = 100_000;
 const MOST_EDGES: usize = 1_000_000;
 
-/// A way from one block to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct Edge {
-    pub from: usize,
-    pub to: usize,
-}
-
-/// The edges at each block, in the order given.
 #[derive(Debug)]
-pub(super) struct Adjacency {
-    starts: Vec<usize>,
-    edges: Vec<usize>,
-}
-
-impl Adjacency {
-    pub fn new(blocks: usize, edges: &[Edge], end: impl Fn(&Edge) -> usize) -> Self {
-        let mut starts = vec![0; blocks + 1];
-        edges.iter().for_each(|edge| starts[end(edge) + 1] += 1);
-        (0..blocks).for_each(|block| starts[block + 1] += starts[block]);
-        let mut sorted = Vec::from_iter(0..edges.len());
-        sorted.sort_by_key(|&edge| end(&edges[edge]));
-        Adjacency { starts, edges: sorted }
-    }
-
-    pub fn at(&self, block: usize) -> &[usize] {
-        &self.edges[self.starts[block]..self.starts[block + 1]]
-    }
-}
-
-/// The blocks and edges, and a depth-first walk of them. Stored path and loop numbers depend on the walk's order.
-#[derive(Debug)]
-pub(super) struct Shape {
-    pub blocks: usize,
-    pub edges: Vec<Edge>,
-    pub outgoing: Adjacency,
-    pub incoming: Adjacency,
-    /// The blocks that the entry leads to, each after all that it leads to but for cycles.
-    pub postorder: Vec<usize>,
-    /// For each edge, whether it closes a cycle.
-    pub retreats: Vec<bool>,
-}
-
-impl Shape {
-    fn new(blocks: usize, edges: Vec<Edge>) -> Self {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Visit {
-            Unseen,
-            Open,
-            Done,
-        }
-        let outgoing = Adjacency::new(blocks, &edges, |edge| edge.from);
-        let (mut visits, mut retreats) = (vec![Visit::Unseen; blocks], vec![false; edges.len()]);
-        let (mut postorder, mut stack) = (Vec::with_capacity(blocks), vec![(0, outgoing.at(0).iter())]);
-        while let Some((block, rest)) = stack.last_mut() {
-            let Some(&edge) = rest.next() else {
-                visits[*block] = Visit::Done;
-                postorder.push(*block);
-                stack.pop();
-                continue;
-            };
-            let to = edges[edge].to;
-            retreats[edge] = visits[to] == Visit::Open;
-            if visits[to] == Visit::Unseen {
-                visits[to] = Visit::Open;
-                stack.push((to, outgoing.at(to).iter()));
-            }
-        }
-        Shape { incoming: Adjacency::new(blocks, &edges, |edge| edge.to), blocks, edges, outgoing, postorder, retreats }
-    }
-
-    pub fn is_exit(&self, block: usize) -> bool {
-        self.outgoing.at(block).is_empty()
-    }
-}
-
-#[derive(Debug)]
-struct Analysed {
-    shape: Shape,
+struct GraphAnalyses {
+    shape: DepthFirstGraph,
     hash: u64,
     nest: Nest,
     dominators: OnceLock<Vec<Option<usize>>>,
@@ -99,7 +24,7 @@ struct Analysed {
 
 /// Numbered blocks and edges. Block 0 is the entry, and a block that no edge leaves is an exit. Clones are cheap.
 #[derive(Clone, Debug)]
-pub struct Graph(Arc<Analysed>);
+pub struct Graph(Arc<GraphAnalyses>);
 
 impl Graph {
     /// `edges` are pairs of from and to, and keep their order. At least one leaves the entry, and none leads to it.
@@ -120,9 +45,15 @@ impl Graph {
         require(edges.iter().any(|edge| edge.from == 0), || "no edge leaves block 0, the entry".into())?;
         // For its walks, loops and dominators, and for the counts of a function with this graph.
         memory::claim(1024 + 256 * blocks + 96 * edges.len());
-        let (shape, dominators) = (Shape::new(blocks, edges), OnceLock::new());
+        let (shape, dominators) = (DepthFirstGraph::new(blocks, edges), OnceLock::new());
         let nest = Nest::new(&shape, &dominators)?;
-        Ok(Graph(Arc::new(Analysed { shape, hash: hasher.finish(), nest, dominators, numbering: OnceLock::new() })))
+        Ok(Graph(Arc::new(GraphAnalyses {
+            shape,
+            hash: hasher.finish(),
+            nest,
+            dominators,
+            numbering: OnceLock::new(),
+        })))
     }
 
     /// Changes when the blocks or edges do, and not when lines move or constants change. It is the same in every release.
@@ -167,7 +98,7 @@ impl Graph {
         self.0.shape.outgoing.at(block)
     }
 
-    pub(super) fn shape(&self) -> &Shape {
+    pub(super) fn shape(&self) -> &DepthFirstGraph {
         &self.0.shape
     }
 

@@ -44,7 +44,7 @@ impl Histogram {
         other.0.iter().for_each(|(&slot, &times)| self.add_to_slot(slot, times));
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         self.iter().all(|(slot, frequency)| slot < SLOTS && frequency > 0)
     }
 

@@ -1,41 +1,9 @@
 //! What is known of one loop.
 
+use super::Error;
+use super::error::require;
+use super::loop_data::LoopData;
 use super::{Compiler, FunctionProfile, Histogram, Loop};
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Histograms {
-    pub trips: Histogram,
-    pub iterations: Histogram,
-}
-
-/// What does not follow from the counts of blocks and edges.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct LoopData {
-    pub histograms: Option<Histograms>,
-    pub instructions: Option<u32>,
-    pub unroll: Option<u32>,
-}
-
-impl LoopData {
-    pub fn is_empty(&self) -> bool {
-        self.histograms.as_ref().is_none_or(|histograms| histograms.trips.iter().next().is_none())
-    }
-
-    /// `ran` says whether the loop ran in this profile, and in the other.
-    pub fn merge(&mut self, other: &Self, ran: [bool; 2]) {
-        match (&mut self.histograms, &other.histograms) {
-            (Some(own), Some(more)) => {
-                own.trips.merge(&more.trips);
-                own.iterations.merge(&more.iterations);
-            }
-            (own @ None, more) if !ran[0] => own.clone_from(more),
-            (own, None) if ran[1] => *own = None,
-            _ => {}
-        }
-        (self.instructions, self.unroll) = (self.instructions.or(other.instructions), self.unroll.or(other.unroll));
-    }
-}
 
 /// One loop of a function. What its profile's source cannot give is `None`.
 ///
@@ -162,5 +130,24 @@ impl<'a> LoopProfile<'a> {
     #[doc(hidden)]
     pub fn work(&self) -> f64 {
         self.function.work(self.shape().blocks.iter().copied())
+    }
+}
+
+impl FunctionProfile {
+    /// Adds `times` entries of a loop in each of which its header ran `trips` times. They are taken to have ended at
+    /// the loop's test, if it has one at its top.
+    pub fn add_trips(&mut self, loop_number: usize, trips: u64, times: u64) -> Result<(), Error> {
+        require(trips > 0, || "a trip count is the header's executions, so it is at least 1".into())?;
+        self.loop_data(loop_number)?;
+        let has_test = !LoopProfile { function: self, number: loop_number }.tests().is_empty();
+        let histograms = self.loops[loop_number].histograms.get_or_insert_default();
+        histograms.trips.add(trips, times);
+        histograms.iterations.add(trips - u64::from(has_test), times);
+        Ok(())
+    }
+
+    /// In the order of the graph's.
+    pub fn loops(&self) -> Vec<LoopProfile<'_>> {
+        (0..self.loops.len()).map(|number| LoopProfile { function: self, number }).collect()
     }
 }

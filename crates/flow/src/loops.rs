@@ -1,8 +1,8 @@
 //! Dominators, natural loops, and the cycles that are not loops.
 
 use super::Error;
+use super::depth_first::{DepthFirstGraph, Edge};
 use super::error::require;
-use super::graph::{Edge, Shape};
 use petgraph::algo::{dominators::simple_fast, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::iter::successors;
@@ -43,7 +43,7 @@ pub(super) struct Nest {
     pub irreducible: Vec<Vec<usize>>,
 }
 
-fn directed(shape: &Shape, keep: impl Fn(usize, &Edge) -> bool) -> DiGraph<(), ()> {
+fn directed(shape: &DepthFirstGraph, keep: impl Fn(usize, &Edge) -> bool) -> DiGraph<(), ()> {
     let mut graph = DiGraph::with_capacity(shape.blocks, shape.edges.len());
     (0..shape.blocks).for_each(|_| _ = graph.add_node(()));
     let kept = shape.edges.iter().enumerate().filter(|&(number, edge)| keep(number, edge));
@@ -51,13 +51,13 @@ fn directed(shape: &Shape, keep: impl Fn(usize, &Edge) -> bool) -> DiGraph<(), (
     graph
 }
 
-pub(super) fn dominators(shape: &Shape) -> Vec<Option<usize>> {
+pub(super) fn dominators(shape: &DepthFirstGraph) -> Vec<Option<usize>> {
     let found = simple_fast(&directed(shape, |_, _| true), NodeIndex::new(0));
     (0..shape.blocks).map(|block| found.immediate_dominator(NodeIndex::new(block)).map(NodeIndex::index)).collect()
 }
 
 /// For each block, the range of places that it and those it dominates take in a preorder of the dominator tree.
-fn dominated_ranges(shape: &Shape, dominators: &[Option<usize>]) -> Vec<std::ops::Range<usize>> {
+fn dominated_ranges(shape: &DepthFirstGraph, dominators: &[Option<usize>]) -> Vec<std::ops::Range<usize>> {
     let below = || shape.postorder.iter().filter_map(|&block| Some((block, dominators[block]?)));
     let mut sizes = vec![1; shape.blocks];
     below().for_each(|(block, dominator)| sizes[dominator] += sizes[block]);
@@ -70,7 +70,7 @@ fn dominated_ranges(shape: &Shape, dominators: &[Option<usize>]) -> Vec<std::ops
 }
 
 impl Nest {
-    pub fn new(shape: &Shape, known_dominators: &OnceLock<Vec<Option<usize>>>) -> Result<Self, Error> {
+    pub fn new(shape: &DepthFirstGraph, known_dominators: &OnceLock<Vec<Option<usize>>>) -> Result<Self, Error> {
         let mut nest = Nest { loops: Vec::new(), innermost: vec![None; shape.blocks], irreducible: Vec::new() };
         if !shape.retreats.contains(&true) {
             return Ok(nest);
@@ -101,7 +101,7 @@ impl Nest {
     /// Outer loops come first, so each loop takes its blocks from the one around it.
     fn add(
         &mut self,
-        shape: &Shape,
+        shape: &DepthFirstGraph,
         header: usize,
         back_edges: Vec<usize>,
         is_reached: impl Fn(usize) -> bool,

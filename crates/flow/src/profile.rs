@@ -1,11 +1,11 @@
 //! The functions of a program, and the merging of runs.
 
+use super::Stale;
 use super::error::require;
 use super::{Error, FunctionProfile};
 use proftune_base::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use std::fmt;
 use std::path::PathBuf;
 
 const NO_COUNTS: &str = "every count is 0: there is no .gcda file or recorded run; run the program first";
@@ -31,34 +31,9 @@ impl Source {
     }
 }
 
-/// A function whose counts are for other code than that at hand.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub struct Stale {
-    pub name: String,
-    pub file: String,
-    /// That of the counts.
-    pub hash: u64,
-    /// That of the code at hand, or 0 if it no longer has the function.
-    pub expected_hash: u64,
-}
-
 impl Stale {
     fn new(function: &FunctionProfile, expected_hash: u64) -> Self {
         Stale { name: function.name(), file: function.file.clone(), hash: function.graph.hash(), expected_hash }
-    }
-}
-
-impl fmt::Display for Stale {
-    fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
-        let Stale { name, file, hash, expected_hash } = self;
-        let place = if file.is_empty() { String::new() } else { format!(" in {file}") };
-        let why = match expected_hash {
-            0 => "the function is gone".into(),
-            _ => format!("hash {hash:016x}, not {expected_hash:016x}"),
-        };
-        write!(output, "the profile of {name}{place} is stale ({why}) and is not used; profile the code again")
     }
 }
 
@@ -104,11 +79,11 @@ impl FlowProfile {
     ///
     /// It is [`Error::Stale`] if the function was profiled with another graph.
     pub fn find(&self, symbol: &str, file: Option<&str>, hash: u64) -> Result<Option<&FunctionProfile>, Error> {
-        let namesakes = match file {
-            Some(file) => self.namesakes(file, symbol).iter().map(|&place| &self.functions[place]).collect(),
+        let with_symbol = match file {
+            Some(file) => self.with_symbol(file, symbol).iter().map(|&place| &self.functions[place]).collect(),
             None => Vec::from_iter(self.functions.iter().filter(|function| function.symbol == symbol)),
         };
-        match (namesakes.iter().find(|function| function.graph.hash() == hash), namesakes.first()) {
+        match (with_symbol.iter().find(|function| function.graph.hash() == hash), with_symbol.first()) {
             (None, Some(other)) => Err(Error::Stale(Stale::new(other, hash))),
             (found, _) => Ok(found.copied()),
         }
@@ -145,7 +120,7 @@ impl FlowProfile {
             let function = FunctionProfile { file, ..function.clone() };
             let is_gone = is_reference
                 && files.contains(&*function.file)
-                && self.namesakes(&function.file, &function.symbol).is_empty();
+                && self.with_symbol(&function.file, &function.symbol).is_empty();
             self.staleness(&function).or(is_gone.then(|| Stale::new(&function, 0))).map_or(Ok(function), Err)
         };
         let stale_before = self.stale.len();
@@ -192,13 +167,13 @@ impl FlowProfile {
         theirs.difference(&own).filter_map(twin_of).collect()
     }
 
-    fn namesakes(&self, file: &str, symbol: &str) -> &[usize] {
+    fn with_symbol(&self, file: &str, symbol: &str) -> &[usize] {
         self.places.get(&(file.into(), symbol.into())).map_or(&[], Vec::as_slice)
     }
 
     fn staleness(&self, function: &FunctionProfile) -> Option<Stale> {
-        let namesakes = self.namesakes(&function.file, &function.symbol);
-        let hashes = Vec::from_iter(namesakes.iter().map(|&place| self.functions[place].graph.hash()));
+        let with_symbol = self.with_symbol(&function.file, &function.symbol);
+        let hashes = Vec::from_iter(with_symbol.iter().map(|&place| self.functions[place].graph.hash()));
         hashes.first().filter(|_| !hashes.contains(&function.graph.hash())).map(|&hash| Stale::new(function, hash))
     }
 
@@ -207,15 +182,15 @@ impl FlowProfile {
         memory::claim(128 + function.file.len() + function.symbol.len());
         memory::reserve(&mut self.places, 1);
         memory::reserve(&mut self.functions, 1);
-        let namesakes = self.places.entry((function.file.clone(), function.symbol.clone())).or_default();
+        let with_symbol = self.places.entry((function.file.clone(), function.symbol.clone())).or_default();
         let is_same = |known: &FunctionProfile| {
             known.graph.hash() == function.graph.hash()
                 && (known.blocks.len(), known.graph.edges()) == (function.blocks.len(), function.graph.edges())
         };
-        match namesakes.iter().find(|&&place| is_same(&self.functions[place])) {
+        match with_symbol.iter().find(|&&place| is_same(&self.functions[place])) {
             Some(&place) => self.functions[place].merge(&function),
             None => {
-                namesakes.push(self.functions.len());
+                with_symbol.push(self.functions.len());
                 self.functions.push(function);
             }
         }

@@ -1,7 +1,7 @@
 //! All counts from some of them: what flows into a block flows out of it.
 
+use super::depth_first::Adjacency;
 use super::error::require;
-use super::graph::Adjacency;
 use super::{Edge, Error, Graph};
 use petgraph::unionfind::UnionFind;
 

@@ -1,7 +1,7 @@
 //! The flow profile's own file: JSON, with a function on each line.
 
 use super::error::require;
-use super::loop_profile::LoopData;
+use super::loop_data::LoopData;
 use super::{Block, Compiler, Error, FlowProfile, FunctionProfile, Graph, Source};
 use proftune_base::destination::{self, Kind};
 use proftune_base::{files, memory, progress};
@@ -68,7 +68,7 @@ impl Function {
         graph.require_one_per_edge(edge_counts.len())?;
         require(block_counts.len() == blocks.len(), || "it needs a count for each block".into())?;
         let mut histograms = loops.iter().filter_map(|data| data.histograms.as_ref());
-        let are_sound = histograms.all(|both| both.trips.is_sound() && both.iterations.is_sound());
+        let are_sound = histograms.all(|both| both.trips.is_valid() && both.iterations.is_valid());
         require(loops.len() == graph.loops().len() && are_sound, || "its loops do not suit its graph".into())?;
         let mut function = FunctionProfile {
             symbol,

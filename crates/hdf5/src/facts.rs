@@ -10,7 +10,7 @@ use proftune_experiment::Objection;
 use proftune_rules::{Fact, FactBase};
 use proftune_settings::INCR_OFF;
 
-/// `chosen` is the recommended outcome, which is 0 for the program as it is.
+/// `chosen` is the recommended outcome, which is 0 for the baseline.
 pub(super) fn facts(
     recording: &Recording,
     found: &Found,
@@ -22,7 +22,7 @@ pub(super) fn facts(
     let not_rerun = attempt.and_then(|attempt| attempt.as_ref().err());
     let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
     let (old, new) = (&before.prediction, &after.prediction);
-    let unlimited = options.memory.and_then(|budget| forgone(found, new, budget));
+    let unlimited = options.memory.and_then(|budget| best_over_budget(found, new, budget));
     let avoided = found.avoided_cliff.map(|index| &found.outcomes[index].prediction);
     let tuning = Fact::new("tuning", "tuning")
         .with("changed", chosen != 0)
@@ -78,7 +78,7 @@ pub(super) fn facts(
     let slowest = entries("slowest", [before, after], |kind| seconds(before, kind) - seconds(after, kind));
     let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
     let mut facts = FactBase::default();
-    facts.extend([circumstances(tuning, recording, found), slowest, largest]);
+    facts.extend([with_run_facts(tuning, recording, found), slowest, largest]);
     let datasets = found.survey.costliest.iter().zip(&after.chunks.costliest).enumerate();
     facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
     facts.extend(
@@ -87,7 +87,7 @@ pub(super) fn facts(
     facts
 }
 
-fn circumstances(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
+fn with_run_facts(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
     const MOST_RANKS_NAMED: usize = 200;
     let ((ranks, missing), costliest) = (recording.missing_ranks(), found.as_recorded.costliest.as_ref());
     let gaps = Vec::from_iter(found.as_recorded.gaps.iter().map(|gap| gap.describe())).join(" or ");
@@ -112,7 +112,7 @@ fn counts(outcome: &Outcome, kind: EntryKind) -> KindCounts {
 }
 
 /// The best prediction, if it is faster than the chosen one and the budget rules it out.
-fn forgone<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
+fn best_over_budget<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
     let all: Vec<_> = found.outcomes.iter().map(|outcome| &outcome.prediction).collect();
     let best = leanest_nearly_fastest(&all, |prediction| prediction.point(), 0.0)?;
     (best.resident_bytes > budget && best.point().is_faster_than(chosen.point(), 0.0)).then_some(best)

@@ -18,6 +18,7 @@ mod search;
 mod sweep;
 mod to_trial;
 mod tune;
+mod tune_options;
 
 pub use caller::Caller;
 pub use chunks::ChunkCounts;
@@ -33,4 +34,5 @@ pub use recording::is_recording;
 pub use recording::{Error as RecordingError, Recording};
 pub use replay::{DatasetReplay, FileReplay, Replay};
 pub use search::Prediction;
-pub use tune::{TuneOptions, Tuning, tune};
+pub use tune::{Tuning, tune};
+pub use tune_options::TuneOptions;

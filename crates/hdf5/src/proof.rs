@@ -1,4 +1,4 @@
-//! The proof: an experiment with the program as it is and under the best few settings.
+//! The proof: an experiment with the baseline and under the best few settings.
 
 use super::reruns::Reruns;
 use super::search::Found;
@@ -24,7 +24,7 @@ pub struct Verification {
     pub verdict: Verdict,
     /// That of the candidate, or 1 if there is none.
     pub speedup: Speedup,
-    /// The program as it is.
+    /// The program under its own settings.
     pub baseline: Measurement,
     /// Under the recommendation; the same as `baseline` when that is to change nothing.
     pub recommended: Measurement,

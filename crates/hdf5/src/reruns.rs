@@ -18,8 +18,8 @@ pub(super) struct Reruns<'a, 'r> {
     done: u32,
     most: u32,
     last_baseline: Option<Output>,
-    /// The last run left real files that the program as it is would not have.
-    has_left_its_mark: bool,
+    /// The last run left real files that the baseline would not have.
+    left_other_files: bool,
 }
 
 impl<'a, 'r> Reruns<'a, 'r> {
@@ -40,16 +40,17 @@ impl<'a, 'r> Reruns<'a, 'r> {
             done: 0,
             most,
             last_baseline: None,
-            has_left_its_mark: false,
+            left_other_files: false,
         }
     }
 
-    /// However the experiment ended, the user must be left with the files of the program as it is.
+    /// However the experiment ended, the user must be left with the files of the baseline.
     pub fn leave_plain_files(&mut self) -> Result<(), Stop<Error>> {
-        if !self.has_left_its_mark {
+        if !self.left_other_files {
             return Ok(());
         }
-        let is_cancelled = self.reporter.notice("running it once more as it is, for the files that it leaves").is_err();
+        let is_cancelled =
+            self.reporter.notice("running it once more under its own settings, for the files that it leaves").is_err();
         match self.rerun(BASELINE, f64::INFINITY).map_err(Stop::Executor)? {
             Run::Failed(how) => Err(Stop::BaselineFailed(how)),
             _ if is_cancelled => Err(Stop::Executor(Error::Cancelled)),
@@ -80,7 +81,7 @@ impl<'a, 'r> Reruns<'a, 'r> {
     }
 
     fn note_real_files(&mut self, variant: usize, ending: &Ending) {
-        self.has_left_its_mark = match (ending, &self.last_baseline) {
+        self.left_other_files = match (ending, &self.last_baseline) {
             (Ending::TimedOut, _) => true,
             _ if variant == BASELINE => false,
             (Ending::Succeeded(_, output), Some(usual)) => {

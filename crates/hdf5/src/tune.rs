@@ -4,6 +4,7 @@ use super::proof::{Attempt, Prover};
 use super::record::{launch_once, record_into};
 use super::search::{Found, MOST_FINALISTS, search};
 use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
+use crate::TuneOptions;
 use crate::launch::{Finished, Launch};
 use proftune_base::mention;
 use proftune_base::process::describe_status;
@@ -12,34 +13,15 @@ use proftune_experiment::Plan;
 use proftune_experiment::rerun::{Scratch, Watch};
 use proftune_rules::{Advice, FactBase, Rules};
 use proftune_settings::Settings;
-use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
-
-/// What to tune for. The default suits the machine at hand.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct TuneOptions {
-    /// A bound on the resident memory of one process's caches, all files together, in bytes.
-    pub memory: Option<u64>,
-    /// What another machine's storage adds to each read. By default, what was measured while recording.
-    pub read_latency: Option<Duration>,
-    /// Trusts the model, and runs the program only to record it.
-    pub no_verify: bool,
-    /// A shell command that resets what the program changes before each run, which allows uncontained reruns.
-    pub prepare: Option<OsString>,
-    /// The pairs of runs that judge the best settings, 2 to 100. By default, more are added while the result is open.
-    pub runs: Option<u32>,
-    /// No rerun goes on once this much time has passed since the call began. The first run is never cut short.
-    pub budget: Option<Duration>,
-}
 
 /// What the tuner found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tuning {
-    /// The program as it is.
+    /// The program under its own settings.
     pub baseline: Prediction,
     /// Its settings are empty when the advice is to change nothing.
     pub recommended: Prediction,
@@ -77,26 +59,17 @@ pub struct Tuning {
     pub costliest_file: String,
     /// Of the baseline, and of the recommendation.
     #[doc(hidden)]
-    pub portraits: [Portrait; 2],
+    pub histories: [CacheHistory; 2],
 }
 
 /// What a report draws of the metadata caches under some settings.
 #[derive(Clone, Debug)]
 #[doc(hidden)]
-pub struct Portrait {
+pub struct CacheHistory {
     /// Of the costliest file.
     pub timeline: Vec<Sample>,
     /// By the entry kind's index.
     pub misses: Vec<u64>,
-}
-
-impl TuneOptions {
-    fn check(&self) -> Result<(), Error> {
-        match self.runs {
-            Some(runs @ (0 | 1 | 101..)) => Err(Error::Options(format!("runs is {runs}, but it takes 2 to 100"))),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Recording {
@@ -194,7 +167,7 @@ fn conclude(
         advice: Rules::builtin()?.advise(&facts)?.advice,
         facts,
         costliest_file: recorded.costliest.iter().map(|cache| String::from_utf8_lossy(&cache.path)).collect(),
-        portraits: [0, chosen].map(|index| &found.outcomes[index].totals).map(|totals| Portrait {
+        histories: [0, chosen].map(|index| &found.outcomes[index].totals).map(|totals| CacheHistory {
             timeline: totals.timeline.clone(),
             misses: totals.ledger.by_kind.iter().map(|counts| counts.misses).collect(),
         }),

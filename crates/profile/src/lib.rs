@@ -10,6 +10,7 @@ mod event_kind;
 mod formula;
 mod metadata;
 mod metric;
+mod names;
 mod read;
 #[doc(hidden)]
 pub mod run_folder;

@@ -1,6 +1,6 @@
 //! Named text about a run and each of its threads.
 
-use super::builder::Names;
+use super::names::Names;
 use proftune_base::memory;
 use std::sync::Arc;
 

@@ -28,7 +28,7 @@ impl Render for Findings {
                 records::json(json!({"data_needed": needed}), "advice", records)
             }
             Form::Text(width) if self.advice.is_empty() => {
-                format!("No rule found anything to mend.\n{}", needed_text(needed, width))
+                format!("No rule found anything to fix.\n{}", needed_text(needed, width))
             }
             Form::Text(width) => advice_text(&self.advice, width).trim_start().to_owned() + &needed_text(needed, width),
         }

@@ -24,7 +24,7 @@ pub(super) fn replayed(tuning: &Tuning) -> String {
 pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let mut text = replayed(tuning) + "\n\n";
     let findings: String = tuning.advice.iter().map(|advice| finding(&advice.message)).collect();
-    if let Some(candidate) = unsettled(tuning) {
+    if let Some(candidate) = inconclusive_candidate(tuning) {
         let (settings, remedy) = (indented(&candidate.settings), paragraph(&how_to_settle(candidate)));
         let verdict = paragraph(&verdict(tuning));
         return text
@@ -56,7 +56,7 @@ pub(super) fn measured(tuning: &Tuning) -> Option<&Verification> {
 }
 
 /// The candidate of an inconclusive verdict.
-pub(super) fn unsettled(tuning: &Tuning) -> Option<&Candidate> {
+pub(super) fn inconclusive_candidate(tuning: &Tuning) -> Option<&Candidate> {
     tuning.verified.as_ref().filter(|verified| verified.verdict == Verdict::Inconclusive)?.candidate.as_ref()
 }
 
@@ -77,7 +77,7 @@ fn finding(message: &str) -> String {
 fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
     let (old, new) = (&tuning.baseline, &tuning.recommended);
     let mut rows = vec![
-        ["", "as it is", "tuned"].map(String::from),
+        ["", "baseline", "tuned"].map(String::from),
         ["predicted time".into(), seconds(old.seconds), seconds(new.seconds)],
         ["predicted cache memory".into(), size(old.resident_bytes), size(new.resident_bytes)],
         ["predicted reads".into(), count(old.reads), count(new.reads)],

@@ -36,9 +36,9 @@ fn middle(bucket: usize, is_whole: bool) -> f64 {
 }
 
 #[derive(Default)]
-struct Real(AtomicU64);
+struct AtomicF64(AtomicU64);
 
-impl Real {
+impl AtomicF64 {
     #[inline(always)]
     fn get(&self) -> f64 {
         f64::from_bits(self.0.load(Relaxed))
@@ -59,11 +59,11 @@ pub struct Accumulator {
     /// The average's number of resets when these samples began.
     resets: AtomicU64,
     /// The sums are of distances from the first sample, which keeps their digits.
-    first: Real,
-    sum: Real,
-    squares: Real,
-    min: Real,
-    max: Real,
+    first: AtomicF64,
+    sum: AtomicF64,
+    squares: AtomicF64,
+    min: AtomicF64,
+    max: AtomicF64,
     has_fractions: AtomicBool,
     buckets: Box<[AtomicU64]>,
 }
@@ -115,18 +115,18 @@ impl Accumulator {
 
     /// Empty if the average was reset since the last sample.
     fn read(&self, resets: u64) -> Distribution {
-        let glimpse = || {
+        let reading = || {
             let before = self.sequence.load(Acquire);
             let (figures, since) = (
-                [&self.first, &self.sum, &self.squares, &self.min, &self.max].map(Real::get),
+                [&self.first, &self.sum, &self.squares, &self.min, &self.max].map(AtomicF64::get),
                 self.resets.load(Relaxed),
             );
             fence(Acquire);
             (before.is_multiple_of(2) && self.sequence.load(Relaxed) == before, before / 2, since, figures)
         };
         // A writer that was interrupted, or lost in a fork, must not hold the reader up. The error is one sample.
-        let settled = (0..10_000).map(|_| glimpse()).find(|&(is_whole, ..)| is_whole);
-        let (_, count, since, [first, sum, squares, min, max]) = settled.unwrap_or_else(glimpse);
+        let settled = (0..10_000).map(|_| reading()).find(|&(is_whole, ..)| is_whole);
+        let (_, count, since, [first, sum, squares, min, max]) = settled.unwrap_or_else(reading);
         if count == 0 || since != resets {
             return Distribution::default();
         }

@@ -42,7 +42,7 @@ fn both_clocks() -> [u64; 2] {
     (0..4).map(bracket).min().unwrap_or_default().1
 }
 
-enum Wall {
+enum WallClock {
     /// With both clocks at the first use in this process, to find its rate from.
     Counter([u64; 2]),
     System,
@@ -50,7 +50,7 @@ enum Wall {
 }
 
 pub struct Clocks {
-    wall: Wall,
+    wall: WallClock,
     pub cpu_time: bool,
     /// Whether a start or stop needs only the cycle counter.
     pub is_counter_alone: bool,
@@ -59,11 +59,12 @@ pub struct Clocks {
 impl Clocks {
     pub fn new(options: &TimersOptions) -> Self {
         static FIRST: OnceLock<Option<[u64; 2]>> = OnceLock::new();
-        let counter =
-            || FIRST.get_or_init(|| has_steady_counter().then(both_clocks)).map_or(Wall::System, Wall::Counter);
-        let wall = options.clock.clone().map_or_else(counter, Wall::Given);
+        let counter = || {
+            FIRST.get_or_init(|| has_steady_counter().then(both_clocks)).map_or(WallClock::System, WallClock::Counter)
+        };
+        let wall = options.clock.clone().map_or_else(counter, WallClock::Given);
         Clocks {
-            is_counter_alone: matches!(wall, Wall::Counter(_)) && !options.cpu_time,
+            is_counter_alone: matches!(wall, WallClock::Counter(_)) && !options.cpu_time,
             wall,
             cpu_time: options.cpu_time,
         }
@@ -72,9 +73,9 @@ impl Clocks {
     #[inline(always)]
     pub fn ticks(&self) -> u64 {
         match &self.wall {
-            Wall::Counter(_) => cycles(),
-            Wall::System => nanoseconds(libc::CLOCK_MONOTONIC),
-            Wall::Given(clock) => clock(),
+            WallClock::Counter(_) => cycles(),
+            WallClock::System => nanoseconds(libc::CLOCK_MONOTONIC),
+            WallClock::Given(clock) => clock(),
         }
     }
 
@@ -85,7 +86,7 @@ impl Clocks {
     }
 
     pub fn ticks_per_nanosecond(&self) -> f64 {
-        let Wall::Counter([first_count, first_time]) = self.wall else { return 1.0 };
+        let WallClock::Counter([first_count, first_time]) = self.wall else { return 1.0 };
         let [count, time] = both_clocks();
         count.saturating_sub(first_count).max(1) as f64 / time.saturating_sub(first_time).max(1) as f64
     }
@@ -98,7 +99,7 @@ impl Clocks {
 pub struct Stopwatch(AtomicI64);
 
 #[derive(Clone, Copy)]
-pub struct Glimpse(i64);
+pub struct StopwatchReading(i64);
 
 impl Stopwatch {
     #[inline(always)]
@@ -111,22 +112,22 @@ impl Stopwatch {
         self.0.store(self.0.load(Relaxed).wrapping_add((now << 1) as i64) & !1, Relaxed);
     }
 
-    pub fn glimpse(&self) -> Glimpse {
-        Glimpse(self.0.load(Relaxed))
+    pub fn reading(&self) -> StopwatchReading {
+        StopwatchReading(self.0.load(Relaxed))
     }
 
     /// The ticks so far, and whether it is running. A stop while the clock is read would add time that never was.
     pub fn read(&self, clock: impl Fn() -> u64) -> (u64, bool) {
         let attempt = || {
-            let glimpse = self.glimpse();
-            let now = if glimpse.is_running() { clock() } else { 0 };
-            (!glimpse.is_running() || self.glimpse().0 == glimpse.0, (glimpse.ticks(now), glimpse.is_running()))
+            let reading = self.reading();
+            let now = if reading.is_running() { clock() } else { 0 };
+            (!reading.is_running() || self.reading().0 == reading.0, (reading.ticks(now), reading.is_running()))
         };
         (0..100).map(|_| attempt()).find(|&(is_steady, _)| is_steady).unwrap_or_else(attempt).1
     }
 }
 
-impl Glimpse {
+impl StopwatchReading {
     pub fn is_running(self) -> bool {
         self.0 & 1 == 1
     }

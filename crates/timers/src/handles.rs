@@ -80,7 +80,7 @@ impl Timer {
 
     fn switch(&self, on: bool) -> Result<(), Error> {
         let switch = |local: &local::Local| match (self.index, on) {
-            (OVERALL, false) if local.is_in_any_timer() => Err(local.disorder(&self.core, OVERALL)),
+            (OVERALL, false) if local.is_in_any_timer() => Err(local.order_error(&self.core, OVERALL)),
             (OVERALL, _) => self.switch_overall(on),
             (timer, false) => local.stop(&self.core, timer),
             (timer, true) => {

@@ -18,7 +18,7 @@ const MOST_RUNS_SEARCHED: usize = 64;
 const FIRST_SHARED_CONTEXT: u32 = 1000;
 
 /// A process's place in a folder.
-pub struct Seat<'a> {
+pub struct FolderSlot<'a> {
     folder: &'a Path,
     run: u32,
     pub rank: u32,
@@ -54,7 +54,7 @@ fn is_part_of_run(name: &str) -> bool {
     thread.is_some() || name.starts_with("MULTI__") || name.starts_with(UNFINISHED) || run_folder::is_fork(name)
 }
 
-impl<'a> Seat<'a> {
+impl<'a> FolderSlot<'a> {
     /// Finds the seat that the process has, or gives it one.
     pub fn take(folder: &'a Path, process: &Process) -> io::Result<Self> {
         fs::create_dir_all(folder.join(LEDGER))?;
@@ -82,7 +82,7 @@ impl<'a> Seat<'a> {
                 None => (0..).map_while(|rank| Some((rank, holder(run, rank)?))).collect(),
             };
             if let Some(&(rank, _)) = holders.iter().find(|(_, name)| *name == process.name) {
-                return Ok(Some(Seat { folder, run, rank }));
+                return Ok(Some(FolderSlot { folder, run, rank }));
             }
             // A rank's second program belongs to a second run. Without ranks, a run lasts while any process of it does.
             let goes_on = || process.rank.is_none() && holders.iter().any(|(_, name)| Process::is_running(name));
@@ -100,7 +100,7 @@ impl<'a> Seat<'a> {
             }
             for rank in process.rank.map_or(0..=u32::MAX, |rank| rank..=rank) {
                 if propose(&run_folder::ranks(folder, run), &rank.to_string(), &process.name)? == process.name {
-                    return Ok(Some(Seat { folder, run, rank }));
+                    return Ok(Some(FolderSlot { folder, run, rank }));
                 }
             }
         }

@@ -6,6 +6,7 @@ mod handles;
 mod job;
 mod ledger;
 mod local;
+mod options;
 mod output;
 mod registry;
 #[doc(hidden)]
@@ -14,6 +15,7 @@ mod to_trial;
 
 pub use accumulator::Distribution;
 pub use handles::{Average, Scope, Timer};
+pub use options::{Clock, TimersOptions};
 #[doc(hidden)]
 pub use registry::ForkSafe;
 pub use snapshot::{Reading, Snapshot};
@@ -23,19 +25,6 @@ use proftune_profile::name;
 use registry::{Core, OVERALL, OVERFLOW_NAME};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// A clock in nanoseconds that never runs backwards. Any thread may call it, and it must not use the timers.
-pub type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
-
-/// How to measure.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct TimersOptions {
-    /// Measures each thread's CPU time too, which costs a system call at each start and stop.
-    pub cpu_time: bool,
-    /// In place of the wall clock.
-    pub clock: Option<Clock>,
-}
 
 /// Why a call did nothing. The data so far is kept.
 #[derive(Debug, thiserror::Error)]

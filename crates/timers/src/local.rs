@@ -227,14 +227,14 @@ impl Local {
         }
         self.leave_innermost(leaving)
             .map(|node| switch(node, &core.clocks, false))
-            .ok_or_else(|| self.disorder(core, timer))
+            .ok_or_else(|| self.order_error(core, timer))
     }
 
     pub fn is_in_any_timer(&self) -> bool {
         self.node().timer != OVERALL
     }
 
-    pub fn disorder(&self, core: &Core, timer: u32) -> Error {
+    pub fn order_error(&self, core: &Core, timer: u32) -> Error {
         // SAFETY: see `current`. The root's parent is null.
         let path = std::iter::successors(Some(self.node()), |node| unsafe { node.parent.load(Relaxed).as_ref() });
         let overflow = self.overflow.borrow();

@@ -1,7 +1,7 @@
 //! `PROFTUNE_OUT`: TAU profiles, written when the timers are freed or the program exits.
 
 use super::job::Process;
-use super::ledger::Seat;
+use super::ledger::FolderSlot;
 use super::registry::{Object, locked};
 use super::snapshot::Thread;
 use super::to_trial::METRICS;
@@ -21,7 +21,7 @@ pub fn folder_from_environment() -> Result<Option<PathBuf>, Error> {
         IS_WANTED.store(true, Relaxed);
         let made = std::fs::create_dir_all(&path).and_then(|()| proftune_base::files::draft_of(&path.join("profile")));
         // Processes that run at once can know of each other only if each takes its seat at its start.
-        let seated = made.and_then(|_| Seat::take(&path, &Process::own()));
+        let seated = made.and_then(|_| FolderSlot::take(&path, &Process::own()));
         seated.and_then(|_| std::path::absolute(&path)).map_err(|source| Error::Io { path, source })
     };
     std::env::var_os("PROFTUNE_OUT").filter(|path| !path.is_empty()).map(|path| prepare(path.into())).transpose()
@@ -35,7 +35,7 @@ static ON_EXIT: extern "C" fn() = at_exit;
 pub fn write(snapshot: &Snapshot, folder: &Path) -> Result<(), Error> {
     let write = || {
         std::fs::create_dir_all(folder)?;
-        let seat = Seat::take(folder, &Process::own())?;
+        let seat = FolderSlot::take(folder, &Process::own())?;
         let context = seat.context(snapshot.ordinal)?;
         seat.with_folder(|folder| write_profiles(snapshot, seat.rank, context, folder))
     };

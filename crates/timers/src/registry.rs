@@ -56,7 +56,7 @@ impl Record {
         let root = &self.nodes[0].0;
         for (watch, now) in [(&root.wall, now), (&root.cpu, cpu_now)]
             .into_iter()
-            .filter(|(watch, _)| watch.glimpse().is_running() != on)
+            .filter(|(watch, _)| watch.reading().is_running() != on)
         {
             if on { watch.start(now) } else { watch.stop(now) }
         }
@@ -97,9 +97,9 @@ impl Object {
     pub fn end_thread(&mut self, place: usize, cpu_now: u64) {
         let (now, record) = (self.clocks.ticks(), &mut self.threads[place]);
         record.switch_root(false, now, cpu_now);
-        for (node, _) in record.nodes.iter().filter(|(node, _)| node.wall.glimpse().is_running()) {
+        for (node, _) in record.nodes.iter().filter(|(node, _)| node.wall.reading().is_running()) {
             node.wall.stop(now);
-            if node.cpu.glimpse().is_running() {
+            if node.cpu.reading().is_running() {
                 node.cpu.stop(cpu_now);
             }
             node.was_left_running.store(true, Relaxed);
@@ -184,7 +184,7 @@ extern "C" fn in_child() {
                 let at_fork = record.cpu_at_fork;
                 if !record.has_ended && record.thread == own {
                     record.cpu_clock = super::local::own_cpu_clock();
-                    for (node, _) in record.nodes.iter().filter(|(node, _)| node.cpu.glimpse().is_running()) {
+                    for (node, _) in record.nodes.iter().filter(|(node, _)| node.cpu.reading().is_running()) {
                         node.cpu.stop(at_fork);
                         node.cpu.start(0);
                     }

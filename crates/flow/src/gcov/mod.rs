@@ -13,7 +13,8 @@ use notes::Notes;
 use proftune_base::memory;
 use proftune_base::parallel::share_out;
 use proftune_base::progress::{Reporter, Stage};
-use solving::{Doubt, solve};
+use solving::{CountCaveat, solve};
+use solving::{Fault, cut_short_in};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use walkdir::os::unix::FileTypeExt;
@@ -30,7 +31,7 @@ pub(super) fn is_coverage_file(path: &Path) -> bool {
 #[derive(Default)]
 struct Object {
     functions: Vec<FunctionProfile>,
-    doubts: Vec<(Doubt, String)>,
+    doubts: Vec<(CountCaveat, String)>,
 }
 
 pub(super) fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, Error> {
@@ -57,7 +58,7 @@ pub(super) fn open(path: &Path, reporter: &mut Reporter) -> Result<FlowProfile, 
             .collect()
     })?;
     let mut profile = FlowProfile::of(Source::Coverage);
-    let mut doubted = BTreeMap::<Doubt, BTreeSet<String>>::new();
+    let mut doubted = BTreeMap::<CountCaveat, BTreeSet<String>>::new();
     for object in shares.into_iter().flat_map(Vec::<Object>::into_iter) {
         object.doubts.into_iter().for_each(|(doubt, name)| _ = doubted.entry(doubt).or_default().insert(name));
         object.functions.into_iter().for_each(|function| profile.include(function));
@@ -98,11 +99,6 @@ fn with_remedy(path: &Path, fault: String, remedy: &str) -> Error {
     Error::format(path, if fault.contains("; ") { fault } else { format!("{fault}; {remedy}") })
 }
 
-enum Fault {
-    Notes(String),
-    OtherBuild,
-}
-
 fn join(notes: Notes, counters: Option<Counters>) -> Result<Object, Fault> {
     let mut object = Object::default();
     if counters.as_ref().is_some_and(|counters| (counters.version, counters.stamp) != (notes.version, notes.stamp)) {
@@ -126,10 +122,6 @@ fn join(notes: Notes, counters: Option<Counters>) -> Result<Object, Fault> {
         true => Ok(object),
         false => Err(Fault::Notes("the file is cut short or damaged: it lacks functions that the .gcda has".into())),
     }
-}
-
-fn cut_short_in(symbol: &str) -> Fault {
-    Fault::Notes(format!("the file is cut short or damaged in {symbol}"))
 }
 
 pub(super) fn fuzz(bytes: &[u8]) -> Option<FlowProfile> {

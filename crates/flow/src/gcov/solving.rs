@@ -1,6 +1,6 @@
 //! One function's profile, from its notes and its counters.
 
-use super::{Fault, cut_short_in, lost_arcs, notes};
+use super::{lost_arcs, notes};
 use crate::solve::propagate;
 use crate::{Compiler, Edge, FunctionProfile, Graph};
 
@@ -8,19 +8,19 @@ const EXIT: usize = 1;
 
 /// Why a function's counts may be wrong.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum CountCaveat {
     Negative,
     LostArc,
 }
 
-impl Doubt {
+impl CountCaveat {
     pub fn explain(self) -> &'static str {
         match self {
-            Doubt::Negative => {
+            CountCaveat::Negative => {
                 "flow is not conserved. With threads, build with -fprofile-update=atomic; clang also miscounts around \
                  exit, fork and longjmp"
             }
-            Doubt::LostArc => {
+            CountCaveat::LostArc => {
                 "clang gave a branch no counter, so it is shown at the least that it can have run. A traced build \
                  counts it"
             }
@@ -32,7 +32,7 @@ pub fn solve(
     mut notes: notes::Function,
     counters: Vec<u64>,
     compiler: Compiler,
-) -> Result<(FunctionProfile, Option<Doubt>), Fault> {
+) -> Result<(FunctionProfile, Option<CountCaveat>), Fault> {
     let lost = if compiler == Compiler::Clang { lost_arcs::restore(&mut notes) } else { 0 };
     let notes::Function { symbol, mut blocks, arcs, .. } = notes;
     let real = arcs.iter().filter(|arc| !arc.is_fake).map(|arc| (arc.edge.from, arc.edge.to));
@@ -76,5 +76,14 @@ pub fn solve(
         ..FunctionProfile::new(symbol, graph)
     };
     let is_negative = real_counts().any(|count| count < 0);
-    Ok((function, (!is_certain).then_some(Doubt::LostArc).or(is_negative.then_some(Doubt::Negative))))
+    Ok((function, (!is_certain).then_some(CountCaveat::LostArc).or(is_negative.then_some(CountCaveat::Negative))))
+}
+
+pub enum Fault {
+    Notes(String),
+    OtherBuild,
+}
+
+pub fn cut_short_in(symbol: &str) -> Fault {
+    Fault::Notes(format!("the file is cut short or damaged in {symbol}"))
 }

@@ -74,9 +74,9 @@ fn mapping_of(maps: &[u8], address: u64) -> Option<([u64; 2], u64, &Path)> {
     })
 }
 
-struct Laid<'a>(Vec<Table<'a>>);
+struct TableLayouts<'a>(Vec<Table<'a>>);
 
-impl Tables for Laid<'_> {
+impl Tables for TableLayouts<'_> {
     fn by_id(&self, id: u32) -> Option<Loaded<'_>> {
         Some(Loaded { id, bias: 0, table: self.0.get(id as usize)? })
     }
@@ -148,7 +148,7 @@ impl Collector {
         let area = shared.area();
         // The bound is for a process that still runs.
         for _ in 0..MOST_FRAMES / 64 {
-            let tables = Laid(self.modules.iter().map(|module| module.layout.table()).collect());
+            let tables = TableLayouts(self.modules.iter().map(|module| module.layout.table()).collect());
             let is_done = area.end_calls_below(u64::MAX, &tables);
             Self::drain_into(&mut self.modules, area);
             if is_done {

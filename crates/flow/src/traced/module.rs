@@ -4,7 +4,7 @@ use super::binary::Binary;
 use crate::function::add_to;
 use crate::{Edge, FunctionProfile};
 use proftune_base::memory;
-use proftune_wire::flow::counter::{Outcome, SLOTS};
+use proftune_wire::flow::counter::{Counted, SLOTS};
 use proftune_wire::flow::table::{AT_TEST, CUT, LOOPS, MOST_NODES, Node, REPEATS, Ring, Site, Step, Table, scatter};
 
 #[derive(Default)]
@@ -99,9 +99,9 @@ impl Layout {
 
 impl Tally {
     /// The program could write anything into its area, so whatever is out of range is dropped.
-    pub fn add(&mut self, outcome: Outcome, times: u64) -> Option<()> {
+    pub fn add(&mut self, outcome: Counted, times: u64) -> Option<()> {
         match outcome {
-            Outcome::Way { start, sum, last } => {
+            Counted::Way { start, sum, last } => {
                 let place = self.firsts.partition_point(|first| first.0 <= start).checked_sub(1)?;
                 let (function, entry) = (&mut self.functions[place], self.firsts[place].0);
                 let start = Some((start - entry) as usize).filter(|&start| start < function.blocks.len())?;
@@ -114,14 +114,14 @@ impl Tally {
                     None => add_to(&mut function.partial_paths, times),
                 }
             }
-            Outcome::Entry { ring, trips, iterations } if usize::from(trips.max(iterations)) < SLOTS => {
+            Counted::Entry { ring, trips, iterations } if usize::from(trips.max(iterations)) < SLOTS => {
                 let place = self.firsts.partition_point(|first| first.1 <= ring).checked_sub(1)?;
                 let data = self.functions[place].loops.get_mut((ring - self.firsts[place].1) as usize)?;
                 let histograms = data.histograms.as_mut()?;
                 histograms.trips.add_to_slot(trips, times);
                 histograms.iterations.add_to_slot(iterations, times);
             }
-            Outcome::Entry { .. } => {}
+            Counted::Entry { .. } => {}
         }
         Some(())
     }

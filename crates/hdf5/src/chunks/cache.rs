@@ -4,11 +4,12 @@
 //! one place. To make room, the first `w0` of the list is searched for a chunk that was wholly read or written; failing
 //! that, the first goes.
 
+use super::counts::Access;
 use super::counts::ChunkCounts;
 use crate::model::DataGrowth;
 use proftune_base::memory;
 use proftune_settings::ChunkCache;
-use proftune_wire::chunks::{Dataset, Filter, Piece};
+use proftune_wire::chunks::{Dataset, Filter};
 use rustc_hash::FxHashMap;
 
 /// Settings that make HDF5 search this long are no good, and need not be followed exactly any further.
@@ -23,16 +24,6 @@ struct Entry {
     /// The elements not yet read, and not yet written.
     left: [u32; 2],
     is_dirty: bool,
-}
-
-/// What does not depend on the cache.
-#[derive(Clone, Copy)]
-pub struct Access {
-    pub piece: Piece,
-    pub is_write: bool,
-    /// It is in the file, unless it is in the cache.
-    pub exists: bool,
-    pub is_first: bool,
 }
 
 pub struct Cache {

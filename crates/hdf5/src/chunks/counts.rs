@@ -1,7 +1,7 @@
 //! What chunk caches did, and what that costs.
 
-use super::cache::Access;
 use proftune_wire::chunks::Filter;
+use proftune_wire::chunks::Piece;
 
 /// The raw data that moved between the file and the chunk caches. Sizes are before compression.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -59,4 +59,14 @@ impl ChunkCounts {
         let bytes = reading * self.bytes_read as f64 + writing * self.bytes_written as f64;
         (calls + bytes + 4.0 * self.search_steps as f64 + 0.05 * self.table_bytes as f64) * 1e-9
     }
+}
+
+/// What does not depend on the cache.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub piece: Piece,
+    pub is_write: bool,
+    /// It is in the file, unless it is in the cache.
+    pub exists: bool,
+    pub is_first: bool,
 }

@@ -1,6 +1,7 @@
 //! Replays every dataset's transfers under several policies at once.
 
-use super::cache::{Access, Cache};
+use super::cache::Cache;
+use super::counts::Access;
 use super::counts::ChunkCounts;
 use crate::model::{Op, Policy, cost};
 use crate::recording::{Block, Origin, Step};
@@ -170,7 +171,7 @@ impl<'a, F: FnMut(ClosedDataset, &[Origin])> ChunkReplayer<'a, F> {
         ChunkReplayer { policies, closed, totals, origins: Vec::new(), files: BTreeMap::new(), current: 0, memory }
     }
 
-    fn obey(&mut self, control: &Control) -> Option<()> {
+    fn apply_control(&mut self, control: &Control) -> Option<()> {
         match control {
             Control::Switch(number) => self.current = *number,
             Control::Open { path } => {
@@ -223,7 +224,7 @@ impl<F: FnMut(ClosedDataset, &[Origin]) + Send> Listener for ChunkReplayer<'_, F
     fn take(&mut self, block: &Block) {
         for step in block.steps() {
             match step {
-                Step::Control(control) => _ = self.obey(control),
+                Step::Control(control) => _ = self.apply_control(control),
                 Step::Ops(ops) => {
                     let Some(file) = self.files.get_mut(&self.current) else { continue };
                     if !file.dirty.is_empty() && ops.contains(&Op::Flush) {

@@ -1,5 +1,6 @@
 //! Finds the files of one run among whatever else a folder holds.
 
+use super::entry::Entry;
 use super::fault::Fault;
 use super::timer_runs;
 use crate::run_folder::{self, LEDGER, UNFINISHED};
@@ -24,13 +25,6 @@ impl Job {
     fn thread(&self) -> Option<ThreadId> {
         if let Job::Thread(id, _) = self { Some(*id) } else { None }
     }
-}
-
-pub struct Entry {
-    /// In lower case, without `.gz`.
-    pub name: String,
-    pub path: PathBuf,
-    pub is_folder: bool,
 }
 
 fn list(folder: &Path) -> Result<Vec<Entry>, Error> {

@@ -1,12 +1,12 @@
 //! A file's bytes, unzipped and in UTF-8, and what kind of profile they are.
 
-use super::csv::Layout;
+use super::csv_layout::Layout;
 use super::fault::{CUT_SHORT, Fault};
 use crate::PPK_MAGIC;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use proftune_base::memory;
-use proftune_base::parallel::Watch;
+use proftune_base::parallel::WorkerProgress;
 use proftune_base::units::size;
 use std::cell::Cell;
 use std::fs::File;
@@ -34,7 +34,7 @@ pub enum Kind {
 
 pub struct Input<'a> {
     bytes: Box<dyn Read + 'a>,
-    watch: &'a Watch,
+    watch: &'a WorkerProgress,
     item: Option<Item>,
 }
 
@@ -63,11 +63,11 @@ impl Item {
 }
 
 impl<'a> Input<'a> {
-    pub fn open(path: &Path, watch: &'a Watch) -> Result<Self, Fault> {
+    pub fn open(path: &Path, watch: &'a WorkerProgress) -> Result<Self, Fault> {
         Self::new(File::open(path)?, watch)
     }
 
-    pub fn new(source: impl Read + 'a, watch: &'a Watch) -> Result<Self, Fault> {
+    pub fn new(source: impl Read + 'a, watch: &'a WorkerProgress) -> Result<Self, Fault> {
         let (magic, source) = peek(source, 2)?;
         let unzipped: Box<dyn Read> = match magic[..] {
             [0x1f, 0x8b] => Box::new(Unzipped(MultiGzDecoder::new(BufReader::new(source.take(u64::MAX))), 0)),

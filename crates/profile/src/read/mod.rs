@@ -1,6 +1,8 @@
 //! Recognises what a path holds, and reads its files in parallel.
 
 mod csv;
+mod csv_layout;
+mod entry;
 mod fault;
 mod folder;
 mod input;
@@ -23,7 +25,7 @@ use input::{Input, Kind};
 use proftune_base::destination::is_same_file;
 use proftune_base::memory;
 use proftune_base::mention;
-use proftune_base::parallel::{Watch, share_out};
+use proftune_base::parallel::{WorkerProgress, share_out};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_base::units::counted;
 use std::path::Path;
@@ -62,7 +64,7 @@ impl Trial {
             return (reader.read)(path, on_progress);
         }
         let jobs = folder::jobs(path, &mut warnings)?;
-        let read_share = |share: &[Job], watch: &Watch| {
+        let read_share = |share: &[Job], watch: &WorkerProgress| {
             let mut loader = Loader::default();
             // The other shares are appended to the first.
             loader.text.expected_threads = if share.as_ptr() == jobs.as_ptr() { jobs.len() } else { share.len() };
@@ -197,7 +199,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn load(&mut self, job: &Job, watch: &Watch) -> Result<(), Error> {
+    fn load(&mut self, job: &Job, watch: &WorkerProgress) -> Result<(), Error> {
         match job {
             Job::File(path) => {
                 let input = Input::open(path, watch).map_err(|fault| fault.of(path))?;
@@ -235,7 +237,7 @@ impl Loader {
 /// The fuzz targets' way in, with no file. Whatever loaded before a fault is kept, as in salvaging.
 #[doc(hidden)]
 pub fn fuzz(bytes: &[u8]) -> Trial {
-    let (mut loader, watch) = (Loader::default(), Watch::default());
+    let (mut loader, watch) = (Loader::default(), WorkerProgress::default());
     if let Ok(input) = Input::new(bytes, &watch) {
         loader.load_file(input, Path::new("fuzz")).ok();
     }

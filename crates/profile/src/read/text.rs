@@ -1,7 +1,7 @@
 //! Parses one of TAU's text profiles: `profile.N.C.T`.
 
 use super::fault::{CUT_SHORT, Fault, clamp_negative, quoted, text};
-use super::text_line::{Spellings, Timer, timer, user_event};
+use super::text_line::{LineCache, Timer, timer, user_event};
 use memchr::{memchr2, memmem};
 use proftune_base::memory;
 use proftune_base::units::counted;
@@ -81,7 +81,7 @@ pub fn opening(line: &[u8]) -> Option<(u64, String)> {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn parse(bytes: &'a [u8], spellings: &Spellings) -> Result<Self, Fault> {
+    pub fn parse(bytes: &'a [u8], spellings: &LineCache) -> Result<Self, Fault> {
         let mut lines = Lines { rest: bytes, number: 0, is_ended: true };
         let first = lines.next().ok_or_else(|| lines.cut_short())?;
         let (declared, metric) =
@@ -102,7 +102,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// Gives the count on the line that ends them.
-    fn parse_timers(&mut self, lines: &mut Lines<'a>, spellings: &Spellings) -> Result<u64, Fault> {
+    fn parse_timers(&mut self, lines: &mut Lines<'a>, spellings: &LineCache) -> Result<u64, Fault> {
         let (mut has_negative, mut next) = (false, 0);
         loop {
             while let Some((timer, rest)) = spellings.expect(next, lines.rest) {

@@ -24,14 +24,14 @@ enum Identity<'a> {
 ///
 /// Every thread's file has much the same lines in the same order, so most need only a comparison.
 #[derive(Default)]
-pub struct Spellings(IndexMap<Box<[u8]>, Known, FxBuildHasher>);
+pub struct LineCache(IndexMap<Box<[u8]>, Known, FxBuildHasher>);
 
 struct Known {
     tail: Box<[u8]>,
     number: usize,
 }
 
-impl Spellings {
+impl LineCache {
     /// The line at the start of `bytes` and what follows it, if it is the one at `place` with plain values.
     #[inline]
     pub fn expect<'a>(&self, place: usize, bytes: &'a [u8]) -> Option<(Timer<'a>, &'a [u8])> {

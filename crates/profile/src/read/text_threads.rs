@@ -2,7 +2,7 @@
 
 use super::fault::{Fault, text};
 use super::text::Sheet;
-use super::text_line::{Spellings, Timer};
+use super::text_line::{LineCache, Timer};
 use super::text_metadata::Attributes;
 use crate::builder::EventDraft;
 use crate::{Error, ThreadId, TrialBuilder, ValueType, name};
@@ -45,7 +45,7 @@ impl Batch {
 #[derive(Default)]
 pub struct Reader {
     pub expected_threads: usize,
-    spellings: Spellings,
+    spellings: LineCache,
     user_events: FxHashMap<Box<[u8]>, usize>,
     /// By metric, and by timer.
     batches: Vec<Vec<Batch>>,

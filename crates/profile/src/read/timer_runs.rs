@@ -1,6 +1,6 @@
 //! Finds the latest run in a folder that timers write to, and says what is not part of it.
 
-use super::folder::Entry;
+use super::entry::Entry;
 use crate::ThreadId;
 use crate::run_folder::{self, LEDGER, MOVING};
 use proftune_base::units::counted;

@@ -57,14 +57,14 @@ impl Trial {
             }
             destination::check(path, kind).and_then(|()| write_whole_with(path, write))
         };
-        let mut go_on = || {
+        let mut before_file = || {
             is_cancelled = reporter.tick().is_err();
             if is_cancelled { Err(io::Error::other("cancelled")) } else { Ok(()) }
         };
         let result = memory::catch(|| {
             self.claim_memory(64);
             match format {
-                Format::Tau => write_folder(path, |folder| text::write(self, folder, &mut go_on)),
+                Format::Tau => write_folder(path, |folder| text::write(self, folder, &mut before_file)),
                 Format::Ppk => write_file(Kind::Ppk, &|file| ppk::write(self, file)),
                 Format::Csv => write_file(Kind::Csv, &|file| table::write_csv(self, file)),
                 Format::Json => write_file(Kind::Json, &|file| table::write_json(self, file)),

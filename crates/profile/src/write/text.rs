@@ -15,14 +15,14 @@ struct Writer<'a> {
 }
 
 /// Asked before each file, which is not written if it fails.
-type GoOn<'a> = &'a mut dyn FnMut() -> io::Result<()>;
+type BeforeFile<'a> = &'a mut dyn FnMut() -> io::Result<()>;
 
-pub fn write(trial: &Trial, folder: &Path, go_on: GoOn) -> io::Result<()> {
+pub fn write(trial: &Trial, folder: &Path, before_file: BeforeFile) -> io::Result<()> {
     let writer =
         Writer { trial, timers: by_thread(trial, trial.events()), user_events: by_thread(trial, trial.user_events()) };
     check_density(trial, &writer.timers)?;
     if trial.metrics().len() <= 1 {
-        return writer.metric(0, folder, go_on);
+        return writer.metric(0, folder, before_file);
     }
     let mut folders = BTreeSet::new();
     for (metric, name) in trial.metrics().iter().enumerate() {
@@ -33,7 +33,7 @@ pub fn write(trial: &Trial, folder: &Path, go_on: GoOn) -> io::Result<()> {
             folder_of_metric = folder.join(format!("MULTI__{name}_{metric}"));
         }
         fs::create_dir_all(&folder_of_metric)?;
-        writer.metric(metric, &folder_of_metric, go_on)?;
+        writer.metric(metric, &folder_of_metric, before_file)?;
     }
     Ok(())
 }
@@ -48,9 +48,9 @@ fn xml_text(text: &str) -> String {
 }
 
 impl Writer<'_> {
-    fn metric(&self, metric: usize, folder: &Path, go_on: GoOn) -> io::Result<()> {
+    fn metric(&self, metric: usize, folder: &Path, before_file: BeforeFile) -> io::Result<()> {
         for (thread, id) in self.trial.threads().iter().enumerate() {
-            go_on()?;
+            before_file()?;
             buffered(&File::create(folder.join(format!("profile.{id}")))?, |file| self.thread(thread, metric, file))?;
         }
         Ok(())

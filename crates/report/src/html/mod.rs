@@ -104,7 +104,7 @@ impl Page {
                     header { h1 { (title) } (lead) }
                     section #advice {
                         h2 { "Advice" }
-                        @if advice.is_empty() { p { "No rule found anything to mend." } }
+                        @if advice.is_empty() { p { "No rule found anything to fix." } }
                         ol {
                             @for one in advice.iter().take(MOST_ADVICE) {
                                 (piece(one, links(one).as_ref().unwrap_or(&first)))

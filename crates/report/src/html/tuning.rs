@@ -4,7 +4,7 @@ use super::chart::{Draw, Series, chart};
 use super::parts::{Bar, bars, to_copy};
 use super::scale::{Axis, Span, Unit};
 use super::{Page, Section, links_to};
-use crate::tuning_text::{self, how_to_settle, replayed, unsettled, verdict};
+use crate::tuning_text::{self, how_to_settle, inconclusive_candidate, replayed, verdict};
 use maud::{Markup, html};
 use proftune_base::mention;
 use proftune_hdf5::{Caller, EntryKind, Measurement, Prediction, Sample, Tuning};
@@ -32,7 +32,7 @@ impl Page {
         let places = Vec::from_iter(sections.iter().map(Section::link));
         let lead = html! {
             p.lead {
-                @if unsettled(tuning).is_some() { "The result is inconclusive. " (verdict(tuning)) }
+                @if inconclusive_candidate(tuning).is_some() { "The result is inconclusive. " (verdict(tuning)) }
                 @else if is_changed(tuning) { (verdict(tuning)) }
                 @else { "No change is recommended." }
             }
@@ -87,7 +87,7 @@ fn settings(tuning: &Tuning) -> Markup {
             @for (name, language) in languages {
                 details { summary { "Or add this code: " (name) } (to_copy(&settings.emit(language))) }
             }
-        } @else if let Some(candidate) = unsettled(tuning) {
+        } @else if let Some(candidate) = inconclusive_candidate(tuning) {
             p { "These settings are not proved yet. " (how_to_settle(candidate)) }
             (to_copy(&candidate.settings.emit(Language::Toml)))
         } @else {
@@ -152,7 +152,7 @@ fn measured(tuning: &Tuning) -> Markup {
                     ", and is predicted as a sum over processes. Memory is predicted for the caches, and measured for \
                      the whole process: compare the changes."
                 }
-                None => "No settings were timed against the program as it is, so nothing was measured.",
+                None => "No settings were timed against the baseline, so nothing was measured.",
             }
         }
     }
@@ -160,18 +160,18 @@ fn measured(tuning: &Tuning) -> Markup {
 
 fn timeline(tuning: &Tuning) -> Markup {
     let accesses = Axis { title: "time", unit: Unit::Count("cache accesses"), span: Span::FromZero };
-    let each = || sides(tuning).iter().zip(&tuning.portraits).zip(STYLES);
-    let draw = if tuning.portraits[0].timeline.len() < 8 { Draw::Both } else { Draw::Line };
-    let sizes = each().flat_map(|((side, portrait), styles)| {
+    let each = || sides(tuning).iter().zip(&tuning.histories).zip(STYLES);
+    let draw = if tuning.histories[0].timeline.len() < 8 { Draw::Both } else { Draw::Line };
+    let sizes = each().flat_map(|((side, history), styles)| {
         let line = |what: &str, bytes: fn(&Sample) -> u64| {
-            let points = portrait.timeline.iter().map(|at| [at.accesses as f64, bytes(at) as f64]);
+            let points = history.timeline.iter().map(|at| [at.accesses as f64, bytes(at) as f64]);
             Series::new(format!("{side}: {what}"), draw, points)
         };
         [line("limit", |at| at.max_size).styled(styles[0]), line("held", |at| at.cur_size).styled(styles[1])]
     });
-    let rates = each().map(|((side, portrait), [style, _])| {
-        let earlier = [Sample::default()].into_iter().chain(portrait.timeline.iter().copied());
-        let steps = earlier.zip(&portrait.timeline).filter(|(from, to)| to.accesses > from.accesses);
+    let rates = each().map(|((side, history), [style, _])| {
+        let earlier = [Sample::default()].into_iter().chain(history.timeline.iter().copied());
+        let steps = earlier.zip(&history.timeline).filter(|(from, to)| to.accesses > from.accesses);
         let rate =
             |from: Sample, to: &Sample| 1.0 - (to.misses - from.misses) as f64 / (to.accesses - from.accesses) as f64;
         Series::new(*side, draw, steps.map(|(from, to)| [to.accesses as f64, rate(from, to)])).styled(style)
@@ -193,7 +193,7 @@ fn timeline(tuning: &Tuning) -> Markup {
 fn by_type(tuning: &Tuning) -> Markup {
     let row = |kind: EntryKind| Bar {
         label: kind.name().into(),
-        values: tuning.portraits.iter().map(|portrait| portrait.misses[kind.index()] as f64).collect(),
+        values: tuning.histories.iter().map(|history| history.misses[kind.index()] as f64).collect(),
     };
     let mut rows =
         Vec::from_iter(EntryKind::all().map(row).filter(|row| row.values.iter().any(|&misses| misses > 0.0)));

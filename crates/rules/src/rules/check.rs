@@ -1,6 +1,5 @@
 //! Checks an expression's names and types when its file loads, and readies it to run.
 
-use super::expression::{MATCHES, field_variable};
 use crate::Value;
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, Expr, LiteralValue, SelectExpr, operators::*};
@@ -164,3 +163,11 @@ impl Checker<'_> {
         })
     }
 }
+
+/// The variable that stands for a field, or for whether the fact has it. No rule can spell it.
+pub fn field_variable(binding: usize, field: &str, is_test: bool) -> String {
+    format!("{binding}{}{field}", if is_test { '?' } else { '/' })
+}
+
+/// Stands in for `.matches`, which would compile its pattern at every call.
+pub const MATCHES: &str = "matches_compiled";

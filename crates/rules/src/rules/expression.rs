@@ -1,5 +1,6 @@
 //! CEL expressions, and text with expressions in braces.
 
+use super::check::MATCHES;
 use super::check::{Checker, Type};
 use crate::{Fact, Value};
 use cel::common::ast::{Expr, operators};
@@ -16,11 +17,6 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 const LONGEST: usize = 2000;
-
-/// The variable that stands for a field, or for whether the fact has it. No rule can spell it.
-pub fn field_variable(binding: usize, field: &str, is_test: bool) -> String {
-    format!("{binding}{}{field}", if is_test { '?' } else { '/' })
-}
 
 /// The fact that each of a rule's names stands for, so far.
 struct Bound<'a>(&'a [Option<&'a Fact>]);
@@ -40,9 +36,6 @@ impl VariableResolver for Bound<'_> {
 }
 
 type Unary<T> = (&'static str, fn(f64) -> T);
-
-/// Stands in for `.matches`, which would compile its pattern at every call.
-pub const MATCHES: &str = "matches_compiled";
 
 /// CEL's standard functions and ours.
 pub struct Functions(Context<'static, 'static>);

@@ -3,7 +3,7 @@
 use super::check::{Checker, Kinds, Type, suggest};
 use super::expression::{Expression, Template};
 use super::join::Join;
-use super::rule::{Advises, Assertion, Rule};
+use super::rule::{AdviceTemplate, Assertion, Rule};
 use crate::{Error, Need};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -52,12 +52,12 @@ struct File {
     #[serde(default)]
     facts: IndexMap<String, IndexMap<String, Spanned<Type>>>,
     #[serde(default)]
-    rule: Vec<Spanned<Written>>,
+    rule: Vec<Spanned<RuleDefinition>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct RuleDefinition {
     name: Text,
     #[serde(rename = "for")]
     matched: Spanned<Table>,
@@ -142,7 +142,7 @@ fn expressions(table: &Table, wanted: Option<Type>, checker: &mut Checker) -> Re
     table.iter().map(compile).collect()
 }
 
-impl Written {
+impl RuleDefinition {
     fn compile(&self, origin: (String, usize), kinds: &mut Kinds) -> Result<Rule, Fault> {
         let (bindings, matched) = (self.bindings(kinds)?, self.matched.get_ref().len());
         let mut checker = Checker { kinds, bindings: &bindings, used: Default::default() };
@@ -204,7 +204,7 @@ impl Written {
         matched.iter().chain(self.without.iter()).map(bind).collect()
     }
 
-    fn advises(&self, checker: &mut Checker) -> Result<Option<Advises>, Fault> {
+    fn advises(&self, checker: &mut Checker) -> Result<Option<AdviceTemplate>, Fault> {
         let Some(message) = &self.message else {
             let stray = self.subject.iter().chain(&self.gain).chain(self.evidence.values()).next();
             return stray.map_or(Ok(None), |stray| Err(at(stray)("subject, gain and evidence need a message".into())));
@@ -215,7 +215,7 @@ impl Written {
             .gain
             .as_ref()
             .map(|gain| Expression::new(gain.get_ref(), Some(Type::Number), checker).map_err(at(gain)));
-        Ok(Some(Advises {
+        Ok(Some(AdviceTemplate {
             subject,
             message,
             gain: gain.transpose()?,

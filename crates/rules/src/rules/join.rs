@@ -10,7 +10,7 @@ use std::cell::Cell;
 /// Of one rule.
 const MOST_COMBINATIONS: u64 = 2_000_000;
 
-pub type Chosen<'a> = [Option<&'a Fact>];
+pub type BoundFacts<'a> = [Option<&'a Fact>];
 
 /// One of the facts that a rule names.
 #[derive(Debug)]
@@ -78,7 +78,7 @@ impl Join {
         &'a self,
         functions: &Functions,
         of_kind: impl Fn(&str) -> Vec<&'a Fact>,
-        visit: &mut dyn FnMut(&Chosen<'a>) -> Result<(), String>,
+        visit: &mut dyn FnMut(&BoundFacts<'a>) -> Result<(), String>,
     ) -> Result<(), String> {
         let mut search = Search { join: self, functions, candidates: Vec::new(), tried: Cell::new(0) };
         let mut chosen = vec![None; self.bindings.len()];
@@ -117,7 +117,7 @@ struct Search<'a, 'f> {
 
 impl<'a> Search<'a, '_> {
     /// A condition that needs a missing field does not hold.
-    fn hold(&self, conditions: &[Expression], chosen: &Chosen) -> Result<bool, String> {
+    fn hold(&self, conditions: &[Expression], chosen: &BoundFacts) -> Result<bool, String> {
         for condition in conditions {
             if condition.evaluate(self.functions, chosen)? != Some(Value::Flag(true)) {
                 return Ok(false);
@@ -129,8 +129,8 @@ impl<'a> Search<'a, '_> {
     fn descend(
         &self,
         place: usize,
-        chosen: &mut Chosen<'a>,
-        visit: &mut dyn FnMut(&Chosen<'a>) -> Result<(), String>,
+        chosen: &mut BoundFacts<'a>,
+        visit: &mut dyn FnMut(&BoundFacts<'a>) -> Result<(), String>,
     ) -> Result<(), String> {
         let candidates = match self.candidates.get(place) {
             None => return visit(chosen),

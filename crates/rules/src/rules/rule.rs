@@ -1,7 +1,7 @@
 //! One rule, and what it does for each combination of facts that it matches.
 
 use super::expression::{Expression, Functions, Template};
-use super::join::{Chosen, Join};
+use super::join::{BoundFacts, Join};
 use crate::{Advice, Error, Fact, Need, Value};
 use indexmap::IndexMap;
 use proftune_base::memory;
@@ -19,12 +19,12 @@ pub struct Rule {
     pub needs: Vec<Need>,
     pub priority: i32,
     pub join: Join,
-    pub advises: Option<Advises>,
+    pub advises: Option<AdviceTemplate>,
     pub asserts: Option<Assertion>,
 }
 
 #[derive(Debug)]
-pub struct Advises {
+pub struct AdviceTemplate {
     pub subject: Option<Template>,
     pub message: Template,
     pub gain: Option<Expression>,
@@ -40,7 +40,7 @@ pub struct Assertion {
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct Consequence {
     pub advice: Vec<Advice>,
     pub facts: IndexMap<String, Fact>,
 }
@@ -54,9 +54,13 @@ impl Rule {
         }
     }
 
-    pub fn run<'a>(&'a self, functions: &Functions, of_kind: impl Fn(&str) -> Vec<&'a Fact>) -> Result<Outcome, Error> {
-        let (mut outcome, mut text) = (Outcome::default(), 0);
-        let mut visit = |chosen: &Chosen| {
+    pub fn run<'a>(
+        &'a self,
+        functions: &Functions,
+        of_kind: impl Fn(&str) -> Vec<&'a Fact>,
+    ) -> Result<Consequence, Error> {
+        let (mut outcome, mut text) = (Consequence::default(), 0);
+        let mut visit = |chosen: &BoundFacts| {
             if let Some(advises) = &self.advises {
                 let advice = advises.advice(&self.name, functions, chosen)?;
                 text += advice.message.len() + advice.subject.len();
@@ -82,8 +86,8 @@ impl Rule {
     }
 }
 
-impl Advises {
-    fn advice(&self, rule: &str, functions: &Functions, chosen: &Chosen) -> Result<Advice, String> {
+impl AdviceTemplate {
+    fn advice(&self, rule: &str, functions: &Functions, chosen: &BoundFacts) -> Result<Advice, String> {
         let number = |expression: &Expression| {
             expression
                 .evaluate(functions, chosen)
@@ -110,7 +114,7 @@ impl Advises {
 }
 
 impl Assertion {
-    fn fact(&self, functions: &Functions, chosen: &Chosen) -> Result<Fact, String> {
+    fn fact(&self, functions: &Functions, chosen: &BoundFacts) -> Result<Fact, String> {
         let known = |fields: &[(String, Expression)]| {
             let value = |(field, expression): &(String, Expression)| {
                 Ok(expression.evaluate(functions, chosen)?.map(|value| (field.clone(), value)))

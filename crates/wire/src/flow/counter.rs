@@ -21,20 +21,20 @@ pub fn slot_of(count: u64) -> u8 {
 
 /// What a tally counts.
 #[derive(Clone, Copy)]
-pub enum Outcome {
+pub enum Counted {
     /// The way from `start` whose increments add up to `sum`, to its end, or broken off at `last`.
     Way { start: u32, sum: u64, last: Option<u32> },
     /// One entry of a loop, by its slots.
     Entry { ring: u32, trips: u8, iterations: u8 },
 }
 
-impl Outcome {
+impl Counted {
     /// The first word is never 0.
     #[inline(always)]
     fn key(self, table: u32) -> [u64; 2] {
         let (kind, first, second, number) = match self {
-            Outcome::Way { start, sum, last } => (1 + u64::from(last.is_some()), start, last.unwrap_or(0), sum),
-            Outcome::Entry { ring, trips, iterations } => (3, ring, trips.into(), iterations.into()),
+            Counted::Way { start, sum, last } => (1 + u64::from(last.is_some()), start, last.unwrap_or(0), sum),
+            Counted::Entry { ring, trips, iterations } => (3, ring, trips.into(), iterations.into()),
         };
         [kind << 62 | u64::from(table) << 48 | u64::from(first) << 24 | u64::from(second), number]
     }
@@ -42,8 +42,8 @@ impl Outcome {
     fn from_key([word, number]: [u64; 2]) -> (u32, Self) {
         let [table, first, second] = [word >> 48 & 0x3fff, word >> 24 & 0xff_ffff, word & 0xff_ffff].map(|n| n as u32);
         let outcome = match word >> 62 {
-            3 => Outcome::Entry { ring: first, trips: second as u8, iterations: number as u8 },
-            kind => Outcome::Way { start: first, sum: number, last: (kind == 2).then_some(second) },
+            3 => Counted::Entry { ring: first, trips: second as u8, iterations: number as u8 },
+            kind => Counted::Way { start: first, sum: number, last: (kind == 2).then_some(second) },
         };
         (table, outcome)
     }
@@ -161,7 +161,7 @@ impl Area {
 
     #[inline(always)]
     fn count_repeats(&mut self, table: u32, start: u32, sum: u64, times: u64) -> Option<()> {
-        self.count(table, Outcome::Way { start, sum, last: None }, times);
+        self.count(table, Counted::Way { start, sum, last: None }, times);
         self.trips.get_mut(self.open_loops.wrapping_sub(1)).map(|trips| *trips = trips.wrapping_add(times))
     }
 
@@ -182,7 +182,7 @@ impl Area {
         let first_step = table.step(entry, hook);
         if let Some(frame) = top.filter(|frame| frame.base == base) {
             if first_step.is_none() && frame.table == loaded.id && table.node(frame.node)?.entry == entry {
-                self.count(loaded.id, Outcome::Way { start: frame.start, sum: frame.sum, last: Some(frame.node) }, 1);
+                self.count(loaded.id, Counted::Way { start: frame.start, sum: frame.sum, last: Some(frame.node) }, 1);
                 return self.join(node, loaded);
             }
             self.end_call(tables);
@@ -216,10 +216,10 @@ impl Area {
     }
 
     /// Takes out the counts, each with its table's number.
-    pub fn drain(&mut self, mut receive: impl FnMut(u32, Outcome, u64)) {
+    pub fn drain(&mut self, mut receive: impl FnMut(u32, Counted, u64)) {
         for tally in self.tallies.iter_mut().filter(|tally| tally.key != [0, 0]) {
             let Tally { key, times } = std::mem::take(tally);
-            let (table, outcome) = Outcome::from_key(key);
+            let (table, outcome) = Counted::from_key(key);
             receive(table, outcome, times);
         }
         self.used = 0;
@@ -238,7 +238,7 @@ impl Area {
         let Frame { start, sum, .. } = *frame;
         if step.flags & CUT != 0 {
             (frame.start, frame.sum) = (step.to, 0);
-            self.count(loaded.id, Outcome::Way { start, sum, last: None }, 1);
+            self.count(loaded.id, Counted::Way { start, sum, last: None }, 1);
         }
         if step.flags & LOOPS != 0 {
             self.cross_loops(from, step.to, step.flags & AT_TEST != 0, loaded);
@@ -264,7 +264,7 @@ impl Area {
             0 => (frame.sum, Some(frame.node)),
             exit => (frame.sum.wrapping_add(exit - 1), None),
         };
-        self.count(frame.table, Outcome::Way { start: frame.start, sum, last }, 1);
+        self.count(frame.table, Counted::Way { start: frame.start, sum, last }, 1);
         if node.ring == 0 { Some(()) } else { self.cross_loops(frame.node, node.entry, false, loaded) }
     }
 
@@ -283,7 +283,7 @@ impl Area {
             let trips = *self.trips.get(self.open_loops)?;
             if trips & JOINED == 0 {
                 let iterations = slot_of(trips.saturating_sub(u64::from(at_test)));
-                self.count(loaded.id, Outcome::Entry { ring: leaving, trips: slot_of(trips), iterations }, 1);
+                self.count(loaded.id, Counted::Entry { ring: leaving, trips: slot_of(trips), iterations }, 1);
             }
             (leaving, at_test) = (ring(leaving)?.parent, false);
         }
@@ -299,7 +299,7 @@ impl Area {
     }
 
     #[inline(always)]
-    fn count(&mut self, table: u32, outcome: Outcome, more: u64) {
+    fn count(&mut self, table: u32, outcome: Counted, more: u64) {
         let key @ [word, number] = outcome.key(table);
         let first = scatter(word.rotate_left(29) ^ number);
         for place in first..first + TALLIES {

@@ -35,7 +35,7 @@ enum Command {
     Stats(stats::Arguments),
     /// Find the events and metadata that rise and fall together across threads
     Correlate(correlate::Arguments),
-    /// Say what is wrong with a run, and how much mending it could gain
+    /// Say what is wrong with a run, and how much fixing it could gain
     Advise(advise::Arguments),
     /// Show what changed between two runs, or two sets of repeated runs
     Compare(compare::Arguments),

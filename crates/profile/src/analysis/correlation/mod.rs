@@ -1,21 +1,24 @@
 //! Which values rise and fall together across the threads.
 
+mod options;
 mod series;
 mod sparse;
 mod strongest;
 mod tiles;
 
+pub use options::CorrelationOptions;
 pub use series::Series;
 #[doc(hidden)]
 pub use series::Source;
 
 use super::Error;
-use crate::{Trial, ValueType};
+use crate::Trial;
+use options::Job;
 use proftune_base::memory;
 use proftune_base::numeric::{Centre, Line, correlation_p_value, rank};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_base::units::count;
-use sparse::Named;
+use sparse::DenseSeries;
 use strongest::Strongest;
 
 const USUAL_TOP: usize = 20;
@@ -23,28 +26,6 @@ const MOST_SERIES: usize = 100_000;
 /// Series times threads. Neither limit counts the series that few threads have.
 const MOST_CELLS: usize = 500_000_000;
 const MOST_PAIRS_LISTED: usize = 5_000_000;
-
-/// Which series to correlate, and how.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct CorrelationOptions {
-    /// None means time, or else the first metric.
-    pub metrics: Vec<String>,
-    /// None means exclusive values and numeric metadata.
-    pub value_types: Vec<ValueType>,
-    /// Pairs this series with each of the others, or with `comparison` alone.
-    pub baseline: Option<Series>,
-    /// Pairs each of the others with this series.
-    pub comparison: Option<Series>,
-    /// Correlates ranks. The line is still fitted to the values.
-    pub spearman: bool,
-    /// Keeps the pairs within one event, and the call paths that only repeat an event.
-    pub trivial: bool,
-    /// Leaves out the events with less than this fraction of the run's time, exclusive or inclusive as the series is.
-    pub min_share: f64,
-    /// How many pairs to list; by default 20.
-    pub top: Option<usize>,
-}
 
 /// The strongest correlations.
 #[derive(Clone, Debug)]
@@ -91,13 +72,6 @@ impl Pair {
         let Line { correlation, slope, intercept } = line;
         Pair { baseline, comparison, threads, correlation, slope, intercept, p_value: None, p_uncorrected: None }
     }
-}
-
-struct Job<'a> {
-    trial: &'a Trial,
-    options: &'a CorrelationOptions,
-    sources: Vec<Source<'a>>,
-    top: usize,
 }
 
 /// Correlates series across threads. A thread that never called an event counts as 0, where values add up.
@@ -166,7 +140,7 @@ impl Job<'_> {
     }
 
     /// As [`pair`](Self::pair), where one side is the first series. The work follows the other's values.
-    fn pair_with_first(&self, first: &Named, sides: [usize; 2]) -> Pair {
+    fn pair_with_first(&self, first: &DenseSeries, sides: [usize; 2]) -> Pair {
         let Some(other) = self.sources[sides[0].max(sides[1])].sparse(self.trial) else { return self.pair(sides) };
         let axes = self.axes(sides);
         if !other.is_zero_elsewhere {
@@ -209,7 +183,7 @@ impl Job<'_> {
     fn with_first(&self, both_named: bool, result: &mut Correlations, reporter: &mut Reporter) -> Result<(), Error> {
         let (mut pairs, mut strongest, first) = (Vec::new(), Strongest::new(self.top), &self.sources[0]);
         result.constant = (0..self.sources.len()).filter(|&index| self.is_constant(index)).collect();
-        let named = Named::new(first.values(self.trial));
+        let named = DenseSeries::new(first.values(self.trial));
         for (index, other) in self.sources.iter().enumerate().skip(1) {
             if index % 256 == 1 {
                 reporter.step(Stage::Analysing, index as u64, self.sources.len() as u64)?;

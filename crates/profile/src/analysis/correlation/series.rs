@@ -68,7 +68,7 @@ impl<'a> Source<'a> {
             return is_known.then(|| Self::field(&series.event)).ok_or_else(missing);
         }
         let metric = trial.metric_with(series.value_type, Some(&*series.metric).filter(|metric| !metric.is_empty()))?;
-        let event = trial.event_meant(series.value_type, &series.event)?;
+        let event = trial.find_event(series.value_type, &series.event)?;
         let family = family(trial, event, &path_counts(trial));
         Ok(Source { family, ..Self::measured(trial, event, metric, series.value_type) })
     }

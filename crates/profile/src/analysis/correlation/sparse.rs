@@ -3,7 +3,7 @@
 //! Two such series that share no thread have a correlation of minus the product of their levels, where a level is the
 //! mean over the population's standard deviation. So the strongest of those pairs are found by sorting.
 
-use super::Job;
+use super::options::Job;
 use super::strongest::{Order, Strongest, order};
 use proftune_base::memory;
 use proftune_base::numeric::{Centre, rank};
@@ -149,7 +149,7 @@ fn disjoint(job: &Job, sparse: &[Scaled], offer: &mut impl FnMut(f64, [usize; 2]
 }
 
 /// One series, made ready to be set against many sparse ones.
-pub struct Named {
+pub struct DenseSeries {
     pub values: Vec<f64>,
     /// The number of threads on which it is known, and its centre there.
     pub known: usize,
@@ -158,7 +158,7 @@ pub struct Named {
     standardised: [Vec<f64>; 2],
 }
 
-impl Named {
+impl DenseSeries {
     pub fn new(values: Vec<f64>) -> Self {
         let known = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
         let mut ranks = known.clone();
@@ -169,7 +169,7 @@ impl Named {
             let mut own = own.into_iter();
             values.iter().map(|value| value.is_finite().then(|| own.next()).flatten().unwrap_or(0.0)).collect()
         });
-        Named { values, known: count, centre, standardised }
+        DenseSeries { values, known: count, centre, standardised }
     }
 
     /// For a finite series that is 0 elsewhere: its centre where this one is known, and their correlation by value and

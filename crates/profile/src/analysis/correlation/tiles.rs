@@ -3,12 +3,13 @@
 //! A tile is computed in single precision, at twice the speed. Each pair that could be among the strongest, allowing for
 //! the worst rounding, is then computed in double precision: the result is that of doing them all so.
 
+use super::options::Job;
 use super::sparse::{self, Scaled, Sparse};
 use super::strongest::Strongest;
-use super::{Error, Job};
+use crate::analysis::Error;
 use proftune_base::memory;
 use proftune_base::numeric::{Centre, dot, rank};
-use proftune_base::parallel::{Watch, share_out};
+use proftune_base::parallel::{WorkerProgress, share_out};
 use proftune_base::progress::{Reporter, Stage};
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
@@ -128,7 +129,7 @@ impl Search<'_> {
         cells.filter(move |&(_, [a, b])| a < b && self.job.counts([a, b]))
     }
 
-    fn tiles(&self, tiles: &[[&Block; 2]], watch: &Watch) -> Result<Strongest, Error> {
+    fn tiles(&self, tiles: &[[&Block; 2]], watch: &WorkerProgress) -> Result<Strongest, Error> {
         // Twice the bound on the error of a sum of this many products of two unit vectors.
         let slack = (self.threads + 4) as f64 * f64::from(f32::EPSILON);
         let weight = |sides| self.job.weight(sides);
@@ -175,7 +176,7 @@ pub fn search(
     reporter: &mut Reporter,
 ) -> Result<Found, Error> {
     let search = Search { job, threads: job.trial.threads().len() };
-    let prepare = |groups: &[&[usize]], watch: &Watch| {
+    let prepare = |groups: &[&[usize]], watch: &WorkerProgress| {
         groups
             .iter()
             .map(|group| Ok(watch.finish_job().map(|()| search.block(group))?))

@@ -62,7 +62,7 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
     /**
      * What the model expects of the whole program. Its objects are small copies, which need no closing.
      *
-     * @param settings empty for the program as it is
+     * @param settings empty for the baseline
      * @param config the settings laid over the program's own configuration
      * @param reads with those of raw data, if the recording counted them
      */
@@ -89,7 +89,7 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
     /** What real runs say of the best settings. {@code PREDICTED} means that there were none. */
     public enum Verdict { PREDICTED, FASTER, LEANER, NO_GAIN, INCONCLUSIVE }
 
-    /** The time as it is, divided by the candidate's, with its 99% interval. */
+    /** The baseline's time, divided by the candidate's, with its 99% interval. */
     public record Speedup(double estimate, double low, double high) {}
 
     /**
@@ -103,7 +103,7 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
         super(pointer, proftune::proftune_tuning_free, proftune::proftune_tuning_get, proftune_tuning_result::new);
     }
 
-    /** The program as it is. */
+    /** The program under its own settings. */
     public Prediction baseline() { return read(c -> Prediction.of(c.baseline())); }
 
     public Prediction recommended() { return read(c -> Prediction.of(c.recommended())); }

@@ -21,7 +21,7 @@ pub struct Timer<'a> {
     pub total: f64,
 }
 
-pub struct Accounts<'a> {
+pub struct TimeBreakdown<'a> {
     pub trial: &'a Trial,
     /// The time metric, and the seconds in one of its units.
     pub clock: Option<(usize, f64)>,
@@ -29,7 +29,7 @@ pub struct Accounts<'a> {
     pub timers: Vec<Timer<'a>>,
     pub main: Option<&'a Event>,
     /// The first thread of each process.
-    pub leads: Vec<usize>,
+    pub main_threads: Vec<usize>,
     /// The longest thread's time.
     pub seconds: f64,
     /// By thread: computation and I/O.
@@ -47,19 +47,20 @@ fn clock(trial: &Trial) -> Option<(usize, f64)> {
     Some((trial.metric_index(metric)?, unit))
 }
 
-impl<'a> Accounts<'a> {
+impl<'a> TimeBreakdown<'a> {
     pub fn new(trial: &'a Trial) -> Self {
         let threads = trial.threads();
         let process = |index: usize| (threads[index].node, threads[index].context);
-        let leads = (0..threads.len()).filter(|&index| index == 0 || process(index - 1) != process(index)).collect();
+        let main_threads =
+            (0..threads.len()).filter(|&index| index == 0 || process(index - 1) != process(index)).collect();
         let zeros = vec![0.0; threads.len()];
         let (mut work, mut communication, mut other) = (zeros.clone(), zeros.clone(), zeros.clone());
-        let mut accounts = Accounts {
+        let mut breakdown = TimeBreakdown {
             trial,
             clock: clock(trial),
             timers: Vec::new(),
             main: trial.main_event().map(|(main, _)| main).filter(|main| main.sum(0, ValueType::Subroutines) > 0.0),
-            leads,
+            main_threads,
             seconds: 0.0,
             work: Vec::new(),
             communication: Vec::new(),
@@ -72,36 +73,36 @@ impl<'a> Accounts<'a> {
         let sees_waits = flat.iter().any(|(_, activity)| activity.can_wait());
         for (event, activity) in flat {
             let is_hidden = !sees_waits
-                && accounts.leads.len() > 1
+                && breakdown.main_threads.len() > 1
                 && activity == Activity::Computation
                 && is_named_for_communication(event);
             let activity = if is_hidden { Activity::Communication } else { activity };
-            for (thread, seconds) in accounts.cells(event) {
+            for (thread, seconds) in breakdown.cells(event) {
                 whole[thread] += seconds;
                 match activity {
                     // A worker thread is in the outermost timer while it has nothing to do.
-                    Activity::Unmeasured if !accounts.is_lead(thread) => {}
+                    Activity::Unmeasured if !breakdown.is_main_thread(thread) => {}
                     Activity::Communication => communication[thread] += seconds,
                     Activity::Startup => other[thread] += seconds,
                     _ if activity.is_work() => work[thread] += seconds,
                     _ => {}
                 }
             }
-            timers.push(Timer { event, activity, total: accounts.total(event, ValueType::Exclusive) });
+            timers.push(Timer { event, activity, total: breakdown.total(event, ValueType::Exclusive) });
         }
         timers.sort_by(|a, b| b.total.total_cmp(&a.total));
-        accounts.seconds = whole.into_iter().fold(0.0, f64::max);
-        accounts.slack =
-            work.iter().zip(other).map(|(work, other)| (accounts.seconds - work - other).max(0.0)).collect();
-        Accounts { timers, work, communication, ..accounts }
+        breakdown.seconds = whole.into_iter().fold(0.0, f64::max);
+        breakdown.slack =
+            work.iter().zip(other).map(|(work, other)| (breakdown.seconds - work - other).max(0.0)).collect();
+        TimeBreakdown { timers, work, communication, ..breakdown }
     }
 
     pub fn threads(&self) -> usize {
         self.trial.threads().len()
     }
 
-    pub fn is_lead(&self, thread: usize) -> bool {
-        self.leads.len() == self.threads() || self.leads.binary_search(&thread).is_ok()
+    pub fn is_main_thread(&self, thread: usize) -> bool {
+        self.main_threads.len() == self.threads() || self.main_threads.binary_search(&thread).is_ok()
     }
 
     /// Exclusive seconds by thread, where they are known.
@@ -132,11 +133,15 @@ impl<'a> Accounts<'a> {
 
     /// The threads that share an event's work: the ranks if no other thread runs it, and the workers if only they do.
     pub fn peers(&self, timer: &Timer) -> Peers {
-        let is_run_by = |leads: bool| {
-            self.cells(timer.event).any(|(thread, seconds)| seconds > 0.0 && self.is_lead(thread) == leads)
+        let is_run_by = |main_threads: bool| {
+            self.cells(timer.event)
+                .any(|(thread, seconds)| seconds > 0.0 && self.is_main_thread(thread) == main_threads)
         };
         match () {
-            _ if self.leads.len() == self.threads() || timer.activity == Activity::Unmeasured || !is_run_by(false) => {
+            _ if self.main_threads.len() == self.threads()
+                || timer.activity == Activity::Unmeasured
+                || !is_run_by(false) =>
+            {
                 Peers::Leads
             }
             _ if !is_run_by(true) => Peers::Workers,
@@ -145,24 +150,26 @@ impl<'a> Accounts<'a> {
     }
 
     pub fn is_among(&self, peers: Peers, thread: usize) -> bool {
-        peers == Peers::All || self.is_lead(thread) == (peers == Peers::Leads)
+        peers == Peers::All || self.is_main_thread(thread) == (peers == Peers::Leads)
     }
 
     /// The mean, over the first threads of the processes, of the time in these timers.
-    pub fn on_leads(&self, is_wanted: impl Fn(&Timer) -> bool) -> f64 {
-        let on_leads = |timer: &Timer| match self.leads.len() == self.threads() {
+    pub fn on_main_threads(&self, is_wanted: impl Fn(&Timer) -> bool) -> f64 {
+        let on_main_threads = |timer: &Timer| match self.main_threads.len() == self.threads() {
             true => timer.total,
-            false => {
-                self.cells(timer.event).filter(|&(thread, _)| self.is_lead(thread)).map(|(_, seconds)| seconds).sum()
-            }
+            false => self
+                .cells(timer.event)
+                .filter(|&(thread, _)| self.is_main_thread(thread))
+                .map(|(_, seconds)| seconds)
+                .sum(),
         };
-        self.timers.iter().filter(|timer| is_wanted(timer)).map(on_leads).fold(0.0, |sum, seconds| sum + seconds)
-            / self.leads.len() as f64
+        self.timers.iter().filter(|timer| is_wanted(timer)).map(on_main_threads).fold(0.0, |sum, seconds| sum + seconds)
+            / self.main_threads.len() as f64
     }
 
     /// `rank 3`, or `thread 3.0.1`.
     pub fn thread_name(&self, thread: usize) -> String {
         let id = self.trial.threads()[thread];
-        if self.leads.len() == self.threads() { format!("rank {}", id.node) } else { format!("thread {id}") }
+        if self.main_threads.len() == self.threads() { format!("rank {}", id.node) } else { format!("thread {id}") }
     }
 }
