@@ -10,6 +10,7 @@ mod profiles;
 mod recorder;
 mod recordings;
 mod releases;
+mod settings;
 mod stored_formats;
 mod stress;
 mod timers;

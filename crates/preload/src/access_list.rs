@@ -7,7 +7,7 @@ use crate::{session, trace, trace_guard};
 use proftune_settings::{CacheConfig, ChunkCache, Settings};
 use proftune_wire::record::Configuration;
 use proftune_wire::session::Counter;
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 pub struct AccessList<'a> {
     library: &'a Library,
@@ -16,6 +16,8 @@ pub struct AccessList<'a> {
     pub is_parallel: bool,
     config: CacheConfig,
     pub chunk_cache: ChunkCache,
+    /// The program's own values of the other properties that were set.
+    replaced: Vec<(&'static CStr, Vec<u8>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,10 +62,11 @@ impl<'a> AccessList<'a> {
             is_parallel,
             config: library.config_of(id),
             chunk_cache: library.chunk_cache_of(id),
+            replaced: Vec::new(),
         })
     }
 
-    pub fn apply(&self, settings: &Settings) -> (Configuration, Tracing) {
+    pub fn apply(&mut self, settings: &Settings) -> (Configuration, Tracing) {
         let configuration = configuration_with(self.config.clone(), settings);
         let mut config = configuration.in_force.clone();
         let tracing = self.tracing(&config);
@@ -74,6 +77,9 @@ impl<'a> AccessList<'a> {
             }
         }
         self.set(&config, settings.chunk_cache().laid_over(self.chunk_cache));
+        for (name, bytes) in settings.properties() {
+            self.replaced.extend(self.library.replace_property(self.id, name, &bytes).map(|own| (name, own)));
+        }
         (configuration, tracing)
     }
 
@@ -105,7 +111,10 @@ impl<'a> AccessList<'a> {
 impl Drop for AccessList<'_> {
     fn drop(&mut self) {
         self.library.keeping_errors(|| match self.is_parallel {
-            true => self.set(&self.config, self.chunk_cache),
+            true => {
+                self.set(&self.config, self.chunk_cache);
+                self.replaced.iter().for_each(|(name, own)| _ = self.library.replace_property(self.id, name, own));
+            }
             false => _ = unsafe { (self.library.H5Pclose)(self.id) },
         });
     }

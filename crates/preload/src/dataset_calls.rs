@@ -2,6 +2,7 @@
 //!
 //! SAFETY, throughout: a name is null or a C string, and after a call that succeeded its lists are as long as it said.
 
+use crate::dataset_list::DatasetList;
 use crate::datasets::{self, Handle};
 use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Text;
@@ -20,7 +21,6 @@ pub unsafe fn create(library: &Library, place: Id, name: Text, access: Id, real:
     unsafe { open_or_create(library, place, name, access, true, real) }
 }
 
-/// A dataset's own list wins over its file's, so the settings go into a copy of that too.
 unsafe fn open_or_create(
     library: &Library,
     place: Id,
@@ -33,17 +33,13 @@ unsafe fn open_or_create(
     let matters = access != 0 && (is_recording() || settings.sets_chunk_cache());
     let has_list = matters && library.is_list_of_class(access, c"dataset access");
     let own = if has_list { library.chunk_settings_of(access) } else { ChunkSettings::default() };
-    let copy = (own != ChunkSettings::default() && settings.sets_chunk_cache() && library.is_in_file(place))
-        .then(|| library.copy_with(access, settings.for_name(&library.file_name(place)?).chunk_cache()))
-        .flatten();
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes());
+    let list = DatasetList::new(library, place, name.unwrap_or_default(), access, own);
     last_seen::take_last_header();
-    let id = real(copy.unwrap_or(access));
+    let id = real(list.as_ref().map_or(access, |list| list.id));
     let header = last_seen::take_last_header();
-    if let Some(copy) = copy {
-        library.keeping_errors(|| _ = unsafe { (library.H5Pclose)(copy) });
-    }
+    drop(list);
     if is_recording() && Library::could_be_dataset(id) {
-        let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes());
         datasets::opened(library, id, header, Handle { name, own, is_new });
     }
     id

@@ -209,10 +209,10 @@ pub fn transferred(library: &Library, id: Id, space: Id, list: Id, is_write: boo
         Some((shared.key, (!is_known || shared.transfers.is_power_of_two()).then_some(shared.own)))
     })?;
     if let Some(own) = announcement.map(|own| own.laid_over(opening.chunk_cache)) {
-        let in_force = session::get().settings.for_name(&opening.path).chunk_cache().laid_over(own);
         let axes = layout.chunk.iter().zip(&selection.lengths).zip(selection.extents());
         let axes = axes.map(|((&chunk, &length), selected)| [chunk, length, selected]).collect();
         let (name, Layout { element_size, filter, .. }) = (name_of(library, id, place).unwrap_or_default(), &*layout);
+        let in_force = session::get().settings.for_name(&opening.path).for_dataset(&name).chunk_cache().laid_over(own);
         let dataset = Box::new(Dataset {
             key,
             name,

@@ -38,7 +38,9 @@ pub unsafe fn open(
     access: Id,
     real: impl FnOnce(Id) -> Id,
 ) -> Id {
-    let Some(list) = (!path.is_null()).then(|| AccessList::new(library, access)).flatten() else { return real(access) };
+    let Some(mut list) = (!path.is_null()).then(|| AccessList::new(library, access)).flatten() else {
+        return real(access);
+    };
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
     let settings = session.settings_for(path, list.is_parallel);
     let (configuration, tracing) = list.apply(&settings);

@@ -100,7 +100,10 @@ hooks! {
         H5close() -> Status = |library, real| files::close_all(library, real);
 
         H5Dopen1(place: Id, name: Text) -> Id =
-            |library, real| sets::open(library, place, name, 0, |_| real(place, name));
+            |library, real| sets::open(library, place, name, 0, |access| match access {
+                0 => real(place, name),
+                _ => (library.H5Dopen2)(place, name, access),
+            });
         H5Dopen2 | H5Dopen_async(place: Id, name: Text, access: Id) -> Id =
             |library, real| sets::open(library, place, name, access, |access| real(place, name, access));
         // h5py opens its datasets this way.
@@ -109,7 +112,10 @@ hooks! {
         H5Oopen_by_idx | H5Oopen_by_idx_async(place: Id, group: Text, by: c_int, order: c_int, n: u64, access: Id) -> Id =
             |library, real| sets::open(library, place, c"".as_ptr(), access, |access| real(place, group, by, order, n, access));
         H5Dcreate1(place: Id, name: Text, kind: Id, space: Id, creation: Id) -> Id =
-            |library, real| sets::create(library, place, name, 0, |_| real(place, name, kind, space, creation));
+            |library, real| sets::create(library, place, name, 0, |access| match access {
+                0 => real(place, name, kind, space, creation),
+                _ => (library.H5Dcreate2)(place, name, kind, space, 0, creation, access),
+            });
         H5Dcreate2 | H5Dcreate_async(place: Id, name: Text, kind: Id, space: Id, link: Id, creation: Id, access: Id) -> Id =
             |library, real| sets::create(library, place, name, access, |access| real(place, name, kind, space, link, creation, access));
         // h5py makes its datasets this way, and links them once they are written.

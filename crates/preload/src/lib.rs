@@ -14,6 +14,7 @@ mod access_list;
 mod callers;
 mod change_hooks;
 mod dataset_calls;
+mod dataset_list;
 mod datasets;
 mod file_calls;
 mod hdf5;

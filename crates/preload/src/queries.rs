@@ -41,6 +41,10 @@ impl Library {
         Some(unsafe { (self.H5Pdecode)([0, 4, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
 
+    pub fn empty_dataset_list(&self) -> Option<Id> {
+        Some(unsafe { (self.H5Pdecode)([0, 6, 0].as_ptr()) }).filter(|&list| list >= 0)
+    }
+
     pub fn is_list_of_class(&self, list: Id, class_name: &CStr) -> bool {
         // The number of the type differs between versions.
         let Some(sample) = self.empty_access_list() else { return false };
@@ -140,13 +144,23 @@ impl Library {
         ChunkSettings { nbytes, nslots, w0: w0.map(f64::from_bits).filter(|&w0| w0 >= 0.0) }
     }
 
-    /// A private copy of a dataset access list, with settings in it.
-    pub fn copy_with(&self, list: Id, ChunkSettings { nbytes, nslots, w0 }: ChunkSettings) -> Option<Id> {
-        let copy = Some(unsafe { (self.H5Pcopy)(list) }).filter(|&copy| copy >= 0)?;
+    pub fn set_chunk_settings(&self, list: Id, ChunkSettings { nbytes, nslots, w0 }: ChunkSettings) {
         for (name, word) in CHUNK_PROPERTIES.into_iter().zip([nbytes, nslots, w0.map(f64::to_bits)]) {
-            word.map(|mut word| unsafe { (self.H5Pset)(copy, name.as_ptr(), (&raw mut word).cast()) });
+            word.map(|word| self.replace_property(list, name, &word.to_ne_bytes()));
         }
-        Some(copy)
+    }
+
+    /// Gives the old bytes. It changes nothing unless the list has such a property, of that size.
+    pub fn replace_property(&self, list: Id, name: &CStr, bytes: &[u8]) -> Option<Vec<u8>> {
+        let (name, mut size, mut old) = (name.as_ptr(), 0, bytes.to_vec());
+        let is_replaced = unsafe {
+            (self.H5Pexist)(list, name) > 0
+                && (self.H5Pget_size)(list, name, &mut size) >= 0
+                && size == bytes.len()
+                && (self.H5Pget)(list, name, old.as_mut_ptr().cast()) >= 0
+                && (self.H5Pset)(list, name, bytes.as_ptr().cast_mut().cast()) >= 0
+        };
+        is_replaced.then_some(old)
     }
 
     /// # Safety
@@ -189,11 +203,12 @@ impl Library {
     }
 
     pub fn file_name(&self, file: Id) -> Option<Vec<u8>> {
-        let length = usize::try_from(unsafe { (self.H5Fget_name)(file, null_mut(), 0) }).ok()?;
-        let mut name = vec![0; length + 1];
-        unsafe { (self.H5Fget_name)(file, name.as_mut_ptr(), name.len()) };
-        name.truncate(length);
-        Some(name)
+        name_from(self.H5Fget_name, file)
+    }
+
+    /// An anonymous object has none.
+    pub fn object_name(&self, object: Id) -> Option<Vec<u8>> {
+        name_from(self.H5Iget_name, object).filter(|name| !name.is_empty())
     }
 
     pub fn cache_state(&self, file: Id) -> Option<Checkpoint> {
@@ -215,4 +230,13 @@ impl Library {
         }
         ids
     }
+}
+
+fn name_from(get: unsafe extern "C" fn(Id, *mut u8, usize) -> isize, id: Id) -> Option<Vec<u8>> {
+    // SAFETY: the buffer is as long as it is said to be.
+    let length = usize::try_from(unsafe { get(id, null_mut(), 0) }).ok()?;
+    let mut name = vec![0; length + 1];
+    unsafe { get(id, name.as_mut_ptr(), name.len()) };
+    name.truncate(length);
+    Some(name)
 }

@@ -33,6 +33,11 @@ impl Settings {
         Settings { datasets: Vec::new(), ..self.under(section.unwrap_or(&Settings::default())) }
     }
 
+    #[doc(hidden)]
+    pub fn has_dataset_sections(&self) -> bool {
+        self.parts().any(|part| !part.datasets.is_empty())
+    }
+
     /// A section laid over these. Its own sections for datasets are tried first.
     #[doc(hidden)]
     pub fn under(&self, section: &Settings) -> Settings {

@@ -69,10 +69,6 @@ impl Settings {
         text
     }
 
-    fn has_dataset_sections(&self) -> bool {
-        self.parts().any(|part| !part.datasets.is_empty())
-    }
-
     fn statements(&self, syntax: &Syntax) -> Vec<String> {
         self.entries().filter_map(|(setting, value)| (syntax.statement)(setting, value)).collect()
     }

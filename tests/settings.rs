@@ -1,0 +1,122 @@
+//! The table of settings: calls by name, sections, and each route by which a setting reaches the real HDF5.
+
+use crate::common::*;
+use proftune::cache::config::{Language, Settings};
+use std::path::Path;
+
+const SECTIONS: &str = "
+rdcc_nslots = 11
+rdcc_nbytes = 1000
+[datasets.'/g/*']
+rdcc_nbytes = 2000
+[datasets.t]
+rdcc_nslots = 13
+[files.'own*']
+rdcc_nslots = 17
+[files.'own*'.datasets.'u*']
+rdcc_nbytes = 3000
+";
+const DATASETS: [&str; 4] = ["/plain", "/g/t", "/h/t", "/g/u"];
+/// For each file, the slots and bytes that `SECTIONS` gives each of `DATASETS`.
+const EXPECTED: [(&str, [&str; 4]); 2] = [
+    ("other.h5", ["11:1000", "11:2000", "13:1000", "11:2000"]),
+    ("own.h5", ["17:1000", "17:2000", "13:1000", "17:3000"]),
+];
+
+/// Checks `line` and `SECTIONS` through the preload, the header and emitted code. `getter` gives a `c_type`.
+fn assert_every_route_applies(line: &str, getter: &str, c_type: &str, value: &str) {
+    let folder = Folder::new();
+    folder.write("probe.toml", format!("{line}\n{SECTIONS}"));
+    let emitted = |language| Settings::open(folder.path("probe.toml")).unwrap().emit(language);
+    folder.write("tuned.c", emitted(Language::C));
+    folder.write("tuned.f90", emitted(Language::Fortran));
+    let [probe, glue] = ["c", "f90"].map(|extension| format!("{ROOT}/tests/programs/settings_probe.{extension}"));
+    folder.run(&["gfortran", "-Wall", "-Werror", "-std=f2008", "-c", "tuned.f90", &glue]);
+    // Programs look for the library by its SONAME.
+    let built = Path::new(PROFTUNE).with_file_name("deps/libproftune.so");
+    std::os::unix::fs::symlink(built, folder.path("libproftune.so.0")).unwrap();
+    let routes = [
+        ("", &[PROFTUNE, "run", "--config", "probe.toml", "--"][..]),
+        ("-DEMITTED_C=\"tuned.c\" -I.", &[]),
+        ("-DEMITTED_FORTRAN tuned.o settings_probe.o -lgfortran", &[]),
+        ("-DHEADER libproftune.so.0 -Wl,-rpath,.", &[]),
+    ];
+    for (library, (route, prefix)) in libraries().iter().flat_map(|library| routes.map(|route| (library, route))) {
+        let mut compiler = folder.command(&["cc", "-Wall", "-Wextra", "-Werror", &format!("-I{ROOT}/include"), &probe]);
+        compiler.args([format!("-DGETTER={getter}"), format!("-DTYPE={c_type}")]).args(route.split_whitespace());
+        succeed(compiler.args(&library.flags));
+        for (file, caches) in EXPECTED {
+            let printed = folder.run(&[prefix, &["./a.out", file], &DATASETS].concat());
+            let twice = String::from_iter(caches.map(|cache| format!(" {cache} {cache}")));
+            assert_eq!(printed, format!("{value}{twice}"), "{} {route}", library.name);
+        }
+    }
+}
+
+#[test]
+fn sections_select_files_and_datasets_by_every_route() {
+    assert_every_route_applies("", "H5Pget_evict_on_close", "hbool_t", "0");
+}
+
+#[test]
+fn h5py_gets_the_sections_from_emitted_code_and_from_the_preload() {
+    let folder = Folder::new();
+    folder.write("probe.toml", SECTIONS);
+    let script = |prelude: &str| {
+        format!(
+            "{prelude}\nimport sys\nwith h5py.File(sys.argv[1], 'w') as file:
+    [file.create_dataset(name, (4,), 'i', chunks=(4,)).name for name in sys.argv[2:]]\nfile = open_tuned(sys.argv[1])
+print(*('%d:%d' % open_tuned_dataset(file, name).id.get_access_plist().get_chunk_cache()[:2] for name in sys.argv[2:]))"
+        )
+    };
+    let emitted = script(&Settings::parse(SECTIONS).unwrap().emit(Language::Python));
+    let plain = script("import h5py\nopen_tuned, open_tuned_dataset = h5py.File, h5py.File.__getitem__");
+    for (prefix, code) in [(&[][..], emitted), (&[PROFTUNE, "run", "--config", "probe.toml", "--"], plain)] {
+        for (file, caches) in EXPECTED {
+            let printed = folder.run(&[prefix, &[&python(), "-c", &code, file], &DATASETS].concat());
+            assert_eq!(printed.trim(), caches.join(" "), "{prefix:?}");
+        }
+    }
+}
+
+#[test]
+fn calls_by_name_build_what_a_file_says() {
+    let given = |pairs: &[(&str, &str)]| {
+        let mut settings = Settings::default();
+        pairs.iter().for_each(|(name, value)| settings.set(name, value).unwrap());
+        settings
+    };
+    let (mut built, mut own) =
+        (given(&[("rdcc_nslots", "11"), ("RDCC_nbytes", "1000")]), given(&[("rdcc_nslots", "17")]));
+    built.add_dataset_section("/g/*", &given(&[("rdcc_nbytes", "2000")])).unwrap();
+    built.add_dataset_section("t", &given(&[("rdcc_nslots", "13")])).unwrap();
+    own.add_dataset_section("u*", &given(&[("rdcc_nbytes", "3000")])).unwrap();
+    built.add_file_section("own*", &own).unwrap();
+    assert_eq!(built, Settings::parse(SECTIONS).unwrap());
+    assert_eq!(built, Settings::parse(&built.emit(Language::Toml)).unwrap());
+    assert_has(&built.add_file_section("own*", &own).unwrap_err().to_string(), &["already a section"]);
+
+    let spelt = [("min_size", "64 MiB", "67108864"), ("decr_mode", "2", "age_out"), ("evict_on_close", "1", "true")];
+    for (name, written, read) in spelt {
+        assert_eq!(given(&[(name, written)]).get(name).unwrap().as_deref(), Some(read));
+        assert_eq!(built.get(name).unwrap(), None);
+    }
+    assert_has(&built.set("rdcc_w0", "2").unwrap_err().to_string(), &["from 0 to 1"]);
+    assert_has(&built.get("rdcc_byte").unwrap_err().to_string(), &["did you mean `rdcc_nbytes`"]);
+}
+
+#[test]
+fn fields_that_clash_are_never_written() {
+    let (folder, mut settings) = (Folder::new(), Settings::default());
+    settings.set("min_size", "64M").unwrap();
+    assert_has(&settings.write(folder.path("out.toml")).unwrap_err().to_string(), &["min_size is 64 MiB"]);
+    assert!(!folder.path("out.toml").exists());
+    settings.unset("min_size").unwrap();
+    assert!(settings.is_empty());
+}
+
+#[test]
+fn a_section_for_datasets_takes_only_their_settings() {
+    let error = Settings::parse("\n[datasets.x]\nevict_on_close = true").unwrap_err().to_string();
+    assert_has(&error, &[":2:", "evict_on_close is set for a whole file"]);
+}
