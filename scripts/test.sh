@@ -40,14 +40,14 @@ test_rust() {
 }
 
 install_library() {
-    cmake -S . -B "$work/build" -DPROFTUNE_CARGO_TARGET_DIR="$target" -DPROFTUNE_CARGO_PROFILE=$profile --log-level=WARNING
+    cmake -S . -B "$work/build" -DPROFTUNE_CARGO_TARGET_DIR="$target" -DPROFTUNE_CARGO_PROFILE="$profile" --log-level=WARNING
     cmake --build "$work/build"
     cmake --install "$work/build" --prefix "$work/prefix" >/dev/null
 }
 
 test_edges() {
     step "The installed library, from C and C++"
-    cmake -S c_tests -B "$work/c_tests" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DTHOROUGH=$all --log-level=WARNING
+    cmake -S c_tests -B "$work/c_tests" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DTHOROUGH="$all" --log-level=WARNING
     cmake --build "$work/c_tests" --parallel "$(nproc)"
     ctest --test-dir "$work/c_tests" --output-on-failure --parallel "$(nproc)"
 
@@ -62,7 +62,7 @@ test_edges() {
 
     step "Java"
     rm -rf java/target
-    mvn -B -q -f java test -Dcargo.profile=$profile -Dcargo.built="$target/$built"
+    mvn -B -q -f java test -Dcargo.profile="$profile" -Dcargo.built="$target/$built"
     # What -Xcheck:jni prints goes around the test runner, which keeps it in such a file.
     if grep -s WARNING java/target/surefire-reports/*.dumpstream; then exit 1; fi
 }

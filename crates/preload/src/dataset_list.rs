@@ -21,7 +21,9 @@ impl<'a> DatasetList<'a> {
         let (all, has_own) = (&session::get().settings, own != ChunkSettings::default());
         let may_matter = if has_own { all.sets_chunk_cache() } else { all.has_dataset_sections() };
         let for_file = all.for_name(&(may_matter && library.is_in_file(place)).then(|| library.file_name(place))??);
-        let path = (!for_file.datasets.is_empty()).then(|| whole_path(library, place, name)).flatten();
+        // HDF5 may have to search the file for a group's path, so that is asked only if a pattern needs it.
+        let needs_group = for_file.datasets.iter().any(|(pattern, _)| pattern.contains('/'));
+        let path = whole_path(name, || if needs_group { library.object_name(place) } else { Some(Vec::new()) });
         let wanted = path.map_or(for_file.chunk_cache(), |path| for_file.for_dataset(path).chunk_cache());
         if !has_own && wanted == for_file.chunk_cache() {
             return None;
@@ -39,8 +41,8 @@ impl Drop for DatasetList<'_> {
 }
 
 /// As `H5Iget_name` will give it once the dataset is open.
-fn whole_path(library: &Library, place: Id, name: &[u8]) -> Option<Vec<u8>> {
-    let start = if *name.first()? == b'/' { Vec::new() } else { library.object_name(place)? };
+fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+    let start = if *name.first()? == b'/' { Vec::new() } else { group()? };
     let parts = [&start[..], name].into_iter().flat_map(|path| path.split(|&byte| byte == b'/'));
     Some(parts.filter(|part| !matches!(part, [] | [b'.'])).flat_map(|part| b"/".iter().chain(part)).copied().collect())
 }
