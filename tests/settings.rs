@@ -59,6 +59,14 @@ fn sections_select_files_and_datasets_by_every_route() {
 }
 
 #[test]
+fn the_sieve_buffer_is_set_by_every_route() {
+    assert_every_route_applies("sieve_buf_size = '3K'", "H5Pget_sieve_buf_size", "size_t", "3072");
+    let code = Settings::parse("sieve_buf_size = 0").unwrap().emit(Language::Python)
+        + "print(open_tuned('new.h5', 'w').create_group('g').file.id.get_access_plist().get_sieve_buf_size())";
+    assert_eq!(Folder::new().run(&[&python(), "-c", &code]), "0\n");
+}
+
+#[test]
 fn h5py_gets_the_sections_from_emitted_code_and_from_the_preload() {
     let folder = Folder::new();
     folder.write("probe.toml", SECTIONS);

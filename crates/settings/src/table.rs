@@ -86,6 +86,18 @@ pub static SETTINGS: &[Setting] = &[
         call: Call::ChunkCache,
         risk: Risk::None,
     },
+    Setting {
+        name: "sieve_buf_size",
+        kind: Size,
+        most: Some(1 << 30),
+        scope: Scope::File,
+        call: Call::Setter {
+            function: "H5Pset_sieve_buf_size",
+            property: c"sieve_buf_size",
+            h5py: Some("set_sieve_buf_size"),
+        },
+        risk: Risk::None,
+    },
 ];
 
 impl Setting {
