@@ -60,7 +60,7 @@ install_python_tools
 export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC="" left_out=""
 if [[ ${1:-} == --all ]]; then
     for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
-        install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=nompi*"
+        install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=*nompi*"
         PROFTUNE_TEST_HDF5+=:$conda_prefix
     done
     install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'

@@ -41,7 +41,7 @@ fn assert_every_route_applies(line: &str, getter: &str, c_type: &str, value: &st
         ("-DEMITTED_FORTRAN tuned.o settings_probe.o -lgfortran", &[]),
         ("-DHEADER libproftune.so.0 -Wl,-rpath,.", &[]),
     ];
-    for (library, (route, prefix)) in libraries().iter().flat_map(|library| routes.map(|route| (library, route))) {
+    for (library, (route, prefix)) in every_library().iter().flat_map(|library| routes.map(|route| (library, route))) {
         let mut compiler = folder.command(&["cc", "-Wall", "-Wextra", "-Werror", &format!("-I{ROOT}/include"), &probe]);
         compiler.args([format!("-DGETTER={getter}"), format!("-DTYPE={c_type}")]).args(route.split_whitespace());
         succeed(compiler.args(&library.flags));

@@ -49,7 +49,7 @@ const PROBLEMS: &[(Plant, &str, &[&str])] = &[
     (overhead, "instrumentation_overhead", &["BEGIN_EXCLUDE_LIST double f(int) C END_EXCLUDE_LIST"]),
     (|program| program.set("MPI_Alltoall()", 100.0, |_| 80.0), "communication", &["MPI_Alltoall"]),
     (|program| program.set("MPI_File_write_all()", 10.0, |_| 60.0), "io", &["MPI_File_write_all"]),
-    (|program| program.set("H5Oopen()", 1e5, |_| 50.0), "hdf5_metadata", &["H5Oopen", "proftune tune"]),
+    (|program| program.set("H5Oopen()", 1e5, |_| 50.0), "hdf5_metadata", &["H5Oopen", "`proftune_tune`"]),
     (|program| program.set(".TAU application", 1.0, |_| 300.0), "unmeasured_time", &["no measured routine"]),
     (
         |program| program.set("H5Gopen2()", 1e5, |rank| if rank == 0 { 60.0 } else { 0.0 }),

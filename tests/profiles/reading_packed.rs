@@ -51,7 +51,10 @@ fn damage_is_refused_and_whole_threads_are_salvaged() {
         (2..bytes.len()).for_each(|length| assert_has(&refusal(&bytes[..length]), &["input: ", "cut short"]));
     }
     let folder = folder_with(&[("run.ppk", gzip(packed(i32::MAX)))]);
-    assert_has(&try_open(folder.path(""), false).unwrap_err().to_string(), &["run.ppk: ", "cut short", "--salvage"]);
+    assert_has(
+        &try_open(folder.path(""), false).unwrap_err().to_string(),
+        &["run.ppk: ", "cut short", "the option `salvage`"],
+    );
     assert_eq!(try_open(folder.path(""), true).unwrap().threads().len(), 2);
     assert_has(&refusal(packed(-1)), &["damaged: a count is -1"]);
     assert_has(&refusal([b"\0P\0P\0K".into(), integers(&[3, 3])].concat()), &["version 3"]);

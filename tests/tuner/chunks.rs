@@ -193,7 +193,8 @@ fn virtual_and_sparse_datasets_are_named_and_a_reopened_one_is_to_be_kept_open()
     assert_has(message(&tuning, "not_modelled"), &["virtual datasets"]);
     assert_has(message(&tuning, "virtual_sources"), &["reads a source directly"]);
     let tuning = tune_h5py(&folder, "--runs 2", &format!("f['virtual'][0, 0]\n{}", rows("b")));
-    assert_eq!(tuning["changed_fields"][0], "rdcc_nbytes");
+    // The clock chooses among finalists that all have it.
+    assert!(tuning["changed_fields"].as_array().unwrap().contains(&"rdcc_nbytes".into()));
     let tuning = tune_h5py(&folder, "--no-verify", &rows("sparse"));
     assert_eq!(rules(&tuning), ["not_modelled"]);
     let tuning = tune_h5py(&folder, "--no-verify", "for row in range(10): f['a'][row]");

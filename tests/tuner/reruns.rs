@@ -108,7 +108,7 @@ fn prepare_allows_reruns_in_place_and_the_last_files_are_those_of_the_program_as
     }
     let output =
         Account::new("full").shell(&format!("{TUNE} --prepare false -- scenarios thrashing")).output().unwrap();
-    assert_has(&stderr(&output), &["--prepare command exited with status 1"]);
+    assert_has(&stderr(&output), &["command of --prepare exited with status 1"]);
 }
 
 #[test]
@@ -268,7 +268,7 @@ fn what_cannot_be_saved_or_repeated_gives_the_prediction() {
         );
     }
     let tuning = account.tune("--budget 1ms", "scenarios thrashing");
-    assert_predicted(&tuning, &["budget leaves no time", "larger --budget"]);
+    assert_predicted(&tuning, &["budget leaves no time", "more time with --budget"]);
 }
 
 #[test]

@@ -2,12 +2,10 @@
 //!
 //! SAFETY, throughout: each identifier is checked before it is used, and the pointers are to live values.
 
-use crate::hdf5::{Id, Library, Status};
-use crate::interpose::Text;
+use crate::hdf5::{Id, Library};
+use crate::queries::name_from;
 use crate::session;
 use proftune_settings::ChunkSettings;
-use std::ffi::c_void;
-use std::ptr::null_mut;
 
 pub struct DatasetList<'a> {
     library: &'a Library,
@@ -49,19 +47,40 @@ fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Ve
 
 /// `H5Oopen` may be given a plain link access list, whose properties a dataset access list has too.
 fn private_copy(library: &Library, given: Id) -> Option<Id> {
-    unsafe extern "C" fn copy_property(from: Id, name: Text, to: *mut c_void) -> Status {
-        let &(library, list) = unsafe { &*to.cast::<(&Library, Id)>() };
-        unsafe { (library.H5Pcopy_prop)(list, from, name) }
+    match given {
+        0 => library.empty_dataset_list(),
+        _ if library.is_list_of_class(given, c"dataset access") => {
+            Some(unsafe { (library.H5Pcopy)(given) }).filter(|&copy| copy >= 0)
+        }
+        _ if library.is_list_of_class(given, c"link access") => {
+            library.empty_dataset_list().inspect(|&copy| copy_link_properties(library, given, copy))
+        }
+        _ => None,
     }
-    if given != 0 && library.is_list_of_class(given, c"dataset access") {
-        return Some(unsafe { (library.H5Pcopy)(given) }).filter(|&copy| copy >= 0);
+}
+
+/// In 1.10, `H5Pcopy_prop` deletes the property that it should replace.
+fn copy_link_properties(library: &Library, from: Id, to: Id) {
+    let (mut most_links, mut flags, mut callback, mut data, mut is_collective) = (0, 0, 0, 0, false);
+    unsafe {
+        (library.H5Pget_nlinks)(from, &mut most_links);
+        (library.H5Pset_nlinks)(to, most_links);
+        (library.H5Pget_elink_acc_flags)(from, &mut flags);
+        (library.H5Pset_elink_acc_flags)(to, flags);
+        (library.H5Pget_elink_cb)(from, &mut callback, &mut data);
+        (library.H5Pset_elink_cb)(to, callback, data);
+        if let Some(prefix) = name_from(library.H5Pget_elink_prefix, from).filter(|prefix| !prefix.is_empty()) {
+            (library.H5Pset_elink_prefix)(to, [prefix, vec![0]].concat().as_ptr().cast());
+        }
+        if let file_list @ 1.. = (library.H5Pget_elink_fapl)(from) {
+            (library.H5Pset_elink_fapl)(to, file_list);
+            (library.H5Pclose)(file_list);
+        }
+        if let Some((get, set)) = library.H5Pget_all_coll_metadata_ops.zip(library.H5Pset_all_coll_metadata_ops)
+            && get(from, &mut is_collective) >= 0
+            && is_collective
+        {
+            set(to, true);
+        }
     }
-    let mut target = (
-        library,
-        (given == 0 || library.is_list_of_class(given, c"link access")).then(|| library.empty_dataset_list())??,
-    );
-    if given != 0 {
-        unsafe { (library.H5Piterate)(given, null_mut(), copy_property, (&raw mut target).cast()) };
-    }
-    Some(target.1)
 }

@@ -232,7 +232,8 @@ impl Library {
     }
 }
 
-fn name_from(get: unsafe extern "C" fn(Id, *mut u8, usize) -> isize, id: Id) -> Option<Vec<u8>> {
+/// For the calls that give a text's length when they have no buffer.
+pub fn name_from(get: unsafe extern "C" fn(Id, *mut u8, usize) -> isize, id: Id) -> Option<Vec<u8>> {
     // SAFETY: the buffer is as long as it is said to be.
     let length = usize::try_from(unsafe { get(id, null_mut(), 0) }).ok()?;
     let mut name = vec![0; length + 1];
