@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the main-job example by every route of docs/linking.md, with that page's own samples.
+# Then it tunes a real program with the command from the tarball, and from `cargo install --git`.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 cd "$root"
@@ -25,12 +26,15 @@ run_sample() {
     quietly bash -euo pipefail "$scratch/sample.sh"
 }
 
-# A repository of the working tree as it is now, committed or not.
+# A repository of the working tree as it is now, committed or not. Its place and dates are fixed, so that Cargo can
+# reuse its build of the same tree.
 snapshot() {
-    local git=(git -C "$root" --git-dir="$scratch/proftune.git" --work-tree="$root")
-    git init --quiet --bare --initial-branch=main "$scratch/proftune.git"
+    local git=(git -C "$root" --git-dir="$repository" --work-tree="$root")
+    rm -rf "$repository"
+    git init --quiet --bare --initial-branch=main "$repository"
     "${git[@]}" add --all
-    "${git[@]}" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qnm Snapshot
+    GIT_AUTHOR_DATE=@0\ +0000 GIT_COMMITTER_DATE=@0\ +0000 \
+        "${git[@]}" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qnm Snapshot
 }
 
 # Cargo judges by dates, so a clone with the working tree's dates reuses its build.
@@ -74,6 +78,14 @@ check_route() {
     [[ $* == *PROFTUNE_INSTALL=ON* || ! -e $build/installed ]] || fail "proftune installed itself with its parent"
 }
 
+# The program rereads its heaps in the default cache, so counted reads decide.
+check_tuning() {
+    [[ -e corpus ]] || { quietly h5cc -shlib -O2 -DEIGHTHS=2 "$root/workloads/vlen_strings.c" -o corpus && ./corpus make text.h5; }
+    "$1" tune --json --runs 2 -- ./corpus run text.h5 2>"$scratch/log" >tuning.json || fail "$1 said $(<"$scratch/log")"
+    python3 -c 'import json; found = json.load(open("tuning.json")); real = found["verified"]
+assert found["self_check"] == "exact" and real["candidate"]["measured"]["reads"] < real["baseline"]["reads"] * 0.9, found'
+}
+
 check_help_files() {
     local share=$1/share page
     for page in proftune:completions proftune-tune:--no-verify proftune-profile-stats:--sort; do
@@ -88,8 +100,9 @@ check_help_files() {
     [[ $offered == 'compare convert correlate' ]] || fail "bash completes 'profile co' to '$offered'"
 }
 
+repository=$CARGO_TARGET_DIR/checks/proftune.git
 snapshot
-url=file://$scratch/proftune.git
+url=file://$repository
 git clone --quiet "$url" source
 copy_dates_to source
 (cd source && PREFIX="$work/first prefix" run_sample Installing && run_sample "Making a tarball")
@@ -114,6 +127,7 @@ echo "The tarball"
 tar -xf proftune-*.tar.gz
 unpacked=$(echo "$work"/proftune-*/)
 check_help_files "$unpacked"
+check_tuning "$unpacked/bin/proftune"
 check_route find_package Ninja C -DCMAKE_PREFIX_PATH="$unpacked"
 
 check_route FetchContent "Unix Makefiles" C -DPROFTUNE_URL="$url"
@@ -121,3 +135,7 @@ check_route FetchContent Ninja CXX -DPROFTUNE_URL="$url"
 check_route add_subdirectory "Unix Makefiles" CXX
 check_route add_subdirectory Ninja C -DPROFTUNE_INSTALL=ON
 [[ $("$build/installed/bin/proftune" --version) == "$version" ]] || fail "PROFTUNE_INSTALL did not install the command"
+
+echo "cargo install --git"
+URL=$url CARGO_INSTALL_ROOT="$work/from git" run_sample "With Cargo"
+check_tuning "$work/from git/bin/proftune"

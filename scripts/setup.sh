@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Usage: source setup.sh [--all]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4, Playwright,
 # pytest, ruff and mypy from PyPI. --all adds Open MPI and Slurm, and from conda-forge other releases of HDF5, MPICH and
-# a newer gcc. Sets the PROFTUNE_TEST_ variables, python_tools and left_out.
+# a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools.
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
@@ -22,19 +22,12 @@ install_debian_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Usage: install_conda NAME FILE PACKAGE... Sets conda_prefix, which is empty if they had to be left out.
+# Usage: install_conda NAME FILE PACKAGE... Sets conda_prefix.
 install_conda() {
     conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/$1
-    if [[ -e $conda_prefix/$2 ]]; then
-        return
-    elif command -v micromamba >/dev/null; then
-        micromamba create --quiet --yes --prefix "$conda_prefix" --override-channels -c conda-forge "${@:3}"
-    elif [[ ${CI:-} == true ]]; then
-        echo "micromamba is missing, and CI needs it for $1" >&2
-        exit 1
-    else
-        left_out+=" $1" conda_prefix=""
-    fi
+    [[ -e $conda_prefix/$2 ]] && return
+    command -v micromamba >/dev/null || { echo "micromamba is missing, and is needed to install $1" >&2 && exit 1; }
+    micromamba create --quiet --yes --prefix "$conda_prefix" --override-channels -c conda-forge "${@:3}"
 }
 
 # NumPy's own wheel has the fast BLAS that the benchmark must be measured against.
@@ -57,12 +50,14 @@ fi
 # The tests install the jar, which must not replace one in the user's own repository.
 export MAVEN_OPTS="-Dmaven.repo.local=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/maven ${MAVEN_OPTS:-}"
 install_python_tools
-export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC="" left_out=""
+export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC=""
 if [[ ${1:-} == --all ]]; then
     for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
         install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=*nompi*"
         PROFTUNE_TEST_HDF5+=:$conda_prefix
     done
+    install_conda mpich lib/libhdf5.so 'hdf5=1.14.6=mpi_mpich*'
+    export PROFTUNE_TEST_MPICH=$conda_prefix
     install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
-    PROFTUNE_TEST_GCC=${conda_prefix:+$conda_prefix/bin/x86_64-conda-linux-gnu-}
+    PROFTUNE_TEST_GCC=$conda_prefix/bin/x86_64-conda-linux-gnu-
 fi

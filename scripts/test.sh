@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test.sh [--all]. Installs what it needs, then lints and tests every part against the system's HDF5.
 # --all adds the other releases of HDF5, the launchers, the sanitizers, each way of packaging and the manual's samples,
-# and tests C, C++ and Java on the release build. With CI=true, a missing tool is a failure.
+# and tests C, C++ and Java on the release build. A missing tool is a failure.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 case $* in
@@ -33,7 +33,10 @@ test_rust() {
     local chosen=()
     if $all; then
         chosen=(--include-ignored --skip timers::timed_program)
-        [[ -n ${PROFTUNE_TEST_TAU:-} ]] || chosen+=(--skip profiles::public_sets) left_out+=" public-TAU-profiles"
+        if [[ -z ${PROFTUNE_TEST_TAU:-} ]]; then
+            chosen+=(--skip profiles::public_sets)
+            left_out=" The public TAU profiles were left out, as PROFTUNE_TEST_TAU names no folder."
+        fi
     fi
     # Many tests wait for the programs that they run.
     cargo test --locked --workspace --quiet -- --test-threads $(($(nproc) + 1)) "${chosen[@]}"
@@ -95,4 +98,4 @@ test_rust
 wait $edges || status=$?
 cat "$work/edges.log"
 ((${status:-0} == 0)) || exit "$status"
-printf '\nPassed in %d s.%s\n' "$SECONDS" "${left_out:+ Left out:$left_out}"
+printf '\nPassed in %d s.%s\n' "$SECONDS" "${left_out:-}"

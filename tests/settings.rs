@@ -24,7 +24,7 @@ const EXPECTED: [(&str, [&str; 4]); 2] = [
 ];
 
 /// Checks `line` and `SECTIONS` through the preload, the header and emitted code. `getter` gives a `c_type`.
-fn assert_every_route_applies(line: &str, getter: &str, c_type: &str, value: &str) {
+fn assert_every_route_applies(libraries: &[Hdf5], line: &str, getter: &str, c_type: &str, value: &str) {
     let folder = Folder::new();
     folder.write("probe.toml", format!("{line}\n{SECTIONS}"));
     let emitted = |language| Settings::open(folder.path("probe.toml")).unwrap().emit(language);
@@ -41,7 +41,7 @@ fn assert_every_route_applies(line: &str, getter: &str, c_type: &str, value: &st
         ("-DEMITTED_FORTRAN tuned.o settings_probe.o -lgfortran", &[]),
         ("-DHEADER libproftune.so.0 -Wl,-rpath,.", &[]),
     ];
-    for (library, (route, prefix)) in every_library().iter().flat_map(|library| routes.map(|route| (library, route))) {
+    for (library, (route, prefix)) in libraries.iter().flat_map(|library| routes.map(|route| (library, route))) {
         let mut compiler = folder.command(&["cc", "-Wall", "-Wextra", "-Werror", &format!("-I{ROOT}/include"), &probe]);
         compiler.args([format!("-DGETTER={getter}"), format!("-DTYPE={c_type}")]).args(route.split_whitespace());
         succeed(compiler.args(&library.flags));
@@ -55,12 +55,20 @@ fn assert_every_route_applies(line: &str, getter: &str, c_type: &str, value: &st
 
 #[test]
 fn sections_select_files_and_datasets_by_every_route() {
-    assert_every_route_applies("", "H5Pget_evict_on_close", "hbool_t", "0");
+    assert_every_route_applies(&every_library(), "", "H5Pget_evict_on_close", "hbool_t", "0");
+}
+
+#[test]
+#[ignore = "needs Open MPI"]
+fn a_build_that_refuses_evict_on_close_gets_the_rest() {
+    let flags = [package_flags("hdf5-openmpi"), package_flags("ompi-c")].concat();
+    let parallel = [Hdf5 { name: "parallel".into(), flags }];
+    assert_every_route_applies(&parallel, "evict_on_close = true", "H5Pget_evict_on_close", "hbool_t", "0");
 }
 
 #[test]
 fn the_sieve_buffer_is_set_by_every_route() {
-    assert_every_route_applies("sieve_buf_size = '3K'", "H5Pget_sieve_buf_size", "size_t", "3072");
+    assert_every_route_applies(&every_library(), "sieve_buf_size = '3K'", "H5Pget_sieve_buf_size", "size_t", "3072");
     let code = Settings::parse("sieve_buf_size = 0").unwrap().emit(Language::Python)
         + "print(open_tuned('new.h5', 'w').create_group('g').file.id.get_access_plist().get_sieve_buf_size())";
     assert_eq!(Folder::new().run(&[&python(), "-c", &code]), "0\n");
