@@ -2,6 +2,7 @@
 
 use super::ChunkCounts;
 use super::chunks::ClosedDataset;
+use crate::latency::Latency;
 use crate::search::DatasetTotal;
 use proftune_rules::Fact;
 use proftune_wire::chunks::Filter;
@@ -63,13 +64,10 @@ fn shape_for(axes: &[[u64; 3]], element_size: u64) -> Vec<u64> {
     shape
 }
 
-/// `latency` is that of a read and of a write.
-pub(super) fn fact(place: usize, total: &DatasetTotal, tuned: &ChunkCounts, latency: [f64; 2]) -> Fact {
+pub(super) fn fact(place: usize, total: &DatasetTotal, tuned: &ChunkCounts, latency: Latency) -> Fact {
     let closed = &total.sum;
     let (dataset, counts) = (&closed.dataset, &closed.counts[0]);
-    let seconds = |counts: &ChunkCounts| {
-        counts.seconds(dataset.filter) + counts.reads as f64 * latency[0] + counts.writes as f64 * latency[1]
-    };
+    let seconds = |counts: &ChunkCounts| counts.seconds(dataset.filter) + latency.seconds(counts.reads, counts.writes);
     let better = shape_text(shape_for(&dataset.axes, dataset.element_size.into()));
     let chunk = shape_text(dataset.axes.iter().map(|axis| axis[0]));
     Fact::about("chunked_dataset", &place.to_string())

@@ -3,27 +3,27 @@
 use super::model::{ClosedCache, cost};
 use super::proof::{Attempt, Proof};
 use super::search::frontier::leanest_nearly_fastest;
-use super::search::{Found, Outcome};
+use super::search::{Evaluation, SearchResult};
 use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
 use proftune_base::units::ranges;
 use proftune_experiment::Objection;
 use proftune_rules::{Fact, FactBase};
 use proftune_settings::INCR_OFF;
 
-/// `chosen` is the recommended outcome, which is 0 for the baseline.
+/// `chosen` is the recommended evaluation, which is 0 for the baseline.
 pub(super) fn facts(
     recording: &Recording,
-    found: &Found,
+    found: &SearchResult,
     chosen: usize,
     attempt: Option<&Attempt>,
     options: &TuneOptions,
 ) -> FactBase {
     let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
     let not_rerun = attempt.and_then(|attempt| attempt.as_ref().err());
-    let (before, after) = (&found.outcomes[0], &found.outcomes[chosen]);
+    let (before, after) = (&found.evaluations[0], &found.evaluations[chosen]);
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| best_over_budget(found, new, budget));
-    let avoided = found.avoided_cliff.map(|index| &found.outcomes[index].prediction);
+    let avoided = found.avoided_cliff.map(|index| &found.evaluations[index].prediction);
     let tuning = Fact::new("tuning", "tuning")
         .with("changed", chosen != 0)
         .with("metadata_changed", !new.settings.clone().with_chunk_cache(Default::default()).is_empty())
@@ -41,7 +41,7 @@ pub(super) fn facts(
         .with("chunk_index_bytes", chunk_index_bytes(after))
         .with("flushes", after.totals.ledger.flushes)
         .with("flushed", after.totals.ledger.flushed)
-        .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency[1]))
+        .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency.write))
         .with("had_finalists", !found.finalists.is_empty())
         .with_known("unsafe_seconds", avoided.map(|best| best.seconds))
         .with_known("unsafe_bytes", avoided.map(|best| best.resident_bytes))
@@ -62,8 +62,8 @@ pub(super) fn facts(
         .with("open_files", before.totals.most_open)
         .with("peak_size", before.totals.ledger.peak_size)
         .with("largest_local_heap", counts(before, EntryKind::LOCAL_HEAP).largest_reloaded)
-        .with("read_latency", found.latency[0])
-        .with("write_latency", found.latency[1])
+        .with("read_latency", found.latency.read)
+        .with("write_latency", found.latency.write)
         .with("latency_is_measured", options.read_latency.is_none())
         .with_known("memory_limit", options.memory)
         .with("over_budget", found.over_budget)
@@ -74,12 +74,12 @@ pub(super) fn facts(
         .with("unfinished", recording.is_unfinished)
         .with_known("cut_short", recording.summary.as_ref().map(|summary| summary.cut_short))
         .with_known("exit_status", recording.summary.as_ref().map(|summary| f64::from(summary.exit_status)));
-    let seconds = |outcome, kind| cost::kind_seconds(kind, &counts(outcome, kind));
+    let seconds = |evaluation, kind| cost::kind_seconds(kind, &counts(evaluation, kind));
     let slowest = entries("slowest", [before, after], |kind| seconds(before, kind) - seconds(after, kind));
     let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
     let mut facts = FactBase::default();
     facts.extend([with_run_facts(tuning, recording, found), slowest, largest]);
-    let datasets = found.survey.costliest.iter().zip(&after.chunks.costliest).enumerate();
+    let datasets = found.datasets.costliest.iter().zip(&after.chunks.costliest).enumerate();
     facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
@@ -87,7 +87,7 @@ pub(super) fn facts(
     facts
 }
 
-fn with_run_facts(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
+fn with_run_facts(tuning: Fact, recording: &Recording, found: &SearchResult) -> Fact {
     const MOST_RANKS_NAMED: usize = 200;
     let ((ranks, missing), costliest) = (recording.missing_ranks(), found.as_recorded.costliest.as_ref());
     let gaps = Vec::from_iter(found.as_recorded.gaps.iter().map(|gap| gap.describe())).join(" or ");
@@ -102,24 +102,24 @@ fn with_run_facts(tuning: Fact, recording: &Recording, found: &Found) -> Fact {
 }
 
 /// The nodes of a group's B-tree are smaller than a chunk index's.
-fn chunk_index_bytes(outcome: &Outcome) -> f64 {
-    let nodes = counts(outcome, EntryKind::BTREE_NODE);
+fn chunk_index_bytes(evaluation: &Evaluation) -> f64 {
+    let nodes = counts(evaluation, EntryKind::BTREE_NODE);
     if nodes.bytes_read > 1024 * nodes.misses { cost::typical_footprint(EntryKind::BTREE_NODE, &nodes) } else { 0.0 }
 }
 
-fn counts(outcome: &Outcome, kind: EntryKind) -> KindCounts {
-    outcome.totals.ledger.by_kind[kind.index()]
+fn counts(evaluation: &Evaluation, kind: EntryKind) -> KindCounts {
+    evaluation.totals.ledger.by_kind[kind.index()]
 }
 
 /// The best prediction, if it is faster than the chosen one and the budget rules it out.
-fn best_over_budget<'a>(found: &'a Found, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
-    let all: Vec<_> = found.outcomes.iter().map(|outcome| &outcome.prediction).collect();
+fn best_over_budget<'a>(found: &'a SearchResult, chosen: &Prediction, budget: u64) -> Option<&'a Prediction> {
+    let all: Vec<_> = found.evaluations.iter().map(|evaluation| &evaluation.prediction).collect();
     let best = leanest_nearly_fastest(&all, |prediction| prediction.point(), 0.0)?;
-    (best.resident_bytes > budget && best.point().is_faster_than(chosen.point(), 0.0)).then_some(best)
+    (best.resident_bytes > budget && best.point().is_faster_than(chosen.point())).then_some(best)
 }
 
 /// The type of entry with the highest score.
-fn entries(role: &str, outcomes: [&Outcome; 2], score: impl Fn(EntryKind) -> f64) -> Fact {
+fn entries(role: &str, evaluations: [&Evaluation; 2], score: impl Fn(EntryKind) -> f64) -> Fact {
     let kind = EntryKind::all().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
     let purpose = match kind.number() {
         0 => " (the index of a group or of a dataset's chunks)",
@@ -130,7 +130,7 @@ fn entries(role: &str, outcomes: [&Outcome; 2], score: impl Fn(EntryKind) -> f64
         17..=24 => " (the index of a dataset's chunks)",
         _ => "",
     };
-    let [counts, tuned] = outcomes.map(|outcome| counts(outcome, kind));
+    let [counts, tuned] = evaluations.map(|evaluation| counts(evaluation, kind));
     Fact::about("cache_entries", role)
         .with("role", role)
         .with("entry", kind.name())
@@ -159,8 +159,8 @@ fn growth(cache: &ClosedCache) -> Fact {
         .with("lower_hr_threshold", config.lower_hr_threshold)
 }
 
-fn reruns(found: &Found, proof: &Proof) -> Fact {
-    let in_one_line = |finalist: usize| found.outcomes[found.finalists[finalist]].prediction.settings.in_one_line();
+fn reruns(found: &SearchResult, proof: &Proof) -> Fact {
+    let in_one_line = |finalist: usize| found.evaluations[found.finalists[finalist]].prediction.settings.in_one_line();
     let (mut failures, mut changes) = (Vec::new(), Vec::new());
     for (finalist, objection) in &proof.ruled_out {
         match objection {

@@ -7,6 +7,7 @@ mod entry_kind;
 mod error;
 mod facts;
 mod gap;
+mod latency;
 mod launch;
 mod model;
 mod proof;

@@ -1,7 +1,7 @@
 //! The proof: an experiment with the baseline and under the best few settings.
 
 use super::reruns::Reruns;
-use super::search::Found;
+use super::search::SearchResult;
 use super::{Error, TuneOptions};
 use crate::launch::Launch;
 use proftune_base::mention;
@@ -75,7 +75,7 @@ fn not_rerun(cause: &'static str, reason: String) -> Result<Attempt, Error> {
 pub(super) struct Prover<'a> {
     pub launch: Launch<'a>,
     pub options: &'a TuneOptions,
-    pub found: &'a Found,
+    pub found: &'a SearchResult,
     /// What the first run took.
     pub recorded: Measurement,
     /// The latency of a read on the storage at hand.
@@ -141,20 +141,20 @@ impl Prover<'_> {
     }
 
     fn finalist(&self, place: usize) -> &Settings {
-        &self.found.outcomes[self.found.finalists[place]].prediction.settings
+        &self.found.evaluations[self.found.finalists[place]].prediction.settings
     }
 
     fn plan(&self, stage: &Stage) -> Plan {
         let (expected_seconds, usual_bytes) =
-            (self.recorded.wall_seconds, self.found.outcomes[0].prediction.resident_bytes);
+            (self.recorded.wall_seconds, self.found.evaluations[0].prediction.resident_bytes);
         let closing_run = if stage.writes_real_files() { expected_seconds } else { 0.0 };
         Plan {
             variants: self.found.finalists.len(),
             pairs: self.options.runs,
             expected_seconds,
             deadline_seconds: self.options.budget.map(|budget| budget.as_secs_f64() - closing_run),
-            read_latency: self.found.latency[0],
-            added_latency: self.found.latency[0] - self.own_latency,
+            read_latency: self.found.latency.read,
+            added_latency: self.found.latency.read - self.own_latency,
             memory_allowance: self.options.memory.map(|limit| limit as f64 - usual_bytes as f64),
             seed: fastrand::u64(..),
         }
@@ -203,7 +203,7 @@ impl Prover<'_> {
         Proof {
             winner: winner.map(|winner| winner.variant - 1),
             // A run shows only the whole process's memory, so the caches' share starts from the baseline's estimate.
-            cache_bytes: (self.found.outcomes[0].prediction.resident_bytes + recommended.peak_rss)
+            cache_bytes: (self.found.evaluations[0].prediction.resident_bytes + recommended.peak_rss)
                 .saturating_sub(baseline.peak_rss),
             ruled_out: ruled_out.into_iter().map(|(variant, objection)| (variant - 1, objection)).collect(),
             verification: Verification {

@@ -89,15 +89,15 @@ pub(super) fn record_into(
         );
         return Ok(Finished { unreached: Some(reason), ..finished });
     }
-    let Finished { cpu_seconds, wall_seconds, reads, cut_short, latency: [read_latency, write_latency], .. } = finished;
+    let Finished { cpu_seconds, wall_seconds, reads, cut_short, latency, .. } = finished;
     let summary = RunSummary {
         exit_status: finished.shell_status(),
         cpu_seconds,
         wall_seconds,
         reads,
         cut_short,
-        read_latency,
-        write_latency,
+        read_latency: latency.read,
+        write_latency: latency.write,
         peak_resident: finished.peak_resident,
     };
     reporter.step(Stage::Replaying, 0, 0)?;

@@ -2,7 +2,7 @@
 
 use super::proof::{Attempt, Prover};
 use super::record::{launch_once, record_into};
-use super::search::{Found, MOST_FINALISTS, search};
+use super::search::{MOST_FINALISTS, SearchResult, search};
 use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::TuneOptions;
 use crate::launch::{Finished, Launch};
@@ -105,7 +105,7 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let measurement = recorded.measurement();
     let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
     let found = &search(&recording, options, reporter)?;
-    let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency()[0], start };
+    let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency().read, start };
     let attempt = first.map(|first| match found.finalists[..] {
         [] => Ok(Ok(prover.without_candidates())),
         _ => prover.prove(&first, reporter),
@@ -150,14 +150,14 @@ fn run_first(
 
 fn conclude(
     recording: &Recording,
-    found: &Found,
+    found: &SearchResult,
     attempt: Option<Attempt>,
     options: &TuneOptions,
 ) -> Result<Tuning, Error> {
     let proof = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
     let finalist = proof.map_or(found.is_trusted.then_some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
-    let prediction = |index: usize| found.outcomes[index].prediction.clone();
+    let prediction = |index: usize| found.evaluations[index].prediction.clone();
     let recorded = &found.as_recorded;
     let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options);
     Ok(Tuning {
@@ -167,7 +167,7 @@ fn conclude(
         advice: Rules::builtin()?.advise(&facts)?.advice,
         facts,
         costliest_file: recorded.costliest.iter().map(|cache| String::from_utf8_lossy(&cache.path)).collect(),
-        histories: [0, chosen].map(|index| &found.outcomes[index].totals).map(|totals| CacheHistory {
+        histories: [0, chosen].map(|index| &found.evaluations[index].totals).map(|totals| CacheHistory {
             timeline: totals.timeline.clone(),
             misses: totals.ledger.by_kind.iter().map(|counts| counts.misses).collect(),
         }),
@@ -179,12 +179,12 @@ fn conclude(
         },
         caches: recorded.caches,
         accesses: recorded.ledger.accesses,
-        read_latency: Duration::from_secs_f64(found.latency[0].min(1e9)),
-        write_latency: Duration::from_secs_f64(found.latency[1]),
-        chunk_bytes: found.survey.bytes_touched,
+        read_latency: Duration::from_secs_f64(found.latency.read.min(1e9)),
+        write_latency: Duration::from_secs_f64(found.latency.write),
+        chunk_bytes: found.datasets.bytes_touched,
         caller: recorded.costliest.as_ref().map(|cache| Caller::of(cache.info.interface)).unwrap_or_default(),
         missing_ranks: recording.missing_ranks().1,
-        added_latency: found.latency[0] - recording.latency()[0],
+        added_latency: found.latency.read - recording.latency().read,
         is_estimate: !recorded.gaps.is_empty(),
     })
 }

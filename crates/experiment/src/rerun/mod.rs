@@ -17,6 +17,7 @@ mod peers;
 mod programs;
 mod relay;
 mod results;
+mod safety;
 mod scratch;
 mod stage;
 mod supervisor;

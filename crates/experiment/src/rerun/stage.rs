@@ -12,6 +12,7 @@ use super::view::View;
 use crate::Output;
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 use proftune_base::files::device_of;
+use proftune_base::mention;
 use proftune_base::process;
 use proftune_base::process::{Error as ChildError, Usage, describe_status};
 use proftune_base::procfs::Process;
@@ -152,7 +153,8 @@ impl<'a> Stage<'a> {
             Report::Nothing => return Ok(Ending::Failed("was killed".into())),
             Report::PrepareFailed(status) => {
                 return Ok(Ending::Failed(format!(
-                    "did not start, as the --prepare command {}",
+                    "did not start, as the command of {} {}",
+                    mention::option("prepare"),
                     describe_status(status)
                 )));
             }

@@ -7,6 +7,7 @@ mod reports;
 mod unreached;
 
 use crate::Error;
+use crate::latency::Latency;
 use proftune_base::files;
 use proftune_base::process::{self, Usage};
 use proftune_base::program::Program;
@@ -49,8 +50,8 @@ pub struct Finished {
     /// This is the peak of the largest process.
     pub peak_resident: u64,
     pub reads: u64,
-    /// The seconds that the storage adds to a read and to a write, if the run was recorded.
-    pub latency: [f64; 2],
+    /// It is measured only if the run is recorded.
+    pub latency: Latency,
     pub cut_short: bool,
     pub sightings: Sightings,
     /// Why the recorder saw no HDF5 file, if it saw none.
@@ -141,7 +142,7 @@ impl<'a> Launch<'a> {
             (
                 Counter::Unforwarded,
                 "time",
-                "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the mpirun command itself and a cache folder that all hosts see, or put proftune after mpirun",
+                "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the launcher's own command and a cache folder that all hosts see, or put proftune after the launcher",
             ),
             (
                 Counter::Unevicted,
@@ -161,7 +162,7 @@ impl<'a> Launch<'a> {
             },
             reads: count(Counter::Reads),
             cut_short: count(Counter::CutShort) + count(Counter::Interrupted) > 0,
-            latency: [reports.read_latency(), reports.write_latency()],
+            latency: reports.latency(),
             sightings: reports.sightings(),
             unreached: (count(Counter::Opens) == 0)
                 .then(|| unreached::explain(&self.program.name, &reports.programs(), count(Counter::Processes) > 0)),

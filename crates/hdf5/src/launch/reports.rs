@@ -1,6 +1,7 @@
 //! What the recorder reported from all the hosts of a run.
 
 use super::digests::Hdf5Digester;
+use crate::latency::Latency;
 use proftune_base::program;
 use proftune_experiment::rerun::Sightings;
 use proftune_wire::codec::Cursor;
@@ -52,7 +53,7 @@ impl Reports {
     }
 
     /// The mean seconds of a call, without the slowest twentieth: those are mostly other processes taking their turn.
-    fn latency(&self, kind: Timed) -> Option<f64> {
+    fn mean_seconds(&self, kind: Timed) -> Option<f64> {
         let classes =
             || (0..CLASSES).map(|class| kind.place(class)).map(|place| (self.tally[place], self.tally[place + 1]));
         let calls = Some(classes().fold(0u64, |sum, class| sum.saturating_add(class.0)))
@@ -66,12 +67,9 @@ impl Reports {
     }
 
     /// A cache can save only repeated reads, and storage that is slow the first time may be fast for those.
-    pub fn read_latency(&self) -> f64 {
-        self.latency(Timed::Reread).or_else(|| self.latency(Timed::FirstRead)).unwrap_or(0.0)
-    }
-
-    pub fn write_latency(&self) -> f64 {
-        self.latency(Timed::Write).unwrap_or(0.0)
+    pub fn latency(&self) -> Latency {
+        let read = self.mean_seconds(Timed::Reread).or_else(|| self.mean_seconds(Timed::FirstRead));
+        Latency { read: read.unwrap_or(0.0), write: self.mean_seconds(Timed::Write).unwrap_or(0.0) }
     }
 
     fn paths(&self, pick: fn(&Note) -> Option<&Vec<u8>>) -> BTreeSet<PathBuf> {

@@ -1,14 +1,13 @@
 //! Why the recorder saw no HDF5 file in a run, and what to do about it.
 
-use proftune_base::program;
+use proftune_base::{mention, program};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const OWN_TRACE: &str = "Otherwise have HDF5 write its own trace, and give that file to `proftune tune`. \
-Between H5Pget_mdc_config and H5Pset_mdc_config on the access list:
+const TRACE_CODE: &str = "Between H5Pget_mdc_config and H5Pset_mdc_config on the access list:
     config.open_trace_file = 1;
     strcpy(config.trace_file_name, \"cache.trace\");";
 
@@ -17,12 +16,16 @@ const MOST_PROGRAMS: usize = 64;
 
 /// `programs` are those that the recorder was loaded into.
 pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> String {
+    let own_trace = format!(
+        "Otherwise have HDF5 write its own trace, and give that file to {}. {TRACE_CODE}",
+        mention::call("tune")
+    );
     let first = program::find_here(name);
     let mut candidates = first.iter().chain(programs).take(MOST_PROGRAMS);
     if let Some(program) = candidates.find(|program| carries_hdf5(program)) {
         return format!(
             "{} has HDF5 linked statically, where proftune cannot reach it. Link it to the shared library \
-             (Debian's h5cc needs -shlib). {OWN_TRACE}",
+             (Debian's h5cc needs -shlib). {own_trace}",
             program.display()
         );
     }
@@ -34,7 +37,7 @@ pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> Stri
     } else {
         format!(
             "the recorder did not load into {name}: it is statically linked or setuid, or the recorder's folder cannot \
-             hold programs. Link it dynamically, or set PROFTUNE_CACHE_DIR to another folder. {OWN_TRACE}"
+             hold programs. Link it dynamically, or set PROFTUNE_CACHE_DIR to another folder. {own_trace}"
         )
     }
 }

@@ -16,6 +16,7 @@ pub(crate) use block::{Block, Step};
 pub(crate) use ranks::{Origin, folder_for};
 pub(crate) use summary::RunSummary;
 
+use crate::latency::Latency;
 use distill::Distiller;
 use proftune_base::mention;
 use proftune_base::progress::Reporter;
@@ -193,8 +194,11 @@ impl Recording {
     }
 
     /// What the storage added to a read and to a write while it was made, in seconds.
-    pub(crate) fn latency(&self) -> [f64; 2] {
-        self.summary.as_ref().map_or([0.0; 2], |summary| [summary.read_latency, summary.write_latency])
+    pub(crate) fn latency(&self) -> Latency {
+        self.summary
+            .as_ref()
+            .map(|run| Latency { read: run.read_latency, write: run.write_latency })
+            .unwrap_or_default()
     }
 
     /// The caches of one process cannot have taken more than this. A run that failed may not have reported its peak.

@@ -1,22 +1,45 @@
-//! Which of the outcomes are allowed, and which are worth running for real.
+//! Which of the evaluations are allowed, and which are worth running for real.
 
+use super::datasets::DatasetSummary;
 use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
 use super::predictor::Predictor;
-use super::{BUDGET_FILL, Found, MOST_FINALISTS, Search};
+use super::state::{BUDGET_FILL, Evaluation, Search};
+use super::totals::Totals;
 use crate::Error;
+use crate::latency::Latency;
 use proftune_base::progress::Reporter;
+
+pub const MOST_FINALISTS: usize = 3;
+
+pub struct SearchResult {
+    pub as_recorded: Totals,
+    pub datasets: DatasetSummary,
+    pub latency: Latency,
+    /// The baseline comes first.
+    pub evaluations: Vec<Evaluation>,
+    pub frontier: Vec<usize>,
+    /// These are worth running for real, the best first. There are none if nothing improves on the baseline.
+    pub finalists: Vec<usize>,
+    /// The model vouches for the first of them, so that it can be recommended without reruns.
+    pub is_trusted: bool,
+    /// The baseline takes more memory than allowed, so any finalist is better.
+    pub over_budget: bool,
+    /// The best evaluation on this data, if every one that gains was left out because it could lose on more.
+    pub avoided_cliff: Option<usize>,
+}
 
 impl Search<'_> {
     /// Evicting on close needs a memory limit, and then must spare what the program comes back for.
     pub(super) fn allowed(&self) -> Vec<usize> {
-        let moves = |index: usize| self.outcomes[index].prediction.misses + self.outcomes[index].prediction.writes;
+        let moves =
+            |index: usize| self.evaluations[index].prediction.misses + self.evaluations[index].prediction.writes;
         let may_evict = |index: usize| self.budget.is_some() && moves(index) <= moves(0) + moves(0) / 4;
-        self.all().into_iter().filter(|&index| !self.outcomes[index].evicts_on_close() || may_evict(index)).collect()
+        self.all().into_iter().filter(|&index| !self.evaluations[index].evicts_on_close() || may_evict(index)).collect()
     }
 
     /// Whether it leaves the metadata cache as the program has it.
     fn keeps_metadata_cache(&self, index: usize) -> bool {
-        self.outcomes[index].metadata_from == 0
+        self.evaluations[index].metadata_from == 0
     }
 
     /// Gives the nearest if nothing fits.
@@ -25,7 +48,7 @@ impl Search<'_> {
         let Some(budget) = self.budget else { return allowed };
         let fits = |index: usize, fill: f64| self.point(index).bytes <= budget * fill;
         // The program's own metadata cache is taken as it is, whatever goes with it.
-        let capped = |index: usize| self.outcomes[index].has_ceiling || self.keeps_metadata_cache(index);
+        let capped = |index: usize| self.evaluations[index].has_ceiling || self.keeps_metadata_cache(index);
         let mut fitting = allowed.clone();
         fitting.retain(|&index| if index == 0 { fits(0, 1.0) } else { capped(index) && fits(index, BUDGET_FILL) });
         if fitting.is_empty() {
@@ -40,11 +63,11 @@ impl Search<'_> {
     /// Whether it is better than the baseline on the recorded data.
     fn gains(&self, index: usize) -> bool {
         let [tuned, own] =
-            [index, 0].map(|index| self.cost(&self.outcomes[index].totals, &self.outcomes[index].chunks.totals));
-        tuned.is_no_worse_than(own) && self.point(index).improves_on(self.point(0), 0.0)
+            [index, 0].map(|index| self.cost(&self.evaluations[index].totals, &self.evaluations[index].chunks.totals));
+        tuned.is_no_worse_than(own) && self.point(index).improves_on(self.point(0))
     }
 
-    /// Among the outcomes that are alike today, picks the one that does best with twice the data, and then the simplest.
+    /// Among the evaluations that are alike today, picks the one that does best with twice the data, and then the simplest.
     fn most_scalable_like(
         &mut self,
         chosen: usize,
@@ -60,16 +83,16 @@ impl Search<'_> {
         let least = seconds.iter().copied().fold(f64::MAX, f64::min);
         let best =
             alike.into_iter().zip(seconds).filter(|&(_, seconds)| seconds <= least * 1.02).map(|(index, _)| index);
-        Ok(best.min_by_key(|&index| self.outcomes[index].prediction.settings.field_count()).unwrap_or(chosen))
+        Ok(best.min_by_key(|&index| self.evaluations[index].prediction.settings.field_count()).unwrap_or(chosen))
     }
 
-    /// Whether it changes the metadata cache to no purpose, beside an outcome that changes only the same chunk cache.
+    /// Whether it changes the metadata cache to no purpose, beside an evaluation that changes only the same chunk cache.
     fn has_needless_fields(&self, index: usize, eligible: &[usize]) -> bool {
         let is_plainer = |&place: &usize| {
-            let [this, other] = [index, place].map(|index| &self.outcomes[index]);
+            let [this, other] = [index, place].map(|index| &self.evaluations[index]);
             other.chunks.settings == this.chunks.settings
                 && self.keeps_metadata_cache(place)
-                && !this.prediction.point().improves_on(other.prediction.point(), 0.0)
+                && !this.prediction.point().improves_on(other.prediction.point())
         };
         !self.keeps_metadata_cache(index) && eligible.iter().any(is_plainer)
     }
@@ -93,12 +116,14 @@ impl Search<'_> {
 
     /// Only those picked are replayed with more data, since that takes many replays of each.
     fn pick_without_cliffs(&mut self, mut eligible: Vec<usize>, reporter: &mut Reporter) -> Result<Vec<usize>, Error> {
-        eligible.retain(|&index| !self.outcomes[index].chunks.has_cliff);
+        eligible.retain(|&index| !self.evaluations[index].chunks.has_cliff);
         'picking: loop {
             let finalists = self.pick(&eligible, reporter)?;
             for &index in &finalists {
                 if self.has_cliff(index, reporter)? {
-                    eligible.retain(|&other| self.outcomes[other].metadata_from != self.outcomes[index].metadata_from);
+                    eligible.retain(|&other| {
+                        self.evaluations[other].metadata_from != self.evaluations[index].metadata_from
+                    });
                     continue 'picking;
                 }
             }
@@ -106,7 +131,7 @@ impl Search<'_> {
         }
     }
 
-    pub(super) fn conclude(mut self, reporter: &mut Reporter) -> Result<Found, Error> {
+    pub(super) fn conclude(mut self, reporter: &mut Reporter) -> Result<SearchResult, Error> {
         let mut eligible = self.within_budget();
         let over_budget = !eligible.contains(&0);
         eligible.retain(|&index| over_budget || self.gains(index));
@@ -122,12 +147,12 @@ impl Search<'_> {
             self.add_guesses(&mut finalists, over_budget, reporter)?;
         }
         let frontier = frontier(&self.all(), |index| self.point(index));
-        let (Predictor { as_recorded, survey, latency, .. }, outcomes) = (self.predictor, self.outcomes);
-        Ok(Found {
+        let (Predictor { as_recorded, datasets, latency, .. }, evaluations) = (self.predictor, self.evaluations);
+        Ok(SearchResult {
             as_recorded,
-            survey,
+            datasets,
             latency,
-            outcomes,
+            evaluations,
             frontier,
             finalists,
             is_trusted,
@@ -144,8 +169,9 @@ impl Search<'_> {
         reporter: &mut Reporter,
     ) -> Result<(), Error> {
         let mut others = self.within_budget();
-        others.retain(|&index| index != 0 && (over_budget || !self.outcomes[index].chunks.has_cliff));
-        let roomiest = others.iter().copied().max_by_key(|&index| self.outcomes[index].prediction.config.initial_size);
+        others.retain(|&index| index != 0 && (over_budget || !self.evaluations[index].chunks.has_cliff));
+        let roomiest =
+            others.iter().copied().max_by_key(|&index| self.evaluations[index].prediction.config.initial_size);
         for guess in [roomiest, fastest(&others, |index| self.point(index))].into_iter().flatten() {
             let is_wanted = !finalists.contains(&guess) && finalists.len() < MOST_FINALISTS;
             if is_wanted && (over_budget || !self.has_cliff(guess, reporter)?) {

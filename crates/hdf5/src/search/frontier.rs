@@ -16,23 +16,22 @@ pub struct Point {
 }
 
 impl Point {
-    /// `noise` is in seconds.
-    pub fn is_faster_than(self, other: Point, noise: f64) -> bool {
-        other.seconds - self.seconds > (other.seconds * LEAST_TIME_SHARE).max(LEAST_SECONDS).max(noise)
+    pub fn is_faster_than(self, other: Point) -> bool {
+        other.seconds - self.seconds > (other.seconds * LEAST_TIME_SHARE).max(LEAST_SECONDS)
     }
 
     pub fn is_leaner_than(self, other: Point) -> bool {
         saves_memory(self.bytes, other.bytes)
     }
 
-    pub fn is_nearly_as_fast_as(self, other: Point, noise: f64) -> bool {
-        self.seconds - other.seconds <= (other.seconds * NEARLY).max(LEAST_SECONDS).max(noise)
+    fn is_nearly_as_fast_as(self, other: Point, spare_seconds: f64) -> bool {
+        self.seconds - other.seconds <= (other.seconds * NEARLY).max(LEAST_SECONDS).max(spare_seconds)
     }
 
     /// Whether it is faster, or leaner at no cost in time.
-    pub fn improves_on(self, other: Point, noise: f64) -> bool {
-        let as_fast = self.seconds - other.seconds <= (other.seconds * AS_FAST).max(LEAST_SECONDS).max(noise);
-        self.is_faster_than(other, noise) || (self.is_leaner_than(other) && as_fast)
+    pub fn improves_on(self, other: Point) -> bool {
+        let as_fast = self.seconds - other.seconds <= (other.seconds * AS_FAST).max(LEAST_SECONDS);
+        self.is_faster_than(other) || (self.is_leaner_than(other) && as_fast)
     }
 
     /// Whether the two are too close in both time and memory for the difference to matter.
@@ -52,9 +51,10 @@ pub fn leanest<T: Copy>(items: impl IntoIterator<Item = T>, point: impl Fn(T) ->
         .min_by(|&a, &b| point(a).bytes.total_cmp(&point(b).bytes).then(point(a).seconds.total_cmp(&point(b).seconds)))
 }
 
-pub fn leanest_nearly_fastest<T: Copy>(items: &[T], point: impl Fn(T) -> Point, noise: f64) -> Option<T> {
+/// A point within `spare_seconds` of the fastest counts as nearly as fast too.
+pub fn leanest_nearly_fastest<T: Copy>(items: &[T], point: impl Fn(T) -> Point, spare_seconds: f64) -> Option<T> {
     let best = point(fastest(items, &point)?);
-    leanest(items.iter().copied().filter(|&item| point(item).is_nearly_as_fast_as(best, noise)), &point)
+    leanest(items.iter().copied().filter(|&item| point(item).is_nearly_as_fast_as(best, spare_seconds)), &point)
 }
 
 /// Gives the items that nothing beats in both time and memory, from the leanest to the fastest.
@@ -89,8 +89,8 @@ mod tests {
     }
 
     #[test]
-    fn a_gain_within_the_noise_is_none() {
-        assert!(point((0.8, 50.0)).improves_on(point((1.0, 50.0)), 0.1));
-        assert!(!point((0.8, 50.0)).improves_on(point((1.0, 50.0)), 0.3));
+    fn a_gain_under_a_twentieth_is_none() {
+        assert!(point((0.94, 50.0)).improves_on(point((1.0, 50.0))));
+        assert!(!point((0.96, 50.0)).improves_on(point((1.0, 50.0))));
     }
 }

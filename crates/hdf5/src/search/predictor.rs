@@ -6,6 +6,7 @@ use super::frontier::Point;
 use super::totals::{Overestimate, Totals};
 use crate::chunks::{ChunkReplayer, ChunkTotals};
 use crate::gap::Gap;
+use crate::latency::Latency;
 use crate::model::{Policy, cost};
 use crate::replay::Replayer;
 use crate::sweep::{Listener, sweep};
@@ -52,7 +53,7 @@ impl Prediction {
 
 /// Settings for the chunk cache, and what the model makes of them.
 #[derive(Clone, Default)]
-pub struct ChunkOutcome {
+pub struct ChunkEvaluation {
     pub settings: ChunkSettings,
     pub totals: ChunkTotals,
     /// There is one for each of the costliest datasets.
@@ -64,13 +65,12 @@ pub struct ChunkOutcome {
 pub struct Predictor<'a> {
     recording: &'a Recording,
     pool: &'a ThreadPool,
-    /// Of a read, and of a write.
-    pub latency: [f64; 2],
+    pub latency: Latency,
     pub curve: MissCurve,
     pub as_recorded: Totals,
     /// The chunk caches of the baseline.
-    pub chunks: ChunkOutcome,
-    pub survey: DatasetSummary,
+    pub chunks: ChunkEvaluation,
+    pub datasets: DatasetSummary,
     chunk_excess: Overestimate,
     /// The time and the reads that no cache setting changes.
     other_seconds: f64,
@@ -81,14 +81,14 @@ impl<'a> Predictor<'a> {
     pub fn new(
         recording: &'a Recording,
         pool: &'a ThreadPool,
-        latency: [f64; 2],
+        latency: Latency,
         reporter: &mut Reporter,
     ) -> Result<Self, Error> {
-        let (mut curve, mut as_recorded) = (MissCurve::new(latency[0]), Totals::default());
-        let mut survey = DatasetSummary::default();
+        let (mut curve, mut as_recorded) = (MissCurve::new(latency.read), Totals::default());
+        let mut datasets = DatasetSummary::default();
         let policies = [Policy::Recorded, Policy::Settings(Settings::default())];
         let mut replayer = Replayer::new(&policies[0], |closed, origins| as_recorded.add(closed, origins.len() as u64));
-        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| survey.add(&closed, origins.len() as u64));
+        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| datasets.add(&closed, origins.len() as u64));
         let events = sweep(recording, &mut [&mut curve, &mut replayer, &mut chunks], Some(pool), reporter)?;
         let (recorded_chunks, mut totals) = (chunks.totals[0], chunks.totals[1]);
         as_recorded.peak_footprints = replayer.peak_footprints;
@@ -107,11 +107,11 @@ impl<'a> Predictor<'a> {
         if raw_reads.is_some_and(|counted| recorded_chunks.counts.reads > counted + counted / 3 + 100) {
             as_recorded.gaps.insert(Gap::SparseDatasets);
         } else {
-            survey.choose_costliest(latency[0]);
+            datasets.choose_costliest(latency.read);
         }
-        let chunks = ChunkOutcome {
+        let chunks = ChunkEvaluation {
             totals,
-            costliest: survey.costliest.iter().map(|dataset| dataset.sum.counts[0]).collect(),
+            costliest: datasets.costliest.iter().map(|dataset| dataset.sum.counts[0]).collect(),
             ..Default::default()
         };
 
@@ -126,7 +126,7 @@ impl<'a> Predictor<'a> {
             curve,
             as_recorded,
             chunks,
-            survey,
+            datasets,
             chunk_excess,
             other_seconds,
             other_reads,
@@ -157,38 +157,40 @@ impl<'a> Predictor<'a> {
         Ok(results)
     }
 
-    /// The outcomes' settings are left for the caller to fill in.
-    pub fn replay_chunks(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<ChunkOutcome>, Error> {
-        let costliest = &self.survey.costliest;
-        let mut outcomes =
+    /// The evaluations' settings are left for the caller to fill in.
+    pub fn replay_chunks(&self, policies: &[Policy], reporter: &mut Reporter) -> Result<Vec<ChunkEvaluation>, Error> {
+        let costliest = &self.datasets.costliest;
+        let mut evaluations =
             vec![
-                ChunkOutcome { costliest: vec![ChunkCounts::default(); costliest.len()], ..Default::default() };
+                ChunkEvaluation { costliest: vec![ChunkCounts::default(); costliest.len()], ..Default::default() };
                 policies.len()
             ];
         let share = policies.len().div_ceil(self.pool.current_num_threads().min(4)).max(1);
         let mut replayers =
-            Vec::from_iter(policies.chunks(share).zip(outcomes.chunks_mut(share)).map(|(policies, outcomes)| {
+            Vec::from_iter(policies.chunks(share).zip(evaluations.chunks_mut(share)).map(|(policies, evaluations)| {
                 ChunkReplayer::new(policies, move |closed, origins| {
                     if let Some(place) = costliest.iter().position(|one| one.covers(&closed)) {
-                        let pairs = outcomes.iter_mut().zip(&closed.counts);
-                        pairs.for_each(|(outcome, counts)| outcome.costliest[place].add(counts, origins.len() as u64));
+                        let pairs = evaluations.iter_mut().zip(&closed.counts);
+                        pairs.for_each(|(evaluation, counts)| {
+                            evaluation.costliest[place].add(counts, origins.len() as u64)
+                        });
                     }
                 })
             }));
         let mut listeners: Vec<_> = replayers.iter_mut().map(|replayer| replayer as &mut dyn Listener).collect();
         sweep(self.recording, &mut listeners, Some(self.pool), reporter)?;
         let totals = Vec::from_iter(replayers.into_iter().flat_map(|replayer| replayer.totals));
-        for (outcome, totals) in outcomes.iter_mut().zip(totals) {
-            outcome.totals = ChunkTotals { resident_bytes: self.chunk_excess.correct(totals.resident_bytes), ..totals };
+        for (evaluation, totals) in evaluations.iter_mut().zip(totals) {
+            evaluation.totals =
+                ChunkTotals { resident_bytes: self.chunk_excess.correct(totals.resident_bytes), ..totals };
         }
-        Ok(outcomes)
+        Ok(evaluations)
     }
 
     /// Leaves out the latency of the raw reads that no setting saves.
     pub fn seconds(&self, totals: &Totals, chunks: &ChunkTotals) -> f64 {
         let reads = totals.reads() + chunks.counts.reads.saturating_sub(self.chunks.totals.counts.first_reads);
-        let waiting =
-            reads as f64 * self.latency[0] + (totals.ledger.writes + chunks.counts.writes) as f64 * self.latency[1];
+        let waiting = self.latency.seconds(reads, totals.ledger.writes + chunks.counts.writes);
         self.other_seconds + totals.cache_seconds() + chunks.seconds + waiting
     }
 
@@ -198,7 +200,7 @@ impl<'a> Predictor<'a> {
         costliest.chain(&self.as_recorded.own_configs).cloned().collect()
     }
 
-    pub fn predict(&self, settings: Settings, totals: &Totals, chunks: &ChunkOutcome) -> Prediction {
+    pub fn predict(&self, settings: Settings, totals: &Totals, chunks: &ChunkEvaluation) -> Prediction {
         let (total, seconds) = (totals.ledger.total(), self.seconds(totals, &chunks.totals));
         let (path, own) = self
             .as_recorded
@@ -215,7 +217,7 @@ impl<'a> Predictor<'a> {
             bytes_read: total.bytes_read,
             chunks: chunks.totals.counts,
             reads: self.other_reads + totals.reads() + chunks.totals.counts.reads,
-            seconds: seconds + unavoidable as f64 * self.latency[0],
+            seconds: seconds + unavoidable as f64 * self.latency.read,
             deciding_seconds: seconds,
             resident_bytes: totals.resident_bytes() + chunks.totals.resident_bytes,
         }
