@@ -5,10 +5,10 @@
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
-    abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
+    binutils abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
     libhdf5-java libslf4j-java default-jdk-headless maven
 )
-[[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2)
+[[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
 
 install_debian_packages() {
     local package missing=() as_root=()
@@ -18,6 +18,12 @@ install_debian_packages() {
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo)
     echo "Installing ${missing[*]}"
+    # The tests start their own daemons. Debian would start the packages' too, unless their units are masked.
+    if [[ ${missing[*]} == *slurm* && -d /run/systemd/system ]]; then
+        for package in slurmctld slurmd; do
+            [[ " ${missing[*]} " != *" $package "* ]] || "${as_root[@]}" systemctl mask --quiet "$package.service"
+        done
+    fi
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
