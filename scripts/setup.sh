@@ -58,6 +58,7 @@ export MAVEN_OPTS="-Dmaven.repo.local=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-d
 install_python_tools
 export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC=""
 if [[ ${1:-} == --all ]]; then
+    export PROFTUNE_TEST_ALL=1
     for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
         install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=*nompi*"
         PROFTUNE_TEST_HDF5+=:$conda_prefix

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test.sh [--all]. Installs what it needs, then lints and tests every part against the system's HDF5.
 # --all adds the other releases of HDF5, the launchers, the sanitizers, each way of packaging and the manual's samples,
-# and tests C, C++ and Java on the release build. A missing tool is a failure.
+# runs every case of the seeded sweeps, and tests C, C++ and Java on the release build. A missing tool is a failure.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 case $* in

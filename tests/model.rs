@@ -58,13 +58,13 @@ fn check(workload: &str) {
                 assert!(prediction_holds(&folder, &real), "{case}");
                 continue;
             }
-            for round in 0..RANDOM_CONFIGURATIONS {
+            for round in sweep(1, 0..RANDOM_CONFIGURATIONS) {
                 let real =
                     record_exactly(&folder, &format!("random{round}"), &random_settings(&mut random), &program, &case);
                 // `annotations` falls short of this under a few configurations; its own test below counts them.
                 assert!(prediction_holds(&folder, &real) || workload == "annotations", "{case}");
             }
-            for size in [256 << 10, 1 << 20, 8 << 20] {
+            for size in sweep(1, [1 << 20, 256 << 10, 8 << 20]) {
                 assert!(predicts(&folder, fixed_size(size), &program));
             }
         }
@@ -96,11 +96,11 @@ workloads!(
 #[test]
 fn a_recording_that_evicts_predicts_larger_and_smaller_caches() {
     let program = libraries().pop().unwrap().workload("annotations", 8);
-    for format in FORMATS {
+    for format in sweep(1, FORMATS) {
         let folder = Folder::new();
         let program = folder.prepare(&program, format);
         record_exactly(&folder, "default", "", &program, "annotations");
-        for size in [512 << 10, 1 << 20, 3 << 20, 32 << 20] {
+        for size in sweep(2, [1 << 20, 32 << 20, 512 << 10, 3 << 20]) {
             assert!(predicts(&folder, fixed_size(size), &program));
         }
     }
@@ -112,7 +112,7 @@ fn a_recording_that_evicts_predicts_larger_and_smaller_caches() {
 fn a_writer_whose_layout_follows_the_cache_is_predicted_under_most_adaptive_configurations() {
     let program = system_library().workload("annotations", 1);
     let mut random = fastrand::Rng::with_seed(6);
-    for format in FORMATS {
+    for format in sweep(1, FORMATS) {
         let folder = Folder::new();
         let program = folder.prepare(&program, format);
         record_exactly(&folder, "default", "", &program, "annotations");

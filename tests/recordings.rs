@@ -93,14 +93,15 @@ fn senseless_operations_are_survived() {
     let whole = packed_file(&folder.path("whole"));
     let blocks = zstd::decode_all(&whole[16..]).unwrap();
     let mut random = fastrand::Rng::with_seed(4);
-    let survivors = (0..300).filter(|_| {
+    let rounds = sweep(100, 0..300).count();
+    let survivors = (0..rounds).filter(|_| {
         let mut blocks = blocks.clone();
         let at = random.usize(4..blocks.len());
         blocks[at] = if random.bool() { random.u8(..24) } else { blocks[at] ^ 1 << random.u8(..8) };
         folder.write("mutant.cache", [&whole[..16], &zstd::encode_all(&blocks[..], 1).unwrap()].concat());
         read_or_refuse(&folder.path("mutant.cache"))
     });
-    assert!((30..300).contains(&survivors.count()));
+    assert!((rounds / 10..rounds).contains(&survivors.count()));
 }
 
 /// Well-formed lines in any order, on a few addresses so that they collide.

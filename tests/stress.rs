@@ -157,15 +157,16 @@ fn a_profile_that_does_not_fit_in_memory_is_an_error() {
     folder.write("dense", HEADING.to_owned() + &String::from_iter(rows));
     folder.write("wide", HEADING.to_owned() + &String::from_iter((0..20_000).map(|n| format!("{n},e{n},TIME,{n}\n"))));
     folder.json("profile convert wide --to ppk --out wide.ppk", &[]);
-    for arguments in [
-        "summary dense",
-        "correlate dense",
+    let commands = [
         "stats wide.ppk --json",
-        "advise wide",
-        "report wide --out page.html",
         "compare wide wide --csv",
         "convert wide --to folded --out stacks.folded",
-    ] {
+        "summary dense",
+        "correlate dense",
+        "advise wide",
+        "report wide --out page.html",
+    ];
+    for arguments in sweep(3, commands) {
         assert_fails_cleanly_until_it_fits(&folder, &format!("profile {arguments}"));
     }
 }
@@ -193,7 +194,8 @@ fn a_timer_for_each_rank_takes_memory_by_the_values() {
     let (folder, ranks) = (Folder::new(), 20_000);
     let rows = (0..ranks).map(|n| format!("{n},main,TIME,{}\n{n},write {n},TIME,{}\n", 1000 + n % 17, n + 1));
     folder.write("table", HEADING.to_owned() + &String::from_iter(rows));
-    for arguments in ["advise", "report --out page.html", "correlate", "correlate --baseline main --spearman"] {
+    for arguments in sweep(2, ["advise", "correlate", "report --out page.html", "correlate --baseline main --spearman"])
+    {
         let (status, said) = capped(&folder, &format!("profile {arguments} table"));
         assert_eq!(status, Some(0), "{arguments}: {said:.300}");
     }

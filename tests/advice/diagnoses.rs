@@ -2,6 +2,7 @@
 
 use super::simulation::Program;
 use crate::common::assert_has;
+use crate::common::sweep;
 use proftune::advice::{Facts, Findings, Need, Rules, TrialOptions};
 use proftune::profile::{ThreadId, Trial, TrialBuilder, ValueType};
 use std::time::Duration;
@@ -18,7 +19,9 @@ fn advise(trial: &Trial) -> Findings {
 
 #[test]
 fn healthy_runs_get_no_advice() {
-    for (ranks, seed) in [2, 4, 16, 64, 256].into_iter().flat_map(|ranks| (0..100).map(move |seed| (ranks, seed))) {
+    for (ranks, seed) in
+        [2, 4, 16, 64, 256].into_iter().flat_map(|ranks| sweep(20, 0..100).map(move |seed| (ranks, seed)))
+    {
         let findings = advise(&Program::healthy(ranks, 0.05).run(seed).0);
         assert_eq!((findings.advice, findings.data_needed.missing), (vec![], vec![]), "{ranks} ranks, seed {seed}");
     }

@@ -60,6 +60,11 @@ pub fn every_library() -> Vec<Hdf5> {
     [system].into_iter().chain(others).collect()
 }
 
+/// The first `few` cases of a sweep, or all of them where `PROFTUNE_TEST_ALL` is set.
+pub fn sweep<T>(few: usize, cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    cases.into_iter().take(if std::env::var_os("PROFTUNE_TEST_ALL").is_some() { usize::MAX } else { few })
+}
+
 pub fn package_flags(package: &str) -> Vec<String> {
     let flags = succeed(Command::new("pkg-config").args(["--cflags", "--libs", package]));
     flags.split_whitespace().map(Into::into).collect()

@@ -3,14 +3,15 @@
 use super::{message, peak_memory, rules};
 use crate::common::*;
 
-const PATTERNS: [&str; 9] = ["rows", "columns", "strided", "boxes", "points", "union", "update", "append", "widen"];
+const PATTERNS: [&str; 9] = ["rows", "points", "update", "append", "columns", "strided", "boxes", "union", "widen"];
 
 #[test]
 fn predicted_reads_and_writes_are_the_real_librarys() {
     let mut random = fastrand::Rng::with_seed(7);
     for library in libraries() {
         let (folder, program) = (Folder::new(), library.program("chunks"));
-        for (file, pattern) in ["packed", "plain"].into_iter().flat_map(|file| PATTERNS.map(|pattern| (file, pattern)))
+        for (file, pattern) in
+            ["packed", "plain"].into_iter().flat_map(|file| sweep(4, PATTERNS).map(move |pattern| (file, pattern)))
         {
             let recording = format!("{file}-{pattern}");
             folder.run(&[&program, "make", file]);

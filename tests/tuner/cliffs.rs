@@ -56,7 +56,7 @@ fn unfiltered_chunks_that_bypassed_the_cache_get_one_that_holds_ten_times_as_man
 
 #[test]
 fn a_lean_metadata_cache_reads_little_more_on_up_to_ten_times_the_objects() {
-    for name in ["attr_walk", "many_files"] {
+    for name in sweep(1, ["many_files", "attr_walk"]) {
         let (folder, library) = (Folder::new(), system_library());
         let workload = library.workload(name, 1);
         let tuning = folder.json("tune --no-verify --out found.toml", &folder.prepare(&workload, None));

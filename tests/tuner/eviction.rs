@@ -11,8 +11,8 @@ fn evicts(prediction: &Value) -> bool {
 #[test]
 fn misses_are_predicted_from_a_run_without_it_and_a_run_with_it_is_replayed_exactly() {
     for library in libraries() {
-        for (name, format) in
-            ["attr_walk", "big_group", "logger", "churn"].into_iter().flat_map(|name| FORMATS.map(|one| (name, one)))
+        for (name, format) in sweep(1, FORMATS)
+            .flat_map(|format| ["attr_walk", "big_group", "logger", "churn"].map(|name| (name, format)))
         {
             let (folder, workload) = (Folder::new(), library.workload(name, 1));
             let (program, case) = (folder.prepare(&workload, format), format!("{name} {format:?} on {}", library.name));

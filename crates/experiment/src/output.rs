@@ -1,19 +1,8 @@
 //! Digests of what a run produced, and whether a variant's differ from the baseline's.
 
+use super::stream::Part;
 use super::stream::StreamDigest;
 use std::collections::{BTreeMap, BTreeSet};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
-    /// A part is a dataset, say, or all the lines in any order. An empty name stands for the whole source.
-    Named(String),
-    /// The value is how often the line occurs.
-    Line { hash: u64, start: String },
-    /// All the lines of a long stream that differ only in their digits.
-    Shape(u64),
-    /// The order of the lines, which parallel processes vary by chance.
-    Order,
-}
 
 /// For each source, such as stdout or a file, a digest of each of its parts.
 #[derive(Clone, Debug, Default)]

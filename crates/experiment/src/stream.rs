@@ -1,6 +1,5 @@
 //! Digests bytes as they pass, line by line, so that a time stamp in one line does not excuse a change in another.
 
-use super::output::Part;
 use regex::bytes::Regex;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -120,4 +119,16 @@ impl StreamDigest {
         parts.extend([(Part::Named(String::new()), self.in_any_order), (Part::Order, self.in_order)]);
         parts
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    /// A part is a dataset, say, or all the lines in any order. An empty name stands for the whole source.
+    Named(String),
+    /// The value is how often the line occurs.
+    Line { hash: u64, start: String },
+    /// All the lines of a long stream that differ only in their digits.
+    Shape(u64),
+    /// The order of the lines, which parallel processes vary by chance.
+    Order,
 }

@@ -1,5 +1,6 @@
 //! A stretch of one process's recording, ready to replay, and its stored form.
 
+use super::error::Error;
 use crate::EntryKind;
 use crate::model::{FIRST_ENTRY, Id, NO_ENTRY, Op};
 use proftune_wire::codec::{Cursor, put, put_near};
@@ -265,4 +266,9 @@ fn plain_op(tag: u8, id: Id) -> Option<Op> {
         26..30 => Op::Close { id, own: (tag - 26) & 1 != 0, in_force: tag >= 28 },
         _ => return None,
     })
+}
+
+pub(crate) trait BlockSource: Send {
+    /// Replaces the block's contents with what comes next, and says whether more may follow.
+    fn refill(&mut self, block: &mut Block) -> Result<bool, Error>;
 }

@@ -6,6 +6,7 @@
 
 mod block;
 mod distill;
+mod error;
 mod packed;
 mod ranks;
 mod spool;
@@ -17,47 +18,15 @@ pub(crate) use ranks::{Origin, folder_for};
 pub(crate) use summary::RunSummary;
 
 use crate::latency::Latency;
+use block::BlockSource;
 use distill::Distiller;
+pub use error::Error;
 use proftune_base::mention;
 use proftune_base::progress::Reporter;
 use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC, VERSION};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-
-/// Why a recording could not be read or written.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Error {
-    #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: io::Error },
-    #[error("{}: {message}", path.display())]
-    Format { path: PathBuf, message: String },
-    #[error("{}:{line}: {message}", path.display())]
-    Line { path: PathBuf, line: u64, message: String },
-    #[error(transparent)]
-    Memory(#[from] proftune_base::memory::OutOfMemory),
-}
-
-impl Error {
-    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
-        Error::Io { path: path.into(), source }
-    }
-
-    fn format(path: &Path, message: String) -> Self {
-        Error::Format { path: path.into(), message }
-    }
-
-    fn newer(path: &Path, version: u32) -> Self {
-        Error::format(path, format!("this is format {version}, which only a newer proftune can read"))
-    }
-}
-
-pub(crate) trait BlockSource: Send {
-    /// Replaces the block's contents with what comes next, and says whether more may follow.
-    fn refill(&mut self, block: &mut Block) -> Result<bool, Error>;
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Form {

@@ -1,8 +1,9 @@
 //! A finished recording of one process: `MAGIC` and a version, then a zstd stream of blocks, each behind its 32-bit length,
 //! then a frame that zstd skips, with a fingerprint of all but the times in them.
 
+use super::block::BlockSource;
 use super::block::{Block, BlockDecoder};
-use super::{BlockSource, Error};
+use super::error::Error;
 use proftune_base::files;
 use proftune_base::memory;
 use proftune_base::progress::Reporter;

@@ -12,7 +12,8 @@ mod pins;
 mod placement;
 mod searches;
 
-use super::{Block, BlockSource, Error};
+use super::block::{Block, BlockSource};
+use super::error::Error;
 use file::FileDistiller;
 use proftune_base::memory;
 use proftune_wire::record::{Control, Record};

@@ -1,19 +1,19 @@
 //! Which values rise and fall together across the threads.
 
-mod options;
+mod job;
 mod series;
 mod sparse;
 mod strongest;
 mod tiles;
 
-pub use options::CorrelationOptions;
+pub use series::CorrelationOptions;
 pub use series::Series;
 #[doc(hidden)]
 pub use series::Source;
 
 use super::Error;
 use crate::Trial;
-use options::Job;
+use job::Job;
 use proftune_base::memory;
 use proftune_base::numeric::{Centre, Line, correlation_p_value, rank};
 use proftune_base::progress::{OnProgress, Reporter, Stage};

@@ -3,7 +3,7 @@
 //! Two such series that share no thread have a correlation of minus the product of their levels, where a level is the
 //! mean over the population's standard deviation. So the strongest of those pairs are found by sorting.
 
-use super::options::Job;
+use super::job::Job;
 use super::strongest::{Order, Strongest, order};
 use proftune_base::memory;
 use proftune_base::numeric::{Centre, rank};

@@ -3,7 +3,7 @@
 //! A tile is computed in single precision, at twice the speed. Each pair that could be among the strongest, allowing for
 //! the worst rounding, is then computed in double precision: the result is that of doing them all so.
 
-use super::options::Job;
+use super::job::Job;
 use super::sparse::{self, Scaled, Sparse};
 use super::strongest::Strongest;
 use crate::analysis::Error;
