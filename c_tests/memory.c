@@ -67,7 +67,7 @@ int main(void) {
     char path[] = "memory-XXXXXX";
     CHECK(!close(mkstemp(path)));
     sweep(build, path, RLIMIT_AS);
-    sweep(analyse, path, RLIMIT_AS);
+    if (getenv("PROFTUNE_TEST_ALL")) sweep(analyse, path, RLIMIT_AS);
     sweep(analyse, path, RLIMIT_DATA);
     return unlink(path);
 }

@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for name in PACKAGES.iter().chain(&SHARED) {
         println!("cargo:rerun-if-changed=../{name}");
     }
-    println!("cargo:rerun-if-changed=../../Cargo.lock");
+    println!("cargo:rerun-if-changed=../../Cargo.toml\ncargo:rerun-if-changed=../../Cargo.lock");
     let (out, target) = (PathBuf::from(env::var("OUT_DIR")?), env::var("TARGET")?);
     let mut flags = Vec::from(FLAGS.map(String::from));
     flags.extend(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));

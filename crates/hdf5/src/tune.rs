@@ -13,6 +13,7 @@ use proftune_experiment::Plan;
 use proftune_experiment::rerun::{Scratch, Watch};
 use proftune_rules::{Advice, FactBase, Rules};
 use proftune_settings::Settings;
+use proftune_wire::rank::Rank;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -93,6 +94,10 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
         true => format!("{name} will run once, to be recorded"),
         false => format!("{name} will run once to be recorded, then up to {most_reruns} times to check the result"),
     })?;
+    if Rank::own().is_some() {
+        reporter
+            .notice("each rank of this job is being tuned alone; to tune the job, put the launcher after proftune")?;
+    }
     let scratch = program.temporary_folder().and_then(|parent| Scratch::new_in(&parent)).map_err(Error::Scratch)?;
     let mut watch = (!options.no_verify).then(|| Watch::start(scratch.path())).transpose().map_err(Error::Scratch)?;
     let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));

@@ -4,6 +4,7 @@
 
 use crate::hdf5::{Id, Library};
 use crate::{session, trace, trace_guard};
+use proftune_settings::setting::Risk;
 use proftune_settings::{CacheConfig, ChunkCache, Settings};
 use proftune_wire::record::Configuration;
 use proftune_wire::session::Counter;
@@ -46,6 +47,7 @@ pub fn configuration_with(mut own: CacheConfig, settings: &Settings) -> Configur
 impl<'a> AccessList<'a> {
     /// `None` if `given` is no file access list.
     pub fn new(library: &'a Library, given: Id) -> Option<Self> {
+        let given = if given == 0 { library.default_file_list().unwrap_or(0) } else { given };
         let id = match given {
             0 => library.empty_access_list()?,
             _ => library.is_list_of_class(given, c"file access").then_some(given)?,
@@ -66,7 +68,7 @@ impl<'a> AccessList<'a> {
         })
     }
 
-    pub fn apply(&mut self, settings: &Settings) -> (Configuration, Tracing) {
+    pub fn apply(&mut self, settings: &Settings, is_writable: bool) -> (Configuration, Tracing) {
         let configuration = configuration_with(self.config.clone(), settings);
         let mut config = configuration.in_force.clone();
         let tracing = self.tracing(&config);
@@ -77,8 +79,12 @@ impl<'a> AccessList<'a> {
             }
         }
         self.set(&config, settings.chunk_cache().laid_over(self.chunk_cache));
-        for (name, bytes) in settings.properties() {
-            self.replaced.extend(self.library.replace_property(self.id, name, &bytes).map(|own| (name, own)));
+        for (setting, value) in settings.entries() {
+            if setting.risk == Risk::OtherWriters && is_writable && !self.library.locks_files(self.id) {
+                session::get().count(Counter::Unlocked);
+            } else if let Some((name, bytes)) = setting.property(value) {
+                self.replaced.extend(self.library.replace_property(self.id, name, &bytes).map(|own| (name, own)));
+            }
         }
         (configuration, tracing)
     }

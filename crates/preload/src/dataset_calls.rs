@@ -38,9 +38,10 @@ unsafe fn open_or_create(
     last_seen::take_last_header();
     let id = real(list.as_ref().map_or(access, |list| list.id));
     let header = last_seen::take_last_header();
-    drop(list);
+    let applied = list.map(|list| list.applied);
     if is_recording() && Library::could_be_dataset(id) {
-        datasets::opened(library, id, header, Handle { name, own, is_new });
+        let is_from_root = name.is_some_and(|name| name.starts_with(b"/")) || Library::could_be_file(place);
+        datasets::opened(library, id, header, Handle { name, is_from_root, own, applied, is_new });
     }
     id
 }

@@ -10,6 +10,7 @@ use proftune_settings::ChunkSettings;
 pub struct DatasetList<'a> {
     library: &'a Library,
     pub id: Id,
+    pub applied: ChunkSettings,
 }
 
 impl<'a> DatasetList<'a> {
@@ -26,7 +27,7 @@ impl<'a> DatasetList<'a> {
         if !has_own && wanted == for_file.chunk_cache() {
             return None;
         }
-        let list = DatasetList { library, id: private_copy(library, given)? };
+        let list = DatasetList { library, id: private_copy(library, given)?, applied: wanted };
         library.set_chunk_settings(list.id, wanted);
         Some(list)
     }
@@ -39,7 +40,7 @@ impl Drop for DatasetList<'_> {
 }
 
 /// As `H5Iget_name` will give it once the dataset is open.
-fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+pub fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
     let start = if *name.first()? == b'/' { Vec::new() } else { group()? };
     let parts = [&start[..], name].into_iter().flat_map(|path| path.split(|&byte| byte == b'/'));
     Some(parts.filter(|part| !matches!(part, [] | [b'.'])).flat_map(|part| b"/".iter().chain(part)).copied().collect())
@@ -47,6 +48,7 @@ fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Ve
 
 /// `H5Oopen` may be given a plain link access list, whose properties a dataset access list has too.
 fn private_copy(library: &Library, given: Id) -> Option<Id> {
+    let given = if given == 0 { library.default_dataset_list().unwrap_or(0) } else { given };
     match given {
         0 => library.empty_dataset_list(),
         _ if library.is_list_of_class(given, c"dataset access") => {

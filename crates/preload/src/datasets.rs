@@ -2,6 +2,7 @@
 //!
 //! SAFETY, throughout: a dataset's identifier has just served in a call that succeeded.
 
+use crate::dataset_list::whole_path;
 use crate::hdf5::{Id, Library};
 use crate::layout::{self, Layout, Storage};
 use crate::lock::Lock;
@@ -19,8 +20,31 @@ use std::sync::Arc;
 pub struct Handle<'a> {
     /// As the program gave it.
     pub name: Option<&'a [u8]>,
+    /// The name starts at the file's root, and not at some group.
+    pub is_from_root: bool,
     pub own: ChunkSettings,
+    /// The settings that went into its access list, if any did.
+    pub applied: Option<ChunkSettings>,
     pub is_new: bool,
+}
+
+/// The first of a dataset's open handles decides its chunk cache, as in HDF5.
+#[derive(Clone, Default)]
+struct FirstOpen {
+    /// The name that it was given, with one slash before each part. It is empty if there was none.
+    path: Vec<u8>,
+    is_from_root: bool,
+    own: ChunkSettings,
+    applied: Option<ChunkSettings>,
+}
+
+impl FirstOpen {
+    /// What sections were matched against, if not the path that HDF5 gives. After an external link they differ.
+    fn opened_as(self, name: &[u8]) -> Option<Vec<u8>> {
+        let is_same =
+            if self.is_from_root || self.path.is_empty() { name == self.path } else { name.ends_with(&self.path) };
+        (!is_same).then_some(self.path)
+    }
 }
 
 enum Name {
@@ -37,8 +61,7 @@ struct Shared {
     name: Name,
     handles: u32,
     is_new: bool,
-    /// From the first of its open handles, as in HDF5.
-    own: ChunkSettings,
+    first: FirstOpen,
     /// Not yet asked for, or `None` if it is not chunked.
     layout: Option<Option<Arc<Layout>>>,
     transfers: u64,
@@ -81,15 +104,25 @@ fn with_shared<R>(place: Place, work: impl FnOnce(&mut Shared) -> Option<R>) -> 
 }
 
 /// `header` is what the trace showed during the open. Without it, a dataset is known by its path or its identifier.
-pub fn opened(library: &Library, id: Id, header: Option<Place>, Handle { name, own, is_new }: Handle) -> Option<Place> {
+pub fn opened(library: &Library, id: Id, header: Option<Place>, given: Handle) -> Option<Place> {
+    let Handle { name, is_from_root, own, applied, is_new } = given;
+    let path = name.and_then(|name| whole_path(name, || Some(Vec::new()))).unwrap_or_default();
     let place = header.or_else(|| {
         let stream = streams::of_file(library, id)?;
         let path = name.map(|given| unsafe { layout::ask_name(library, id, given) }).filter(|path| !path.is_empty());
         let number = path.map_or(id as u64, |path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path));
         Some((stream, NO_ADDRESS | number))
     })?;
-    let fresh =
-        |key| Shared { key, name: Name::None, handles: 0, is_new, own, layout: None, transfers: 0, announced: None };
+    let fresh = |key| Shared {
+        key,
+        name: Name::None,
+        handles: 0,
+        is_new,
+        first: FirstOpen::default(),
+        layout: None,
+        transfers: 0,
+        announced: None,
+    };
     with(|all| {
         all.handles.insert(handle(library, id), place);
         // A new dataset can get the address of one that was deleted, as every anonymous one is when it is closed.
@@ -102,7 +135,9 @@ pub fn opened(library: &Library, id: Id, header: Option<Place>, Handle { name, o
         if let (Name::None | Name::Given(_), Some(name)) = (&shared.name, name) {
             shared.name = Name::Given(name.into());
         }
-        shared.own = if shared.handles == 0 { own } else { shared.own };
+        if shared.handles == 0 {
+            shared.first = FirstOpen { path, is_from_root, own, applied };
+        }
         shared.handles += 1;
         place
     })
@@ -115,7 +150,8 @@ pub fn linked(library: &Library, id: Id, given: &[u8]) -> Option<()> {
         matches!(shared.name, Name::None).then(|| shared.name = Name::Given(given.into()))?;
         Some(shared.announced.as_ref()?.0.clone())
     })?;
-    dataset.name = name_of(library, id, place)?;
+    // It had no name when it was made, so no section was applied to it.
+    (dataset.name, dataset.opened_as) = (name_of(library, id, place)?, Some(Vec::new()));
     streams::write(place.0, Control::Dataset(dataset));
     Some(())
 }
@@ -206,15 +242,20 @@ pub fn transferred(library: &Library, id: Id, space: Id, list: Id, is_write: boo
     let (key, announcement) = with_shared(place, |shared| {
         shared.transfers += 1;
         let is_known = shared.announced.as_ref().is_some_and(|(_, announced)| *announced == bits);
-        Some((shared.key, (!is_known || shared.transfers.is_power_of_two()).then_some(shared.own)))
+        Some((shared.key, (!is_known || shared.transfers.is_power_of_two()).then(|| shared.first.clone())))
     })?;
-    if let Some(own) = announcement.map(|own| own.laid_over(opening.chunk_cache)) {
+    if let Some(first) = announcement {
+        let own = first.own.laid_over(opening.chunk_cache);
         let axes = layout.chunk.iter().zip(&selection.lengths).zip(selection.extents());
         let axes = axes.map(|((&chunk, &length), selected)| [chunk, length, selected]).collect();
         let (name, Layout { element_size, filter, .. }) = (name_of(library, id, place).unwrap_or_default(), &*layout);
-        let in_force = session::get().settings.for_name(&opening.path).for_dataset(&name).chunk_cache().laid_over(own);
+        let in_force = first
+            .applied
+            .unwrap_or_else(|| session::get().settings.for_name(&opening.path).chunk_cache())
+            .laid_over(own);
         let dataset = Box::new(Dataset {
             key,
+            opened_as: first.opened_as(&name),
             name,
             element_size: *element_size,
             filter: *filter,

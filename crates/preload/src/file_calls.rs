@@ -43,7 +43,7 @@ pub unsafe fn open(
     };
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
     let settings = session.settings_for(path, list.is_parallel);
-    let (configuration, tracing) = list.apply(&settings);
+    let (configuration, tracing) = list.apply(&settings, flags & WRITING != 0);
     let (file, stream) = if tracing == Tracing::Off {
         (real(list.id), None)
     } else {

@@ -26,6 +26,8 @@ macro_rules! library {
             $(pub $private: Option<unsafe extern "C" fn $private_parameters -> $private_result>,)*
             pub object: Object,
             pub release: Release,
+            /// Where the identifiers of the default file and dataset access lists may be.
+            pub default_lists: [[usize; 2]; 2],
             /// Whether `release` was checked, so that its private functions may be called and hooked.
             pub is_checked: bool,
             /// A private hook has run. None does in a build that binds its own calls directly.
@@ -52,6 +54,9 @@ macro_rules! library {
                     $($private: unsafe { function(symbol(handle, c_name!($private))) }.filter(|_| release.is_checked()),)*
                     object,
                     release,
+                    // A copy relocation moves such a variable into the program, and leaves the library's own unset.
+                    default_lists: [c"H5P_LST_FILE_ACCESS_ID_g", c"H5P_LST_DATASET_ACCESS_ID_g"]
+                        .map(|name| [handle, libc::RTLD_DEFAULT].map(|scope| symbol(scope, name))),
                     is_checked: release.is_checked(),
                     is_hooked_inside: AtomicBool::new(false),
                     is_traceable: OnceBool::new(),

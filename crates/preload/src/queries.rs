@@ -18,8 +18,12 @@ const CHUNK_PROPERTIES: [&CStr; 3] = [c"rdcc_nbytes", c"rdcc_nslots", c"rdcc_w0"
 // SAFETY, for every call below: the signatures are HDF5's, and the pointers are to live values of the right size.
 impl Library {
     /// An identifier's top byte is its type, and files are type 1.
+    pub fn could_be_file(id: Id) -> bool {
+        id >> 56 == 1
+    }
+
     pub fn is_file(&self, id: Id) -> bool {
-        id >> 56 == 1 && unsafe { (self.H5Iis_valid)(id) } > 0
+        Self::could_be_file(id) && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
     /// Datasets are type 5.
@@ -45,11 +49,42 @@ impl Library {
         Some(unsafe { (self.H5Pdecode)([0, 6, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
 
+    /// The list that `H5P_DEFAULT` stands for, which a program can change before HDF5 2.
+    pub fn default_file_list(&self) -> Option<Id> {
+        self.default_list(self.default_lists[0], c"file access")
+    }
+
+    pub fn default_dataset_list(&self) -> Option<Id> {
+        self.default_list(self.default_lists[1], c"dataset access")
+    }
+
+    fn default_list(&self, addresses: [usize; 2], class_name: &CStr) -> Option<Id> {
+        // The variables are set when the library starts, which any call sees to.
+        unsafe { (self.H5Iis_valid)(0) };
+        let ids = addresses.into_iter().filter_map(|address| unsafe { (address as *const Id).as_ref() }).copied();
+        ids.filter(|&id| id > 0).find(|&id| self.is_list_of_class(id, class_name))
+    }
+
+    /// Whether HDF5 will keep other processes from a file that is opened with this list.
+    pub fn locks_files(&self, list: Id) -> bool {
+        let (name, mut locks) = (c"use_file_locking".as_ptr(), [1u8; 8]);
+        match std::env::var("HDF5_USE_FILE_LOCKING").as_deref() {
+            Ok("FALSE" | "0") => false,
+            Ok("TRUE" | "1" | "BEST_EFFORT") => true,
+            _ => unsafe {
+                (self.H5Pexist)(list, name) <= 0
+                    || (self.H5Pget)(list, name, locks.as_mut_ptr().cast()) < 0
+                    || locks[0] != 0
+            },
+        }
+    }
+
     pub fn is_list_of_class(&self, list: Id, class_name: &CStr) -> bool {
         // The number of the type differs between versions.
         let Some(sample) = self.empty_access_list() else { return false };
         unsafe {
-            let is_list = (self.H5Iis_valid)(list) > 0 && (self.H5Iget_type)(list) == (self.H5Iget_type)(sample);
+            // `H5Iis_valid` would deny the library's own default lists.
+            let is_list = (self.H5Iget_type)(list) == (self.H5Iget_type)(sample);
             (self.H5Pclose)(sample);
             if !is_list {
                 return false;
@@ -127,14 +162,14 @@ impl Library {
         size > 0 || matches!(config, [_, flags, ..] if flags & 0xff != 0)
     }
 
-    /// Of a file access list.
+    /// `list` must be a file access list.
     pub fn chunk_cache_of(&self, list: Id) -> ChunkCache {
         let mut cache = ChunkCache::default();
         unsafe { (self.H5Pget_cache)(list, &mut 0, &mut cache.nslots, &mut cache.nbytes, &mut cache.w0) };
         cache
     }
 
-    /// Of a dataset access list. `H5Pget_chunk_cache` would hide which fields are left to the file.
+    /// `list` must be a dataset access list. `H5Pget_chunk_cache` would hide which fields are left to the file.
     pub fn chunk_settings_of(&self, list: Id) -> ChunkSettings {
         let [nbytes, nslots, w0] = CHUNK_PROPERTIES.map(|name| {
             let mut word = u64::MAX;

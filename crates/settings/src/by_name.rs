@@ -1,7 +1,9 @@
 //! Getting and giving settings by name, and building sections.
 
 use crate::setting::Scope;
+use crate::value::Kind;
 use crate::{Error, Settings, spelling};
+use toml::Spanned;
 use toml::de::DeValue;
 
 /// The settings reach the program in one environment variable.
@@ -21,7 +23,9 @@ impl Settings {
     /// Fields that depend on each other can be set in any order. [`Settings::validate`] judges them together.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
         let setting = spelling::setting(name).map_err(Error::Argument)?;
-        let value = spelling::value(setting, &DeValue::String(value.into()), &format!("{value:?}"));
+        let number = DeValue::parse(value.trim()).ok().map(Spanned::into_inner);
+        let number = number.filter(|parsed| setting.kind != Kind::Path && (parsed.is_integer() || parsed.is_float()));
+        let value = spelling::value(setting, &number.unwrap_or(DeValue::String(value.into())), &format!("{value:?}"));
         self.values.insert(setting, value.map_err(Error::Argument)?);
         Ok(())
     }
@@ -50,6 +54,9 @@ impl Settings {
         if let Some((setting, _)) = section.entries().find(|(setting, _)| setting.scope != Scope::Dataset) {
             return Err(Error::Argument(format!("{} is set for a whole file, not for datasets", setting.name)));
         }
+        // A dataset's path always starts at the root, which h5py's users leave out.
+        let is_relative = pattern.contains('/') && !pattern.starts_with(['/', '*']);
+        let pattern = &if is_relative { format!("/{pattern}") } else { pattern.into() };
         self.check_room(&self.datasets, pattern, section)?;
         self.datasets.push((pattern.into(), section.clone()));
         Ok(())
@@ -60,6 +67,11 @@ impl Settings {
         if count > MOST_SECTIONS || pattern.len() > LONGEST_PATTERN || pattern.contains(char::is_control) {
             return Err(Error::Argument(format!(
                 "a file may have {MOST_SECTIONS} sections, with patterns of {LONGEST_PATTERN} printable bytes"
+            )));
+        }
+        if pattern.ends_with('/') || pattern.is_empty() {
+            return Err(Error::Argument(format!(
+                "nothing can match {pattern:?}; write \"{pattern}*\" for all that is there"
             )));
         }
         match siblings.iter().any(|(earlier, _)| earlier == pattern) {

@@ -4,7 +4,7 @@ use crate::settings::Settings;
 use std::ffi::CString;
 use std::path::Path;
 
-/// A pattern is the shell's. One with no slash is for the last part of a path, and one with a slash for all of it.
+/// A pattern is the shell's, but `*` matches a slash too. One with no slash is for the last part of a path, and one with a slash for all of it.
 fn matches(pattern: &str, path: &[u8]) -> bool {
     let name = path.rsplit(|&byte| byte == b'/').next().filter(|_| !pattern.contains('/')).unwrap_or(path);
     let (Ok(pattern), Ok(name)) = (CString::new(pattern), CString::new(name)) else { return false };
@@ -29,7 +29,7 @@ impl Settings {
 
     /// The settings for one dataset, by its whole path in its file. Call it on the result of [`Settings::for_file`].
     pub fn for_dataset(&self, path: impl AsRef<[u8]>) -> Settings {
-        let section = first_match(&self.datasets, path.as_ref());
+        let section = first_match(&self.datasets, path.as_ref()).filter(|_| !path.as_ref().is_empty());
         Settings { datasets: Vec::new(), ..self.under(section.unwrap_or(&Settings::default())) }
     }
 

@@ -47,7 +47,10 @@ pub enum Call {
 pub enum Risk {
     None,
     /// Some builds and modes of HDF5 refuse it. Code goes on without it then, and never sets its property directly.
-    Refused,
+    NotInEveryBuild,
+    /// It can overwrite what another process writes to the same file, so the preload leaves it out where file locking
+    /// does not keep such processes away.
+    OtherWriters,
 }
 
 impl Setting {
@@ -80,7 +83,9 @@ impl Setting {
 
     /// The name and bytes that `H5Pset` takes for this value, if it may be applied that way.
     pub fn property(&self, value: &Value) -> Option<(&'static CStr, Vec<u8>)> {
-        let (Call::Setter { property, .. }, Risk::None) = (&self.call, self.risk) else { return None };
+        let (Call::Setter { property, .. }, Risk::None | Risk::OtherWriters) = (&self.call, self.risk) else {
+            return None;
+        };
         let bytes = match *value {
             Value::Flag(set) => vec![set.into()],
             Value::Integer(bytes) if self.kind == Kind::Size => usize::try_from(bytes).ok()?.to_ne_bytes().into(),

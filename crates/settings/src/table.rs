@@ -59,7 +59,7 @@ pub static SETTINGS: &[Setting] = &[
         most: None,
         scope: Scope::File,
         call: Call::Setter { function: "H5Pset_evict_on_close", property: c"evict_on_close_flag", h5py: None },
-        risk: Risk::Refused,
+        risk: Risk::NotInEveryBuild,
     },
     Setting {
         name: "rdcc_nbytes",
@@ -96,7 +96,7 @@ pub static SETTINGS: &[Setting] = &[
             property: c"sieve_buf_size",
             h5py: Some("set_sieve_buf_size"),
         },
-        risk: Risk::None,
+        risk: Risk::OtherWriters,
     },
 ];
 

@@ -14,6 +14,8 @@ const KIND: destination::Kind = destination::Kind::Settings(|text| Settings::par
 const FORMAT: i128 = 1;
 const FILES: &str = "files";
 const DATASETS: &str = "datasets";
+const QUOTE_PATTERNS: &str =
+    r#"a pattern goes in quotes, as in [files."*.h5"], [datasets."/group/name"] or [files."*.h5".datasets."name"]"#;
 const LARGEST_FILE: u64 = 1 << 20;
 
 impl Settings {
@@ -100,8 +102,11 @@ struct Source<'a> {
 fn parse(text: &str, origin: &str) -> Result<Settings, Error> {
     let source = Source { text, origin };
     let table = DeTable::parse(text).map_err(|error| {
-        let message = format!("this is not TOML ({}); write lines such as max_size = \"8MiB\"", error.message());
-        source.fault(error.span().map_or(0, |span| span.start), message)
+        let at = error.span().map_or(0, |span| span.start);
+        let is_heading =
+            text.lines().nth(source.line_at(at) - 1).is_some_and(|line| line.trim_start().starts_with('['));
+        let remedy = if is_heading { QUOTE_PATTERNS } else { "write lines such as max_size = \"8MiB\"" };
+        source.fault(at, format!("this is not TOML ({}); {remedy}", error.message()))
     })?;
     // A newer format is the likelier cause of an unknown key, so it is reported first.
     let mut formats = named(table.get_ref(), "format");
@@ -129,9 +134,9 @@ impl Source<'_> {
 
     /// Those of one table, with the sections whose keys are among `other_keys`.
     fn settings(&self, table: &DeTable, other_keys: &[&str], outer: &Settings) -> Result<Settings, Error> {
-        let mut settings = self.values(table, other_keys, outer)?;
+        let mut settings = self.values(table, other_keys, Some(outer))?;
         for (at, pattern, section) in self.sections(table, DATASETS)? {
-            let section = self.values(section, &[], &Settings::default())?;
+            let section = self.values(section, &[], None)?;
             settings.add_dataset_section(pattern, &section).map_err(|error| self.fault(at, error.to_string()))?;
         }
         for (at, pattern, section) in self.sections(table, FILES)? {
@@ -163,8 +168,8 @@ impl Source<'_> {
         Ok(sections)
     }
 
-    /// Those of one table, but for the keys in `skipped`. HDF5 must accept them over `outer`.
-    fn values(&self, table: &DeTable, skipped: &[&str], outer: &Settings) -> Result<Settings, Error> {
+    /// Those of one table, but for the keys in `skipped`. HDF5 must accept them over any `outer`.
+    fn values(&self, table: &DeTable, skipped: &[&str], outer: Option<&Settings>) -> Result<Settings, Error> {
         let mut pairs: Vec<_> = table.iter().collect();
         pairs.sort_by_key(|(key, _)| key.span().start);
         let (mut settings, mut offsets) = (Settings::default(), BTreeMap::new());
@@ -174,7 +179,7 @@ impl Source<'_> {
                 continue;
             }
             let setting = spelling::setting(&name).map_err(|message| match value.get_ref().is_table() {
-                true => self.fault(at, format!("there is no section [{name}]; the fields go at the top of the file, or under [{FILES}.\"PATTERN\"] or [{DATASETS}.\"PATTERN\"]")),
+                true => self.fault(at, format!("there is no section [{name}] here; the fields go at the top of the file or in a section, and {QUOTE_PATTERNS}")),
                 false => self.fault(at, message),
             })?;
             if let Some(first) = offsets.insert(setting.name, at) {
@@ -185,6 +190,7 @@ impl Source<'_> {
                 spelling::value(setting, value.get_ref(), written).map_err(|message| self.fault(at, message))?;
             settings.values.insert(setting, value);
         }
+        let Some(outer) = outer else { return Ok(settings) };
         outer.under(&settings).applied_to(&CacheConfig::default()).map_err(|violation| {
             let at = offsets.get(violation.field()).or_else(|| offsets.get(violation.related_field()?));
             let line = self.line_at(at.or(offsets.values().min()).copied().unwrap_or(0));

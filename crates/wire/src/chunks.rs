@@ -32,6 +32,8 @@ pub struct Dataset {
     /// What the program asked for, and what it got.
     pub own: ChunkCache,
     pub in_force: ChunkCache,
+    /// The path that sections for datasets were matched against, where that is not `name`. An empty one matches none.
+    pub opened_as: Option<Vec<u8>>,
 }
 
 /// The part of a transfer that falls in one chunk.
@@ -67,6 +69,7 @@ impl Dataset {
         let caches =
             [self.own, self.in_force].map(|cache| [cache.nbytes, cache.nslots, cache.w0.to_bits().swap_bytes()]);
         head.iter().chain(caches.as_flattened()).chain(self.axes.as_flattened()).for_each(|&number| put(out, number));
+        self.opened_as.as_ref().inspect(|path| put_bytes(out, path));
     }
 
     pub fn decode(input: &mut Cursor, version: u8) -> Option<Self> {
@@ -82,7 +85,8 @@ impl Dataset {
             w0: f64::from_bits(w0.swap_bytes()),
         });
         let axes = (0..rank).map(|_| triple()).collect::<Option<_>>()?;
-        Some(Dataset { key, name, element_size, filter, sieve_size, axes, own, in_force })
+        let opened_as = if version > 1 && !input.0.is_empty() { Some(input.bytes()?.into()) } else { None };
+        Some(Dataset { key, name, element_size, filter, sieve_size, axes, own, in_force, opened_as })
     }
 }
 

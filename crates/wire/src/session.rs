@@ -50,6 +50,8 @@ pub enum Counter {
     Untraced,
     /// Processes whose recording stopped because a signal handler broke into it.
     Interrupted,
+    /// Opens for writing without file locking, at which a setting that other writers could suffer from was left out.
+    Unlocked,
 }
 
 /// What a timed call did.
@@ -61,7 +63,7 @@ pub enum Timed {
 }
 
 const COUNTERS: usize = 16;
-/// Of times, by powers of two.
+/// Times are sorted into this many classes, by powers of two.
 pub const CLASSES: usize = 32;
 
 impl Timed {

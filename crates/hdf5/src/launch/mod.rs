@@ -145,6 +145,11 @@ impl<'a> Launch<'a> {
                 "the settings were not applied to a parallel file, because ranks on other hosts may lack them, and would then hang; give proftune the launcher's own command and a cache folder that all hosts see, or put proftune after the launcher",
             ),
             (
+                Counter::Unlocked,
+                "open",
+                "a buffer's size was not applied to a file that is written without file locking, where it could overwrite what another process writes",
+            ),
+            (
                 Counter::Unevicted,
                 "file",
                 "evict_on_close was not applied: HDF5 does not allow it under MPI or single-writer access, and a build that binds its own calls directly needs H5Pset_evict_on_close in the program",

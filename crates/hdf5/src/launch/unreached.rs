@@ -29,6 +29,12 @@ pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> Stri
             program.display()
         );
     }
+    if programs.iter().any(|program| program.ends_with("proftune")) {
+        return format!(
+            "the program was started by a second proftune, which took it over; give its settings to {} instead",
+            mention::call("record")
+        );
+    }
     let name = name.display();
     if loaded {
         format!(

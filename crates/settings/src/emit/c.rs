@@ -31,8 +31,10 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config.{name} = {literal};"),
         (Call::ChunkCache, _) => format!("{name} = {literal};"),
-        (Call::Setter { function, .. }, Risk::None) => format!("if ({function}(fapl, {literal}) < 0) return -1;"),
-        (Call::Setter { function, .. }, Risk::Refused) => {
+        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
+            format!("if ({function}(fapl, {literal}) < 0) return -1;")
+        }
+        (Call::Setter { function, .. }, Risk::NotInEveryBuild) => {
             format!("H5E_BEGIN_TRY {{ {function}(fapl, {literal}); }} H5E_END_TRY /* Some builds of HDF5 refuse it. */")
         }
     };

@@ -57,8 +57,10 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config%{name} = {literal}"),
         (Call::ChunkCache, _) => format!("{name} = {literal}"),
-        (Call::Setter { function, .. }, Risk::None) => format!("if ({function}(fapl, {literal}) < 0) return"),
-        (Call::Setter { function, .. }, Risk::Refused) => {
+        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
+            format!("if ({function}(fapl, {literal}) < 0) return")
+        }
+        (Call::Setter { function, .. }, Risk::NotInEveryBuild) => {
             format!("unused = {function}(fapl, {literal}) ! Some builds of HDF5 refuse it.")
         }
     };

@@ -34,8 +34,10 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config.{name}({literal});"),
         (Call::ChunkCache, _) => format!("{name}.put({literal});"),
-        (Call::Setter { function, .. }, Risk::None) => format!("if ({function}(fapl, {literal}) < 0) return -1;"),
-        (Call::Setter { function, .. }, Risk::Refused) => {
+        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
+            format!("if ({function}(fapl, {literal}) < 0) return -1;")
+        }
+        (Call::Setter { function, .. }, Risk::NotInEveryBuild) => {
             format!("{function}(fapl, {literal}); // Some builds of HDF5 refuse it.")
         }
     };

@@ -15,7 +15,7 @@ pub(super) const SYNTAX: Syntax = Syntax {
     declaration: |_| None,
     branch: |is_first, pattern, subject| {
         let start = if is_first { "if" } else { "elif" };
-        format!("{start} fnmatch.fnmatchcase({subject}, {}):", serde_json::json!(pattern))
+        format!("{start} fnmatch.fnmatchcase({subject}, {}):", serde_json::json!(for_fnmatch(pattern)))
     },
     nothing: Some("pass"),
     end: None,
@@ -38,4 +38,15 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
         Value::Bytes(_) => return None,
     };
     Some(format!("{table}[\"{key}\"] = {literal}{}", remark(setting, value, "  # ", "")))
+}
+
+/// Python negates a set with `!` alone, where the C library also takes `^`.
+fn for_fnmatch(pattern: &str) -> String {
+    let Some((before, rest)) = pattern.split_once('[') else { return pattern.into() };
+    let (sign, members) = rest.strip_prefix(['^', '!']).map_or(("", rest), |members| ("!", members));
+    // A `]` that comes first is a member.
+    match members.char_indices().skip(1).find(|&(_, letter)| letter == ']') {
+        Some((end, _)) => format!("{before}[{sign}{}{}", &members[..=end], for_fnmatch(&members[end + 1..])),
+        None => pattern.into(),
+    }
 }
