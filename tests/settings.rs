@@ -35,10 +35,13 @@ fn assert_every_route_applies(libraries: &[Hdf5], line: &str, getter: &str, c_ty
     // Programs look for the library by its SONAME.
     let built = Path::new(PROFTUNE).with_file_name("deps/libproftune.so");
     std::os::unix::fs::symlink(built, folder.path("libproftune.so.0")).unwrap();
+    // With `-lgfortran`, an old release's folder would supply its own.
+    let runtime = folder.run(&["gfortran", "-print-file-name=libgfortran.so"]);
+    let fortran = format!("-DEMITTED_FORTRAN tuned.o settings_probe.o {runtime}");
     let routes = [
         ("", &[PROFTUNE, "run", "--config", "probe.toml", "--"][..]),
         ("-DEMITTED_C=\"tuned.c\" -I.", &[]),
-        ("-DEMITTED_FORTRAN tuned.o settings_probe.o -lgfortran", &[]),
+        (&fortran, &[]),
         ("-DHEADER libproftune.so.0 -Wl,-rpath,.", &[]),
     ];
     for (library, (route, prefix)) in libraries.iter().flat_map(|library| routes.map(|route| (library, route))) {
