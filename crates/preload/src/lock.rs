@@ -9,7 +9,7 @@ const FREE: usize = 0;
 const POISONED: usize = 1;
 
 const YIELDS: u32 = 200;
-/// Of a millisecond each. They are counted and not timed, so a stopped process loses none.
+/// A waiter gives up after this many sleeps of a millisecond. A deadline would also expire while the process is stopped.
 const SLEEPS: u32 = 10_000;
 
 pub struct Lock<T> {

@@ -28,7 +28,7 @@ pub struct Session {
     pub settings: Settings,
     pub rank: Option<Rank>,
     /// Some ranks of the job are on other hosts, and nothing says that they got the settings.
-    pub may_be_alone: bool,
+    pub peers_may_lack_settings: bool,
     notes: Option<PathBuf>,
     tally: Option<&'static Tally>,
 }
@@ -65,14 +65,14 @@ fn from_environment() -> Session {
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
         settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
         rank,
-        may_be_alone: rank.and(Task::own()).is_some_and(may_be_alone),
+        peers_may_lack_settings: rank.and(Task::own()).is_some_and(peers_may_lack_settings),
         notes: file(NOTES_EXTENSION),
         tally: file(TALLY_EXTENSION).and_then(|path| map_tally(&path)),
     }
 }
 
 /// Whether ranks on other hosts may lack the recorder or its settings.
-fn may_be_alone(task: Task) -> bool {
+fn peers_may_lack_settings(task: Task) -> bool {
     let is_set = |name| std::env::var_os(name).is_some();
     match is_set(ONE_HOST_VARIABLE) {
         true => task.spans_hosts() != Some(false),
@@ -113,7 +113,7 @@ impl Session {
     /// Parallel HDF5 can hang unless every rank has the same configuration.
     pub fn settings_for(&self, path: &[u8], is_parallel: bool) -> Settings {
         let settings = self.settings.for_name(path);
-        if is_parallel && self.may_be_alone && !settings.is_empty() {
+        if is_parallel && self.peers_may_lack_settings && !settings.is_empty() {
             self.count(Counter::Unforwarded);
             return Settings::default();
         }
