@@ -3,6 +3,7 @@
 use crate::common::*;
 use serde_json::Value;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Output;
 
 /// As in `hazards.c`.
@@ -42,6 +43,32 @@ fn a_fork_does_not_hang_on_the_programs_own_fork_handler() {
 }
 
 #[test]
+fn a_fork_does_not_wait_on_a_handler_that_a_librarys_constructor_registered() {
+    const SOURCE: &str = "tests/programs/fork_handler.c";
+    let library = compile(SOURCE, &["-DLIBRARY", "-shared", "-fPIC", "-pthread"].map(Into::into));
+    let program =
+        compile(SOURCE, &[system_library().flags, vec![library, "-pthread".into(), "-rdynamic".into()]].concat());
+    let folder = Folder::new();
+    succeed(&mut folder.proftune("record --out recording", &[&program]));
+    assert_eq!(self_checks(&folder.json("replay recording", &[])), ["exact"]);
+}
+
+#[test]
+fn an_open_file_is_checked_at_exit_only_where_that_cannot_hang() {
+    for library in libraries() {
+        for (hazard, check) in [
+            ("exit_while_held", "unchecked"),
+            ("exit_in_child", "unchecked"),
+            ("exit_unhandled", "exact"),
+            ("exit_and_join", "exact"),
+            ("exit_beside_thread", "exact"),
+        ] {
+            assert_eq!(self_checks(&record_hazard(&library, hazard, 0).1), [check], "{hazard} on {}", library.name);
+        }
+    }
+}
+
+#[test]
 fn a_child_that_is_forked_while_another_thread_records_starts_afresh() {
     assert_whole("fork_under_lock", 3, 1 + READS + 2);
 }
@@ -76,9 +103,36 @@ fn plugin(library: &Hdf5) -> String {
     compile("tests/programs/plugin.c", &[&library.flags[..], &["-shared".into(), "-fPIC".into()]].concat())
 }
 
-/// Runs the host alone, under `run` and under `record`. Only the size of the cache may differ in what it prints.
+/// A plugin with a copy of the system's library, under another SONAME and with other symbol versions.
+fn plugin_with_copy(folder: &Folder) -> String {
+    let flags = system_library().flags;
+    let folders = flags.iter().filter_map(|flag| flag.strip_prefix("-L"));
+    let original = folders.map(|folder| Path::new(folder).join("libhdf5.so")).find(|path| path.exists()).unwrap();
+    let mut bytes = std::fs::read(original).unwrap();
+    // The two names of a version have the same ELF hash, which the version tables store.
+    for (old, new) in [(b"libhdf5_ser", b"libhdf5_two"), (b"HDF5_SERIAL", b"HDF5_SERJ1L")] {
+        let places = Vec::from_iter((0..bytes.len()).filter(|&at| bytes[at] == old[0] && bytes[at..].starts_with(old)));
+        assert!(!places.is_empty());
+        places.into_iter().for_each(|place| bytes[place..][..new.len()].copy_from_slice(new));
+    }
+    folder.write("copy.so", bytes);
+    let listing = folder.run(&["objdump", "-p", "copy.so"]);
+    let soname = listing.split_whitespace().skip_while(|&word| word != "SONAME").nth(1).unwrap();
+    std::fs::rename(folder.path("copy.so"), folder.path(soname)).unwrap();
+    let headers = Vec::from_iter(flags.iter().filter(|flag| flag.starts_with("-I")).cloned()).join(" ");
+    let flags = format!("{headers} {soname} -Wl,-rpath,$ORIGIN -O2 -shared -fPIC -o plugin.so");
+    folder.build("cc", &flags, &[format!("{ROOT}/tests/programs/plugin.c")]);
+    folder.path("plugin.so").display().to_string()
+}
+
 fn check_host(mode: &str, plugins: &[String]) -> Value {
-    let host = compile("tests/programs/plugin_host.c", &["-pthread", "-rdynamic", "-ldl"].map(Into::into));
+    check_linked_host(&[], mode, plugins)
+}
+
+/// Runs the host alone, under `run` and under `record`. Only the size of the cache may differ in what it prints.
+fn check_linked_host(linked: &[String], mode: &str, plugins: &[String]) -> Value {
+    let flags = ["-pthread", "-rdynamic", "-ldl", "-Wl,--no-as-needed"].map(Into::into);
+    let host = compile("tests/programs/plugin_host.c", &[&flags, linked].concat());
     let (folder, program) = (Folder::new(), [&host, mode].into_iter().chain(plugins.iter().map(String::as_str)));
     let program = Vec::from_iter(program);
     let alone = folder.run(&program);
@@ -91,10 +145,33 @@ fn check_host(mode: &str, plugins: &[String]) -> Value {
 
 #[test]
 fn plugins_are_unloaded_and_each_reaches_its_own_library() {
+    let folder = Folder::new();
     // Older builds would clash over their own dependencies, with or without the preload.
-    let plugins = [libraries().pop().unwrap(), system_library()].map(|library| plugin(&library));
+    let plugins = [plugin(&libraries().pop().unwrap()), plugin_with_copy(&folder)];
     let replay = check_host("local", &[&plugins[..], &plugins].concat());
     assert_eq!(self_checks(&replay), vec!["exact"; 2 * plugins.len()]);
+}
+
+/// The two libraries are loaded with the program, or the second or both of them later.
+fn check_both_orders(first: String, second: String) {
+    for plugins in [[first.clone(), second.clone()], [second, first]] {
+        for linked in [&plugins[..], &plugins[..1], &[]] {
+            assert_eq!(self_checks(&check_linked_host(linked, "together", &plugins)), ["exact"; 2], "{linked:?}");
+        }
+    }
+}
+
+#[test]
+fn symbol_versions_keep_two_libraries_in_the_global_scope_apart() {
+    let folder = Folder::new();
+    check_both_orders(plugin(&system_library()), plugin_with_copy(&folder));
+}
+
+#[test]
+#[ignore = "needs Open MPI"]
+fn a_program_may_use_both_the_serial_and_the_parallel_build() {
+    let flags = [package_flags("hdf5-openmpi"), package_flags("ompi-c"), vec!["-shared".into(), "-fPIC".into()]];
+    check_both_orders(plugin(&system_library()), compile("tests/programs/plugin.c", &flags.concat()));
 }
 
 #[test]

@@ -209,6 +209,35 @@ static void nested(void) {
     CHECK(errno == EDOM);
 }
 
+static herr_t wait_in_callback(hid_t group, const char *name, const H5L_info_t *info, void *unused) {
+    return (void)group, (void)name, (void)info, (void)unused, stall(), 1;
+}
+
+static void *iterate(void *unused) {
+    H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, wait_in_callback, NULL);
+    return unused;
+}
+
+static pthread_t worker;
+static void hold_hdf5(void) { open_data(), worker = start(iterate, NULL), sem_wait(&arrived); }
+static void join_worker(void) { sem_post(&go_on), pthread_join(worker, NULL); }
+
+static void exit_unhandled(void) { H5dont_atexit(), open_data(); }
+static void exit_while_held(void) { H5dont_atexit(), hold_hdf5(); }
+
+/* The program's handler runs before HDF5's, and lets the other thread leave the library. */
+static void exit_and_join(void) { H5open(), atexit(join_worker), hold_hdf5(); }
+
+static void *idle(void *unused) { return stall(), unused; }
+static void exit_beside_thread(void) { open_data(), start(idle, NULL); }
+
+static void exit_in_child(void) {
+    H5dont_atexit(), hold_hdf5();
+    pid_t child = fork();
+    if (!child) alarm(5), exit(0);
+    await_success(child);
+}
+
 static void make_data(void) { make("data.h5"); }
 
 int main(int argc, char **argv) {
@@ -217,7 +246,8 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } hazards[] = {S(make_data),     S(threads),         S(fork_with_own_lock), S(fork_under_lock), S(exit_in_transfer),
-                   S(exit_in_trace), S(hdf5_in_handler), S(cancelled),          S(nested)};
+                   S(exit_in_trace), S(hdf5_in_handler), S(cancelled),          S(nested),          S(exit_unhandled),
+                   S(exit_while_held), S(exit_and_join), S(exit_beside_thread), S(exit_in_child)};
     /* A hang ends as a failure. */
     alarm(30);
     sem_init(&arrived, 0, 0), sem_init(&go_on, 0, 0);

@@ -1,4 +1,4 @@
-/* Loads and unloads builds of plugin.c: `plugin_host (local | global | busy_loader | forks) PLUGIN...`. */
+/* Loads and unloads builds of plugin.c: `plugin_host (local | global | together | busy_loader | forks) PLUGIN...`. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
@@ -44,6 +44,19 @@ static void use_and_unload(const char *path, int scope) {
     void *plugin = load(path, scope);
     CHECK(finish(create("plugin.h5")) >= 0 && !dlclose(plugin));
     puts("closed");
+}
+
+/* Each plugin's file stays open while the later plugins are loaded and used. */
+static void together(char **paths) {
+    if (!*paths) return;
+    char name[32];
+    static int count;
+    snprintf(name, sizeof name, "%d.h5", count++);
+    load(*paths, RTLD_GLOBAL);
+    int (*own_finish)(int64_t) = finish, (*own_touch)(int64_t) = touch;
+    int64_t own = create(name);
+    together(paths + 1);
+    CHECK(own_touch(own) && own_finish(own) >= 0);
 }
 
 static void *load_locally(void *path) { return load(path, RTLD_LOCAL); }
@@ -99,6 +112,7 @@ int main(int argc, char **argv) {
     /* A hang ends as a failure. */
     alarm(30);
     sem_init(&arrived, 0, 0), sem_init(&go_on, 0, 0);
+    if (!strcmp(argv[1], "together")) return together(argv + 2), 0;
     for (int i = 2; i < argc; i++) {
         if (!strcmp(argv[1], "busy_loader")) busy_loader(argv[i]);
         else if (!strcmp(argv[1], "forks")) forks(argv[i]);

@@ -5,7 +5,7 @@ use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Text;
 use crate::queries::SINGLE_WRITER;
 use crate::streams::{self, Opening};
-use crate::{callers, datasets, nesting, session};
+use crate::{callers, datasets, exit, session};
 use proftune_settings::CacheConfig;
 use proftune_wire::record::{Control, FileInfo};
 use proftune_wire::session::Counter;
@@ -89,8 +89,7 @@ pub unsafe fn open(
     session.count(Counter::Opens);
     if !library.has_opened_a_file.swap(true, Relaxed) {
         session.note_library(library.object.path.to_bytes());
-        // SAFETY: the preload is never unloaded. Registered after the library's own handler, this one runs before it.
-        session::is_recording().then(|| unsafe { libc::atexit(at_exit) });
+        session::is_recording().then(exit::register);
     }
     file
 }
@@ -174,28 +173,9 @@ pub fn release(library: &Library, id: Id, real: impl FnOnce() -> c_int) -> c_int
 pub fn close_all(library: &Library, real: impl FnOnce() -> Status) -> Status {
     let own = Vec::from_iter(streams::all().into_iter().filter(|(_, opening)| std::ptr::eq(opening.library, library)));
     if !own.is_empty() {
-        checkpoint_open_files(library);
+        streams::checkpoint_open_files(library);
     }
     let status = real();
     own.iter().filter(|(_, opening)| !opening.is_traced()).for_each(|&(stream, _)| datasets::end_stream(stream));
     status
-}
-
-fn checkpoint_open_files(library: &Library) {
-    for file in library.open_files() {
-        stream_of(library, file).and_then(|stream| streams::write_state(library, stream, file, Control::Checkpoint));
-    }
-}
-
-extern "C" fn at_exit() {
-    // A signal handler that exits may have interrupted the preload, or one of its calls into HDF5.
-    if nesting::is_nested() {
-        return;
-    }
-    nesting::own_code(|| {
-        let mut libraries = Vec::from_iter(streams::all().into_iter().map(|(_, opening)| opening.library));
-        libraries.sort_by_key(|&library| std::ptr::from_ref(library));
-        libraries.dedup_by_key(|library| std::ptr::from_ref(*library));
-        libraries.into_iter().for_each(checkpoint_open_files);
-    });
 }

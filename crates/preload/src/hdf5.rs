@@ -41,10 +41,10 @@ macro_rules! library {
             /// `None` before 1.10, where identifiers have 32 bits.
             ///
             /// # Safety
-            /// `handle` must lead to the libhdf5 that `object` is.
-            pub unsafe fn load(handle: *mut c_void, object: Object) -> Option<Library> {
+            /// `scope`, where the program found it, and `handle` must lead to the libhdf5 that `object` is.
+            pub unsafe fn load(scope: *mut c_void, handle: *mut c_void, object: Object) -> Option<Library> {
                 let get_version: unsafe extern "C" fn(&mut c_uint, &mut c_uint, &mut c_uint) -> Status =
-                    unsafe { function(symbol(handle, c"H5get_libversion")) }?;
+                    unsafe { function(symbol(scope, c"H5get_libversion")) }?;
                 let [mut major, mut minor, mut patch] = [0; 3];
                 unsafe { get_version(&mut major, &mut minor, &mut patch) };
                 let release = Release([major, minor, patch]);

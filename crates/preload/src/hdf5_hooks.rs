@@ -12,7 +12,7 @@ use crate::hdf5::{Buffer, Id, Library, Status};
 use crate::interpose::{Text, Word, function};
 use crate::{dataset_calls as sets, file_calls as files, locate, nesting, private_calls as private};
 use proftune_settings::CacheConfig;
-use std::ffi::{CStr, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 
 type Ids = *const Id;
 
@@ -23,7 +23,7 @@ macro_rules! hooks {
     )*})*) => {
         #[allow(non_camel_case_types)]
         enum Hook { $($($name, $($asynchronous,)?)*)* }
-        const NAMES: &[&CStr] = &[$($(c_name!($name), $(c_name!($asynchronous),)?)*)*];
+        const HOOKS: &[locate::Hook] = &[$($($name::HOOK, $($asynchronous::HOOK,)?)*)*];
         $($(hooks!(@row $access $name $($asynchronous)? ($($parameter: $type),*) $result, $library, $real, $body);)*)*
     };
     (@row $access:ident $name:ident $asynchronous:ident ($($parameter:ident: $type:ty),*) $result:ty,
@@ -37,7 +37,9 @@ macro_rules! hooks {
     };
     (@row $access:ident $name:ident ($($parameter:ident: $type:ty),*) $result:ty,
         $library:pat_param, $real:ident, $body:expr) => {
-        const _: () = {
+        mod $name {
+            use super::*;
+
             unsafe extern "C" fn body($($parameter: $type),*) -> $result {
                 let found = unsafe { real_of::<unsafe extern "C" fn($($type),*) -> $result>(Hook::$name) };
                 let Some(($library, real)) = found else { return Default::default() };
@@ -47,7 +49,17 @@ macro_rules! hooks {
                 target(caller, Hook::$name, hooks!(@acts $access), body as *const () as usize)
             }
             export_routed!($name($($parameter: $type),*) -> $result, route);
-        };
+
+            unsafe extern "C" fn entry<const N: usize>($($parameter: $type),*) -> $result {
+                let address = route(locate::entry_address(N), 0);
+                let next = unsafe { function::<unsafe extern "C" fn($($type),*) -> $result>(address) };
+                next.map_or(Default::default(), |next| unsafe { next($($parameter),*) })
+            }
+            pub const HOOK: locate::Hook = locate::Hook {
+                name: c_name!($name),
+                entries: [entry::<0> as _, entry::<1> as _, entry::<2> as _, entry::<3> as _],
+            };
+        }
     };
     (@acts public) => { |_| !nesting::is_nested() };
     (@run public $next:ident($($parameter:ident),*), $real:ident, $body:expr) => {{
@@ -68,7 +80,7 @@ fn target(caller: usize, hook: Hook, acts: impl Fn(&Library) -> bool, body: usiz
     extern "C" fn missing() -> isize {
         -1
     }
-    let loaded = locate::for_caller(caller, NAMES);
+    let loaded = locate::for_caller(caller, HOOKS);
     match loaded.and_then(|loaded| Some((*loaded.real.get(hook as usize)?, &loaded.library))) {
         None | Some((0, _)) => missing as *const () as usize,
         Some((_, Some(library))) if acts(library) => body,

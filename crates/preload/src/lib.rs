@@ -16,9 +16,11 @@ mod change_hooks;
 mod dataset_calls;
 mod dataset_list;
 mod datasets;
+mod exit;
 mod file_calls;
 mod hdf5;
 mod hdf5_hooks;
+mod imports;
 mod io_hooks;
 mod last_seen;
 mod latency;
@@ -50,8 +52,9 @@ static ON_EXIT: extern "C" fn() = session::tally_peak_resident;
 
 extern "C" fn on_load() {
     nesting::own_io(|| {
+        objects::register_fork_handlers();
         // SAFETY: the preload is never unloaded.
-        unsafe { libc::pthread_atfork(Some(objects::before_fork), Some(objects::after_fork), Some(in_child)) };
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         if session::is_recording() || session::is_watching() {
             callers::load_unwinder();
         }
@@ -61,7 +64,6 @@ extern "C" fn on_load() {
 
 /// A fork does not wait for the recording's locks. The program's own handlers may wait for a thread that needs them.
 unsafe extern "C" fn in_child() {
-    objects::after_fork();
     // SAFETY: the child of a fork has one thread.
     nesting::own_code(|| unsafe {
         streams::after_fork_in_child();

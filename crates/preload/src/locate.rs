@@ -1,9 +1,14 @@
 //! Finds the libhdf5 that a hook's caller meant to reach.
 //!
-//! One in the global scope wins, as it would without the preload. Python wheels load theirs privately, and a process
-//! may hold several; then the caller's own dependencies decide. The loader is asked once for each calling object.
+//! One in the global scope wins, as it would without the preload, unless it lacks the symbol version that the caller
+//! asks for: Debian keeps its serial and MPI builds apart that way. Python wheels load theirs privately, and then the
+//! caller's own dependencies decide. The answer is worked out once for each calling object.
+//!
+//! A hook knows its caller by the return address, which a tail call hides. So once a second library is in use, each
+//! known caller's offset table is pointed at entries that serve only that caller's library.
 
 use crate::hdf5::Library;
+use crate::imports::Tables;
 use crate::interpose::{function, symbol};
 use crate::list::List;
 use crate::nesting;
@@ -12,9 +17,11 @@ use once_cell::race::OnceRef;
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
 /// A libhdf5 in this process. It is pinned, since these addresses and the exit handler outlive any `dlclose`.
 pub struct Loaded {
+    object: Object,
     span: Range<usize>,
     /// For each hook, the function that it stands in front of, or zero.
     pub real: Box<[usize]>,
@@ -22,11 +29,25 @@ pub struct Loaded {
     pub library: Option<Library>,
 }
 
+/// How many libraries get entries of their own.
+pub const ENTRIES: usize = 4;
+
+pub struct Hook {
+    pub name: &'static CStr,
+    /// Each does what the exported function does when it is called from [`entry_address`] of its index.
+    pub entries: [*const (); ENTRIES],
+}
+
 /// A function that neither the preload nor any other tool stands in front of.
 const PROBE: &CStr = c"H5check_version";
 
-/// Set if the first library was found in the global scope, where every caller reaches it.
+/// The first library in the global scope.
 static GLOBAL: OnceRef<Loaded> = OnceRef::new();
+/// The first library that was used. While it is the only one, no call pays for [`LATEST`].
+static FIRST: OnceRef<Loaded> = OnceRef::new();
+static HAS_SEVERAL: AtomicBool = AtomicBool::new(false);
+/// The library that each entry serves.
+static SERVED: [OnceRef<Loaded>; ENTRIES] = [const { OnceRef::new() }; ENTRIES];
 static LIBRARIES: List<Loaded> = List::new();
 /// The addresses of each calling object, and the library that it depends on.
 static CALLERS: List<(Range<usize>, Option<&'static Loaded>)> = List::new();
@@ -35,23 +56,33 @@ thread_local! {
     static LATEST: Cell<Option<&'static Loaded>> = const { Cell::new(None) };
 }
 
-/// `caller` is the hook's return address, and `hooks` has the names of all the hooks.
+/// `caller` is the hook's return address.
 #[inline]
-pub fn for_caller(caller: usize, hooks: &[&CStr]) -> Option<&'static Loaded> {
-    GLOBAL.get().or_else(|| {
-        let known = CALLERS.find(|(span, _)| span.contains(&caller));
-        let own = known.map_or_else(|| nesting::own_io(|| look_up(caller, hooks)), |&(_, library)| library);
-        // After a tail call the return address is in an object that may not use HDF5.
-        let found = own.or(LATEST.get()).or_else(|| nesting::own_io(|| any_library(hooks)));
-        LATEST.set(found);
-        found
-    })
+pub fn for_caller(caller: usize, hooks: &[Hook]) -> Option<&'static Loaded> {
+    match CALLERS.find(|(span, _)| span.contains(&caller)) {
+        Some(&(_, Some(library))) if !HAS_SEVERAL.load(Acquire) => Some(library),
+        known => choose(known.map(|&(_, library)| library), caller, hooks),
+    }
+}
+
+#[inline(never)]
+fn choose(known: Option<Option<&'static Loaded>>, caller: usize, hooks: &[Hook]) -> Option<&'static Loaded> {
+    let own = known.unwrap_or_else(|| nesting::own_io(|| look_up(caller, hooks)));
+    // After a tail call the return address is in an object that may not use HDF5.
+    let found = own.or_else(latest).or_else(|| nesting::own_io(|| any_library(hooks)));
+    LATEST.set(found);
+    found
 }
 
 /// What [`for_caller`] last gave on this thread.
 #[inline]
 pub fn latest() -> Option<&'static Loaded> {
-    GLOBAL.get().or_else(|| LATEST.get())
+    HAS_SEVERAL.load(Acquire).then(|| LATEST.get()).flatten().or_else(|| FIRST.get())
+}
+
+/// An address in the library that an entry serves.
+pub fn entry_address(index: usize) -> usize {
+    SERVED.get(index).and_then(OnceRef::get).map_or(0, |library| library.span.start)
 }
 
 /// Whether the code at this address is that of a libhdf5 that is in use.
@@ -61,31 +92,78 @@ pub fn is_in_library(address: usize) -> bool {
 }
 
 #[cold]
-fn look_up(caller: usize, hooks: &[&CStr]) -> Option<&'static Loaded> {
-    let (object, is_first) = (Object::at(caller), LIBRARIES.find(|_| true).is_none());
-    let found = LIBRARIES.find(|library| library.span.contains(&caller)).or_else(|| {
-        let global = behind(libc::RTLD_NEXT, hooks);
-        global.filter(|_| is_first).map(|global| GLOBAL.set(global));
-        global.or_else(|| behind_object(object?, hooks))
-    });
+fn look_up(caller: usize, hooks: &[Hook]) -> Option<&'static Loaded> {
+    let object = Object::at(caller);
+    let found = LIBRARIES.find(|library| library.span.contains(&caller)).or_else(|| bound_to(object?, hooks));
     // Code that was made at run time belongs to no object.
     let span = object.map_or(caller..caller + 1, |object| object.span());
-    CALLERS.find_or_add(|(span, _)| span.contains(&caller), (span, found)).1
+    let &(_, found) = CALLERS.find_or_add(|(span, _)| span.contains(&caller), (span, found));
+    if HAS_SEVERAL.load(Acquire) {
+        // No object is unloaded during the walk.
+        Object::find(|&object| {
+            rebind(object, hooks);
+            false
+        });
+    }
+    found
+}
+
+fn hook_named<'a>(name: &CStr, hooks: &'a [Hook]) -> Option<&'a Hook> {
+    name.to_bytes().starts_with(b"H5").then(|| hooks.iter().find(|hook| hook.name == name))?
+}
+
+/// Points a known caller at the entries for its library. A library's calls to itself always return into it.
+fn rebind(object: Object, hooks: &[Hook]) -> Option<()> {
+    let own = object.span();
+    let library = CALLERS.find(|(span, _)| *span == own)?.1.filter(|library| library.span != own)?;
+    let index = SERVED.iter().position(|served| std::ptr::eq(served.get_or_init(|| library), library))?;
+    let imports = Tables::of(object)?.imports();
+    for (slot, hook) in imports.filter_map(|import| Some((import.slot?, hook_named(import.name, hooks)?))) {
+        // SAFETY: the slot is an aligned pointer in the object's offset table.
+        let (slot, entry) = (unsafe { AtomicUsize::from_ptr(slot as *mut usize) }, *hook.entries.get(index)? as usize);
+        if slot.load(Relaxed) != entry {
+            object.overwrite(slot, entry)?;
+        }
+    }
+    Some(())
+}
+
+/// The library to which the loader would have bound this object's calls.
+fn bound_to(object: Object, hooks: &[Hook]) -> Option<&'static Loaded> {
+    let tables = Tables::of(object)?;
+    // Loading a library initialises it, which an MPI build must not do before the program has started MPI.
+    let in_global_scope =
+        GLOBAL.get().map(|library| library.object).or_else(|| Object::at(symbol(libc::RTLD_NEXT, PROBE)));
+    let Some(import) = tables.imports().find(|import| hook_named(import.name, hooks).is_some()) else {
+        // The call came through a pointer or a tail call. A private library is the likeliest for those that loaded it.
+        return in_global_scope.is_none().then(|| behind_file(object.path, hooks))?;
+    };
+    let version = tables.version_of(&import);
+    let accepts =
+        |library| version.as_ref().is_none_or(|version| Tables::of(library).is_some_and(|its| its.accepts(version)));
+    match in_global_scope {
+        Some(library) if accepts(library) => return global(hooks),
+        Some(_) => HAS_SEVERAL.store(true, Release),
+        None => {}
+    }
+    behind_file(version.and_then(|version| version.file).unwrap_or(object.path), hooks)
+}
+
+fn global(hooks: &[Hook]) -> Option<&'static Loaded> {
+    GLOBAL.get().or_else(|| behind(libc::RTLD_NEXT, hooks).map(|library| GLOBAL.get_or_init(|| library)))
 }
 
 #[cold]
-fn any_library(hooks: &[&CStr]) -> Option<&'static Loaded> {
-    LIBRARIES
-        .find(|_| true)
-        .or_else(|| behind(libc::RTLD_NEXT, hooks))
-        .or_else(|| behind_object(Object::find(|object| object.file_name().starts_with(b"libhdf5"))?, hooks))
+fn any_library(hooks: &[Hook]) -> Option<&'static Loaded> {
+    global(hooks)
+        .or_else(|| behind_file(Object::find(|object| object.file_name().starts_with(b"libhdf5"))?.path, hooks))
 }
 
 /// A new handle of an object that is already loaded. The program's own would lead back to the hooks.
-fn open(object: Object, flags: c_int) -> Option<*mut c_void> {
+fn open(path: &CStr, flags: c_int) -> Option<*mut c_void> {
     // SAFETY: with NOLOAD this runs no code.
-    let open = || unsafe { libc::dlopen(object.path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) };
-    let handle = (!object.path.is_empty()).then(open)?;
+    let open = || unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) };
+    let handle = (!path.is_empty()).then(open)?;
     if handle.is_null() {
         // SAFETY: it takes no arguments.
         unsafe { libc::dlerror() };
@@ -94,8 +172,8 @@ fn open(object: Object, flags: c_int) -> Option<*mut c_void> {
     Some(handle)
 }
 
-fn behind_object(object: Object, hooks: &[&CStr]) -> Option<&'static Loaded> {
-    let handle = open(object, 0)?;
+fn behind_file(path: &CStr, hooks: &[Hook]) -> Option<&'static Loaded> {
+    let handle = open(path, 0)?;
     let found = behind(handle, hooks);
     // SAFETY: the signature is the C library's, and the handle is ours. The program may want to unload its plugin.
     unsafe { function::<unsafe extern "C" fn(*mut c_void) -> c_int>(next!(dlclose)).map(|close| close(handle)) };
@@ -103,19 +181,23 @@ fn behind_object(object: Object, hooks: &[&CStr]) -> Option<&'static Loaded> {
 }
 
 /// The library that `dlsym` finds through `handle`.
-fn behind(handle: *mut c_void, hooks: &[&CStr]) -> Option<&'static Loaded> {
+fn behind(handle: *mut c_void, hooks: &[Hook]) -> Option<&'static Loaded> {
     let probe = Some(symbol(handle, PROBE)).filter(|&address| address != 0)?;
     let is_it = |library: &Loaded| library.span.contains(&probe);
-    LIBRARIES.find(is_it).or_else(|| {
+    let library = LIBRARIES.find(is_it).or_else(|| {
         let object = Object::at(probe)?;
-        let own = open(object, libc::RTLD_NODELETE);
+        let own = open(object.path, libc::RTLD_NODELETE);
         // In the global scope another preloaded tool may come next. Otherwise nothing but the library is pinned.
         let handle = own.filter(|_| handle != libc::RTLD_NEXT).unwrap_or(handle);
-        let real = hooks.iter().map(|name| symbol(handle, name)).collect();
-        // SAFETY: the handle leads to a libhdf5.
-        let library = unsafe { Library::load(handle, object) };
-        Some(LIBRARIES.find_or_add(is_it, Loaded { span: object.span(), real, library }))
-    })
+        let real = hooks.iter().map(|hook| symbol(handle, hook.name)).collect();
+        // SAFETY: both lead to a libhdf5. Unlike the global scope, its own handle has no functions of another build.
+        let library = unsafe { Library::load(handle, own.unwrap_or(handle), object) };
+        Some(LIBRARIES.find_or_add(is_it, Loaded { object, span: object.span(), real, library }))
+    })?;
+    if !std::ptr::eq(FIRST.get_or_init(|| library), library) {
+        HAS_SEVERAL.store(true, Release);
+    }
+    Some(library)
 }
 
 around! {

@@ -1,29 +1,49 @@
 //! The program and the shared objects that are loaded into it.
 
+use crate::interpose::Word;
 use crate::lock::Lock;
 use libc::{Elf64_Phdr, dl_phdr_info};
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
 /// It borrows from the loader, so it must be on this thread's stack, or pinned.
 #[derive(Clone, Copy)]
 pub struct Object {
     /// Empty for the program itself.
     pub path: &'static CStr,
-    bias: usize,
+    pub bias: usize,
     headers: &'static [Elf64_Phdr],
 }
 
 /// `fork` does not reset the lock that a walk over the objects takes in the loader, so it has to wait for the walk.
 static WALKING: Lock<()> = Lock::new(());
 
-pub extern "C" fn before_fork() {
+extern "C" fn before_fork() {
     WALKING.acquire();
 }
 
-pub extern "C" fn after_fork() {
+extern "C" fn after_fork() {
     // SAFETY: the lock has no value.
     unsafe { WALKING.release() };
+}
+
+/// The handlers that were registered first run closest to the fork. These must, since any other may wait for a thread
+/// that needs [`WALKING`].
+pub fn register_fork_handlers() {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if !IS_DONE.swap(true, Relaxed) {
+        // SAFETY: the preload is never unloaded.
+        unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork)) };
+    }
+}
+
+around! {
+    // Every `pthread_atfork` ends here, also those of constructors that run before the preload's.
+    [__register_atfork](prepare: Word, parent: Word, child: Word, owner: Word) -> c_int = |real| {
+        register_fork_handlers();
+        real(prepare, parent, child, owner)
+    };
 }
 
 /// Runs `work` while no other thread does, and none forks. It must not be nested.
@@ -82,6 +102,22 @@ impl Object {
         headers.map(|header| {
             let start = self.bias.wrapping_add(header.p_vaddr as usize);
             start..start + header.p_memsz as usize
+        })
+    }
+
+    /// Replaces a pointer that the loader filled in. It must run [`exclusively`], or in a walk.
+    pub fn overwrite(&self, slot: &AtomicUsize, value: usize) -> Option<()> {
+        // SAFETY: it takes only a number.
+        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let page = |address: usize| address - address % page_size;
+        let own_page = page(slot.as_ptr() as usize);
+        let is_read_only =
+            self.segments(libc::PT_GNU_RELRO, 0).any(|all| (page(all.start)..page(all.end)).contains(&own_page));
+        // SAFETY: the page is one of those that the loader made read-only after filling them in.
+        let protect = |access| !is_read_only || unsafe { libc::mprotect(own_page as *mut _, page_size, access) } == 0;
+        protect(libc::PROT_READ | libc::PROT_WRITE).then(|| {
+            slot.store(value, Release);
+            protect(libc::PROT_READ);
         })
     }
 

@@ -298,6 +298,12 @@ pub fn write_state(library: &Library, stream: u32, file: Id, record: fn(Checkpoi
     with(|streams| (streams.events_of(stream)? == events).then(|| streams.write(stream, record(state))))
 }
 
+pub fn checkpoint_open_files(library: &Library) {
+    for file in library.open_files() {
+        of_file(library, file).and_then(|stream| write_state(library, stream, file, Control::Checkpoint));
+    }
+}
+
 pub fn add_features(stream: u32, features: u32) {
     if let Some(opening) = opening_of(stream).filter(|_| features != 0) {
         write(stream, Control::FileInfo(FileInfo { features, ..opening.info }));

@@ -8,7 +8,7 @@
 use crate::hdf5::{Library, Status};
 use crate::interpose::{Word, function};
 use crate::objects::{self, Object};
-use libc::{PF_R, PF_W, PF_X, PT_GNU_RELRO, PT_LOAD};
+use libc::{PF_R, PF_W, PF_X, PT_LOAD};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 /// `H5C_log_class_t`: a name, a function to tear down, seven that the trace leaves null, and one for each kind of line.
@@ -71,16 +71,6 @@ fn patch(object: &Object) -> Option<()> {
         return Some(());
     }
     let (guard, real) = GUARDS.iter().find(|(_, real)| real.load(Relaxed) == 0)?;
-    // SAFETY: it takes only a number.
-    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let page = |address: usize| address - address % page_size;
-    let own_page = page(slot.as_ptr() as usize);
-    let is_read_only = object.segments(PT_GNU_RELRO, 0).any(|all| (page(all.start)..page(all.end)).contains(&own_page));
-    // SAFETY: the page is one of those that the loader made read-only after filling them in.
-    let protect = |access| !is_read_only || unsafe { libc::mprotect(own_page as *mut _, page_size, access) } == 0;
-    protect(libc::PROT_READ | libc::PROT_WRITE).then(|| {
-        real.store(slot.load(Relaxed), Release);
-        slot.store(*guard as usize, Release);
-        protect(libc::PROT_READ);
-    })
+    real.store(slot.load(Relaxed), Release);
+    object.overwrite(slot, *guard as usize)
 }
