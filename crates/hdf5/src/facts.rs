@@ -1,4 +1,4 @@
-//! What a search and its proof found, as facts. The rules in `advice/builtin/cache.toml` put them into words.
+//! What a search and its proof found, as facts. The built-in rules of `cache.toml` put them into words.
 
 use super::model::{ClosedCache, cost};
 use super::proof::{Attempt, Proof};

@@ -1,5 +1,5 @@
 //! Profiles from traced builds. The library reads each program's graphs from its machine code, and the runtime in
-//! `inject/flow_runtime` counts along them.
+//! the flow runtime counts along them.
 
 mod binary;
 mod collector;

@@ -1,4 +1,4 @@
-//! What the flow runtime and the library share. These files use no crate, since the runtime is built without any.
+//! What the flow runtime and the library share.
 
 pub mod counter;
 pub mod message;
