@@ -86,8 +86,8 @@ class Reader:
         }
 
     def sh(self, script):
-        # That line is what runs this.
-        script = re.sub(r"(?m)^scripts/test\.sh.*", "", script)
+        # The first is what runs this. The second needs the cluster on which tests/tuner/slurm.rs runs such commands.
+        script = re.sub(r"(?m)^(scripts/test\.sh|salloc ).*", "", script)
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", re.sub(" && ", "; ", script)],
             cwd=self.clone, env=self.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
