@@ -541,6 +541,11 @@ typedef struct proftune_scaling_result {
   const struct proftune_advice *const *advice;
   size_t advice_count;
 } proftune_scaling_result;
+typedef struct proftune_property {
+  const char *name;
+  size_t size;
+  uint64_t value;
+} proftune_property;
 typedef struct proftune_statistics_options {
   size_t size;
   const double *quantiles;
@@ -725,10 +730,6 @@ typedef struct proftune_tuning_result {
 #ifdef __cplusplus
 extern "C" {
 #endif
-enum proftune_status proftune_rules_new(struct proftune_rules **rules);
-enum proftune_status proftune_rules_add_file(struct proftune_rules *rules, const char *path);
-enum proftune_status proftune_rules_add_text(struct proftune_rules *rules, const char *toml);
-void proftune_rules_free(struct proftune_rules *rules);
 enum proftune_status proftune_facts_advise(const struct proftune_facts *facts, const struct proftune_rules *rules, struct proftune_findings **findings);
 enum proftune_status proftune_findings_get(const struct proftune_findings *findings, const struct proftune_findings_result **result);
 enum proftune_status proftune_findings_render(const struct proftune_findings *findings, int form, size_t width, char **text);
@@ -820,10 +821,22 @@ enum proftune_status proftune_recording_replay(const struct proftune_recording *
 enum proftune_status proftune_replay_get(const struct proftune_replay *replay, const struct proftune_replay_result **result);
 enum proftune_status proftune_replay_render(const struct proftune_replay *replay, int form, size_t width, char **text);
 void proftune_replay_free(struct proftune_replay *replay);
+enum proftune_status proftune_rules_new(struct proftune_rules **rules);
+enum proftune_status proftune_rules_add_file(struct proftune_rules *rules, const char *path);
+enum proftune_status proftune_rules_add_text(struct proftune_rules *rules, const char *toml);
+void proftune_rules_free(struct proftune_rules *rules);
 enum proftune_status proftune_scale(const struct proftune_trial *const *runs, size_t count, const struct proftune_scaling_options *options, struct proftune_scaling **scaling);
 enum proftune_status proftune_scaling_get(const struct proftune_scaling *scaling, const struct proftune_scaling_result **result);
 enum proftune_status proftune_scaling_render(const struct proftune_scaling *scaling, int form, size_t width, char **text);
 void proftune_scaling_free(struct proftune_scaling *scaling);
+enum proftune_status proftune_settings_new(struct proftune_settings **settings);
+enum proftune_status proftune_settings_set(struct proftune_settings *settings, const char *name, const char *value);
+enum proftune_status proftune_settings_get(const struct proftune_settings *settings, const char *name, char **value);
+enum proftune_status proftune_settings_validate(const struct proftune_settings *settings);
+enum proftune_status proftune_settings_add_file_section(struct proftune_settings *settings, const char *pattern, const struct proftune_settings *section);
+enum proftune_status proftune_settings_add_dataset_section(struct proftune_settings *settings, const char *pattern, const struct proftune_settings *section);
+enum proftune_status proftune_settings_for_dataset(const struct proftune_settings *settings, const char *path, struct proftune_settings **for_dataset);
+enum proftune_status proftune_settings_property(const struct proftune_settings *settings, size_t index, struct proftune_property *property);
 enum proftune_status proftune_trial_statistics(const struct proftune_trial *trial, const char *metric, int value_type, const struct proftune_statistics_options *options, struct proftune_statistics **statistics);
 enum proftune_status proftune_statistics_get(const struct proftune_statistics *statistics, const struct proftune_statistics_result **result);
 enum proftune_status proftune_statistics_render(const struct proftune_statistics *statistics, int form, size_t width, char **text);
@@ -858,6 +871,7 @@ enum proftune_status proftune_trial_derive(const struct proftune_trial *trial, c
 enum proftune_status proftune_trial_write(const struct proftune_trial *trial, const char *path, int format, const char *metric);
 enum proftune_status proftune_trial_copy(const struct proftune_trial *trial, struct proftune_trial **copy);
 void proftune_trial_free(struct proftune_trial *trial);
+enum proftune_status proftune_trial_get(const struct proftune_trial *trial, const struct proftune_trial_result **result);
 enum proftune_status proftune_trial_builder_new(const struct proftune_trial *from, struct proftune_trial_builder **builder);
 enum proftune_status proftune_trial_builder_put(struct proftune_trial_builder *builder, struct proftune_thread thread, const char *event, const char *metric, int value_type, double value);
 enum proftune_status proftune_trial_builder_put_metadata(struct proftune_trial_builder *builder, const struct proftune_thread *thread, const char *key, const char *value);
@@ -865,7 +879,6 @@ enum proftune_status proftune_trial_builder_add_event(struct proftune_trial_buil
 enum proftune_status proftune_trial_builder_describe(struct proftune_trial_builder *builder, const char *name, int64_t id, size_t original_threads);
 enum proftune_status proftune_trial_builder_finish(struct proftune_trial_builder *builder, struct proftune_trial **trial);
 void proftune_trial_builder_free(struct proftune_trial_builder *builder);
-enum proftune_status proftune_trial_get(const struct proftune_trial *trial, const struct proftune_trial_result **result);
 const char *proftune_value_type_name(int value_type);
 enum proftune_status proftune_trial_metric(const struct proftune_trial *trial, int role, const char **metric);
 enum proftune_status proftune_trial_column(const struct proftune_trial *trial, const char *event, const char *metric, int value_type, struct proftune_column *column);
