@@ -4,10 +4,19 @@
 
 use proftune::advice::{Facts, Rules};
 use proftune::analysis::{correlate, statistics, summarize};
+use proftune::memory::{self, OutOfMemory};
 use proftune::profile::Format;
 use proftune::report::{Form, Render};
 
+// A refused claim on memory unwinds, and the command and the C boundary catch it too.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _: Result<(), OutOfMemory> = memory::catch(|| {
+        load_and_use(bytes);
+        Ok(())
+    });
+});
+
+fn load_and_use(bytes: &[u8]) {
     let trial = proftune::profile::fuzz(bytes);
     let print = |result: &dyn Render| drop([Form::Text(40), Form::Json].map(|form| result.render(form)));
     summarize(&trial, &Default::default()).iter().for_each(|result| print(result));
@@ -22,4 +31,4 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             trial.write("/dev/null", &format).ok();
         }
     }
-});
+}
