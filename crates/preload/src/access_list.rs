@@ -47,16 +47,15 @@ pub fn configuration_with(mut own: CacheConfig, settings: &Settings) -> Configur
 impl<'a> AccessList<'a> {
     /// `None` if `given` is no file access list.
     pub fn new(library: &'a Library, given: Id) -> Option<Self> {
-        let given = if given == 0 { library.default_file_list().unwrap_or(0) } else { given };
-        let id = match given {
-            0 => library.empty_access_list()?,
-            _ => library.is_list_of_class(given, c"file access").then_some(given)?,
+        let own = match given {
+            0 => library.default_file_list(),
+            _ => Some(library.is_list_of_class(given, c"file access").then_some(given)?),
         };
-        let is_parallel = given != 0 && library.uses_mpi(id);
-        let id = if given == 0 || is_parallel {
-            id
-        } else {
-            Some(unsafe { (library.H5Pcopy)(id) }).filter(|&id| id >= 0)?
+        let is_parallel = own.is_some_and(|own| library.uses_mpi(own));
+        let id = match own {
+            Some(own) if is_parallel => own,
+            Some(own) => library.copy_of(own)?,
+            None => library.empty_access_list()?,
         };
         Some(AccessList {
             library,

@@ -48,12 +48,9 @@ pub fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Optio
 
 /// `H5Oopen` may be given a plain link access list, whose properties a dataset access list has too.
 fn private_copy(library: &Library, given: Id) -> Option<Id> {
-    let given = if given == 0 { library.default_dataset_list().unwrap_or(0) } else { given };
     match given {
-        0 => library.empty_dataset_list(),
-        _ if library.is_list_of_class(given, c"dataset access") => {
-            Some(unsafe { (library.H5Pcopy)(given) }).filter(|&copy| copy >= 0)
-        }
+        0 => library.default_dataset_list().map_or_else(|| library.empty_dataset_list(), |own| library.copy_of(own)),
+        _ if library.is_list_of_class(given, c"dataset access") => library.copy_of(given),
         _ if library.is_list_of_class(given, c"link access") => {
             library.empty_dataset_list().inspect(|&copy| copy_link_properties(library, given, copy))
         }

@@ -249,10 +249,8 @@ pub fn transferred(library: &Library, id: Id, space: Id, list: Id, is_write: boo
         let axes = layout.chunk.iter().zip(&selection.lengths).zip(selection.extents());
         let axes = axes.map(|((&chunk, &length), selected)| [chunk, length, selected]).collect();
         let (name, Layout { element_size, filter, .. }) = (name_of(library, id, place).unwrap_or_default(), &*layout);
-        let in_force = first
-            .applied
-            .unwrap_or_else(|| session::get().settings.for_name(&opening.path).chunk_cache())
-            .laid_over(own);
+        let in_force =
+            first.applied.unwrap_or_else(|| session::get().settings.chunk_cache_for(&opening.path, b"")).laid_over(own);
         let dataset = Box::new(Dataset {
             key,
             opened_as: first.opened_as(&name),

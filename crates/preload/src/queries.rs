@@ -49,6 +49,10 @@ impl Library {
         Some(unsafe { (self.H5Pdecode)([0, 6, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
 
+    pub fn copy_of(&self, list: Id) -> Option<Id> {
+        Some(unsafe { (self.H5Pcopy)(list) }).filter(|&copy| copy >= 0)
+    }
+
     /// The list that `H5P_DEFAULT` stands for, which a program can change before HDF5 2.
     pub fn default_file_list(&self) -> Option<Id> {
         self.default_list(self.default_lists[0], c"file access")
@@ -67,15 +71,10 @@ impl Library {
 
     /// Whether HDF5 will keep other processes from a file that is opened with this list.
     pub fn locks_files(&self, list: Id) -> bool {
-        let (name, mut locks) = (c"use_file_locking".as_ptr(), [1u8; 8]);
         match std::env::var("HDF5_USE_FILE_LOCKING").as_deref() {
             Ok("FALSE" | "0") => false,
             Ok("TRUE" | "1" | "BEST_EFFORT") => true,
-            _ => unsafe {
-                (self.H5Pexist)(list, name) <= 0
-                    || (self.H5Pget)(list, name, locks.as_mut_ptr().cast()) < 0
-                    || locks[0] != 0
-            },
+            _ => self.property(list, c"use_file_locking").is_none_or(|flag| flag.first() != Some(&0)),
         }
     }
 
@@ -185,17 +184,18 @@ impl Library {
         }
     }
 
+    /// The bytes of a property that holds a plain value, if the list has it.
+    fn property(&self, list: Id, name: &CStr) -> Option<Vec<u8>> {
+        let (name, mut size) = (name.as_ptr(), 0);
+        let exists = unsafe { (self.H5Pexist)(list, name) > 0 && (self.H5Pget_size)(list, name, &mut size) >= 0 };
+        let mut bytes = vec![0; size];
+        (exists && unsafe { (self.H5Pget)(list, name, bytes.as_mut_ptr().cast()) } >= 0).then_some(bytes)
+    }
+
     /// Gives the old bytes. It changes nothing unless the list has such a property, of that size.
     pub fn replace_property(&self, list: Id, name: &CStr, bytes: &[u8]) -> Option<Vec<u8>> {
-        let (name, mut size, mut old) = (name.as_ptr(), 0, bytes.to_vec());
-        let is_replaced = unsafe {
-            (self.H5Pexist)(list, name) > 0
-                && (self.H5Pget_size)(list, name, &mut size) >= 0
-                && size == bytes.len()
-                && (self.H5Pget)(list, name, old.as_mut_ptr().cast()) >= 0
-                && (self.H5Pset)(list, name, bytes.as_ptr().cast_mut().cast()) >= 0
-        };
-        is_replaced.then_some(old)
+        let old = self.property(list, name).filter(|old| old.len() == bytes.len())?;
+        (unsafe { (self.H5Pset)(list, name.as_ptr(), bytes.as_ptr().cast_mut().cast()) } >= 0).then_some(old)
     }
 
     /// # Safety

@@ -30,4 +30,12 @@ impl ChunkSettings {
             w0: w0.unwrap_or(base.w0),
         }
     }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        ChunkSettings {
+            nbytes: self.nbytes.or(other.nbytes),
+            nslots: self.nslots.or(other.nslots),
+            w0: self.w0.or(other.w0),
+        }
+    }
 }

@@ -1,10 +1,12 @@
 //! Settings for some files or datasets, which a pattern selects.
 
+use crate::chunk_cache::ChunkSettings;
 use crate::settings::Settings;
 use std::ffi::CString;
 use std::path::Path;
 
-/// A pattern is the shell's, but `*` matches a slash too. One with no slash is for the last part of a path, and one with a slash for all of it.
+/// A pattern is the shell's, but `*` matches a slash too. One with no slash is for the last part of a path, and one
+/// with a slash for all of it.
 fn matches(pattern: &str, path: &[u8]) -> bool {
     let name = path.rsplit(|&byte| byte == b'/').next().filter(|_| !pattern.contains('/')).unwrap_or(path);
     let (Ok(pattern), Ok(name)) = (CString::new(pattern), CString::new(name)) else { return false };
@@ -29,7 +31,7 @@ impl Settings {
 
     /// The settings for one dataset, by its whole path in its file. Call it on the result of [`Settings::for_file`].
     pub fn for_dataset(&self, path: impl AsRef<[u8]>) -> Settings {
-        let section = first_match(&self.datasets, path.as_ref()).filter(|_| !path.as_ref().is_empty());
+        let section = self.dataset_section(path.as_ref());
         Settings { datasets: Vec::new(), ..self.under(section.unwrap_or(&Settings::default())) }
     }
 
@@ -56,5 +58,18 @@ impl Settings {
     #[doc(hidden)]
     pub fn evict_on_close_for(&self, path: &[u8]) -> Option<bool> {
         first_match(&self.sections, path).and_then(Settings::evict_on_close).or(self.evict_on_close())
+    }
+
+    /// As `for_name(file).for_dataset(dataset).chunk_cache()`, but with no copy, since it is asked at each open.
+    #[doc(hidden)]
+    pub fn chunk_cache_for(&self, file: &[u8], dataset: &[u8]) -> ChunkSettings {
+        let for_file = first_match(&self.sections, file).into_iter().chain([self]);
+        let for_dataset = for_file.clone().find_map(|part| part.dataset_section(dataset));
+        for_dataset.into_iter().chain(for_file).map(Settings::chunk_cache).fold(Default::default(), ChunkSettings::or)
+    }
+
+    /// A dataset without a path matches no section.
+    fn dataset_section(&self, path: &[u8]) -> Option<&Settings> {
+        first_match(&self.datasets, path).filter(|_| !path.is_empty())
     }
 }

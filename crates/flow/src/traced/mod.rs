@@ -41,7 +41,7 @@ pub struct Recorded {
 /// The profile is also written to `out`, if that is given; a path that cannot be written is refused before the run.
 /// A run that fails, or is counted only in part, never replaces a profile: it goes to `OUT.partial`, with a warning.
 pub fn record(program: &Program, out: Option<&Path>, on_progress: OnProgress) -> Result<Recorded, Error> {
-    let check = |out| files::check_writable(out).and_then(|()| destination::check(out, Kind::Flow));
+    let check = |out| destination::check_ahead(out, Kind::Flow);
     out.map(|out| check(out).map_err(Error::io(out))).transpose()?;
     let mut reporter = Reporter::new(on_progress);
     reporter.step(Stage::Running, 0, 0)?;

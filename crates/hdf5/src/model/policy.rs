@@ -97,7 +97,7 @@ impl Policy {
 
     pub fn chunk_cache(&self, dataset: &Dataset, path: &[u8]) -> ChunkCache {
         let opened_as = dataset.opened_as.as_ref().unwrap_or(&dataset.name);
-        let chosen = |settings: &Settings| settings.for_name(path).for_dataset(opened_as).chunk_cache();
-        self.settings().map_or(dataset.in_force, |settings| chosen(settings).laid_over(dataset.own))
+        self.settings()
+            .map_or(dataset.in_force, |settings| settings.chunk_cache_for(path, opened_as).laid_over(dataset.own))
     }
 }

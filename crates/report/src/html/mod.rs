@@ -67,8 +67,7 @@ impl Page {
     /// Whether a page could be written at `path`, for refusing before long work.
     pub fn check_destination(path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let checked = files::check_writable(path).and_then(|()| destination::check(path, Kind::Page));
-        checked.map_err(|source| Error::Io { path: path.into(), source })
+        destination::check_ahead(path, Kind::Page).map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// Writes it whole or not at all. It replaces no other kind of file.
