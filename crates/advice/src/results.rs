@@ -3,10 +3,23 @@
 use crate::Facts;
 use proftune_base::memory;
 use proftune_base::progress::OnProgress;
-use proftune_hdf5::{Replay, Tuning};
+use proftune_hdf5::{Explanation, Replay, Tuning};
 use proftune_profile::Trial;
 use proftune_profile::analysis::{self, Comparison, CorrelationOptions, Correlations, Scaling, Series, Statistics};
 use proftune_rules::{Fact, Rules};
+
+const CALL_LOG_KINDS: [&str; 10] = [
+    "io_run",
+    "io_dataset",
+    "io_codec",
+    "io_recompression",
+    "io_file",
+    "io_small_objects",
+    "io_attributes",
+    "io_idle_caches",
+    "io_leak",
+    "io_rank",
+];
 
 impl Facts {
     /// Takes a trial's usual statistics, and its 1,000 strongest correlations among events with 0.1% of the run, and
@@ -161,6 +174,13 @@ impl Facts {
     /// The facts that the tuning's own advice came from.
     pub fn assert_tuning(&mut self, tuning: &Tuning) {
         self.forget(&["tuning", "cache_entries", "cache_growth", "cache_proof", "chunked_dataset"]);
+        self.forget(&CALL_LOG_KINDS);
         self.extend(tuning.facts.iter().cloned());
+    }
+
+    /// The facts that the explanation's own advice came from.
+    pub fn assert_explanation(&mut self, explanation: &Explanation) {
+        self.forget(&CALL_LOG_KINDS);
+        self.extend(explanation.facts.iter().cloned());
     }
 }

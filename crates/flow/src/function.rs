@@ -91,11 +91,7 @@ impl FunctionProfile {
 
     /// The symbol, demangled if it is C++'s or a Fortran module's.
     pub fn name(&self) -> String {
-        if let Some((module, name)) = self.symbol.strip_prefix("__").and_then(|symbol| symbol.split_once("_MOD_")) {
-            return format!("{module}::{name}");
-        }
-        let mangled = self.symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(&*self.symbol).ok());
-        mangled.flatten().and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| self.symbol.clone())
+        proftune_symbols::demangle(&self.symbol)
     }
 
     /// It has the hash, and decodes path numbers.

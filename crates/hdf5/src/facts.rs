@@ -4,9 +4,9 @@ use super::model::{ClosedCache, cost};
 use super::proof::{Attempt, Proof};
 use super::search::frontier::leanest_nearly_fastest;
 use super::search::{Evaluation, SearchResult};
-use super::{EntryKind, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
+use super::{EntryKind, Explanation, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
 use proftune_base::units::ranges;
-use proftune_experiment::Objection;
+use proftune_experiment::{Objection, Verdict};
 use proftune_rules::{Fact, FactBase};
 use proftune_settings::INCR_OFF;
 
@@ -17,6 +17,7 @@ pub(super) fn facts(
     chosen: usize,
     attempt: Option<&Attempt>,
     options: &TuneOptions,
+    explanation: Option<&Explanation>,
 ) -> FactBase {
     let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
     let not_rerun = attempt.and_then(|attempt| attempt.as_ref().err());
@@ -77,14 +78,38 @@ pub(super) fn facts(
     let seconds = |evaluation, kind| cost::kind_seconds(kind, &counts(evaluation, kind));
     let slowest = entries("slowest", [before, after], |kind| seconds(before, kind) - seconds(after, kind));
     let largest = entries("largest", [before, after], |kind| cost::typical_footprint(kind, &counts(before, kind)));
-    let mut facts = FactBase::default();
+    let logged = explanation.map(|explanation| &explanation.datasets[..]).unwrap_or_default();
+    let cached = logged.iter().find(|dataset| !dataset.chunk.is_empty());
+    let peak = recording.summary.as_ref().map_or(0, |summary| summary.peak_resident).max(old.resident_bytes);
+    let tuning = tuning
+        .with("seconds_per_byte", 0.5 * old.seconds / peak as f64)
+        .with_known("cache_cure", explanation.and_then(|explanation| cache_cure(explanation, found, new)))
+        .with_known("cached_dataset", cached.map(|dataset| format!("{}{}", dataset.name, dataset.at)));
+    let mut facts = explanation.map(|explanation| explanation.facts.clone()).unwrap_or_default();
+    if let Some(run) = facts.remove("io_run") {
+        let is_refuted = proof.is_some_and(|proof| proof.verification.verdict != Verdict::Inconclusive)
+            && !found.finalists.is_empty();
+        let is_judged = new.settings.sets_chunk_cache() || is_refuted || options.memory.is_some() || avoided.is_some();
+        facts.assert(run.with("is_tuned", true).with("is_cache_judged", is_judged));
+    }
     facts.extend([with_run_facts(tuning, recording, found), slowest, largest]);
     let datasets = found.datasets.costliest.iter().zip(&after.chunks.costliest).enumerate();
-    facts.extend(datasets.map(|(place, (dataset, tuned))| chunk_facts::fact(place, dataset, tuned, found.latency)));
+    facts.extend(datasets.map(|(place, (dataset, tuned))| {
+        let same = logged.iter().find(|other| other.name.as_bytes() == dataset.sum.dataset.name);
+        chunk_facts::fact(place, dataset, tuned, found.latency, same.map_or("", |same| &same.at))
+    }));
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
     );
     facts
+}
+
+/// The recommended chunk cache, as the caller of the costliest chunked dataset would set it.
+pub(super) fn cache_cure(explanation: &Explanation, found: &SearchResult, recommended: &Prediction) -> Option<String> {
+    let binding = explanation.datasets.iter().find(|dataset| !dataset.chunk.is_empty())?.binding;
+    let (wanted, own) = (recommended.settings.chunk_cache(), found.datasets.costliest.first()?.sum.dataset.own);
+    let cache = wanted.laid_over(own);
+    recommended.settings.sets_chunk_cache().then(|| binding.chunk_cache(cache.nbytes, cache.nslots))
 }
 
 fn with_run_facts(tuning: Fact, recording: &Recording, found: &SearchResult) -> Fact {

@@ -1,6 +1,7 @@
-//! HDF5 programs: running them under the preload, their recordings, the cache models, and the search for settings.
+//! HDF5 programs: running them under the preload, their recordings and call logs, the cache models, and the search for settings.
 
 mod caller;
+mod calls;
 mod chunk_facts;
 mod chunks;
 mod entry_kind;
@@ -22,6 +23,9 @@ mod tune;
 mod tune_options;
 
 pub use caller::Caller;
+#[doc(hidden)]
+pub use calls::Picture;
+pub use calls::{DatasetCost, Explanation, FileCost, MemoryUse, ProcessCost, SiteCost, TimeSlice, TimeSplit, explain};
 pub use chunks::ChunkCounts;
 pub use entry_kind::EntryKind;
 pub use error::Error;
@@ -29,7 +33,7 @@ pub use model::{CacheState, KindCounts, Sample, SelfCheck};
 pub use proftune_base::program::Program;
 pub use proftune_experiment::Measurement;
 pub use proof::{Candidate, Verification};
-pub use record::{RunOutcome, record, run};
+pub use record::{RunOutcome, record, record_calls, run};
 #[doc(hidden)]
 pub use recording::is_recording;
 pub use recording::{Error as RecordingError, Recording};

@@ -1,7 +1,7 @@
 //! Running a program once: to record it, or to apply settings.
 
 use super::recording::{self, RunSummary};
-use super::{Error, Program, Recording, RecordingError};
+use super::{Error, Program, Recording, RecordingError, calls};
 use crate::launch::{Finished, Launch};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_settings::value::Value;
@@ -34,7 +34,7 @@ pub fn run(program: &Program, settings: &Settings, on_progress: OnProgress) -> R
     launch_once(Launch::new(program, settings), |_| {}, &mut Reporter::new(on_progress)).map(Into::into)
 }
 
-/// Runs `program` under `settings`, and records its caches in `folder`, which must not hold a recording already.
+/// Runs `program` under `settings`, and records its calls and its caches in `folder`, which must not hold a recording already.
 ///
 /// Each rank of an MPI job may call this with the same folder.
 ///
@@ -45,11 +45,28 @@ pub fn record(
     settings: &Settings,
     on_progress: OnProgress,
 ) -> Result<RunOutcome, Error> {
-    let folder = folder.as_ref();
+    keep_recording(Launch { traces_caches: true, ..Launch::new(program, settings) }, folder.as_ref(), on_progress)
+}
+
+/// As [`record`], without the trace of the caches. That is light enough for any run, and serves for [`Recording::explain`].
+pub fn record_calls(
+    program: &Program,
+    folder: impl AsRef<Path>,
+    settings: &Settings,
+    on_progress: OnProgress,
+) -> Result<RunOutcome, Error> {
+    keep_recording(Launch::new(program, settings), folder.as_ref(), on_progress)
+}
+
+fn keep_recording(launch: Launch, folder: &Path, on_progress: OnProgress) -> Result<RunOutcome, Error> {
     let own = Rank::own().filter(|_| !recording::has_own_files(folder)).map(|rank| recording::folder_for(folder, rank));
     let mut reporter = Reporter::new(on_progress);
-    let finished =
-        record_into(own.as_deref().unwrap_or(folder), Launch::new(program, settings), |_| {}, &mut reporter)?;
+    let place = own.as_deref().unwrap_or(folder);
+    let finished = record_into(place, launch, |_| {}, &mut reporter)?;
+    if finished.unreached.is_none() {
+        let added = calls::add_sources(&recording::call_logs_in(place), &mut reporter);
+        note_if_unfinished(added, &mut reporter)?;
+    }
     let (size, missing) = own
         .is_none()
         .then(|| Recording::open(folder).ok())
@@ -78,7 +95,7 @@ pub(super) fn record_into(
     }
     fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(unusable)?;
     let folder = fs::canonicalize(folder).map_err(unusable)?;
-    let finished = launch_once(Launch { spool_folder: Some(&folder), measure: true, ..launch }, adjust, reporter)?;
+    let finished = launch_once(Launch { recording_folder: Some(&folder), measure: true, ..launch }, adjust, reporter)?;
     if !recording::exists_in(&folder) {
         return Ok(finished);
     }
@@ -101,13 +118,17 @@ pub(super) fn record_into(
         peak_resident: finished.peak_resident,
     };
     reporter.step(Stage::Replaying, 0, 0)?;
-    match recording::pack_spools(&folder, reporter).and_then(|()| Ok(summary.write(&folder)?)) {
+    let packed = recording::pack_spools(&folder, reporter).and_then(|()| Ok(summary.write(&folder)?));
+    note_if_unfinished(packed, reporter).map(|()| finished)
+}
+
+fn note_if_unfinished(finishing: Result<(), Error>, reporter: &mut Reporter) -> Result<(), Error> {
+    match finishing {
         Err(Error::Recording(error)) => {
-            reporter.notice(&format!("the recording is usable, but was left unfinished: {error}"))?
+            Ok(reporter.notice(&format!("the recording is usable, but was left unfinished: {error}"))?)
         }
-        other => other?,
+        other => other,
     }
-    Ok(finished)
 }
 
 pub(super) fn launch_once(

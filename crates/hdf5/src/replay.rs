@@ -182,6 +182,7 @@ impl Recording {
 
     /// Leaves the warning for the caller to give.
     pub(super) fn replay_quietly(&self, settings: Option<&Settings>, reporter: &mut Reporter) -> Result<Replay, Error> {
+        self.check_has_trace()?;
         reporter.step(Stage::Replaying, 0, 0)?;
         let policy = settings.map_or(Policy::Recorded, |settings| Policy::Settings(settings.clone()));
         let (mut files, mut datasets, mut clash) = (Vec::new(), Vec::new(), None);
@@ -201,7 +202,7 @@ impl Recording {
                 memory::push(&mut files, (closed_at, FileReplay::new(&closed, origin)));
             }
         });
-        let mut chunks = ChunkReplayer::new(std::slice::from_ref(&policy), |closed, origins| {
+        let mut chunks = ChunkReplayer::new(std::slice::from_ref(&policy), &self.codec_rates, |closed, origins| {
             for origin in origins {
                 memory::claim(256 + closed.path.len() + closed.dataset.name.len());
                 memory::push(&mut datasets, DatasetReplay::new(&closed, origin));

@@ -10,9 +10,22 @@ use std::collections::BTreeMap;
 const METRICS: [&str; 4] = ["TIME", "READS", "WRITES", "BYTES_READ"];
 const WHOLE: &str = "HDF5";
 
+/// For each process: its rank is its node, and those with no rank get the nodes after the last.
+pub(crate) fn thread_ids(ranks: &[Option<u32>]) -> Vec<ThreadId> {
+    let (mut unranked, mut contexts) = (ranks.iter().flatten().max().map_or(0, |last| last + 1).., BTreeMap::new());
+    let id = |rank: &Option<u32>| {
+        let node = rank.or_else(|| unranked.next()).unwrap_or(0);
+        ThreadId { node, context: *contexts.entry(node).and_modify(|count| *count += 1).or_insert(0), thread: 0 }
+    };
+    ranks.iter().map(id).collect()
+}
+
 impl Recording {
-    /// Replays it as recorded, and gives [`Replay::trial`].
+    /// Replays it as recorded, and gives [`Replay::trial`]. With only a call log it gives [`Explanation::trial`](crate::Explanation::trial).
     pub fn trial(&self, on_progress: OnProgress) -> Result<Trial, Error> {
+        if self.parts.is_empty() {
+            return self.explain(on_progress)?.trial();
+        }
         super::sweep::within_memory(|| Ok(self.replay_quietly(None, &mut Reporter::new(on_progress))?.trial()))
     }
 }
@@ -42,12 +55,11 @@ impl Replay {
                 [counts.reads, counts.writes, counts.bytes_read],
             );
         }
-        let (mut builder, mut contexts) = (TrialBuilder::default(), BTreeMap::new());
-        let mut unranked = sums.keys().filter_map(|origin| origin.0).max().map_or(0, |last| last + 1)..;
+        let mut builder = TrialBuilder::default();
         builder.set_name("HDF5 caches");
-        for ((rank, _), events) in sums {
-            let node = rank.or_else(|| unranked.next()).unwrap_or(0);
-            let id = ThreadId { node, context: *contexts.entry(node).and_modify(|n| *n += 1).or_insert(0), thread: 0 };
+        for (id, events) in
+            thread_ids(&Vec::from_iter(sums.keys().map(|origin| origin.0))).into_iter().zip(sums.into_values())
+        {
             let total = |place: usize| events.values().map(|figures| figures[place]).sum::<f64>();
             builder.put(id, WHOLE, "", Calls, 1.0);
             for (place, metric) in METRICS.into_iter().enumerate() {

@@ -3,7 +3,7 @@
 use super::proof::{Attempt, Prover};
 use super::record::{launch_once, record_into};
 use super::search::{MOST_FINALISTS, SearchResult, search};
-use super::{Caller, Error, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
+use super::{Caller, Error, Explanation, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::TuneOptions;
 use crate::launch::{Finished, Launch};
 use proftune_base::mention;
@@ -22,6 +22,8 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tuning {
+    /// Where the recorded run's time went, unless it has no call log. Its own advice leaves the tuning out.
+    pub explanation: Option<Explanation>,
     /// The program under its own settings.
     pub baseline: Prediction,
     /// Its settings are empty when the advice is to change nothing.
@@ -56,6 +58,12 @@ pub struct Tuning {
     pub is_estimate: bool,
     #[doc(hidden)]
     pub facts: FactBase,
+    /// No emitted code would serve its caller, such as pandas.
+    #[doc(hidden)]
+    pub is_behind_binding: bool,
+    /// The recommended chunk cache, as such a caller would set it.
+    #[doc(hidden)]
+    pub own_cache_setting: Option<String>,
     #[doc(hidden)]
     pub costliest_file: String,
     /// Of the baseline, and of the recommendation.
@@ -77,8 +85,20 @@ impl Recording {
     /// Searches for the best settings. With no program to rerun, the result is the model's prediction.
     pub fn tune(&self, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
         options.check()?;
-        let found = search(self, options, &mut Reporter::new(on_progress))?;
-        conclude(self, &found, None, options)
+        let reporter = &mut Reporter::new(on_progress);
+        let (recording, explanation) = self.clone().calibrated(reporter)?;
+        conclude(&recording, &search(&recording, options, reporter)?, None, options, explanation)
+    }
+
+    /// Gives the model the costs that the call log measured, if there is one.
+    fn calibrated(self, reporter: &mut Reporter) -> Result<(Recording, Option<Explanation>), Error> {
+        self.check_has_trace()?;
+        if self.call_logs.is_empty() {
+            return Ok((self, None));
+        }
+        let explanation = self.explain_with(reporter)?;
+        let (codec_rates, overhead_seconds) = (explanation.codec_rates.clone(), Some(explanation.overhead_seconds));
+        Ok((Recording { codec_rates, overhead_seconds, ..self }, Some(explanation)))
     }
 }
 
@@ -103,19 +123,22 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
     let launch = Launch { measure: true, scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
     let recorded = run_first(launch, &folder, watch.as_mut(), options, reporter)?;
-    let recording = Recording::open(&folder).map_err(|error| match recorded.warnings.last() {
+    let traced =
+        Recording::open(&folder).map_err(Error::from).and_then(|found| found.check_has_trace().map(|()| found));
+    let recording = traced.map_err(|error| match recorded.warnings.last() {
         Some(warning) => Error::Program(format!("nothing was recorded: {warning}")),
-        None => error.into(),
+        None => error,
     })?;
     let measurement = recorded.measurement();
     let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
+    let (recording, explanation) = recording.calibrated(reporter)?;
     let found = &search(&recording, options, reporter)?;
     let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency().read, start };
     let attempt = first.map(|first| match found.finalists[..] {
         [] => Ok(Ok(prover.without_candidates())),
         _ => prover.prove(&first, reporter),
     });
-    conclude(&recording, found, attempt.transpose()?, options)
+    conclude(&recording, found, attempt.transpose()?, options, explanation)
 }
 
 /// The one run that works on the user's files as they are. It is recorded in `folder`, and must succeed.
@@ -139,7 +162,12 @@ fn run_first(
             )));
         }
     }
-    let recorded = record_into(folder, launch, |command| _ = watch.map(|watch| watch.attach(command)), reporter)?;
+    let recorded = record_into(
+        folder,
+        Launch { traces_caches: true, ..launch },
+        |command| _ = watch.map(|watch| watch.attach(command)),
+        reporter,
+    )?;
     // A program that ends on the signal which cancels the call has not failed.
     reporter.tick()?;
     if !recorded.status.success() {
@@ -158,14 +186,22 @@ fn conclude(
     found: &SearchResult,
     attempt: Option<Attempt>,
     options: &TuneOptions,
+    explanation: Option<Explanation>,
 ) -> Result<Tuning, Error> {
     let proof = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
     let finalist = proof.map_or(found.is_trusted.then_some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.evaluations[index].prediction.clone();
     let recorded = &found.as_recorded;
-    let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options);
+    let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options, explanation.as_ref());
+    let behind_binding =
+        explanation.as_ref().filter(|all| all.datasets.first().is_some_and(|one| !one.binding.has_emitted_code()));
+    let own_cache_setting =
+        behind_binding.and_then(|explanation| facts::cache_cure(explanation, found, &prediction(chosen)));
     Ok(Tuning {
+        is_behind_binding: behind_binding.is_some(),
+        explanation,
+        own_cache_setting,
         baseline: prediction(0),
         recommended: prediction(chosen),
         frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),

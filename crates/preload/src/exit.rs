@@ -1,4 +1,4 @@
-//! Takes the last state of the files that a program never closes.
+//! Takes the last state of the files that a program never closes, and times HDF5's closing of them.
 //!
 //! Another thread may still be inside HDF5 at exit. A call would then wait for it, or race with it. So the state is
 //! taken just before HDF5's own exit handler, which enters the library anyway, or else only if no other thread exists.
@@ -6,7 +6,7 @@
 use crate::hdf5::Library;
 use crate::interpose::Word;
 use crate::list::List;
-use crate::{locate, nesting, session, streams};
+use crate::{calls, locate, nesting, session, streams};
 use std::ffi::c_int;
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -17,8 +17,12 @@ static PROCESS: AtomicU32 = AtomicU32::new(0);
 around! {
     // Only at exit is it known whose handler this is. Those with an argument are the destructors of C++.
     [__cxa_atexit](handler: Word, argument: Word, owner: Word) -> c_int = |real| {
+        let is_wanted = argument == 0 && session::get_if_ready().is_none_or(|session| session.calls_folder.is_some());
+        if is_wanted {
+            real(after_handler as *const () as Word, handler, owner);
+        }
         let status = real(handler, argument, owner);
-        if status == 0 && argument == 0 && session::get_if_ready().is_none_or(|session| session.spool_folder.is_some()) {
+        if status == 0 && is_wanted {
             real(before_handler as *const () as Word, handler, owner);
         }
         status
@@ -26,9 +30,14 @@ around! {
 }
 
 extern "C" fn before_handler(handler: Word) {
-    if locate::is_in_library(handler) {
-        checkpoint(|library| library.object.span().contains(&handler));
+    if let Some(library) = locate::library_at(handler) {
+        checkpoint(|other| std::ptr::eq(library, other));
+        calls::before_exit_handler(library);
     }
+}
+
+extern "C" fn after_handler(_: Word) {
+    calls::after_exit_handler();
 }
 
 /// Covers a library that has no exit handler, as after `H5dont_atexit`.

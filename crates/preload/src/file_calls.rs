@@ -38,10 +38,38 @@ pub unsafe fn open(
     access: Id,
     real: impl FnOnce(Id) -> Id,
 ) -> Id {
-    let Some(mut list) = (!path.is_null()).then(|| AccessList::new(library, access)).flatten() else {
+    if path.is_null() {
         return real(access);
-    };
+    }
     let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
+    // A list is dear to copy, so that is done only if there is something to put in it.
+    let needs_list = session::is_recording() || !session.settings.is_empty();
+    let file = match needs_list.then(|| AccessList::new(library, access)).flatten() {
+        Some(list) => open_with(library, path, flags, list, real),
+        None => real(access),
+    };
+    if file < 0 {
+        return file;
+    }
+    if flags & WRITING != 0 {
+        session.note_written(path);
+    }
+    session.count(Counter::Opens);
+    if !library.has_opened_a_file.swap(true, Relaxed) {
+        session.note_library(library.object.path.to_bytes());
+        session::is_recording().then(exit::register);
+    }
+    file
+}
+
+fn open_with(
+    library: &'static Library,
+    path: &[u8],
+    flags: c_uint,
+    mut list: AccessList,
+    real: impl FnOnce(Id) -> Id,
+) -> Id {
+    let session = session::get();
     let settings = session.settings_for(path, list.is_parallel);
     let (configuration, tracing) = list.apply(&settings, flags & WRITING != 0);
     let (file, stream) = if tracing == Tracing::Off {
@@ -82,14 +110,6 @@ pub unsafe fn open(
     }
     if tracing == Tracing::Impossible {
         session.count(Counter::Untraced);
-    }
-    if flags & WRITING != 0 {
-        session.note_written(path);
-    }
-    session.count(Counter::Opens);
-    if !library.has_opened_a_file.swap(true, Relaxed) {
-        session.note_library(library.object.path.to_bytes());
-        session::is_recording().then(exit::register);
     }
     file
 }

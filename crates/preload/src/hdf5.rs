@@ -35,6 +35,9 @@ macro_rules! library {
             /// Whether its caches can be traced without risk to the program. The first recorded open finds out.
             pub is_traceable: OnceBool,
             pub has_opened_a_file: AtomicBool,
+            /// The addresses of `inflate` and `compress2` among its dependencies, or zeros.
+            pub zlib: [usize; 2],
+            pub is_zlib_watched: AtomicBool,
         }
 
         impl Library {
@@ -61,6 +64,8 @@ macro_rules! library {
                     is_hooked_inside: AtomicBool::new(false),
                     is_traceable: OnceBool::new(),
                     has_opened_a_file: AtomicBool::new(false),
+                    zlib: [c"inflate", c"compress2"].map(|name| symbol(handle, name)),
+                    is_zlib_watched: AtomicBool::new(false),
                 })
             }
         }
@@ -71,12 +76,17 @@ library! {
     required {
         H5free_memory(*mut c_char) -> Status,
         H5Dcreate2(Id, Text, Id, Id, Id, Id, Id) -> Id,
+        H5Dget_access_plist(Id) -> Id,
         H5Dget_create_plist(Id) -> Id,
         H5Dget_offset(Id) -> u64,
         H5Dget_space(Id) -> Id,
         H5Dget_type(Id) -> Id,
         H5Dopen2(Id, Text, Id) -> Id,
+        H5Eauto_is_v2(Id, &mut c_uint) -> Status,
+        H5Eclear2(Id) -> Status,
+        H5Eget_auto2(Id, &mut Word, &mut Word) -> Status,
         H5Eget_current_stack() -> Id,
+        H5Eset_auto2(Id, Word, Word) -> Status,
         H5Eset_current_stack(Id) -> Status,
         H5Fget_create_plist(Id) -> Id,
         H5Fget_mdc_hit_rate(Id, &mut f64) -> Status,
@@ -97,6 +107,7 @@ library! {
         H5Pget_alloc_time(Id, &mut c_int) -> Status,
         H5Pget_cache(Id, &mut c_int, &mut u64, &mut u64, &mut f64) -> Status,
         H5Pget_chunk(Id, c_int, Lengths) -> c_int,
+        H5Pget_chunk_cache(Id, &mut u64, &mut u64, &mut f64) -> Status,
         H5Pget_class(Id) -> Id,
         H5Pget_class_name(Id) -> *mut c_char,
         H5Pget_driver(Id) -> Id,
@@ -128,8 +139,15 @@ library! {
         H5Sget_select_npoints(Id) -> i64,
         H5Sget_select_type(Id) -> c_int,
         H5Sget_simple_extent_dims(Id, Lengths, Lengths) -> c_int,
+        H5Sget_simple_extent_ndims(Id) -> c_int,
+        H5Sget_simple_extent_npoints(Id) -> i64,
         H5Sis_regular_hyperslab(Id) -> c_int,
         H5Tclose(Id) -> Status,
+        H5Tdetect_class(Id, c_int) -> c_int,
+        H5Tequal(Id, Id) -> c_int,
+        H5Tget_class(Id) -> c_int,
+        H5Tget_order(Id) -> c_int,
+        H5Tget_sign(Id) -> c_int,
         H5Tget_size(Id) -> usize,
         H5Tis_variable_str(Id) -> c_int,
     }

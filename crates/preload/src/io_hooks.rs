@@ -2,6 +2,7 @@
 //!
 //! SAFETY, throughout: each hook has the signature of the function that it replaces, and passes its arguments on.
 
+use crate::calls::meter;
 use crate::interpose::{Text, Word};
 use crate::{change_hooks, last_seen, latency, trace};
 use libc::{AT_FDCWD, FILE, off64_t};
@@ -30,7 +31,7 @@ around! {
             return descriptor;
         }
         change_hooks::before_open(AT_FDCWD, path, flags);
-        let descriptor = real(path, flags, mode);
+        let descriptor = meter::storage(|| real(path, flags, mode));
         if descriptor >= 0 {
             last_seen::note_opened(CStr::from_ptr(path).to_bytes());
         }
@@ -51,6 +52,11 @@ around! {
         |real| latency::read(file, usize::MAX, || offset, || real(file, parts, count, offset));
     [pwrite, pwrite64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
         |real| latency::write(length, || real(file, buffer, length, offset));
+    [pwritev, pwritev64](file: c_int, parts: Word, count: c_int, offset: off64_t) -> isize =
+        |real| latency::write(usize::MAX, || real(file, parts, count, offset));
+    // On a network file system these can take longer than the transfers. None has more than two arguments.
+    [close, flock, ftruncate, ftruncate64, fsync](file: c_int, argument: Word) -> c_int =
+        |real| meter::storage(|| real(file, argument));
 }
 
 /// HDF5 before 1.10.5 seeks and then reads or writes. Anyone else's calls of these, often on pipes, go straight on.

@@ -1,5 +1,6 @@
 //! Counts the program's reads, and while it is being recorded, times its small reads and writes.
 
+use crate::calls::meter;
 use crate::session;
 use proftune_wire::session::{Counter, Timed};
 use std::ffi::c_int;
@@ -18,6 +19,7 @@ fn was_read_before(descriptor: c_int, offset: i64) -> bool {
 }
 
 fn timed(length: usize, kind: impl FnOnce() -> Timed, real: impl FnOnce() -> isize) -> isize {
+    let real = || meter::read_or_write(real);
     let session = session::get_if_ready().filter(|session| session.spool_folder.is_some() && length <= LARGEST_TIMED);
     let Some(session) = session else { return real() };
     let (kind, start, result) = (kind(), Instant::now(), real());

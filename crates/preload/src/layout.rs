@@ -38,32 +38,41 @@ pub unsafe fn ask_storage(library: &Library, id: Id, is_new: bool) -> Storage {
         if (library.H5Dget_offset)(id) != u64::MAX {
             return Storage::Other;
         }
-        IS_ASKING.set(true);
-        let list = (library.H5Dget_create_plist)(id);
-        IS_ASKING.set(false);
-        if list < 0 {
-            return Storage::Other;
-        }
-        let storage = match (library.H5Pget_layout)(list) {
+        let storage = with_creation_list(library, id, |list| match (library.H5Pget_layout)(list) {
             CHUNKED => ask_layout(library, id, list, is_new).map_or(Storage::Other, Storage::Chunked),
             VIRTUAL => Storage::Virtual,
             _ => Storage::Other,
-        };
-        (library.H5Pclose)(list);
-        storage
+        });
+        storage.unwrap_or(Storage::Other)
     }
+}
+
+/// # Safety
+/// `id` must be a dataset's identifier.
+pub unsafe fn with_creation_list<T>(library: &Library, id: Id, ask: impl FnOnce(Id) -> T) -> Option<T> {
+    IS_ASKING.set(true);
+    let list = unsafe { (library.H5Dget_create_plist)(id) };
+    IS_ASKING.set(false);
+    let answer = (list >= 0).then(|| ask(list))?;
+    unsafe { (library.H5Pclose)(list) };
+    Some(answer)
+}
+
+/// # Safety
+/// `list` must be the creation list of a chunked dataset.
+pub unsafe fn chunk_of(library: &Library, list: Id) -> Option<Vec<u64>> {
+    let mut chunk = vec![0; MOST_DIMENSIONS];
+    let rank = unsafe { (library.H5Pget_chunk)(list, MOST_DIMENSIONS as i32, chunk.as_mut_ptr()) };
+    chunk.truncate(rank.max(0) as usize);
+    (!chunk.is_empty() && !chunk.contains(&0)).then_some(chunk)
 }
 
 unsafe fn ask_layout(library: &Library, id: Id, list: Id, is_new: bool) -> Option<Layout> {
     const ALLOCATED_EARLY: i32 = 1;
     const DEFLATE: i32 = 1;
-    let (mut chunk, mut allocation, mut filter) = (vec![0; MOST_DIMENSIONS], 0, Filter::None);
+    let (mut allocation, mut filter) = (0, Filter::None);
     unsafe {
-        let rank = (library.H5Pget_chunk)(list, MOST_DIMENSIONS as i32, chunk.as_mut_ptr());
-        chunk.truncate(rank.max(0) as usize);
-        if chunk.is_empty() || chunk.contains(&0) {
-            return None;
-        }
+        let chunk = chunk_of(library, list)?;
         (library.H5Pget_alloc_time)(list, &mut allocation);
         let number = |place| {
             (library.H5Pget_filter2)(list, place, null_mut(), null_mut(), null_mut(), 0, null_mut(), null_mut())
@@ -71,10 +80,7 @@ unsafe fn ask_layout(library: &Library, id: Id, list: Id, is_new: bool) -> Optio
         for number in (0..(library.H5Pget_nfilters)(list).max(0) as u32).map(number) {
             filter = if number == DEFLATE || filter == Filter::Deflate { Filter::Deflate } else { Filter::Other };
         }
-        let kind = (library.H5Dget_type)(id);
-        // In the file, a string of variable length is a reference to its heap.
-        let element_size = if (library.H5Tis_variable_str)(kind) > 0 { 16 } else { (library.H5Tget_size)(kind) as u32 };
-        (library.H5Tclose)(kind);
+        let element_size = library.element_size_of(id) as u32;
         let lengths = Selection::of(library, id, 0).map_or_else(Vec::new, |whole| whole.lengths);
         let is_empty = is_new && allocation != ALLOCATED_EARLY;
         let stored =

@@ -1,6 +1,6 @@
 //! The shared object that `LD_PRELOAD` puts into an unmodified program.
 //!
-//! It applies settings to every HDF5 file that the program opens. When asked, it captures each cache's trace, and
+//! It applies settings to every HDF5 file that the program opens. When asked, it logs the program's calls, captures each cache's trace, and
 //! reports what the program is about to change. It has no HDF5 headers or link dependency. Whatever goes wrong here,
 //! the program must behave as it would have alone: nothing panics, prints or waits for ever, no HDF5 call is made that
 //! could fail, and `errno` is left as found.
@@ -9,9 +9,12 @@
 
 #[macro_use]
 mod interpose;
+#[macro_use]
+mod hook_table;
 
 mod access_list;
 mod callers;
+mod calls;
 mod change_hooks;
 mod dataset_calls;
 mod dataset_list;
@@ -41,6 +44,7 @@ mod sys;
 mod trace;
 mod trace_guard;
 mod watcher;
+mod window;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -48,18 +52,25 @@ static ON_LOAD: extern "C" fn() = on_load;
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static ON_EXIT: extern "C" fn() = session::tally_peak_resident;
+static ON_EXIT: extern "C" fn() = on_exit;
 
 extern "C" fn on_load() {
     nesting::own_io(|| {
         objects::register_fork_handlers();
         // SAFETY: the preload is never unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        if session::is_recording() || session::is_watching() {
+        let logs_calls = session::get().calls_folder.is_some();
+        logs_calls.then(calls::note_process_start);
+        if logs_calls || session::is_watching() {
             callers::load_unwinder();
         }
         session::announce_process();
     });
+}
+
+extern "C" fn on_exit() {
+    calls::finish();
+    session::tally_peak_resident();
 }
 
 /// A fork does not wait for the recording's locks. The program's own handlers may wait for a thread that needs them.
@@ -68,5 +79,6 @@ unsafe extern "C" fn in_child() {
     nesting::own_code(|| unsafe {
         streams::after_fork_in_child();
         datasets::after_fork_in_child();
+        calls::after_fork_in_child();
     });
 }

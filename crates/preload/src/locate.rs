@@ -38,6 +38,9 @@ pub struct Hook {
     pub entries: [*const (); ENTRIES],
 }
 
+// SAFETY: the entries are addresses of functions.
+unsafe impl Sync for Hook {}
+
 /// A function that neither the preload nor any other tool stands in front of.
 const PROBE: &CStr = c"H5check_version";
 
@@ -89,6 +92,10 @@ pub fn entry_address(index: usize) -> usize {
 #[inline]
 pub fn is_in_library(address: usize) -> bool {
     LIBRARIES.find(|library| library.span.contains(&address)).is_some()
+}
+
+pub fn library_at(address: usize) -> Option<&'static Library> {
+    LIBRARIES.find(|library| library.span.contains(&address))?.library.as_ref()
 }
 
 #[cold]

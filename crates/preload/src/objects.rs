@@ -3,6 +3,7 @@
 use crate::interpose::Word;
 use crate::lock::Lock;
 use libc::{Elf64_Phdr, dl_phdr_info};
+use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
@@ -54,6 +55,17 @@ pub fn exclusively<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Those of the nearest `DEPTH` frames on this thread's stack, without the preload's own.
+pub fn return_addresses<const DEPTH: usize>() -> impl Iterator<Item = usize> {
+    static OWN: OnceBox<Range<usize>> = OnceBox::new();
+    let own = OWN
+        .get_or_init(|| Object::at(before_fork as *const () as usize).map(|own| own.span()).unwrap_or_default().into());
+    let mut frames = [std::ptr::null_mut(); DEPTH];
+    // SAFETY: the array has room for that many frames.
+    let depth = exclusively(|| unsafe { libc::backtrace(frames.as_mut_ptr(), DEPTH as c_int) });
+    frames.into_iter().take(depth as usize).map(|frame| frame as usize).filter(|address| !own.contains(address))
+}
+
 impl Object {
     /// The first for which `matches` holds. Unlike `dladdr`, this does not wait for another thread's constructors.
     pub fn find(mut matches: impl FnMut(&Object) -> bool) -> Option<Object> {
@@ -84,11 +96,7 @@ impl Object {
 
     /// Those whose code is on this thread's stack, the nearest first. The preload is left out.
     pub fn callers() -> impl Iterator<Item = Object> {
-        let mut frames = [std::ptr::null_mut(); 12];
-        // SAFETY: the array has room for that many frames.
-        let depth = exclusively(|| unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) });
-        let objects = frames.into_iter().take(depth as usize).filter_map(|frame| Object::at(frame as usize));
-        objects.filter(|object| !object.span().contains(&(before_fork as *const () as usize)))
+        return_addresses::<14>().filter_map(Object::at)
     }
 
     pub fn file_name(&self) -> &'static [u8] {

@@ -35,9 +35,13 @@ impl Library {
         Self::could_be_dataset(id) && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
-    /// Whether it is a file, a group or a dataset.
+    /// Whether it has the type of a file, a group or a dataset.
+    pub fn could_be_in_file(id: Id) -> bool {
+        matches!(id >> 56, 1 | 2 | 5)
+    }
+
     pub fn is_in_file(&self, id: Id) -> bool {
-        matches!(id >> 56, 1 | 2 | 5) && unsafe { (self.H5Iis_valid)(id) } > 0
+        Self::could_be_in_file(id) && unsafe { (self.H5Iis_valid)(id) } > 0
     }
 
     /// The class's own identifier is a data symbol, which a copy relocation in the program leaves unset here.

@@ -1,5 +1,6 @@
 //! The launcher's instructions, and the reports that go back to it.
 
+use crate::calls::meter;
 use crate::watcher::{Operand, Watcher};
 use crate::{nesting, sys};
 use proftune_settings::Settings;
@@ -22,6 +23,7 @@ const LARGEST_NOTES: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
+    pub calls_folder: Option<PathBuf>,
     pub disk_floor: u64,
     watcher: Option<Watcher>,
     pub measuring: bool,
@@ -60,6 +62,7 @@ fn from_environment() -> Session {
     let rank = Rank::own();
     Session {
         spool_folder: std::env::var_os(RECORD_VARIABLE).map(PathBuf::from),
+        calls_folder: std::env::var_os(CALLS_VARIABLE).map(PathBuf::from),
         disk_floor: std::env::var(FLOOR_VARIABLE).ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(0),
         watcher: Watcher::from_environment(),
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
@@ -160,7 +163,7 @@ impl Session {
 /// Returns once the watcher is ready for the action. Without an answer, it counts what may outlast the process.
 pub fn report(action: Action, first: Operand, second: Operand) {
     let Some((session, watcher)) = get_if_ready().and_then(|all| Some((all, all.watcher.as_ref()?))) else { return };
-    if let Some(counter) = nesting::own_io(|| watcher.report(action, first, second))
+    if let Some(counter) = nesting::own_io(|| meter::as_overhead(|| watcher.report(action, first, second)))
         && (action != Action::Execute || session.note_executed(first, second).is_none())
     {
         session.count(counter);
@@ -180,7 +183,7 @@ pub fn announce_process() {
     }
 }
 
-pub extern "C" fn tally_peak_resident() {
+pub fn tally_peak_resident() {
     let session = get();
     if session.measuring
         && let Some(peak) = session.counter(Counter::PeakResident)

@@ -1,11 +1,9 @@
 //! Writes the process's spool through a mapped window.
-//!
-//! A mapping loses nothing to `_exit` or a signal, and holds no descriptor that the program could close or miss.
 
-use crate::{nesting, session, sys};
+use crate::window::{Window, own_file_path};
+use crate::{nesting, session};
 use proftune_wire::record::{Record, SPOOL_EXTENSION, SPOOL_MAGIC, SpoolCodec, VERSION, WINDOW};
 use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::atomic::{Ordering, compiler_fence};
 
@@ -18,30 +16,6 @@ pub struct Spool {
     scratch: Vec<u8>,
 }
 
-struct Window(*mut u8);
-
-// SAFETY: a window is plain memory that only its spool refers to.
-unsafe impl Send for Window {}
-
-impl Window {
-    /// Keeps to the job's floor of free space, which leaves room for the program's own files.
-    fn map(file: &File, start: u64) -> Option<Window> {
-        let descriptor = file.as_raw_fd();
-        let has_room = |free| free >= session::get().disk_floor + WINDOW as u64;
-        if !sys::free_bytes(descriptor).is_none_or(has_room) || !sys::allocate(descriptor, start, WINDOW) {
-            return None;
-        }
-        sys::map_shared(descriptor, start, WINDOW).map(Window)
-    }
-}
-
-impl Drop for Window {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `map` made.
-        unsafe { libc::munmap(self.0.cast(), WINDOW) };
-    }
-}
-
 impl Spool {
     #[cold]
     pub fn create() -> Option<Spool> {
@@ -49,14 +23,8 @@ impl Spool {
     }
 
     fn create_file() -> Option<Spool> {
-        let folder = session::get().spool_folder.as_ref()?;
-        let rank = session::get().rank.map(|rank| rank.label() + "-").unwrap_or_default();
-        let path = folder.join(format!("{}-{rank}{}.{SPOOL_EXTENSION}", session::unix_nanos(), std::process::id()));
-        let file = File::create_new(&path).ok()?;
-        let Some(window) = Window::map(&file, 0) else {
-            std::fs::remove_file(&path).ok();
-            return None;
-        };
+        let path = own_file_path(session::get().spool_folder.as_ref()?, SPOOL_EXTENSION);
+        let window = Window::create(&path)?;
         let scratch = [SPOOL_MAGIC, &[VERSION]].concat();
         let mut spool = Spool { path, window, window_start: 0, used: 0, codec: SpoolCodec::new(VERSION), scratch };
         spool.append_scratch().map(|()| spool)

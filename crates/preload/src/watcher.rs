@@ -5,7 +5,7 @@
 use crate::interpose::{Text, function};
 use crate::nesting;
 use proftune_wire::mpi_runtime;
-use proftune_wire::session::{Counter, RECORD_VARIABLE, SESSION_VARIABLE};
+use proftune_wire::session::{CALLS_VARIABLE, Counter, SESSION_VARIABLE};
 use proftune_wire::watch::{Action, Header, LONGEST_OPERAND, WATCH_VARIABLE};
 use std::ffi::{CStr, c_int};
 use std::os::unix::ffi::OsStringExt;
@@ -45,7 +45,7 @@ impl Watcher {
         let system = [&b"/dev"[..], b"/proc"].map(Vec::from);
         Some(Watcher {
             address: [&(libc::AF_UNIX as libc::sa_family_t).to_ne_bytes()[..], &[0], &value(WATCH_VARIABLE)?].concat(),
-            own_folders: [SESSION_VARIABLE, RECORD_VARIABLE].into_iter().filter_map(value).collect(),
+            own_folders: [SESSION_VARIABLE, CALLS_VARIABLE].into_iter().filter_map(value).collect(),
             passing_folders: mpi_runtime::FOLDER_VARIABLES.into_iter().filter_map(value).chain(system).collect(),
             is_in_mpi_daemon: std::env::current_exe().is_ok_and(|program| mpi_runtime::is_daemon(&program)),
         })

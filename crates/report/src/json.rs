@@ -126,6 +126,7 @@ pub fn tuning_json(tuning: &Tuning) -> String {
         "changed_fields": Value::from_iter(changed),
         "frontier": Value::from_iter(tuning.frontier.iter().map(prediction_value)),
         "verified": verified,
+        "explanation": tuning.explanation.as_ref().map(super::explanation::overview_value),
         "advice": Value::from_iter(tuning.advice.iter().map(advice_value)),
         "self_check": tuning.self_check.name(),
         "caller": tuning.caller.name(),

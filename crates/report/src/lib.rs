@@ -4,6 +4,7 @@
 mod cache;
 mod comparison;
 mod correlations;
+mod explanation;
 mod findings;
 mod flow;
 mod html;

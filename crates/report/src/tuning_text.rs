@@ -1,10 +1,13 @@
-//! A tuning on one screen: what was wrong, what to set, what it gains and costs, and how to apply it.
+//! A tuning on one screen: where the time goes, what was wrong, what to set, what it gains and costs, and how to apply it.
 
-use super::table::{paragraph, printable, table};
+use super::explanation;
+use super::listing::note;
+use super::table::{WIDTH, paragraph, printable, table};
 use proftune_base::mention;
 use proftune_base::units::{amount, count, counted, seconds, size};
 use proftune_experiment::{CONFIDENCE, Speedup, Verdict};
 use proftune_hdf5::{Caller, Candidate, Prediction, SelfCheck, Tuning, Verification};
+use proftune_rules::Advice;
 use proftune_settings::Settings;
 use std::path::Path;
 
@@ -20,25 +23,61 @@ pub(super) fn replayed(tuning: &Tuning) -> String {
     format!("Replayed {} accesses to {}; {check}.", count(tuning.accesses), counted(tuning.caches, "cache"))
 }
 
+/// Where the time goes, or else why that is not known.
+pub(super) fn lead(tuning: &Tuning) -> String {
+    tuning.explanation.as_ref().map(explanation::lead).unwrap_or_else(|| {
+        format!("This recording has no call log, so only the caches were examined; a new one from {} also shows where the time goes.", mention::call("record"))
+    })
+}
+
+/// The first piece of advice, if it is a cause that no cache setting cures and that matters more than any they do.
+fn main_cause(tuning: &Tuning) -> Option<&Advice> {
+    let own_rules = tuning.explanation.iter().flat_map(|explanation| &explanation.advice).map(|advice| &advice.rule);
+    let mut own_rules =
+        own_rules.filter(|rule| !rule.starts_with("chunk_cache") || tuning.recommended.settings.is_empty());
+    tuning.advice.first().filter(|first| own_rules.any(|rule| *rule == first.rule))
+}
+
+pub(super) fn no_change(tuning: &Tuning) -> &'static str {
+    if main_cause(tuning).is_some() {
+        "No change is recommended to the cache settings, which cannot cure that."
+    } else {
+        "No change is recommended to the cache settings."
+    }
+}
+
 /// What `proftune tune` prints. `saved_as` is where the recommended settings were written, if anywhere.
 pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
-    let mut text = replayed(tuning) + "\n\n";
-    let findings: String = tuning.advice.iter().map(|advice| finding(&advice.message)).collect();
+    let warnings = tuning.explanation.iter().flat_map(|explanation| &explanation.warnings);
+    let mut text: String = [lead(tuning)]
+        .into_iter()
+        .chain(warnings.map(|warning| format!("Note: {warning}.")))
+        .map(|line| note(&line, WIDTH))
+        .collect();
+    let cause = main_cause(tuning);
+    if let Some(cause) = cause {
+        text += &format!("\nThe main cause\n{}", finding(cause));
+    }
+    let findings: String = tuning.advice.iter().skip(cause.iter().count()).map(finding).collect();
+    let replayed = paragraph(&replayed(tuning));
     if let Some(candidate) = inconclusive_candidate(tuning) {
         let (settings, remedy) = (indented(&candidate.settings), paragraph(&how_to_settle(candidate)));
         let verdict = paragraph(&verdict(tuning));
         return text
             + &format!(
-                "The result is inconclusive.\n{verdict}{findings}\nThe candidate\n{settings}\nHow to settle it\n{remedy}"
+                "\nThe result is inconclusive.\n{verdict}{findings}{replayed}\nThe candidate\n{settings}\nHow to settle it\n{remedy}"
             );
     }
     if tuning.recommended.settings.is_empty() {
-        return text + &format!("No change is recommended.\n{findings}\n{}", table(&figures(tuning, false)));
+        return text + &format!("\n{}\n{findings}\n{}{replayed}", no_change(tuning), table(&figures(tuning, false)));
     }
-    let settings = indented(&tuning.recommended.settings);
-    text += &format!("What was wrong\n{findings}\nWhat to set\n{settings}\n");
+    let (heading, settings) = (
+        if cause.is_some() { "What else was wrong" } else { "What was wrong" },
+        indented(&tuning.recommended.settings),
+    );
+    text += &format!("\n{heading}\n{findings}\nWhat to set\n{settings}\n");
     text += &format!(
-        "What it gains and costs\n{}{}{}\n",
+        "What it gains and costs\n{}{}{}{replayed}\n",
         paragraph(&verdict(tuning)),
         table(&figures(tuning, true)),
         trade_offs(tuning)
@@ -69,9 +108,11 @@ pub(super) fn how_to_settle(candidate: &Candidate) -> String {
 }
 
 /// Only the first line is wrapped: the rest may be a command to copy.
-fn finding(message: &str) -> String {
-    let mut lines = message.lines().map(printable);
-    paragraph(&lines.next().unwrap_or_default()) + &lines.map(|line| format!("    {line}\n")).collect::<String>()
+fn finding(advice: &Advice) -> String {
+    let mut lines = advice.message.lines().map(printable);
+    let gain = advice.gain.filter(|&gain| gain > 0.0).map(|gain| format!("[{} to gain] ", seconds(gain)));
+    let first = gain.unwrap_or_default() + &lines.next().unwrap_or_default();
+    paragraph(&first) + &lines.map(|line| format!("    {line}\n")).collect::<String>()
 }
 
 fn figures(tuning: &Tuning, changed: bool) -> Vec<Vec<String>> {
@@ -178,6 +219,17 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
     let evicts = settings.evicts_any_file();
     let in_code = match tuning.caller {
+        _ if tuning.own_cache_setting.is_some() => {
+            let part = if settings.clone().with_chunk_cache(Default::default()).is_empty() {
+                ""
+            } else {
+                " for the chunk cache"
+            };
+            format!("or{part}: {}", tuning.own_cache_setting.as_deref().unwrap_or_default())
+        }
+        _ if tuning.is_behind_binding => {
+            "The program's library has no call for these settings, so only `run` can apply them.".into()
+        }
         Caller::H5py if evicts => "h5py has no call for evict-on-close, so only `run` can apply all of this.".into(),
         Caller::H5py => format!("{}      # or code to add to it", emit("python")),
         Caller::Fortran => format!("{}      # or code to add to it", emit("fortran")),

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "nothing here is public")]
 
+pub mod calls;
 pub mod chunks;
 pub mod codec;
 pub mod flow;

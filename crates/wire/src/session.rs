@@ -6,8 +6,10 @@ use std::sync::atomic::AtomicU64;
 
 /// The folder for tallies and notes. Each host has its own, since a mapping is not shared between hosts.
 pub const SESSION_VARIABLE: &str = "PROFTUNE_SESSION";
-/// The folder for spools. Without it nothing is recorded.
+/// The folder for spools. Without it no cache is traced.
 pub const RECORD_VARIABLE: &str = "PROFTUNE_RECORD";
+/// The folder for call logs. Without it no call is timed.
+pub const CALLS_VARIABLE: &str = "PROFTUNE_CALLS";
 /// Settings to apply, as [`settings_to_text`] writes them.
 pub const SETTINGS_VARIABLE: &str = "PROFTUNE_SETTINGS";
 /// When set, reads and peak memory are tallied.

@@ -2,6 +2,7 @@
 
 mod config;
 mod console;
+mod explain;
 mod flow;
 mod help_files;
 mod options;
@@ -18,6 +19,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
+  proftune explain -- ./my-program data.h5
   proftune tune --out cache.toml -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5
   proftune config emit cache.toml --as c
@@ -36,9 +38,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say where an HDF5 program's time goes, why, and on which line
+    Explain(explain::Arguments),
     /// Find the HDF5 cache settings that suit a program, and prove the gain
     Tune(tune::Arguments),
-    /// Record what a program asks of its HDF5 caches
+    /// Record a program's HDF5 calls, and what it asks of the caches
     Record(record::RecordArguments),
     /// Replay a recording in the model of the cache
     Replay(replay::Arguments),
@@ -68,6 +72,15 @@ struct Output {
     status: u8,
 }
 
+impl Output {
+    /// A result, which is a failure too if it could not be saved everywhere.
+    fn despite(stdout: String, saved: impl IntoIterator<Item = Result<(), Failure>>) -> Self {
+        let failures = Vec::from_iter(saved.into_iter().filter_map(Result::err).map(|error| error.to_string()));
+        let complaint = (!failures.is_empty()).then(|| failures.join("; "));
+        Output { stdout, status: complaint.is_some().into(), complaint }
+    }
+}
+
 impl From<String> for Output {
     fn from(stdout: String) -> Self {
         Output { stdout, ..Output::default() }
@@ -84,6 +97,7 @@ fn main() -> ExitCode {
     mention::spell_with(FLAGS);
     let Arguments { json, command } = Arguments::parse();
     let result = proftune::memory::catch(|| match command {
+        Command::Explain(arguments) => explain::explain(arguments, json),
         Command::Tune(arguments) => tune::tune(arguments, json),
         Command::Record(arguments) => record::record(arguments, json),
         Command::Replay(arguments) => replay::replay(arguments, json),

@@ -17,6 +17,9 @@ pub struct RecordArguments {
     /// Record under these settings
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Log the calls for `proftune explain`, without the far dearer trace of the caches
+    #[arg(long)]
+    calls_only: bool,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     program: Vec<OsString>,
@@ -42,7 +45,8 @@ pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure>
     let settings = arguments.config.map(Settings::open).transpose()?.unwrap_or_default();
     let mut console = Console::new(Response::PassOn);
     let program = program(arguments.program, json);
-    let mut outcome = cache::record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
+    let record = if arguments.calls_only { cache::record_calls } else { cache::record };
+    let mut outcome = record(&program, arguments.out, &settings, &mut |progress| console.show(progress))?;
     outcome.problem = outcome.problem.or(failure(outcome.exit_status));
     Ok(output(outcome, json))
 }

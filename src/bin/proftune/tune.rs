@@ -78,9 +78,6 @@ pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let unsaved = arguments.out.as_ref().and_then(|path| tuning.recommended.settings.write(path).err());
     let saved_as = arguments.out.as_deref().filter(|_| unsaved.is_none());
     let stdout = if json { tuning.render(Form::Json) } else { report::tuning_text(&tuning, saved_as) };
-    let unreported = arguments.report.write(|| Ok(Page::of_tuning(&tuning))).err();
-    let failures =
-        Vec::from_iter(unsaved.map(Failure::from).into_iter().chain(unreported).map(|error| error.to_string()));
-    let complaint = (!failures.is_empty()).then(|| failures.join("; "));
-    Ok(Output { stdout, status: complaint.is_some().into(), complaint })
+    let reported = arguments.report.write(|| Ok(Page::of_tuning(&tuning)));
+    Ok(Output::despite(stdout, [unsaved.map_or(Ok(()), |error| Err(error.into())), reported]))
 }

@@ -4,20 +4,18 @@ use super::disassembly::{Callee, Disassembly, disassemble};
 use super::flags::how_to_build;
 use super::landing_pads::LandingPads;
 use crate::{Block, Compiler, FunctionProfile, Graph};
-use addr2line::gimli::{self, EndianSlice, LittleEndian};
+use addr2line::gimli;
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic};
 use object::{
-    CompressedData, CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol,
-    ObjectSymbolTable, SectionKind, SymbolKind,
+    Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, SectionKind, SymbolKind,
 };
 use proftune_base::memory;
 use proftune_base::mention;
 use proftune_base::units::counted;
+use proftune_symbols::{Debug, DebugSections};
 use rustc_hash::FxHashMap;
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
 use std::path::Path;
 
 fn no_debug_information() -> String {
@@ -26,8 +24,6 @@ fn no_debug_information() -> String {
         mention::call("flow_cflags")
     )
 }
-
-type Debug<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
 
 pub struct Function {
     pub profile: FunctionProfile,
@@ -43,20 +39,6 @@ pub struct Binary {
     pub warnings: Vec<String>,
 }
 
-/// A section's contents. `object` could unpack them itself, but with a second zstd decoder.
-fn unpack(section: CompressedData<'_>) -> io::Result<Cow<'_, [u8]>> {
-    let decoder: Box<dyn Read> = match section.format {
-        CompressionFormat::None => return Ok(section.data.into()),
-        CompressionFormat::Zlib => Box::new(flate2::read::ZlibDecoder::new(section.data)),
-        CompressionFormat::Zstandard => Box::new(zstd::Decoder::new(section.data)?),
-        _ => return Err(io::Error::other("a section is compressed in an unknown way")),
-    };
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(section.uncompressed_size as usize)?;
-    decoder.take(section.uncompressed_size).read_to_end(&mut bytes)?;
-    Ok(bytes.into())
-}
-
 pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     let file = object::File::parse(bytes).map_err(|error| format!("the file is damaged ({error}); link it again"))?;
     if file.architecture() != object::Architecture::X86_64 || file.kind() == ObjectKind::Relocatable {
@@ -68,13 +50,8 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     let debug_bytes =
         [".debug_line", ".debug_info", ".symtab"].into_iter().filter_map(unpacked).fold(0, u64::saturating_add);
     memory::claim(debug_bytes.saturating_mul(4) as usize);
-    let sections = gimli::DwarfSections::load(|id| {
-        file.section_by_name(id.name())
-            .map_or(Ok(Default::default()), |section| unpack(section.compressed_data().map_err(io::Error::other)?))
-    });
-    let sections = sections.map_err(|error| damaged(&error))?;
-    let debug = Debug::from_dwarf(sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian)));
-    let debug = debug.map_err(|error| damaged(&error))?;
+    let sections = DebugSections::load(&file).map_err(|error| damaged(&error))?;
+    let debug = sections.index().map_err(|error| damaged(&error))?;
     // Of several names for one function, the first in the alphabet stands for it in every build.
     let mut symbols = BTreeMap::new();
     for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0) {

@@ -1,6 +1,6 @@
 //! What chunk caches did, and what that costs.
 
-use proftune_wire::chunks::Filter;
+use super::codec_rates::Rate;
 use proftune_wire::chunks::Piece;
 
 /// The raw data that moved between the file and the chunk caches. Sizes are before compression.
@@ -48,15 +48,10 @@ impl ChunkCounts {
         pairs.into_iter().for_each(|(sum, more)| *sum = sum.saturating_add(more.saturating_mul(times)));
     }
 
-    /// With the file in the page cache. The rates are deflate's at level 1, and a fast filter's such as LZ4.
-    pub(crate) fn seconds(&self, filter: Filter) -> f64 {
-        let [reading, writing] = match filter {
-            Filter::None => [0.15, 0.4],
-            Filter::Deflate => [2.5, 10.0],
-            Filter::Other => [0.8, 2.0],
-        };
+    /// With the file in the page cache.
+    pub(crate) fn seconds(&self, rate: Rate) -> f64 {
         let calls = 1000.0 * self.reads as f64 + 2000.0 * self.writes as f64;
-        let bytes = reading * self.bytes_read as f64 + writing * self.bytes_written as f64;
+        let bytes = rate.read * self.bytes_read as f64 + rate.write * self.bytes_written as f64;
         (calls + bytes + 4.0 * self.search_steps as f64 + 0.05 * self.table_bytes as f64) * 1e-9
     }
 }

@@ -4,8 +4,12 @@
 //! index too, which this leaves out.
 
 mod cache;
+mod codec_rates;
 mod counts;
 mod replayer;
+mod shapes;
 
+pub(crate) use codec_rates::CodecRates;
 pub use counts::ChunkCounts;
 pub(crate) use replayer::{ChunkReplayer, ChunkTotals, ClosedDataset};
+pub(crate) use shapes::{MOST_SLOTS, SLOTS_FOR_A_CHUNK, prime_from, shape_for, slots_for};

@@ -1,6 +1,7 @@
 //! Replays every dataset's transfers under several policies at once.
 
 use super::cache::Cache;
+use super::codec_rates::{CodecRates, Rate};
 use super::counts::Access;
 use super::counts::ChunkCounts;
 use crate::model::{Op, Policy, cost};
@@ -20,6 +21,11 @@ pub struct ClosedDataset {
     pub dataset: Dataset,
     /// What the program's reads selected.
     pub bytes_wanted: u64,
+    /// What its writes did.
+    pub bytes_given: u64,
+    /// The numbers of those reads and writes.
+    pub transfers: [u64; 2],
+    pub rate: Rate,
     /// The size of the chunks that it touched, each once.
     pub bytes_touched: u64,
     /// The times that it got a new cache.
@@ -45,7 +51,7 @@ impl ClosedDataset {
     }
 
     pub fn seconds(&self, policy: usize) -> f64 {
-        self.counts[policy].seconds(self.dataset.filter)
+        self.counts[policy].seconds(self.rate)
     }
 }
 
@@ -82,6 +88,7 @@ struct File {
 /// Hands each dataset to `closed` as its file ends.
 pub struct ChunkReplayer<'a, F> {
     policies: &'a [Policy],
+    rates: &'a CodecRates,
     closed: F,
     pub totals: Vec<ChunkTotals>,
     origins: Vec<Origin>,
@@ -143,14 +150,15 @@ impl Known {
         let (chunk_bytes, report) = (self.report.chunk_bytes(), &mut self.report);
         memory::reserve(&mut self.touched, pieces.len());
         let chunks = self.unfinished_transfer + pieces.len() as u64;
+        report.transfers[usize::from(*is_write)] += u64::from(self.unfinished_transfer == 0);
         report.largest_transfer = report.largest_transfer.max(chunks);
         self.unfinished_transfer = if pieces.len() == MOST_PIECES { chunks } else { 0 };
         let accesses = Vec::from_iter(pieces.iter().map(|&piece| {
             let was_written = self.touched.get(&piece.place).copied();
             self.touched.insert(piece.place, *is_write || was_written == Some(true));
             report.is_revisited |= was_written.is_some();
-            let wanted = u64::from(!is_write) * u64::from(piece.elements) * u64::from(report.dataset.element_size);
-            report.bytes_wanted = report.bytes_wanted.saturating_add(wanted);
+            let selected = if *is_write { &mut report.bytes_given } else { &mut report.bytes_wanted };
+            *selected = selected.saturating_add(u64::from(piece.elements) * u64::from(report.dataset.element_size));
             report.bytes_touched = report.bytes_touched.saturating_add(u64::from(was_written.is_none()) * chunk_bytes);
             let exists = !piece.is_new || was_written == Some(true);
             Access { piece, is_write: *is_write, exists, is_first: was_written.is_none() }
@@ -166,9 +174,18 @@ impl Known {
 }
 
 impl<'a, F: FnMut(ClosedDataset, &[Origin])> ChunkReplayer<'a, F> {
-    pub fn new(policies: &'a [Policy], closed: F) -> Self {
+    pub fn new(policies: &'a [Policy], rates: &'a CodecRates, closed: F) -> Self {
         let (totals, memory) = (vec![ChunkTotals::default(); policies.len()], vec![[0; 2]; policies.len()]);
-        ChunkReplayer { policies, closed, totals, origins: Vec::new(), files: BTreeMap::new(), current: 0, memory }
+        ChunkReplayer {
+            policies,
+            rates,
+            closed,
+            totals,
+            origins: Vec::new(),
+            files: BTreeMap::new(),
+            current: 0,
+            memory,
+        }
     }
 
     fn apply_control(&mut self, control: &Control) -> Option<()> {
@@ -195,7 +212,7 @@ impl<'a, F: FnMut(ClosedDataset, &[Origin])> ChunkReplayer<'a, F> {
                     Control::DatasetClosed(key) => file.datasets.get_mut(key)?.close(memory),
                     Control::Forked => file.datasets.values_mut().for_each(|known| {
                         known.report.counts.fill(ChunkCounts::default());
-                        known.report.bytes_wanted = 0;
+                        (known.report.bytes_wanted, known.report.bytes_given, known.report.transfers) = (0, 0, [0; 2]);
                     }),
                     _ => {}
                 }
@@ -207,6 +224,7 @@ impl<'a, F: FnMut(ClosedDataset, &[Origin])> ChunkReplayer<'a, F> {
     fn end_file(&mut self, file: File) {
         for mut known in file.datasets.into_values() {
             known.close(&mut self.memory);
+            known.report.rate = self.rates.of(&known.report.dataset);
             for (policy, totals) in self.totals.iter_mut().enumerate() {
                 totals.counts.add(&known.report.counts[policy], self.origins.len() as u64);
                 totals.seconds += known.report.seconds(policy) * self.origins.len() as f64;

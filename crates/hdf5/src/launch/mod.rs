@@ -28,8 +28,10 @@ use tempfile::TempDir;
 pub struct Launch<'a> {
     pub program: &'a Program,
     pub settings: &'a Settings,
-    /// It must be absolute, since the program may change folder.
-    pub spool_folder: Option<&'a Path>,
+    /// The calls are logged here. It must be absolute, since the program may change folder.
+    pub recording_folder: Option<&'a Path>,
+    /// The caches are traced there too.
+    pub traces_caches: bool,
     pub measure: bool,
     /// The recorder's reports are kept here, or else in the program's temporary folder.
     pub scratch_folder: Option<&'a Path>,
@@ -73,7 +75,15 @@ impl Finished {
 impl<'a> Launch<'a> {
     /// A run that only applies the settings.
     pub fn new(program: &'a Program, settings: &'a Settings) -> Self {
-        Launch { program, settings, spool_folder: None, measure: false, scratch_folder: None, watcher: None }
+        Launch {
+            program,
+            settings,
+            recording_folder: None,
+            traces_caches: false,
+            measure: false,
+            scratch_folder: None,
+            watcher: None,
+        }
     }
 
     /// Gives the command for the caller to run, and the session to finish after that.
@@ -84,10 +94,11 @@ impl<'a> Launch<'a> {
         preload::preload_into(&mut command)?;
         let settings = OsString::from(settings_to_text(self.settings));
         let floor =
-            self.spool_folder.and_then(|folder| files::free_bytes(folder).ok()).map(|free| (free / 2).to_string());
+            self.recording_folder.and_then(|folder| files::free_bytes(folder).ok()).map(|free| (free / 2).to_string());
         for (name, value) in [
             (SESSION_VARIABLE, folder.as_ref().ok().map(|folder| folder.path().as_os_str())),
-            (RECORD_VARIABLE, self.spool_folder.map(Path::as_os_str)),
+            (CALLS_VARIABLE, self.recording_folder.map(Path::as_os_str)),
+            (RECORD_VARIABLE, self.recording_folder.filter(|_| self.traces_caches).map(Path::as_os_str)),
             (FLOOR_VARIABLE, floor.as_ref().map(OsStr::new)),
             (SETTINGS_VARIABLE, Some(settings.as_os_str())),
             (MEASURE_VARIABLE, self.measure.then_some(OsStr::new("1"))),

@@ -13,7 +13,7 @@ const NANOSECOND: f64 = 1e-9;
 pub const OPEN_FILE_FOOTPRINT: u64 = 530 << 10;
 /// Writing an entry takes this long, whatever its size.
 pub const WRITE_SECONDS: f64 = 4.0 * MICROSECOND;
-/// The trace adds this to the recorded run.
+/// The trace adds about this to a recorded run, where no call log has measured that.
 pub const TRACE_SECONDS_PER_EVENT: f64 = 400.0 * NANOSECOND;
 
 /// The memory behind an entry of `size` bytes in the file: its image, and the structures decoded from it.

@@ -23,11 +23,11 @@ impl Error {
         Error::Io { path: path.into(), source }
     }
 
-    pub(super) fn format(path: &Path, message: String) -> Self {
+    pub(crate) fn format(path: &Path, message: String) -> Self {
         Error::Format { path: path.into(), message }
     }
 
-    pub(super) fn newer(path: &Path, version: u32) -> Self {
+    pub(crate) fn newer(path: &Path, version: u32) -> Self {
         Error::format(path, format!("this is format {version}, which only a newer proftune can read"))
     }
 }

@@ -1,8 +1,8 @@
-//! Recordings: what a program asked of its caches, read as a stream.
+//! Recordings: what a program asked of its caches, read as a stream, and the logs of its calls.
 //!
-//! A recording is a folder with one file for each process, or with a folder of those for each
-//! rank, or one such file. The recorder leaves a spool, which is
-//! distilled into operations that hold under any configuration, and packed. HDF5's text trace is distilled as it is read.
+//! A recording is a folder with a trace and a call log for each process, or with a folder of those for each rank, or one
+//! such file. The recorder leaves its trace as a spool, which is distilled into operations that hold under any
+//! configuration, and packed. HDF5's text trace is distilled as it is read.
 
 mod block;
 mod distill;
@@ -14,18 +14,20 @@ mod summary;
 mod text_trace;
 
 pub(crate) use block::{Block, Step};
-pub(crate) use ranks::{Origin, folder_for};
+pub(crate) use ranks::{Origin, folder_for, in_name as rank_of};
 pub(crate) use summary::RunSummary;
 
+use crate::chunks::CodecRates;
 use crate::latency::Latency;
 use block::BlockSource;
 use distill::Distiller;
 pub use error::Error;
 use proftune_base::mention;
 use proftune_base::progress::Reporter;
+use proftune_wire::calls;
 use proftune_wire::record::{SPOOL_EXTENSION, SPOOL_MAGIC, VERSION};
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,16 +78,29 @@ impl Part {
     }
 }
 
-/// The files in a folder that belong to a recording, oldest first. Others are passed over.
-fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
-    let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listing.map_err(|source| Error::io(folder, source))?;
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.retain(|path| {
         path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     });
     paths.sort();
+    Ok(paths)
+}
+
+fn is_call_log(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == calls::EXTENSION)
+}
+
+pub(crate) fn call_logs_in(folder: &Path) -> Vec<PathBuf> {
+    files_in(folder).into_iter().flatten().filter(|path| is_call_log(path)).collect()
+}
+
+/// The traces in a folder, oldest first. Other files are passed over.
+fn parts_in(folder: &Path) -> Result<Vec<Part>, Error> {
     let mut parts = Vec::new();
-    for path in paths {
+    for path in
+        files_in(folder).map_err(|source| Error::io(folder, source))?.into_iter().filter(|path| !is_call_log(path))
+    {
         match Part::recognise(&path)? {
             Some(part) => parts.push(part),
             None if path.extension().is_some_and(|extension| extension == packed::EXTENSION) => {
@@ -105,16 +120,18 @@ fn rank_folders(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn read_folder(folder: &Path) -> Result<Recording, Error> {
-    let (mut parts, mut summaries, mut is_unfinished) = (Vec::new(), Vec::new(), false);
+    let (mut found, mut summaries) = (Recording::empty(), Vec::new());
     for folder in [folder.into()].into_iter().chain(rank_folders(folder)) {
-        let (own, summary) = (parts_in(&folder)?, RunSummary::read(&folder)?);
-        is_unfinished |= summary.is_none() && own.iter().any(|part| part.form != Form::Text);
-        parts.extend(own);
+        let (parts, logs, summary) = (parts_in(&folder)?, call_logs_in(&folder), RunSummary::read(&folder)?);
+        found.is_unfinished |=
+            summary.is_none() && (!logs.is_empty() || parts.iter().any(|part| part.form != Form::Text));
+        found.parts.extend(parts);
+        found.call_logs.extend(logs);
         summaries.extend(summary);
     }
     // Packing may have been stopped between writing one form and removing the other.
-    parts.retain(|part| part.form != Form::Spool || !part.packed_path().exists());
-    Ok(Recording { parts, summary: RunSummary::of_ranks(&summaries), is_unfinished })
+    found.parts.retain(|part| part.form != Form::Spool || !part.packed_path().exists());
+    Ok(Recording { summary: RunSummary::of_ranks(&summaries), ..found })
 }
 
 /// An open recording. Opening reads only the start of each file; each replay streams the rest.
@@ -124,22 +141,33 @@ pub struct Recording {
     pub(crate) summary: Option<RunSummary>,
     /// `record` did not get as far as noting how the run ended.
     pub(crate) is_unfinished: bool,
+    pub(crate) call_logs: Vec<PathBuf>,
+    /// This and the next are what those measured, once the tuner has read them.
+    pub(crate) codec_rates: CodecRates,
+    pub(crate) overhead_seconds: Option<f64>,
 }
 
 impl Recording {
+    fn empty() -> Self {
+        let (parts, call_logs, codec_rates) = Default::default();
+        Recording { parts, summary: None, is_unfinished: false, call_logs, codec_rates, overhead_seconds: None }
+    }
+
     /// Opens a folder made by [`record`](crate::record), one of its files, or HDF5's own text traces.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let metadata = fs::metadata(path).map_err(|source| Error::io(path, source))?;
         let found = if metadata.is_dir() {
             read_folder(path)?
+        } else if metadata.is_file() && is_call_log(path) {
+            Recording { call_logs: vec![path.into()], ..Recording::empty() }
         } else if metadata.is_file() {
             let parts = Vec::from_iter(Part::recognise(path)?);
-            Recording { is_unfinished: parts.iter().any(|part| part.form == Form::Spool), parts, summary: None }
+            Recording { is_unfinished: parts.iter().any(|part| part.form == Form::Spool), parts, ..Recording::empty() }
         } else {
             return Err(Error::format(path, "a recording is read several times, so it cannot be a pipe".into()));
         };
-        if found.parts.is_empty() {
+        if found.parts.is_empty() && found.call_logs.is_empty() {
             let message = format!(
                 "not a recording; give a folder made by {}, or a cache trace written by HDF5",
                 mention::call("record")
@@ -147,6 +175,15 @@ impl Recording {
             return Err(Error::format(path, message));
         }
         Ok(Recording { parts: ranks::fold_twins(found.parts), ..found })
+    }
+
+    pub(crate) fn check_has_trace(&self) -> Result<(), super::Error> {
+        let (explain, record, calls_only) =
+            (mention::call("explain"), mention::call("record"), mention::option("calls_only"));
+        let lack = format!(
+            "this recording has only a call log, which serves {explain}; to trace the caches too, use {record} without {calls_only}"
+        );
+        if self.parts.is_empty() { Err(super::Error::Program(lack)) } else { Ok(()) }
     }
 
     /// Why it may not hold the whole run.
@@ -179,7 +216,9 @@ impl Recording {
 
     /// The size of the MPI job, or 0, and its ranks that left no recording.
     pub(crate) fn missing_ranks(&self) -> (u32, Vec<u32>) {
-        ranks::missing(&self.parts)
+        let traced = self.parts.iter().flat_map(|part| &part.origins).filter_map(|origin| origin.rank);
+        let logged = self.call_logs.iter().filter(|_| self.parts.is_empty()).filter_map(|path| ranks::in_name(path));
+        ranks::missing(&Vec::from_iter(traced.chain(logged)))
     }
 }
 
@@ -191,7 +230,7 @@ pub(crate) fn exists_in(folder: &Path) -> bool {
 pub(crate) fn has_own_files(folder: &Path) -> bool {
     let ours = |path: PathBuf| {
         let is_ours = |extension: &std::ffi::OsStr| extension == packed::EXTENSION || extension == SPOOL_EXTENSION;
-        path.ends_with(summary::FILE_NAME) || path.extension().is_some_and(is_ours)
+        path.ends_with(summary::FILE_NAME) || is_call_log(&path) || path.extension().is_some_and(is_ours)
     };
     fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| ours(entry.path())))
 }
@@ -199,14 +238,22 @@ pub(crate) fn has_own_files(folder: &Path) -> bool {
 /// Whether a folder is a recording, and not some other folder with files of those names.
 #[doc(hidden)]
 pub fn is_recording(folder: &Path) -> bool {
-    let has_parts = |folder: &Path| has_own_files(folder) && parts_in(folder).is_ok_and(|parts| !parts.is_empty());
+    let has_parts = |folder: &Path| {
+        has_own_files(folder)
+            && (!call_logs_in(folder).is_empty() || parts_in(folder).is_ok_and(|parts| !parts.is_empty()))
+    };
     has_parts(folder) || rank_folders(folder).iter().any(|rank| has_parts(rank))
 }
 
-/// Whether a process on this machine still has one of the folder's spools mapped. A spool's name ends in its process's id.
+/// Whether a process on this machine still has one of the folder's spools or call logs mapped. Each one's name ends in its process's id.
 pub(crate) fn is_being_written(folder: &Path) -> bool {
     let is_mapped = |name: String| {
-        let id = name.strip_suffix(SPOOL_EXTENSION)?.trim_end_matches('.').rsplit('-').next()?;
+        let id = name
+            .strip_suffix(SPOOL_EXTENSION)
+            .or(name.strip_suffix(calls::EXTENSION))?
+            .trim_end_matches('.')
+            .rsplit('-')
+            .next()?;
         memchr::memmem::find(&fs::read(format!("/proc/{id}/maps")).ok()?, name.as_bytes())
     };
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();

@@ -24,11 +24,15 @@ pub(super) fn number_of_folder(path: &Path) -> Option<u32> {
     path.file_name()?.to_str()?.strip_prefix(FOLDER_PREFIX)?.parse().ok()
 }
 
+pub fn in_name(path: &Path) -> Option<Rank> {
+    Rank::in_name(path.file_name()?.to_str()?)
+}
+
 /// Keeps the first of each set of ranks that did exactly the same, which then stands for them all.
 pub(super) fn fold_twins(parts: Vec<Part>) -> Vec<Part> {
     let (mut kept, mut places) = (Vec::<Part>::new(), FxHashMap::default());
     for (process, part) in parts.into_iter().enumerate() {
-        let rank = part.path.file_name().and_then(|name| Rank::in_name(name.to_str()?));
+        let rank = in_name(&part.path);
         let origin = Origin { process, rank };
         let fingerprint = rank.and_then(|_| packed::fingerprint(&part.path));
         let place = fingerprint.map_or(kept.len(), |fingerprint| *places.entry(fingerprint).or_insert(kept.len()));
@@ -41,9 +45,8 @@ pub(super) fn fold_twins(parts: Vec<Part>) -> Vec<Part> {
 }
 
 /// Gives the size of the job, and its ranks that left no recording. A job of unknown size ends at the last rank seen.
-pub(super) fn missing(parts: &[Part]) -> (u32, Vec<u32>) {
-    let ranks = || parts.iter().flat_map(|part| &part.origins).filter_map(|origin| origin.rank);
-    let size = ranks().map(|rank| rank.of.unwrap_or(rank.number + 1)).max().unwrap_or(0);
-    let present = FxHashSet::from_iter(ranks().map(|rank| rank.number));
+pub(super) fn missing(ranks: &[Rank]) -> (u32, Vec<u32>) {
+    let size = ranks.iter().map(|rank| rank.of.unwrap_or(rank.number + 1)).max().unwrap_or(0);
+    let present = FxHashSet::from_iter(ranks.iter().map(|rank| rank.number));
     (size, (0..size).filter(|rank| !present.contains(rank)).collect())
 }

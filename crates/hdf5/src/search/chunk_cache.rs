@@ -5,6 +5,7 @@ use super::datasets::DatasetSummary;
 use super::frontier::{Point, frontier, leanest_nearly_fastest};
 use super::predictor::{ChunkEvaluation, Predictor};
 use crate::Error;
+use crate::chunks::{MOST_SLOTS, SLOTS_FOR_A_CHUNK, prime_from};
 use crate::gap::Gap;
 use crate::model::{DataGrowth, Policy};
 use proftune_base::progress::Reporter;
@@ -13,13 +14,6 @@ use proftune_settings::{ChunkSettings, Settings};
 const SMALLEST: u64 = 64 << 10;
 /// Each open dataset may fill its own, so more than this is for the user to decide.
 const LARGEST: u64 = 1 << 30;
-/// A table of more slots takes longer to clear at each open than its hits are likely to save.
-const MOST_SLOTS: u64 = 4 << 20;
-const SLOTS_FOR_A_CHUNK: u64 = 10;
-
-fn prime_from(least: u64) -> u64 {
-    (least.max(3)..).find(|&number| (2..=number.isqrt()).all(|divisor| number % divisor != 0)).unwrap_or(least)
-}
 
 impl DatasetSummary {
     /// Gives powers of two, with the halves between them among the larger, up to what the most data could fill.

@@ -36,7 +36,11 @@ impl DatasetTotal {
             [] => "a dataset with no name".into(),
             name => String::from_utf8_lossy(name).into(),
         };
-        DatasetTotal { sum: ClosedDataset { path, dataset, counts, ..Default::default() }, label, is_series: false }
+        DatasetTotal {
+            sum: ClosedDataset { path, dataset, counts, rate: closed.rate, ..Default::default() },
+            label,
+            is_series: false,
+        }
     }
 
     pub fn covers(&self, closed: &ClosedDataset) -> bool {

@@ -88,7 +88,9 @@ impl<'a> Predictor<'a> {
         let mut datasets = DatasetSummary::default();
         let policies = [Policy::Recorded, Policy::Settings(Settings::default())];
         let mut replayer = Replayer::new(&policies[0], |closed, origins| as_recorded.add(closed, origins.len() as u64));
-        let mut chunks = ChunkReplayer::new(&policies, |closed, origins| datasets.add(&closed, origins.len() as u64));
+        let mut chunks = ChunkReplayer::new(&policies, &recording.codec_rates, |closed, origins| {
+            datasets.add(&closed, origins.len() as u64)
+        });
         let events = sweep(recording, &mut [&mut curve, &mut replayer, &mut chunks], Some(pool), reporter)?;
         let (recorded_chunks, mut totals) = (chunks.totals[0], chunks.totals[1]);
         as_recorded.peak_footprints = replayer.peak_footprints;
@@ -115,7 +117,8 @@ impl<'a> Predictor<'a> {
             ..Default::default()
         };
 
-        let untraced = summary.cpu_seconds - events as f64 * cost::TRACE_SECONDS_PER_EVENT;
+        let untraced =
+            summary.cpu_seconds - recording.overhead_seconds.unwrap_or(events as f64 * cost::TRACE_SECONDS_PER_EVENT);
         let modelled = as_recorded.cache_seconds() + recorded_chunks.seconds;
         let other_seconds = (untraced - modelled).max(cost::least_other_seconds(&as_recorded.ledger));
         let other_reads = summary.reads.saturating_sub(as_recorded.reads() + recorded_chunks.counts.reads);
@@ -168,7 +171,7 @@ impl<'a> Predictor<'a> {
         let share = policies.len().div_ceil(self.pool.current_num_threads().min(4)).max(1);
         let mut replayers =
             Vec::from_iter(policies.chunks(share).zip(evaluations.chunks_mut(share)).map(|(policies, evaluations)| {
-                ChunkReplayer::new(policies, move |closed, origins| {
+                ChunkReplayer::new(policies, &self.recording.codec_rates, move |closed, origins| {
                     if let Some(place) = costliest.iter().position(|one| one.covers(&closed)) {
                         let pairs = evaluations.iter_mut().zip(&closed.counts);
                         pairs.for_each(|(evaluation, counts)| {

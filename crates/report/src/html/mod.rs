@@ -3,6 +3,8 @@
 //! `maud` escapes every text, and the script holds no data, so names from users' files stay text.
 
 mod chart;
+mod chunk_grid;
+mod explanation;
 mod flame;
 mod flow;
 mod heat;

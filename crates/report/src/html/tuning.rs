@@ -3,7 +3,7 @@
 use super::chart::{Draw, Series, chart};
 use super::parts::{Bar, bars, to_copy};
 use super::scale::{Axis, Span, Unit};
-use super::{Page, Section, links_to};
+use super::{Page, Section, explanation, links_to};
 use crate::tuning_text::{self, how_to_settle, inconclusive_candidate, replayed, verdict};
 use maud::{Markup, html};
 use proftune_base::mention;
@@ -28,13 +28,15 @@ impl Page {
             Some(Section { id: "types", title: "Misses by entry type", body: by_type(tuning) }),
             has_chunks.then(|| Section { id: "chunks", title: "Chunk reads", body: chunks(tuning) }),
         ];
-        let sections = Vec::from_iter(sections.into_iter().flatten());
+        let explained = tuning.explanation.iter().flat_map(explanation::sections);
+        let sections = Vec::from_iter(sections.into_iter().flatten().chain(explained));
         let places = Vec::from_iter(sections.iter().map(Section::link));
         let lead = html! {
+            p.lead { (tuning_text::lead(tuning)) }
             p.lead {
                 @if inconclusive_candidate(tuning).is_some() { "The result is inconclusive. " (verdict(tuning)) }
                 @else if is_changed(tuning) { (verdict(tuning)) }
-                @else { "No change is recommended." }
+                @else { (tuning_text::no_change(tuning)) }
             }
             p.note { (replayed(tuning)) }
         };
@@ -48,8 +50,8 @@ fn support(advice: &Advice) -> &'static [&'static str] {
         "cache_too_large" | "cache_already_right" | "each_entry_read_once" => &["frontier", "timeline"],
         "group_needs_latest_format" | "chunk_index_needs_latest_format" => &["types"],
         "memory_limit_not_met" | "memory_limit_costs_time" | "chunk_cache_too_large" => &["frontier"],
-        "chunk_cache_too_small" | "dataset_reopened" | "chunk_shape" => &["chunks", "measured"],
-        _ => &["measured"],
+        "chunk_cache_too_small" | "dataset_reopened" | "chunk_shape" => &["chunks", "selections", "measured"],
+        _ => explanation::support(advice).unwrap_or(&["measured"]),
     }
 }
 

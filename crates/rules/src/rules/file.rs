@@ -68,7 +68,9 @@ struct RuleDefinition {
     needs: Vec<Text>,
     subject: Option<Text>,
     message: Option<Text>,
+    reported_as: Option<Text>,
     gain: Option<Text>,
+    stake: Option<Text>,
     #[serde(default)]
     evidence: Table,
     #[serde(default)]
@@ -206,19 +208,19 @@ impl RuleDefinition {
 
     fn advises(&self, checker: &mut Checker) -> Result<Option<AdviceTemplate>, Fault> {
         let Some(message) = &self.message else {
-            let stray = self.subject.iter().chain(&self.gain).chain(self.evidence.values()).next();
-            return stray.map_or(Ok(None), |stray| Err(at(stray)("subject, gain and evidence need a message".into())));
+            let parts = [&self.subject, &self.reported_as, &self.gain, &self.stake].into_iter().flatten();
+            let needless = |stray| at(stray)("subject, reported_as, gain, stake and evidence need a message".into());
+            return parts.chain(self.evidence.values()).next().map_or(Ok(None), |stray| Err(needless(stray)));
         };
         let mut template = |text: &Text| Template::new(text.get_ref(), checker).map_err(at(text));
         let (subject, message) = (self.subject.as_ref().map(&mut template).transpose()?, template(message)?);
-        let gain = self
-            .gain
-            .as_ref()
-            .map(|gain| Expression::new(gain.get_ref(), Some(Type::Number), checker).map_err(at(gain)));
+        let mut number = |text: &Text| Expression::new(text.get_ref(), Some(Type::Number), checker).map_err(at(text));
         Ok(Some(AdviceTemplate {
+            rule: self.reported_as.as_ref().unwrap_or(&self.name).get_ref().clone(),
             subject,
             message,
-            gain: gain.transpose()?,
+            gain: self.gain.as_ref().map(&mut number).transpose()?,
+            stake: self.stake.as_ref().map(number).transpose()?,
             evidence: expressions(&self.evidence, Some(Type::Number), checker)?,
         }))
     }

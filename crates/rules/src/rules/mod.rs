@@ -7,23 +7,25 @@ mod join;
 mod order;
 mod rule;
 
-use super::{Advice, DataNeeded, Error, Fact, FactBase, Findings};
+use super::{DataNeeded, Error, Fact, FactBase, Findings};
 use check::Kinds;
 use expression::Functions;
 use indexmap::IndexMap;
 use once_cell::sync::OnceCell;
 use proftune_base::memory;
-use rule::Rule;
+use rule::{Ranked, Rule};
 use rustc_hash::FxHashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 const LARGEST_FILE: u64 = 1 << 20;
-const BUILTIN: [(&str, &str); 7] = [
+const BUILTIN: [(&str, &str); 9] = [
     ("facts.toml", include_str!("../builtin/facts.toml")),
+    ("call_facts.toml", include_str!("../builtin/call_facts.toml")),
     ("time.toml", include_str!("../builtin/time.toml")),
     ("counters.toml", include_str!("../builtin/counters.toml")),
     ("runs.toml", include_str!("../builtin/runs.toml")),
+    ("calls.toml", include_str!("../builtin/calls.toml")),
     ("cache.toml", include_str!("../builtin/cache.toml")),
     ("storage.toml", include_str!("../builtin/storage.toml")),
     ("flow.toml", include_str!("../builtin/flow.toml")),
@@ -93,7 +95,7 @@ impl Rules {
         let mut given = FxHashMap::<&str, Vec<&Fact>>::default();
         facts.iter().for_each(|fact| memory::push(given.entry(fact.kind()).or_default(), fact));
         let mut asserted = FxHashMap::<&str, IndexMap<String, Fact>>::default();
-        let (mut advice, mut skipped) = (Vec::<(usize, Advice)>::new(), Vec::new());
+        let (mut advice, mut skipped) = (Vec::<(usize, Ranked)>::new(), Vec::new());
         let functions = Functions::new();
         for &index in &self.order {
             let rule = &self.rules[index];
@@ -113,14 +115,14 @@ impl Rules {
                 outcome.facts.into_values().for_each(|fact| assertion.merge(fact, known));
             }
         }
-        let rank = |(index, advice): &(usize, Advice)| (self.rules[*index].priority, advice.gain.unwrap_or(f64::MIN));
+        let rank = |(index, found): &(usize, Ranked)| (self.rules[*index].priority, found.stake.unwrap_or(f64::MIN));
         memory::claim(size_of_val(&advice[..]));
         advice.sort_by(|a, b| rank(b).0.cmp(&rank(a).0).then(rank(b).1.total_cmp(&rank(a).1)).then(a.0.cmp(&b.0)));
         skipped.sort_unstable();
         let skipped =
             Vec::from_iter(skipped.iter().map(|&index| (&*self.rules[index].name, &*self.rules[index].needs)));
         Ok(Findings {
-            advice: advice.into_iter().map(|(_, advice)| advice).collect(),
+            advice: advice.into_iter().map(|(_, found)| found.advice).collect(),
             data_needed: DataNeeded::new(&skipped, facts),
         })
     }

@@ -25,13 +25,16 @@ pub struct Rule {
 
 #[derive(Debug)]
 pub struct AdviceTemplate {
+    /// The name that the advice goes by.
+    pub rule: String,
     pub subject: Option<Template>,
     pub message: Template,
     pub gain: Option<Expression>,
+    pub stake: Option<Expression>,
     pub evidence: Vec<(String, Expression)>,
 }
 
-/// FactBase whose `set` fields are equal are one fact, in which the `sum` fields add up.
+/// Facts whose `set` fields are equal are one fact, in which the `sum` fields add up.
 #[derive(Debug)]
 pub struct Assertion {
     pub kind: String,
@@ -39,9 +42,15 @@ pub struct Assertion {
     pub sum: Vec<(String, Expression)>,
 }
 
+/// A piece of advice, and what decides its place.
+pub struct Ranked {
+    pub advice: Advice,
+    pub stake: Option<f64>,
+}
+
 #[derive(Default)]
 pub struct Consequence {
-    pub advice: Vec<Advice>,
+    pub advice: Vec<Ranked>,
     pub facts: IndexMap<String, Fact>,
 }
 
@@ -62,10 +71,11 @@ impl Rule {
         let (mut outcome, mut text) = (Consequence::default(), 0);
         let mut visit = |chosen: &BoundFacts| {
             if let Some(advises) = &self.advises {
-                let advice = advises.advice(&self.name, functions, chosen)?;
+                let found = advises.advice(functions, chosen)?;
+                let advice = &found.advice;
                 text += advice.message.len() + advice.subject.len();
                 memory::claim(256 + 2 * (advice.message.len() + advice.subject.len()) + 64 * advice.evidence.len());
-                memory::push(&mut outcome.advice, advice);
+                memory::push(&mut outcome.advice, found);
             }
             if let Some(assertion) = &self.asserts {
                 let fact = assertion.fact(functions, chosen)?;
@@ -87,7 +97,7 @@ impl Rule {
 }
 
 impl AdviceTemplate {
-    fn advice(&self, rule: &str, functions: &Functions, chosen: &BoundFacts) -> Result<Advice, String> {
+    fn advice(&self, functions: &Functions, chosen: &BoundFacts) -> Result<Ranked, String> {
         let number = |expression: &Expression| {
             expression
                 .evaluate(functions, chosen)
@@ -103,13 +113,14 @@ impl AdviceTemplate {
                 .unwrap_or_default()
                 .into())
         };
-        Ok(Advice {
-            rule: rule.into(),
+        let advice = Advice {
+            rule: self.rule.clone(),
             subject: self.subject.as_ref().map_or_else(first_name, |subject| subject.render(functions, chosen))?,
             message: self.message.render(functions, chosen)?,
             gain: self.gain.as_ref().map(number).transpose()?.flatten(),
             evidence,
-        })
+        };
+        Ok(Ranked { stake: self.stake.as_ref().map_or(Ok(advice.gain), number)?, advice })
     }
 }
 

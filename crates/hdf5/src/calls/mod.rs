@@ -1,0 +1,93 @@
+//! The call log: where a run's time went, and what would save it.
+
+mod account;
+mod binding;
+mod cures;
+mod dataset_facts;
+mod explanation;
+mod file_facts;
+mod from_trace;
+mod log;
+mod prospects;
+mod reuse;
+mod run_facts;
+mod sources;
+mod to_trial;
+mod totals;
+
+pub use explanation::{
+    DatasetCost, Explanation, FileCost, MemoryUse, Picture, ProcessCost, SiteCost, TimeSlice, TimeSplit,
+};
+
+use crate::launch::Launch;
+use crate::record::record_into;
+use crate::sweep::within_memory;
+use crate::{Error, Program, Recording};
+use account::Account;
+use log::Log;
+use proftune_base::progress::{OnProgress, Reporter, Stage};
+use proftune_experiment::rerun::Scratch;
+use proftune_settings::Settings;
+use proftune_wire::rank::Rank;
+use sources::Sources;
+use std::path::PathBuf;
+
+/// Runs `program` once, and says where its time goes and why. A program that fails or is killed is explained up to its end.
+pub fn explain(program: &Program, on_progress: OnProgress) -> Result<Explanation, Error> {
+    let reporter = &mut Reporter::new(on_progress);
+    if Rank::own().is_some_and(|rank| rank.number == 0) {
+        reporter.notice("each rank is being explained alone; to compare them, put the launcher after proftune")?;
+    }
+    let scratch = program.temporary_folder().and_then(|parent| Scratch::new_in(&parent)).map_err(Error::Scratch)?;
+    let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
+    let launch = Launch { scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
+    let finished = record_into(&folder, launch, |_| {}, reporter)?;
+    let recording = Recording::open(&folder).map_err(|error| {
+        match finished.unreached.clone().or(finished.warnings.last().cloned()) {
+            Some(reason) => Error::Program(reason),
+            None => error.into(),
+        }
+    })?;
+    let mut explanation = recording.explain_with(reporter)?;
+    explanation.exit_status = Some(finished.shell_status());
+    explanation.warnings.extend(finished.unreached);
+    Ok(explanation)
+}
+
+/// Adds to each log what the program's debug information says now, since that may be gone when the log is read.
+pub(crate) fn add_sources(logs: &[PathBuf], reporter: &mut Reporter) -> Result<(), Error> {
+    let mut sources = Sources::default();
+    within_memory(|| {
+        logs.iter().try_for_each(|path| {
+            reporter.tick()?;
+            let mut log = Log::read(path)?;
+            sources.resolve(&mut log);
+            Ok(log.write_with_sources(path)?)
+        })
+    })
+}
+
+impl Recording {
+    /// Says where the recorded run's time went, and why. Without a call log it gives what the cache trace shows.
+    pub fn explain(&self, on_progress: OnProgress) -> Result<Explanation, Error> {
+        self.explain_with(&mut Reporter::new(on_progress))
+    }
+
+    pub(crate) fn explain_with(&self, reporter: &mut Reporter) -> Result<Explanation, Error> {
+        if self.call_logs.is_empty() {
+            return within_memory(|| from_trace::explanation(self, reporter));
+        }
+        let (mut account, mut sources) = (Account::default(), Sources::default());
+        within_memory(|| {
+            for (done, path) in self.call_logs.iter().enumerate() {
+                reporter.step(Stage::Replaying, done as u64, self.call_logs.len() as u64)?;
+                let mut log = Log::read(path)?;
+                sources.resolve(&mut log);
+                if log.process.id > 0 {
+                    account.add(log);
+                }
+            }
+            Explanation::new(account, self)
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! Charges a call's time to its site and its objects, and does what its role asks for.
+
+use super::log::{Locked, Log};
+use super::meter::{Call, Span};
+use super::objects::Place;
+use super::role::Role;
+use super::{attributes, codec, objects, spaces, transfers, upkeep};
+use crate::hdf5::Id;
+use crate::interpose::Word;
+use proftune_wire::calls::{Costs, Counters};
+
+/// What a call or a part of one took, without the preload's own time.
+#[derive(Clone, Copy)]
+pub struct Charge<'a> {
+    pub nanos: u64,
+    pub costs: Option<&'a Costs>,
+    /// The place of its site.
+    pub site: u32,
+}
+
+impl Log {
+    /// Threads take turns in HDF5, so a call that began before another ended was waiting until then.
+    #[inline]
+    fn take_span(&mut self, span: &Span) -> u64 {
+        let [earlier_overhead, overhead] = span.overhead;
+        let measured = span.costs.as_ref().map_or(0, |costs| costs.codec_nanos() + costs.storage_nanos);
+        let nanos = span.end.saturating_sub(span.start.max(self.last_end) + overhead).max(measured);
+        if self.last_end > self.start {
+            let gap = span.start.saturating_sub(self.last_end + earlier_overhead);
+            self.gap_nanos += gap;
+            self.cycle.add_gap(gap);
+        }
+        self.last_end = self.last_end.max(span.end);
+        self.process.overhead_nanos += earlier_overhead + overhead;
+        self.process.elapsed_nanos = self.last_end.saturating_sub(self.start);
+        nanos
+    }
+
+    #[inline]
+    fn charge_site(&mut self, role: Role, charge: Charge) -> Option<()> {
+        let site = self.sites.counters(charge.site)?;
+        site.nanos += charge.nanos;
+        charge.costs.inspect(|costs| site.costs.add(costs));
+        self.upkeep.add(charge, role.is_transfer());
+        if !role.is_transfer() {
+            self.cycle.call_nanos += charge.nanos;
+        }
+        Some(())
+    }
+
+    #[inline]
+    pub fn charge_place(&mut self, place: Place, role: Role, charge: Charge) -> Option<()> {
+        let file = self.objects.files.get_mut(place.file as usize)?;
+        file.counters.nanos += charge.nanos;
+        if role == Role::Flush {
+            file.counters.flush_nanos += charge.nanos;
+        }
+        // Closing or flushing a file encodes the chunks that its datasets still hold.
+        let encodes = charge.costs.is_some_and(|costs| costs.encodes > 0);
+        let dataset = place.dataset.or(file.last_written.filter(|_| encodes))?;
+        let counters = &mut self.objects.datasets.get_mut(dataset as usize)?.counters;
+        counters.nanos += charge.nanos;
+        charge.costs.inspect(|costs| counters.costs.add(costs));
+        if role.is_transfer() {
+            counters.transfer_nanos += charge.nanos;
+        }
+        Some(())
+    }
+}
+
+#[inline]
+fn begin<'a>(log: &mut Locked, call: Call, span: &'a Span) -> Option<Charge<'a>> {
+    let nanos = log.take_span(span);
+    let charge = Charge { nanos, costs: span.costs.as_ref(), site: log.site_of(call, nanos)? };
+    log.charge_site(call.function.role, charge).map(|()| charge)
+}
+
+pub fn part(log: &mut Locked, call: Call, span: &Span) -> Option<()> {
+    let charge = begin(log, call, span)?;
+    if let Some(place) = log.objects.place_of(call) {
+        log.charge_place(place, call.function.role, charge);
+        if call.function.role.is_transfer() {
+            transfers::note_part(log, place, charge);
+        }
+    }
+    upkeep::is_due(span.end).then(|| log.do_upkeep(span.end))
+}
+
+/// # Safety
+/// The arguments must be those of the call, which has returned `result`.
+#[inline]
+pub unsafe fn call(log: &mut Locked, call: Call, span: &Span, arguments: &[Word], result: Word) -> Option<()> {
+    let (role, charge) = (call.function.role, begin(log, call, span)?);
+    log.sites.counters(charge.site)?.calls += 1;
+    let has_failed = if role.makes_identifier() { result as Id <= 0 } else { (result as i32) < 0 };
+    if role.is_transfer() && !has_failed {
+        return unsafe { transfers::note(log, call, arguments, charge) };
+    }
+    let subject = log.objects.place_of(call);
+    let opened = if has_failed { None } else { unsafe { follow(log, call, arguments, result, charge) }? };
+    opened.or(subject).and_then(|place| log.charge_place(place, role, charge));
+    upkeep::is_due(span.end).then(|| log.do_upkeep(span.end))
+}
+
+/// Follows what a call that succeeded has changed. It gives the place of what that opened, if anything.
+#[inline]
+unsafe fn follow(
+    log: &mut Locked,
+    call: Call,
+    arguments: &[Word],
+    result: Word,
+    charge: Charge,
+) -> Option<Option<Place>> {
+    let (role, id) = (call.function.role, result as Id);
+    if role.makes_identifier() {
+        log.sites.note_made(id, charge.site);
+    }
+    unsafe {
+        match role {
+            Role::OpenFile { access } => {
+                log.process.hides_filters |= u64::from(log.unlocked(|| codec::watch_zlib_if_hidden(call.library))?);
+                return objects::file_opened(log, call, arguments, access, id, charge).map(Some);
+            }
+            Role::ShareFile | Role::Open | Role::OpenByIndex | Role::OpenUnnamed => {
+                return objects::opened(log, call, arguments, id, charge);
+            }
+            Role::Create | Role::CreateAnonymous => return objects::opened(log, call, arguments, id, charge),
+            Role::GetType | Role::GetSpace => transfers::learn_size(log, call, id)?,
+            Role::OpenAttribute { .. } | Role::CreateAttribute { .. } => {
+                attributes::opened(log, call, arguments, charge)?
+            }
+            Role::TransferAttribute => attributes::transferred(log),
+            Role::Resize => _ = log.objects.resized(call, Some(*arguments.get(1)? as *const u64)),
+            Role::Refresh => _ = log.objects.resized(call, None),
+            Role::Link => objects::linked(log, call, arguments)?,
+            Role::Flush => _ = log.objects.flushed(call, charge.site),
+            Role::SelectHyperslab | Role::SelectPoints => spaces::selected(log, call, arguments)?,
+            Role::ChangeSpace => log.spaces.forget(call),
+            Role::Release if result as i32 > 0 => {}
+            Role::Close | Role::Release => {
+                log.process.unmatched_closes += u64::from(!log.sites.note_closed(call.subject));
+                log.objects.closed(call.library, call.subject);
+            }
+            Role::CloseAll => {
+                log.objects.all_closed(call.library);
+                log.spaces = Default::default();
+            }
+            Role::Plain | Role::Make | Role::Iterate { .. } => {}
+            Role::Transfer { .. } | Role::TransferMany { .. } | Role::TransferChunk { .. } => {}
+        }
+    }
+    Some(None)
+}

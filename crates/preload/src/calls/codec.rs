@@ -1,0 +1,130 @@
+//! Times the filters, and notices chunks that are decoded only to be encoded again.
+//!
+//! SAFETY, throughout: the pointers are those that HDF5 passes, and are read only once the real function has succeeded
+//! or where it would read them itself.
+
+use super::meter;
+use super::role::Role;
+use crate::hdf5::{Library, Status};
+use crate::imports::Tables;
+use crate::interpose::{Word, function, symbol};
+use crate::objects::exclusively;
+use proftune_wire::calls::Costs;
+use std::ffi::{CStr, c_int, c_uint};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+/// The words of a chunk that its fingerprint is made of.
+const SAMPLED_WORDS: usize = 256;
+
+/// For the chunks that were read last: the top half of the fingerprint, and the compressed size.
+static DECODED: [AtomicU64; 1 << 13] = [const { AtomicU64::new(0) }; 1 << 13];
+
+unsafe fn fingerprint(data: Word, length: usize) -> u64 {
+    let words = length / 8;
+    // An odd step does not fall on the same column of each row.
+    let sampled = (0..words).step_by((words / SAMPLED_WORDS) | 1);
+    let sampled = sampled.map(|place| unsafe { (data as *const u64).add(place).read_unaligned() });
+    sampled.fold(length as u64, |hash, word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
+}
+
+fn slot_of(fingerprint: u64) -> Option<&'static AtomicU64> {
+    DECODED.get(fingerprint as usize % DECODED.len())
+}
+
+unsafe fn count_decoded(costs: &mut Costs, data: Word, length: usize, packed: usize) {
+    costs.decodes += 1;
+    costs.decoded_bytes += length as u64;
+    costs.packed_bytes += packed as u64;
+    // A write decodes a chunk in order to change it.
+    if meter::current().is_some_and(|call| call.function.role == Role::READ) {
+        let fingerprint = unsafe { fingerprint(data, length) };
+        slot_of(fingerprint).inspect(|slot| slot.store(fingerprint >> 32 << 32 | u64::from(packed as u32), Relaxed));
+    }
+}
+
+fn count_encoded(costs: &mut Costs, fingerprint: u64, length: usize, packed: usize) {
+    costs.encodes += 1;
+    costs.encoded_bytes += length as u64;
+    costs.packed_bytes += packed as u64;
+    let decoded = slot_of(fingerprint).map_or(0, |slot| slot.load(Relaxed));
+    if decoded >> 32 == fingerprint >> 32 && (decoded as u32 as usize).abs_diff(packed) <= packed / 10 {
+        costs.recompressed_bytes += length as u64;
+    }
+}
+
+/// The hook of `H5Z_pipeline`, which runs all of a chunk's filters.
+pub unsafe fn pipeline(
+    flags: c_uint,
+    length: *const usize,
+    data: *const Word,
+    real: impl FnOnce() -> Status,
+) -> Status {
+    const REVERSE: c_uint = 0x100;
+    if !super::is_on() {
+        return real();
+    }
+    let (before, is_decoding) = (unsafe { *length }, flags & REVERSE != 0);
+    let original = if is_decoding { 0 } else { unsafe { fingerprint(*data, before) } };
+    meter::measure(real, |costs, nanos, status| {
+        *(if is_decoding { &mut costs.decode_nanos } else { &mut costs.encode_nanos }) += nanos;
+        match (status >= 0, is_decoding) {
+            (true, true) => unsafe { count_decoded(costs, *data, *length, before) },
+            (true, false) => count_encoded(costs, original, before, unsafe { *length }),
+            (false, _) => {}
+        }
+    })
+}
+
+static INFLATE: AtomicUsize = AtomicUsize::new(0);
+static COMPRESS: AtomicUsize = AtomicUsize::new(0);
+
+/// The first six words of a `z_stream` are the input's address, what is left and what was taken, then the output's.
+unsafe extern "C" fn inflate(stream: *const [Word; 6], flush: c_int) -> c_int {
+    const STREAM_END: c_int = 1;
+    let real = unsafe { function::<unsafe extern "C" fn(*const [Word; 6], c_int) -> c_int>(INFLATE.load(Relaxed)) };
+    meter::measure(
+        || real.map_or(-1, |real| unsafe { real(stream, flush) }),
+        |costs, nanos, status| {
+            costs.decode_nanos += nanos;
+            if status == STREAM_END {
+                let [_, _, packed, end, _, length] = unsafe { *stream };
+                unsafe { count_decoded(costs, end - length, length, packed) };
+            }
+        },
+    )
+}
+
+unsafe extern "C" fn compress2(out: Word, packed: *const usize, data: Word, length: usize, level: c_int) -> c_int {
+    type Compress = unsafe extern "C" fn(Word, *const usize, Word, usize, c_int) -> c_int;
+    let real = unsafe { function::<Compress>(COMPRESS.load(Relaxed)) };
+    meter::measure(
+        || real.map_or(-1, |real| unsafe { real(out, packed, data, length, level) }),
+        |costs, nanos, _| {
+            costs.encode_nanos += nanos;
+            unsafe { count_encoded(costs, fingerprint(data, length), length, *packed) };
+        },
+    )
+}
+
+/// Where no private hook runs, at least the library's calls of zlib can be timed. It says whether that is so.
+pub fn watch_zlib_if_hidden(library: &Library) -> bool {
+    let is_hidden = !library.is_hooked_inside.load(Relaxed);
+    if is_hidden && !library.is_zlib_watched.swap(true, Relaxed) {
+        let [own_inflate, own_compress] = library.zlib;
+        redirect(library, c"inflate", own_inflate, &INFLATE, inflate as *const ());
+        redirect(library, c"compress2", own_compress, &COMPRESS, compress2 as *const ());
+    }
+    is_hidden
+}
+
+fn redirect(library: &Library, name: &CStr, own: usize, real: &AtomicUsize, hook: *const ()) -> Option<()> {
+    let slot = Tables::of(library.object)?.imports().find(|import| import.name == name)?.slot?;
+    // SAFETY: the slot is an aligned pointer in the library's offset table.
+    let slot = unsafe { AtomicUsize::from_ptr(slot as *mut usize) };
+    // A slot that is not bound yet points into the library. The loader would search the global scope first.
+    let bound = Some(slot.load(Relaxed)).filter(|address| !library.object.span().contains(address));
+    let target = bound.into_iter().chain([symbol(libc::RTLD_DEFAULT, name), own]).find(|&address| address != 0)?;
+    // A second library may use another zlib, and is then left alone.
+    let first = real.compare_exchange(0, target, Relaxed, Relaxed).err();
+    first.is_none_or(|first| first == target).then(|| exclusively(|| library.object.overwrite(slot, hook as usize)))?
+}

@@ -1,0 +1,91 @@
+//! What the call log needs to know of an HDF5 function. A number is an argument's place in the function's plain form.
+
+/// Unless a role says otherwise, the first argument is what the call is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It is only timed.
+    Plain,
+    /// It returns an identifier that the program has to close, as all the roles down to `CreateAttribute` do.
+    Make,
+    OpenFile {
+        access: usize,
+    },
+    /// It gives another identifier of a file that is open.
+    ShareFile,
+    /// It opens a group or a dataset by the name in its second argument.
+    Open,
+    /// It opens one that has a name, though the call gives none.
+    OpenByIndex,
+    /// It opens one by a reference or an address. HDF5 would have to search the file for a name.
+    OpenUnnamed,
+    /// The name is the second argument. A dataset's type and space come next.
+    Create,
+    CreateAnonymous,
+    GetType,
+    GetSpace,
+    /// `object` is the name of the attribute's owner, where the call has one.
+    OpenAttribute {
+        name: usize,
+        object: Option<usize>,
+    },
+    CreateAttribute {
+        name: usize,
+        object: Option<usize>,
+    },
+    TransferAttribute,
+    Transfer {
+        is_write: bool,
+    },
+    TransferMany {
+        is_write: bool,
+    },
+    /// It moves one chunk as it is stored.
+    TransferChunk {
+        is_write: bool,
+    },
+    Resize,
+    /// HDF5 may now know another extent.
+    Refresh,
+    Link,
+    Flush,
+    SelectHyperslab,
+    SelectPoints,
+    /// It changes a dataspace in some other way.
+    ChangeSpace,
+    /// The program's data follows the callback, and is the last of the callback's `arity` arguments.
+    Iterate {
+        callback: usize,
+        arity: usize,
+    },
+    Close,
+    /// It closes the identifier if it returns 0.
+    Release,
+    CloseAll,
+}
+
+impl Role {
+    pub const READ: Role = Role::Transfer { is_write: false };
+    pub const WRITE: Role = Role::Transfer { is_write: true };
+
+    pub const fn iterate(callback: usize) -> Role {
+        Role::Iterate { callback, arity: 4 }
+    }
+
+    pub fn makes_identifier(self) -> bool {
+        use Role::*;
+        matches!(self, Make | ShareFile | Open | OpenByIndex | OpenUnnamed | Create | CreateAnonymous)
+            || matches!(self, GetType | GetSpace | OpenFile { .. } | OpenAttribute { .. } | CreateAttribute { .. })
+    }
+
+    pub fn is_transfer(self) -> bool {
+        matches!(self, Role::Transfer { .. } | Role::TransferMany { .. } | Role::TransferChunk { .. })
+    }
+}
+
+/// A row of the table of hooks, as the call log sees it.
+pub struct Function {
+    pub name: &'static str,
+    pub role: Role,
+    /// An asynchronous form has three more arguments at the start.
+    pub leading_arguments: usize,
+}

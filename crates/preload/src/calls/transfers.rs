@@ -1,0 +1,332 @@
+//! Reads and writes of datasets: what they selected, and the work that led up to them.
+
+use super::charge::Charge;
+use super::log::{Locked, Log};
+use super::meter::Call;
+use super::objects::Place;
+use super::role::Role;
+use super::spaces::Size;
+use super::upkeep;
+use crate::hdf5::{Id, Library};
+use crate::interpose::Word;
+use proftune_wire::calls::{Costs, Counters, Form, Kind, Preparation, Selection};
+use proftune_wire::codec::put;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A longer gap between two calls is the program's own work, and no part of preparing a transfer.
+const LONGEST_GAP: u64 = 1_000_000;
+/// A dataset that has taken this long is described, whatever that costs.
+const WORTH_DESCRIBING: u64 = 2_000_000;
+/// All of a dataset's first selections are kept. After them, a run of `RUN` is kept four times in each doubling.
+const FIRST_SELECTIONS: u64 = 4096;
+const RUN: u64 = 256;
+/// In a longer log the rest of the room is left to the counters.
+const MOST_BYTES_WITH_SELECTIONS: u64 = 8 << 20;
+
+/// The work since the last transfer.
+#[derive(Default)]
+pub struct Cycle {
+    pub call_nanos: u64,
+    gap_nanos: u64,
+    longest_gap: u64,
+    /// The file that was opened, and whether it had been before.
+    pub opened_file: Option<(u32, bool)>,
+}
+
+/// How a dataset is being used.
+#[derive(Default)]
+pub struct Usage {
+    /// The times that it got a new chunk cache.
+    pub openings: u64,
+    /// The lengths in its description, once it has one.
+    pub shape: Option<&'static mut [u64]>,
+    /// What its chunk cache can hold, and what it does.
+    cache_limit: u64,
+    pub cached_bytes: u64,
+    /// The time by which its `transfer_site` leads all others.
+    site_lead: u64,
+}
+
+/// One dataset's part in a call.
+#[derive(Clone, Copy)]
+struct Transfer {
+    id: Id,
+    kind: Id,
+    memory: Id,
+    space: Id,
+    is_write: bool,
+}
+
+impl Cycle {
+    #[inline]
+    pub fn add_gap(&mut self, nanos: u64) {
+        if nanos <= LONGEST_GAP {
+            (self.gap_nanos, self.longest_gap) = (self.gap_nanos + nanos, self.longest_gap.max(nanos));
+        }
+    }
+
+    /// A loop's own work is likely to be its longest gap, so that counts for no more than half of all the rest.
+    #[inline]
+    pub fn end(&mut self, transfer_nanos: u64) -> Preparation {
+        let Cycle { call_nanos, gap_nanos, longest_gap, .. } = std::mem::take(self);
+        let shorter = gap_nanos - longest_gap;
+        Preparation { call_nanos, gap_nanos: shorter + longest_gap.min((shorter + call_nanos + transfer_nanos) / 2) }
+    }
+}
+
+impl Usage {
+    pub fn forget_description(&mut self) {
+        self.shape = None;
+    }
+}
+
+fn is_kept(sequence: u64) -> bool {
+    sequence < FIRST_SELECTIONS || sequence % (1 << (sequence.ilog2() - 2)) < RUN
+}
+
+/// `H5S_ALL` and the other small numbers stand for selections that are held elsewhere.
+fn is_space(id: Id) -> bool {
+    id >> 56 > 0
+}
+
+/// Takes a dataset's size from the type or the space that the program has just asked for.
+pub fn learn_size(log: &mut Locked, call: Call, given: Id) -> Option<()> {
+    let (Call { library, subject, .. }, resizes) = (call, log.objects.resizes);
+    let Some(handle) = log.objects.handle(library, subject) else { return Some(()) };
+    // SAFETY: the identifier has just been made.
+    if call.function.role == Role::GetType && handle.element_size.is_none() {
+        let size = log.unlocked(|| unsafe { library.stored_size(given) })?;
+        log.objects.handle(library, subject)?.element_size = Some(size);
+    } else if call.function.role == Role::GetSpace && handle.elements.is_none() {
+        let elements = log.unlocked(|| unsafe { library.elements_in(given) })?;
+        log.objects.handle(library, subject)?.elements = Some((elements, resizes));
+    }
+    Some(())
+}
+
+impl Locked {
+    /// Gives the dataset's place, what was selected, and the bytes of that.
+    #[inline]
+    unsafe fn size_of(&mut self, library: &Library, transfer: Transfer) -> Option<(Place, Size, u64)> {
+        let (Transfer { id, memory, space, .. }, resizes) = (transfer, self.objects.resizes);
+        let handle = self.handle_of(library, id)?;
+        let (place, whole) = (handle.place, handle.elements.filter(|&(_, then)| then == resizes));
+        let element_size = match handle.element_size {
+            Some(size) => size,
+            None => {
+                let size = self.unlocked(|| unsafe { library.element_size_of(id) })?;
+                *self.objects.handle(library, id)?.element_size.insert(size)
+            }
+        };
+        let size = match ([space, memory].into_iter().find(|&space| is_space(space)), whole) {
+            (Some(given), _) => match self.spaces.entry(library, given)?.size {
+                Some(size) => size,
+                None => {
+                    let size = self.unlocked(|| unsafe { library.size_of_selection(given) })?;
+                    *self.spaces.entry(library, given)?.size.insert(size)
+                }
+            },
+            (None, Some((elements, _))) => Size { elements, blocks: 1 },
+            (None, None) => {
+                let elements = self.unlocked(|| unsafe { library.shape_of(id) })?.iter().product();
+                self.objects.handle(library, id)?.elements = Some((elements, resizes));
+                Size { elements, blocks: 1 }
+            }
+        };
+        Some((place, size, size.elements.saturating_mul(element_size)))
+    }
+
+    #[cold]
+    unsafe fn describe(&mut self, library: &Library, place: Place, transfer: Transfer) -> Option<()> {
+        // Under MPI, reading the dataset's header could be a collective call. Only a private hook can prevent the read.
+        let is_parallel = self.objects.files.get(place.file as usize)?.counters.is_parallel != 0;
+        let may_ask_layout = !is_parallel || library.is_hooked_inside.load(Relaxed);
+        let (shape, description) =
+            self.ask(|| unsafe { library.describe(transfer.id, transfer.kind, may_ask_layout) })?;
+        let dataset = place.dataset?;
+        let shape = self.file.add_words(Kind::Description, &shape, |out| {
+            put(out, dataset.into());
+            description.encode(out);
+        })?;
+        let (chunk, usage) = (description.chunk_bytes(), &mut self.objects.datasets.get_mut(dataset as usize)?.usage);
+        let chunks_held = description.cache_bytes.checked_div(chunk).unwrap_or(0).min(description.cache_slots);
+        (usage.shape, usage.cache_limit) = (Some(shape), if is_parallel { 0 } else { chunks_held * chunk });
+        Some(())
+    }
+
+    unsafe fn keep_selection(&mut self, library: &Library, place: Place, transfer: Transfer) -> Option<()> {
+        let (file, dataset) = (self.objects.files.get(place.file as usize)?, place.dataset?);
+        let (file_opening, known) = (file.counters.opens, self.objects.datasets.get(dataset as usize)?);
+        let selection = Selection {
+            dataset: dataset.into(),
+            sequence: known.counters.reads + known.counters.writes - 1,
+            dataset_opening: known.usage.openings,
+            file_opening,
+            is_write: transfer.is_write,
+            ..Selection::default()
+        };
+        let add = |file: &mut super::log_file::LogFile, selection: Selection<&[u64]>| {
+            (selection.rank > 0).then(|| file.add_words(Kind::Selection, &[], |out| selection.encode(out)));
+        };
+        let Log { file, spaces, objects, .. } = &mut **self;
+        if !is_space(transfer.space) {
+            let shape = objects.datasets.get(dataset as usize)?.usage.shape.as_deref().unwrap_or_default();
+            add(file, Selection { form: Form::All, rank: shape.len(), numbers: shape, ..selection });
+        } else if let Some(patterns) = spaces.entry(library, transfer.space)?.regular() {
+            let numbers = patterns.as_flattened();
+            add(file, Selection { form: Form::Regular, rank: patterns.len(), numbers, ..selection });
+        } else if self.can_afford_question() {
+            let Selection { form, rank, is_cut, numbers, .. } =
+                self.ask(|| unsafe { library.selection_in(transfer.space) })?;
+            add(&mut self.file, Selection { form, rank, is_cut, numbers: &numbers, ..selection });
+        }
+        Some(())
+    }
+
+    /// Counts one dataset's transfer. It gives the dataset's place and the bytes selected.
+    #[inline]
+    unsafe fn count(&mut self, library: &Library, transfer: Transfer, list: Id, nanos: u64) -> Option<(Place, u64)> {
+        let (place, size, bytes) = unsafe { self.size_of(library, transfer) }?;
+        let is_parallel = self.objects.files.get(place.file as usize)?.counters.is_parallel != 0;
+        let is_collective = is_parallel && self.unlocked(|| library.is_collective(list))?;
+        let sequence = self.add_transfer(place, transfer.is_write, bytes)?;
+        let dataset = self.objects.datasets.get_mut(place.dataset? as usize)?;
+        dataset.counters.blocks += size.blocks;
+        dataset.counters.collective_transfers += u64::from(is_collective);
+        let (is_series, is_costly) =
+            (dataset.counters.is_series != 0, dataset.counters.nanos + nanos >= WORTH_DESCRIBING);
+        if dataset.usage.shape.is_none() && (is_costly || self.can_afford_question()) {
+            unsafe { self.describe(library, place, transfer) }?;
+        }
+        if is_kept(sequence) && !is_series && size.elements > 0 && self.file.length() < MOST_BYTES_WITH_SELECTIONS {
+            unsafe { self.keep_selection(library, place, transfer) }?;
+        }
+        Some((place, bytes))
+    }
+}
+
+impl Log {
+    /// Gives the number of the dataset's earlier transfers.
+    #[inline]
+    fn add_transfer(&mut self, place: Place, is_write: bool, bytes: u64) -> Option<u64> {
+        let counters = &mut self.objects.datasets.get_mut(place.dataset? as usize)?.counters;
+        let sequence = counters.reads + counters.writes;
+        if is_write {
+            (counters.writes, counters.bytes_written) = (counters.writes + 1, counters.bytes_written + bytes);
+            self.objects.files.get_mut(place.file as usize)?.last_written = place.dataset;
+        } else {
+            (counters.reads, counters.bytes_read) = (counters.reads + 1, counters.bytes_read + bytes);
+        }
+        Some(sequence)
+    }
+
+    /// `written` is what the program has put into the dataset's chunk cache.
+    #[inline]
+    fn follow_dataset(&mut self, place: Place, charge: Charge, written: u64) -> Option<()> {
+        let dataset = self.objects.datasets.get_mut(place.dataset? as usize)?;
+        let (counters, usage) = (&mut dataset.counters, &mut dataset.usage);
+        // A majority vote, weighted by time.
+        if counters.transfer_site == u64::from(charge.site) {
+            usage.site_lead += charge.nanos;
+        } else if charge.nanos >= usage.site_lead {
+            (counters.transfer_site, usage.site_lead) = (charge.site.into(), charge.nanos - usage.site_lead);
+        } else {
+            usage.site_lead -= charge.nanos;
+        }
+        if usage.cached_bytes < usage.cache_limit {
+            let more =
+                charge.costs.map_or(0, Costs::bytes_moved).max(written).min(usage.cache_limit - usage.cached_bytes);
+            usage.cached_bytes += more;
+            counters.cache_bytes = counters.cache_bytes.max(usage.cached_bytes);
+            self.objects.cached_bytes += more;
+            self.process.chunk_cache_bytes = self.process.chunk_cache_bytes.max(self.objects.cached_bytes);
+        }
+        Some(())
+    }
+
+    /// The work that led up to a transfer is the file's if it included opening that, and otherwise the dataset's.
+    #[inline]
+    pub fn end_cycle(&mut self, dataset: Option<u32>, nanos: u64) -> Option<()> {
+        let (opened_file, preparation) = (self.cycle.opened_file, self.cycle.end(nanos));
+        match opened_file {
+            Some((file, true)) => self.objects.files.get_mut(file as usize)?.counters.reopening.add(&preparation),
+            Some((file, false)) => self.objects.files.get_mut(file as usize)?.counters.opening.add(&preparation),
+            None => self.objects.datasets.get_mut(dataset? as usize)?.counters.preparation.add(&preparation),
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn finish_transfer(&mut self, call: Call, place: Place, bytes: u64, is_write: bool, charge: Charge) -> Option<()> {
+        self.sites.counters(charge.site)?.bytes_wanted += bytes;
+        self.charge_place(place, call.function.role, charge);
+        self.follow_dataset(place, charge, if is_write { bytes } else { 0 });
+        self.end_cycle(place.dataset, charge.nanos);
+        self.process.gaps_until_last_transfer = self.gap_nanos;
+        if upkeep::is_due(self.last_end) {
+            self.do_upkeep(self.last_end);
+        }
+        let growth = self.upkeep.settle_growth(if is_write { 0 } else { bytes });
+        self.objects.datasets.get_mut(place.dataset? as usize)?.counters.growth += growth;
+        Some(())
+    }
+}
+
+pub fn note_part(log: &mut Log, place: Place, charge: Charge) {
+    log.follow_dataset(place, charge, 0);
+}
+
+/// # Safety
+/// The arguments must be those of a transfer that succeeded.
+#[inline]
+pub unsafe fn note(log: &mut Locked, call: Call, arguments: &[Word], charge: Charge) -> Option<()> {
+    let &[first, second, third, fourth, fifth, sixth] = arguments.first_chunk()?;
+    match call.function.role {
+        Role::Transfer { is_write } => {
+            let [id, kind, memory, space] = [first, second, third, fourth].map(|word| word as Id);
+            let transfer = Transfer { id, kind, memory, space, is_write };
+            let (place, bytes) = unsafe { log.count(call.library, transfer, fifth as Id, charge.nanos) }?;
+            log.finish_transfer(call, place, bytes, is_write, charge)
+        }
+        Role::TransferMany { is_write } => {
+            let each = (0..first).map(|place| {
+                let at = |list: Word| unsafe { (list as *const Id).add(place).read() };
+                Transfer { id: at(second), kind: at(third), memory: at(fourth), space: at(fifth), is_write }
+            });
+            unsafe { note_many(log, call, each, sixth as Id, charge) }
+        }
+        role => {
+            let (place, is_write) =
+                (log.handle_of(call.library, call.subject)?.place, role == Role::TransferChunk { is_write: true });
+            let bytes = charge.costs.map_or(0, |costs| costs.raw_bytes);
+            log.add_transfer(place, is_write, bytes)?;
+            log.finish_transfer(call, place, bytes, is_write, charge)
+        }
+    }
+}
+
+/// Each dataset gets the share of the costs that it has of the bytes.
+#[cold]
+unsafe fn note_many(
+    log: &mut Locked,
+    call: Call,
+    transfers: impl Iterator<Item = Transfer>,
+    list: Id,
+    charge: Charge,
+) -> Option<()> {
+    let count = |transfer| Some((unsafe { log.count(call.library, transfer, list, charge.nanos) }?, transfer.is_write));
+    let counted = transfers.map(count).collect::<Option<Vec<_>>>()?;
+    let all: u64 = counted.iter().map(|&((_, bytes), _)| bytes).sum();
+    for ((place, bytes), is_write) in counted {
+        let share = |whole: u64| (u128::from(whole) * u128::from(bytes) / u128::from(all.max(1))) as u64;
+        let costs = charge.costs.map(|costs| Costs::from_words(costs.words().iter().copied().map(share)));
+        log.finish_transfer(
+            call,
+            place,
+            bytes,
+            is_write,
+            Charge { nanos: share(charge.nanos), costs: costs.as_ref(), ..charge },
+        );
+    }
+    Some(())
+}
