@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Usage: source setup.sh [--all]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4, Playwright,
-# pytest, ruff and mypy from PyPI. --all adds Open MPI and Slurm, and from conda-forge other releases of HDF5, MPICH and
-# a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools.
+# Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4,
+# Playwright, pytest, ruff and mypy from PyPI. --all adds Open MPI and Slurm, and from conda-forge other releases of
+# HDF5, MPICH and a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools. --field adds perf and the software
+# that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
@@ -9,6 +10,7 @@ debian_packages=(
     libhdf5-java libslf4j-java default-jdk-headless maven
 )
 [[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
+[[ ${2:-} != --field ]] || command -v perf >/dev/null || debian_packages+=(linux-perf)
 
 install_debian_packages() {
     local package missing=() as_root=()
@@ -46,6 +48,16 @@ install_python_tools() {
     "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy
 }
 
+install_field_software() {
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/field
+    local packages=(h5py netCDF4 pandas tables xarray dask h5netcdf pynwb cooler hdf5plugin)
+    install_conda nco bin/ncrcat nco libnetcdf
+    export PROFTUNE_FIELD_NCO=$conda_prefix/bin PROFTUNE_FIELD_PYTHON=$prefix/bin/python
+    "$PROFTUNE_FIELD_PYTHON" -c "$(printf 'import %s\n' "${packages[@]}")" 2>/dev/null && return
+    "${PROFTUNE_TEST_PYTHON:-python3}" -m venv --clear "$prefix"
+    "$PROFTUNE_FIELD_PYTHON" -m pip install --quiet "${packages[@]}"
+}
+
 if command -v apt-get >/dev/null; then
     install_debian_packages
     export PROFTUNE_TEST_PYTHON=${PROFTUNE_TEST_PYTHON:-/usr/bin/python3}
@@ -68,3 +80,4 @@ if [[ ${1:-} == --all ]]; then
     install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
     PROFTUNE_TEST_GCC=$conda_prefix/bin/x86_64-conda-linux-gnu-
 fi
+if [[ ${2:-} == --field ]]; then install_field_software; fi
