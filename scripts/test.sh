@@ -23,9 +23,11 @@ lint() {
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets --features proftune-fuzz/targets -- -D warnings
     RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --quiet
-    shellcheck -x .ci/run scripts/*.sh c_tests/*.sh
+    shellcheck -x .ci/run scripts/*.sh c_tests/*.sh benches/field/jobs/*.sh
     "$python_tools/ruff" check --quiet --no-cache .
     "$python_tools/mypy" --strict --cache-dir "$target/mypy" --exclude '_test\.py$' scripts
+    # Only the benchmark installs the jobs' packages.
+    "$python_tools/mypy" --strict --cache-dir "$target/mypy" --ignore-missing-imports benches/field/jobs
 }
 
 test_rust() {
