@@ -4,11 +4,13 @@
 
 use crate::common::{Folder, succeed};
 use std::process::ExitCode;
+use std::time::Instant;
 
 pub const MIB: f64 = 1048576.0;
 
 #[derive(Clone, Copy)]
 pub struct Run {
+    pub wall_seconds: f64,
     pub cpu_seconds: f64,
     pub peak_bytes: f64,
 }
@@ -22,9 +24,10 @@ fn children_cpu_seconds() -> f64 {
 
 /// The peak comes from GNU time, whose children do not start from this process's own peak.
 pub fn run(folder: &Folder, words: &[&str]) -> Run {
-    let before = children_cpu_seconds();
+    let (start, before) = (Instant::now(), children_cpu_seconds());
     succeed(&mut folder.command(&[&["/usr/bin/time", "-f%M", "-opeak"], words].concat()));
     Run {
+        wall_seconds: start.elapsed().as_secs_f64(),
         cpu_seconds: children_cpu_seconds() - before,
         peak_bytes: folder.read("peak").trim().parse::<f64>().unwrap() * 1024.0,
     }
@@ -32,7 +35,7 @@ pub fn run(folder: &Folder, words: &[&str]) -> Run {
 
 /// Runs the commands in turn, and keeps each one's fastest run: on a shared machine, noise only adds time.
 pub fn fastest<const N: usize>(folder: &Folder, commands: [&[&str]; N], rounds: usize) -> [Run; N] {
-    let mut best = [Run { cpu_seconds: f64::MAX, peak_bytes: 0.0 }; N];
+    let mut best = [Run { wall_seconds: f64::MAX, cpu_seconds: f64::MAX, peak_bytes: 0.0 }; N];
     for _ in 0..rounds {
         for (best, command) in best.iter_mut().zip(commands) {
             std::fs::remove_dir_all(folder.path("scratch")).ok();
