@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Measures the figures, and writes them into docs/figures.md. It fails if a target is missed.
-# Usage: bench.sh [tuner|profiles|timers|flow|java [SECTION...]]
+# Usage: bench.sh [tuner|field|profiles|timers|flow|java [SECTION...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-# shellcheck source=scripts/setup.sh
-source scripts/setup.sh --all
+case ${1:-field} in
+field) source scripts/setup.sh --all --field ;;
+*) source scripts/setup.sh --all ;;
+esac
 processor=$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)
 {
     printf '<!-- the machine -->\nMeasured on %s cores of: %s.\n<!-- end -->\n' "$(nproc)" "$processor"

@@ -1,0 +1,35 @@
+//! Jobs as people really write them, on real software with synthetic data. They were not designed to suit proftune, so
+//! they judge it. It prints Markdown tables, and fails if a target is missed. Arguments name the sections, and the
+//! jobs, to run. It needs the software that `source scripts/setup.sh --all --field` installs.
+
+mod codec;
+#[path = "../../tests/common/mod.rs"]
+mod common;
+mod costs;
+mod cures;
+mod diagnoses;
+#[path = "../common/measure.rs"]
+mod measure;
+mod suite;
+mod workspace;
+
+use std::process::ExitCode;
+use suite::JOBS;
+
+fn main() -> ExitCode {
+    let named = Vec::from_iter(JOBS.iter().copied().filter(|job| std::env::args().any(|word| word == job.name())));
+    let jobs = if named.is_empty() { JOBS } else { &named };
+    measure::run_sections(
+        "field",
+        &[
+            ("jobs", &|verdict| cures::results(jobs, verdict)),
+            ("diagnoses", &|verdict| diagnoses::causes(jobs, verdict)),
+            ("twins", &|verdict| diagnoses::healthy_twins(jobs, verdict)),
+            ("sites", &|verdict| diagnoses::planted_lines(jobs, verdict)),
+            ("codec", &|verdict| codec::shares(jobs, verdict)),
+            ("costs", &|verdict| costs::by_job(jobs, verdict)),
+            ("calls", &costs::by_call),
+            ("cures", &|verdict| cures::gains(jobs, verdict)),
+        ],
+    )
+}
