@@ -58,7 +58,8 @@ pub struct DatasetSum {
 /// What a smaller chunk cache would save in one process.
 #[derive(Default)]
 pub struct IdleCaches {
-    pub bytes: u64,
+    /// Of the memory of all its chunk caches.
+    pub share: f64,
     pub enough: u64,
     /// The places of the datasets' sums, the largest cache first.
     pub datasets: Vec<usize>,
@@ -124,6 +125,7 @@ impl Place {
                 let relative = path.strip_prefix(&log.folder[..]).and_then(|rest| rest.strip_prefix(b"/"));
                 format!("{}:{line}", one_line(relative.unwrap_or(path)).trim_start_matches("./"))
             }
+            _ if logged.site.frames.is_empty() => one_line(&logged.site.function),
             (None, Some(source)) => one_line(&source.function),
             (None, None) => one_line(file_name(&log.program)),
         };
@@ -204,17 +206,16 @@ impl Account {
         }
         log.datasets.sort_by_key(|dataset| std::cmp::Reverse(dataset.counters.nanos));
         let mut allowance = (VISITS_ALLOWED + VISITS_PER_SECOND * process.time.in_hdf5()).min(MOST_VISITS);
-        let (mut idle, mut all_caches) = (Vec::new(), 0.0);
+        let mut caches = Vec::new();
         for dataset in &log.datasets {
             let (counters, has_cache) = (&dataset.counters, log.files[dataset.file].counters.is_parallel == 0);
             let prospects = prospects::of(dataset, has_cache, &mut allowance).unwrap_or_default();
             let place = self.add_dataset(files[dataset.file], dataset, &prospects, &places);
             process.add_dataset(place, counters);
-            all_caches += counters.cache_bytes as f64;
-            let enough = prospects.enough_cache.filter(|&enough| enough < counters.cache_bytes);
-            idle.extend(enough.map(|enough| (counters.cache_bytes, enough, place)));
+            let enough = prospects.enough_cache.unwrap_or(u64::MAX).min(counters.cache_bytes);
+            caches.push((counters.cache_bytes, enough, place));
         }
-        process.idle_caches = IdleCaches::of(idle, log.process.chunk_cache_bytes as f64 / all_caches);
+        process.idle_caches = IdleCaches::of(caches);
         self.processes.push(process);
     }
 
@@ -286,16 +287,13 @@ impl Process {
 }
 
 impl IdleCaches {
-    /// Each cache comes with its peak, what would be enough, and its dataset. `overlap` is the share of the sum of all
-    /// peaks that was held at once.
-    fn of(mut caches: Vec<(u64, u64, usize)>, overlap: f64) -> Self {
+    /// Each cache comes with its peak, what would be enough, and its dataset. One setting has to serve them all.
+    fn of(mut caches: Vec<(u64, u64, usize)>) -> Self {
         caches.sort_unstable_by(|a, b| b.cmp(a));
         let enough = caches.iter().map(|cache| cache.1).max().unwrap_or(0);
-        let saved: f64 = caches.iter().map(|cache| cache.0.saturating_sub(enough) as f64).sum();
-        IdleCaches {
-            bytes: (saved * overlap.min(1.0)) as u64,
-            enough,
-            datasets: caches.iter().map(|cache| cache.2).collect(),
-        }
+        let all: f64 = caches.iter().map(|cache| cache.0 as f64).sum();
+        caches.retain(|cache| cache.0 > enough);
+        let saved: f64 = caches.iter().map(|cache| (cache.0 - enough) as f64).sum();
+        IdleCaches { share: saved / all, enough, datasets: caches.iter().map(|cache| cache.2).collect() }
     }
 }

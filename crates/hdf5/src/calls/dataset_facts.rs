@@ -25,6 +25,8 @@ pub struct Group {
     pub sum: DatasetSum,
     file_reopens: u64,
     is_parallel: bool,
+    /// Most of its file's time goes to flushes, which no replay of selections shows.
+    is_flushed_often: bool,
 }
 
 pub fn preparation_seconds(preparation: Preparation, binding: Binding) -> f64 {
@@ -118,6 +120,7 @@ fn groups_of(account: &Account) -> Vec<Group> {
             sum: sum.clone(),
             file_reopens: 0,
             is_parallel: file.counters.is_parallel > 0,
+            is_flushed_often: file.counters.flushes >= 50 && file.counters.flush_nanos > file.counters.nanos / 2,
         };
         let group = groups
             .entry((&sum.transfer_site.location, &sum.description, sum.counters.writes > 0))
@@ -174,6 +177,7 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
         .with("is_filtered", counters.costs.codec_nanos() > 0)
         .with("is_written", is_written)
         .with("is_parallel", group.is_parallel)
+        .with("is_flushed_often", group.is_flushed_often)
         .with("is_converted", description.is_converted)
         .with("stored_type", binding.type_name(description.stored_type))
         .with("memory_type", binding.type_name(description.memory_type))

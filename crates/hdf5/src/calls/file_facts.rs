@@ -1,6 +1,7 @@
 //! What is done to files as a whole, as facts: opening and flushing them, and their many small objects and attributes.
 
 use super::account::{Account, DatasetSum, FileSum, Place, one_line};
+use super::binding::Binding;
 use super::dataset_facts::preparation_seconds;
 use super::prospects::{BULK_SECONDS_PER_BYTE, seconds};
 use super::reuse::Lifetime;
@@ -21,14 +22,18 @@ struct Group<'a> {
     members: Vec<&'a FileSum>,
     counters: FileCounters,
     reopens: u64,
+    is_written: bool,
     /// What their datasets would save by staying open, and the one that would save most.
     keeping_seconds: f64,
     costliest: Option<(f64, usize, &'a DatasetSum)>,
 }
 
 fn label(files: &[&FileSum]) -> String {
-    let others =
-        if files.len() > 1 { format!(" and {}", counted(files.len() as u64 - 1, "other file")) } else { String::new() };
+    let others = if files.len() > 1 {
+        format!(" (like {})", counted(files.len() as u64 - 1, "other file"))
+    } else {
+        String::new()
+    };
     one_line(&files[0].given) + &others
 }
 
@@ -46,6 +51,7 @@ fn groups_of(account: &Account) -> Vec<Group<'_>> {
         let share = sum.reopens.min(account.files[*file].reopens) as f64 / sum.counters.opens.max(1) as f64;
         let reopening = share * seconds(sum.counters.preparation.call_nanos);
         let saved = reopening + sum.saved_by_keeping(Lifetime::Process);
+        group.is_written |= sum.counters.writes > 0;
         group.keeping_seconds += saved;
         group.costliest = group.costliest.filter(|costliest| costliest.0 >= saved).or(Some((saved, place, sum)));
     }
@@ -55,9 +61,20 @@ fn groups_of(account: &Account) -> Vec<Group<'_>> {
     groups
 }
 
+/// The part of the work between the last transfer before a close and the first after it that staying open would save.
+fn reopening_seconds(group: &Group) -> f64 {
+    let (mut work, binding) = (group.counters.reopening, group.members[0].open_site.binding);
+    // Opening takes h5py about as long as it takes HDF5. Any more is the work of whatever calls h5py.
+    if binding == Binding::H5py {
+        work.gap_nanos = work.gap_nanos.min(work.call_nanos);
+    }
+    // What a close writes would have to be written later.
+    preparation_seconds(work, binding) * if group.is_written { 0.5 } else { 1.0 }
+}
+
 fn file(place: usize, group: &Group, account: &Account, totals: &Totals) -> Fact {
     let (first, counters) = (group.members[0], &group.counters);
-    let reopening = preparation_seconds(counters.reopening, first.open_site.binding);
+    let reopening = reopening_seconds(group);
     let cached = group.costliest.filter(|(saved, _, sum)| sum.saved_by_keeping(Lifetime::Process) > 0.5 * saved);
     let cached = cached.filter(|_| group.keeping_seconds > 0.1 * reopening);
     Fact::about("io_file", &place.to_string())
@@ -83,7 +100,7 @@ fn small_objects(account: &Account, totals: &Totals) -> Option<Fact> {
     let (mut count, mut bytes, mut time, mut is_written) = (0.0, 0.0, 0.0, false);
     let (mut sites, mut files) = (IndexMap::<&str, (f64, &Place, usize)>::new(), IndexMap::<usize, f64>::new());
     for (place, ((file, _), sum)) in account.datasets.iter().enumerate() {
-        let members = if sum.counters.is_series > 0 { sum.counters.opens.max(1) as f64 } else { 1.0 };
+        let members = if sum.counters.is_series > 0 { sum.transfers().min(sum.counters.opens as f64) } else { 1.0 };
         let each = sum.bytes_wanted() / sum.transfers().max(1.0);
         if sum.transfers() > 0.0 && sum.transfers() <= 16.0 * members && each <= SMALL_DATASET {
             (count, bytes, time) = (count + members, bytes + sum.bytes_wanted(), time + sum.handling_seconds());

@@ -160,7 +160,12 @@ impl Study<'_> {
         let (chunk_bytes, moved) = (self.description.chunk_bytes().max(1), self.dataset.counters.costs.bytes_moved());
         let never_hits = moved as f64 >= 0.95 * visits.count * self.scale * chunk_bytes as f64;
         let chunks = visits.enough_for(1.0, self.description.cache_bytes / chunk_bytes, Lifetime::Dataset);
-        (never_hits || self.scale == 1.0 && visits.is_all_followed()).then(|| (2 * chunks).saturating_mul(chunk_bytes))
+        // With a `w0` of 1, HDF5 keeps partly used chunks past the cache's size, and so loads fewer than it should.
+        let expected =
+            self.loads(visits, &self.description.chunk, self.description.cache_bytes / chunk_bytes, Lifetime::Dataset);
+        let is_understood =
+            self.scale == 1.0 && visits.is_all_followed() && moved as f64 >= 0.7 * expected * chunk_bytes as f64;
+        (never_hits || is_understood).then(|| (2 * chunks).saturating_mul(chunk_bytes))
     }
 
     fn rechunking(&self, better: &[u64], visited: f64, allowance: &mut f64) -> f64 {
@@ -213,7 +218,9 @@ pub fn of(dataset: &Dataset, has_cache: bool, allowance: &mut f64) -> Option<Pro
         if has_cache {
             prospects.caches =
                 [Lifetime::Dataset, Lifetime::File, Lifetime::Process].map(|life| study.cache(&visits, life));
-            prospects.enough_cache = study.enough_cache(&visits);
+            let wants_more =
+                prospects.caches[Lifetime::Dataset as usize].seconds > 0.1 * loading_seconds(&dataset.counters);
+            prospects.enough_cache = study.enough_cache(&visits).filter(|_| !wants_more);
         }
     }
     if matches!(description.layout, Layout::Chunked | Layout::Contiguous) && prospects.selection.len() == shape.len() {

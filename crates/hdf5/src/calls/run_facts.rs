@@ -19,7 +19,7 @@ impl Place {
     /// The words that name it in a sentence, with a space before them. There are none if it is not known.
     pub fn in_words(&self) -> String {
         match &self.location[..] {
-            "" => String::new(),
+            location if location.is_empty() || self.binding.is_tool() && !self.has_line => String::new(),
             location => format!(" {} {location}", if self.has_line { "at" } else { "in" }),
         }
     }
@@ -33,7 +33,7 @@ impl Account {
         };
         let name = if matches!(&name[..], b"" | b"*") { "a dataset with no name".into() } else { one_line(name) };
         let others = if datasets.len() > 1 {
-            format!(" and {}", counted(datasets.len() as u64 - 1, "other dataset"))
+            format!(" (like {})", counted(datasets.len() as u64 - 1, "other dataset"))
         } else {
             String::new()
         };
@@ -78,6 +78,7 @@ fn run(account: &Account, totals: &Totals, memory: &MemoryUse) -> Fact {
         .with("outside", time.outside)
         .with("hdf5_gain", totals.gain(time.in_hdf5()))
         .with("processes", account.processes.len())
+        .with("flushes", account.files.values().map(|file| file.counters.flushes as f64).sum::<f64>())
         .with("peak_memory", memory.peak)
         .with("metadata_calls", sites().map(|(counters, _)| counters.costs.metadata_calls as f64).sum::<f64>())
         .with("at", site.map(|place| place.in_words()).unwrap_or_default())
@@ -88,15 +89,15 @@ fn run(account: &Account, totals: &Totals, memory: &MemoryUse) -> Fact {
         .with("is_cache_judged", false)
 }
 
-fn idle_caches(account: &Account) -> Option<Fact> {
+fn idle_caches(account: &Account, memory: &MemoryUse) -> Option<Fact> {
     let process = account.largest_process()?;
     let (idle, first) = (&process.idle_caches, &account.datasets[*process.idle_caches.datasets.first()?]);
     let (enough, description) = (idle.enough.next_multiple_of(1 << 20), first.description.as_ref()?);
     let fact = Fact::new("io_idle_caches", "io_idle_caches")
         .with("dataset", account.label(&idle.datasets))
         .with("at", first.transfer_site.in_words())
-        .with("bytes", process.counters.chunk_cache_bytes)
-        .with("gain_bytes", idle.bytes)
+        .with("bytes", memory.chunk_caches)
+        .with("gain_bytes", idle.share * memory.chunk_caches as f64)
         .with("enough", enough)
         .with(
             "cure",
@@ -167,7 +168,7 @@ pub fn facts(account: &Account, totals: &Totals, memory: &MemoryUse) -> impl Ite
     };
     let facts = [
         Some(run(account, totals, memory)),
-        idle_caches(account),
+        idle_caches(account, memory),
         leak(account, totals, memory),
         slowest_rank(account, "transfers", transferring),
         slowest_rank(account, "late", |process| seconds(process.counters.gaps_until_last_transfer)),

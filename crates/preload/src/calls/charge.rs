@@ -2,8 +2,8 @@
 
 use super::log::{Locked, Log};
 use super::meter::{Call, Span};
-use super::objects::Place;
-use super::role::Role;
+use super::objects::{Dataset, Objects, Place};
+use super::role::{Function, Role};
 use super::{attributes, codec, objects, spaces, transfers, upkeep};
 use crate::hdf5::Id;
 use crate::interpose::Word;
@@ -42,30 +42,72 @@ impl Log {
         site.nanos += charge.nanos;
         charge.costs.inspect(|costs| site.costs.add(costs));
         self.upkeep.add(charge, role.is_transfer());
-        if !role.is_transfer() {
+        if !role.is_transfer() && role != Role::Flush {
             self.cycle.call_nanos += charge.nanos;
         }
         Some(())
     }
 
     #[inline]
-    pub fn charge_place(&mut self, place: Place, role: Role, charge: Charge) -> Option<()> {
+    pub fn charge_place(&mut self, place: Place, function: &Function, charge: Charge) -> Option<()> {
         let file = self.objects.files.get_mut(place.file as usize)?;
         file.counters.nanos += charge.nanos;
-        if role == Role::Flush {
+        if function.role == Role::Flush {
             file.counters.flush_nanos += charge.nanos;
         }
-        // Closing or flushing a file encodes the chunks that its datasets still hold.
-        let encodes = charge.costs.is_some_and(|costs| costs.encodes > 0);
-        let dataset = place.dataset.or(file.last_written.filter(|_| encodes))?;
-        let counters = &mut self.objects.datasets.get_mut(dataset as usize)?.counters;
-        counters.nanos += charge.nanos;
-        charge.costs.inspect(|costs| counters.costs.add(costs));
-        if role.is_transfer() {
-            counters.transfer_nanos += charge.nanos;
+        match place.dataset.filter(|_| !function.name.starts_with("H5F")) {
+            Some(dataset) => {
+                self.objects.datasets.get_mut(dataset as usize)?.charge(charge, function.role.is_transfer())
+            }
+            None => self.share_flush(place.file, charge.costs.filter(|costs| costs.raw_calls + costs.encodes > 0)?)?,
         }
         Some(())
     }
+
+    /// Closing or flushing a file writes what its datasets still hold, and each is charged by its share of that.
+    #[cold]
+    fn share_flush(&mut self, file: u32, costs: &Costs) -> Option<()> {
+        let Objects { files, datasets, .. } = &mut self.objects;
+        let written = &mut files.get_mut(file as usize)?.written;
+        written.retain(|&place| {
+            datasets.get_mut(place as usize).is_some_and(|Dataset { usage, .. }| {
+                usage.is_listed_as_written = usage.unwritten > 0;
+                usage.is_listed_as_written
+            })
+        });
+        let weight = |dataset: &Dataset| {
+            if dataset.usage.is_filtered == (costs.encodes > 0) { dataset.usage.unwritten } else { 0 }
+        };
+        let all = written.iter().filter_map(|&place| datasets.get(place as usize)).map(weight).sum();
+        for &place in written.iter() {
+            let dataset = datasets.get_mut(place as usize)?;
+            let part = share_of(&Costs { metadata_calls: 0, ..*costs }, weight(dataset), all);
+            dataset
+                .charge(Charge { nanos: part.codec_nanos() + part.storage_nanos, costs: Some(&part), site: 0 }, false);
+        }
+        Some(())
+    }
+}
+
+impl Dataset {
+    #[inline]
+    fn charge(&mut self, charge: Charge, is_transfer: bool) {
+        self.counters.nanos += charge.nanos;
+        self.counters.transfer_nanos += if is_transfer { charge.nanos } else { 0 };
+        if let Some(costs) = charge.costs {
+            self.counters.costs.add(costs);
+            let written = if self.usage.is_filtered { costs.encoded_bytes } else { costs.raw_bytes };
+            self.usage.unwritten = self.usage.unwritten.saturating_sub(written);
+        }
+    }
+}
+
+pub fn share(whole: u64, part: u64, of: u64) -> u64 {
+    (u128::from(whole) * u128::from(part.min(of)) / u128::from(of.max(1))) as u64
+}
+
+pub fn share_of(costs: &Costs, part: u64, of: u64) -> Costs {
+    Costs::from_words(costs.words().iter().map(|&whole| share(whole, part, of)))
 }
 
 #[inline]
@@ -78,7 +120,7 @@ fn begin<'a>(log: &mut Locked, call: Call, span: &'a Span) -> Option<Charge<'a>>
 pub fn part(log: &mut Locked, call: Call, span: &Span) -> Option<()> {
     let charge = begin(log, call, span)?;
     if let Some(place) = log.objects.place_of(call) {
-        log.charge_place(place, call.function.role, charge);
+        log.charge_place(place, call.function, charge);
         if call.function.role.is_transfer() {
             transfers::note_part(log, place, charge);
         }
@@ -98,7 +140,7 @@ pub unsafe fn call(log: &mut Locked, call: Call, span: &Span, arguments: &[Word]
     }
     let subject = log.objects.place_of(call);
     let opened = if has_failed { None } else { unsafe { follow(log, call, arguments, result, charge) }? };
-    opened.or(subject).and_then(|place| log.charge_place(place, role, charge));
+    opened.or(subject).and_then(|place| log.charge_place(place, call.function, charge));
     upkeep::is_due(span.end).then(|| log.do_upkeep(span.end))
 }
 

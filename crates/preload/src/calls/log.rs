@@ -19,6 +19,8 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::*};
 
 /// Questions that are not essential may take this long, and a hundredth of the run.
 const QUESTION_ALLOWANCE: u64 = 3_000_000;
+/// One that took longer was interrupted, which is no reason to ask fewer.
+const LONGEST_QUESTION: u64 = 200_000;
 
 pub struct Log {
     pub file: LogFile,
@@ -170,7 +172,7 @@ impl Locked {
     /// As [`unlocked`](Self::unlocked), for a question that takes microseconds, and counts against the allowance.
     pub fn ask<T>(&mut self, question: impl FnOnce() -> T) -> Option<T> {
         let (start, answer) = (clock::now(), self.unlocked(|| meter::as_overhead(question))?);
-        self.question_nanos += clock::now().saturating_sub(start);
+        self.question_nanos += clock::now().saturating_sub(start).min(LONGEST_QUESTION);
         Some(answer)
     }
 }

@@ -51,7 +51,7 @@ pub unsafe fn log(library: &'static Library, function: &'static Function, next: 
     let caller = meter::announced_caller();
     let subject = words.get(function.leading_arguments).map_or(0, |&word| word as Id);
     let call = Call { library, function, caller, subject };
-    let mut iteration = Iteration { callback: 0, data: 0 };
+    let mut iteration = Iteration { callback: 0, data: 0, place: 0 };
     if let Role::Iterate { callback, arity } = function.role {
         iteration.stand_in(words, callback, arity);
     }
@@ -59,7 +59,13 @@ pub unsafe fn log(library: &'static Library, function: &'static Function, next: 
     let [a, b, c, d, e, f, g, h, i, j, k, l] = *words;
     let result = unsafe { std::mem::transmute::<usize, Next>(next)(a, b, c, d, e, f, g, h, i, j, k, l) };
     let (span, arguments) = (meter::end(), words.get(function.leading_arguments..).unwrap_or_default());
-    nesting::own_code(|| unsafe { charge::call(&mut log::lock()?, call, &span, arguments, result) });
+    nesting::own_code(|| {
+        let log = &mut log::lock()?;
+        if iteration.place != subject {
+            log.objects.closed(library, iteration.place);
+        }
+        unsafe { charge::call(log, call, &span, arguments, result) }
+    });
     log::set_in_call(false);
     result
 }
@@ -97,6 +103,8 @@ fn between_parts<T>(interlude: impl FnOnce() -> T) -> T {
 struct Iteration {
     callback: Word,
     data: Word,
+    /// The identifier that the callback was given, which HDF5 may have made for the iteration and closed after it.
+    place: Id,
 }
 
 impl Iteration {
@@ -117,8 +125,9 @@ unsafe extern "C" fn visit<const ARITY: usize>(a: Word, b: Word, c: Word, d: Wor
     let mut words = [a, b, c, d, e];
     let Some(last) = words.get_mut(ARITY - 1) else { return 0 };
     // SAFETY: HDF5 passes back the data that it was given, which lasts for the whole iteration.
-    let Iteration { callback, data } = unsafe { (*last as *const Iteration).read() };
-    *last = data;
+    let iteration = unsafe { &mut *(*last as *mut Iteration) };
+    let callback = iteration.callback;
+    (*last, iteration.place) = (iteration.data, a as Id);
     let [a, b, c, d, e] = words;
     // SAFETY: it is the program's callback, with the arguments that HDF5 meant for it.
     between_parts(|| unsafe {

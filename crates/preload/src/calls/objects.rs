@@ -36,7 +36,8 @@ pub struct File {
     pub counters: &'static mut FileCounters,
     /// As the program last gave it, which is how HDF5 gives it back.
     spelling: Vec<u8>,
-    pub last_written: Option<u32>,
+    /// The datasets whose chunk caches may hold what was written to them.
+    pub written: Vec<u32>,
 }
 
 pub struct Dataset {
@@ -129,7 +130,10 @@ impl Objects {
         let handle = Library::could_be_in_file(id).then(|| self.handles.remove(&key(library, id)))??;
         let dataset = self.datasets.get_mut(handle.place.dataset? as usize)?;
         dataset.handles = dataset.handles.saturating_sub(1);
-        (dataset.handles == 0).then(|| self.cached_bytes -= std::mem::take(&mut dataset.usage.cached_bytes))
+        let usage = (dataset.handles == 0).then_some(&mut dataset.usage)?;
+        self.cached_bytes -= std::mem::take(&mut usage.cached_bytes);
+        usage.unwritten = 0;
+        Some(())
     }
 
     pub fn all_closed(&mut self, library: &Library) {
@@ -163,7 +167,7 @@ impl Log {
             put_name(out, whole);
         })?;
         counters.is_series = is_series.into();
-        self.objects.files.push(File { counters, spelling: given.into(), last_written: None });
+        self.objects.files.push(File { counters, spelling: given.into(), written: Vec::new() });
         let place = self.objects.files.len() as u32 - 1;
         self.objects.file_places.insert(hash(whole), place);
         Some(place)

@@ -1,6 +1,6 @@
 //! Reads and writes of datasets: what they selected, and the work that led up to them.
 
-use super::charge::Charge;
+use super::charge::{Charge, share, share_of};
 use super::log::{Locked, Log};
 use super::meter::Call;
 use super::objects::Place;
@@ -15,8 +15,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// A longer gap between two calls is the program's own work, and no part of preparing a transfer.
 const LONGEST_GAP: u64 = 1_000_000;
-/// A dataset that has taken this long is described, whatever that costs.
-const WORTH_DESCRIBING: u64 = 2_000_000;
+/// A dataset is described whatever that costs once it has taken this long, or this many bytes were written to it.
+const NANOS_WORTH_DESCRIBING: u64 = 2_000_000;
+const BYTES_WORTH_DESCRIBING: u64 = 1 << 20;
 /// All of a dataset's first selections are kept. After them, a run of `RUN` is kept four times in each doubling.
 const FIRST_SELECTIONS: u64 = 4096;
 const RUN: u64 = 256;
@@ -43,6 +44,10 @@ pub struct Usage {
     /// What its chunk cache can hold, and what it does.
     cache_limit: u64,
     pub cached_bytes: u64,
+    /// The bytes in that cache that are not in the file yet, at most.
+    pub unwritten: u64,
+    pub is_listed_as_written: bool,
+    pub is_filtered: bool,
     /// The time by which its `transfer_site` leads all others.
     site_lead: u64,
 }
@@ -150,6 +155,7 @@ impl Locked {
         })?;
         let (chunk, usage) = (description.chunk_bytes(), &mut self.objects.datasets.get_mut(dataset as usize)?.usage);
         let chunks_held = description.cache_bytes.checked_div(chunk).unwrap_or(0).min(description.cache_slots);
+        usage.is_filtered = !description.filters.is_empty();
         (usage.shape, usage.cache_limit) = (Some(shape), if is_parallel { 0 } else { chunks_held * chunk });
         Some(())
     }
@@ -193,8 +199,11 @@ impl Locked {
         let dataset = self.objects.datasets.get_mut(place.dataset? as usize)?;
         dataset.counters.blocks += size.blocks;
         dataset.counters.collective_transfers += u64::from(is_collective);
-        let (is_series, is_costly) =
-            (dataset.counters.is_series != 0, dataset.counters.nanos + nanos >= WORTH_DESCRIBING);
+        let (is_series, is_costly) = (
+            dataset.counters.is_series != 0,
+            dataset.counters.nanos + nanos >= NANOS_WORTH_DESCRIBING
+                || dataset.counters.bytes_written >= BYTES_WORTH_DESCRIBING,
+        );
         if dataset.usage.shape.is_none() && (is_costly || self.can_afford_question()) {
             unsafe { self.describe(library, place, transfer) }?;
         }
@@ -213,11 +222,22 @@ impl Log {
         let sequence = counters.reads + counters.writes;
         if is_write {
             (counters.writes, counters.bytes_written) = (counters.writes + 1, counters.bytes_written + bytes);
-            self.objects.files.get_mut(place.file as usize)?.last_written = place.dataset;
         } else {
             (counters.reads, counters.bytes_read) = (counters.reads + 1, counters.bytes_read + bytes);
         }
         Some(sequence)
+    }
+
+    /// It comes before the call's own costs, which take off what the call has written itself.
+    fn hold_unwritten(&mut self, place: Place, bytes: u64) -> Option<()> {
+        let dataset = place.dataset?;
+        let usage = &mut self.objects.datasets.get_mut(dataset as usize)?.usage;
+        let written = &mut self.objects.files.get_mut(place.file as usize)?.written;
+        if !std::mem::replace(&mut usage.is_listed_as_written, true) {
+            written.push(dataset);
+        }
+        usage.unwritten += bytes;
+        Some(())
     }
 
     /// `written` is what the program has put into the dataset's chunk cache.
@@ -259,7 +279,10 @@ impl Log {
     #[inline]
     fn finish_transfer(&mut self, call: Call, place: Place, bytes: u64, is_write: bool, charge: Charge) -> Option<()> {
         self.sites.counters(charge.site)?.bytes_wanted += bytes;
-        self.charge_place(place, call.function.role, charge);
+        if is_write {
+            self.hold_unwritten(place, bytes);
+        }
+        self.charge_place(place, call.function, charge);
         self.follow_dataset(place, charge, if is_write { bytes } else { 0 });
         self.end_cycle(place.dataset, charge.nanos);
         self.process.gaps_until_last_transfer = self.gap_nanos;
@@ -318,15 +341,8 @@ unsafe fn note_many(
     let counted = transfers.map(count).collect::<Option<Vec<_>>>()?;
     let all: u64 = counted.iter().map(|&((_, bytes), _)| bytes).sum();
     for ((place, bytes), is_write) in counted {
-        let share = |whole: u64| (u128::from(whole) * u128::from(bytes) / u128::from(all.max(1))) as u64;
-        let costs = charge.costs.map(|costs| Costs::from_words(costs.words().iter().copied().map(share)));
-        log.finish_transfer(
-            call,
-            place,
-            bytes,
-            is_write,
-            Charge { nanos: share(charge.nanos), costs: costs.as_ref(), ..charge },
-        );
+        let (nanos, costs) = (share(charge.nanos, bytes, all), charge.costs.map(|costs| share_of(costs, bytes, all)));
+        log.finish_transfer(call, place, bytes, is_write, Charge { nanos, costs: costs.as_ref(), ..charge });
     }
     Some(())
 }

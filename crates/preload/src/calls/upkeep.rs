@@ -1,6 +1,6 @@
 //! What is brought up to date every few milliseconds: the timeline, and the process's time and memory.
 
-use super::charge::Charge;
+use super::charge::{Charge, share};
 use super::log::Log;
 use super::meter;
 use crate::nesting;
@@ -31,10 +31,6 @@ pub struct Upkeep {
 #[inline]
 pub fn is_due(now: u64) -> bool {
     now >= DUE.load(Relaxed)
-}
-
-fn share(whole: u64, part: u64, of: u64) -> u64 {
-    (u128::from(whole) * u128::from(part.min(of)) / u128::from(of.max(1))) as u64
 }
 
 impl Upkeep {
