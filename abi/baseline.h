@@ -145,6 +145,7 @@ typedef enum proftune_language {
 typedef struct proftune_average proftune_average;
 typedef struct proftune_comparison proftune_comparison;
 typedef struct proftune_correlations proftune_correlations;
+typedef struct proftune_explanation proftune_explanation;
 typedef struct proftune_fact_list proftune_fact_list;
 typedef struct proftune_facts proftune_facts;
 typedef struct proftune_findings proftune_findings;
@@ -309,6 +310,89 @@ typedef struct proftune_correlations_result {
   const struct proftune_series *const *incomplete;
   size_t incomplete_count;
 } proftune_correlations_result;
+typedef struct proftune_explain_options {
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  int stdout_to_stderr;
+  int reserved;
+} proftune_explain_options;
+typedef struct proftune_time_split {
+  double codec;
+  double storage;
+  double library;
+  double outside;
+} proftune_time_split;
+typedef struct proftune_memory_use {
+  uint64_t peak;
+  uint64_t chunk_caches;
+  uint64_t transfers;
+  uint64_t metadata;
+  uint64_t identifiers;
+} proftune_memory_use;
+typedef struct proftune_file_cost {
+  const char *path;
+  uint64_t opens;
+  double seconds;
+} proftune_file_cost;
+typedef struct proftune_dataset_cost {
+  const char *path;
+  const char *name;
+  uint64_t opens;
+  uint64_t reads;
+  uint64_t writes;
+  uint64_t bytes_wanted;
+  uint64_t bytes_moved;
+  double seconds;
+  const struct proftune_time_split *time;
+  const char *location;
+  const uint64_t *shape;
+  size_t dimension_count;
+  const char *layout;
+  const uint64_t *chunk;
+  size_t chunk_dimension_count;
+  const char *element_type;
+  const char *const *filters;
+  size_t filter_count;
+} proftune_dataset_cost;
+typedef struct proftune_site_cost {
+  const char *location;
+  const char *function;
+  uint64_t calls;
+  double seconds;
+} proftune_site_cost;
+typedef struct proftune_process_cost {
+  const char *host;
+  const char *program;
+  const struct proftune_time_split *time;
+  uint64_t peak_memory;
+  int rank;
+} proftune_process_cost;
+typedef struct proftune_time_slice {
+  double start;
+  double seconds;
+  const struct proftune_time_split *time;
+} proftune_time_slice;
+typedef struct proftune_explanation_result {
+  double wall_seconds;
+  const struct proftune_time_split *time;
+  const struct proftune_memory_use *memory;
+  const struct proftune_file_cost *const *files;
+  size_t file_count;
+  const struct proftune_dataset_cost *const *datasets;
+  size_t dataset_count;
+  const struct proftune_site_cost *const *sites;
+  size_t site_count;
+  const struct proftune_process_cost *const *processes;
+  size_t process_count;
+  const struct proftune_time_slice *const *timeline;
+  size_t slice_count;
+  const struct proftune_advice *const *advice;
+  size_t advice_count;
+  const char *const *warnings;
+  size_t warning_count;
+  int exit_status;
+} proftune_explanation_result;
 typedef struct proftune_field {
   const char *name;
   int field_type;
@@ -726,6 +810,7 @@ typedef struct proftune_tuning_result {
   const struct proftune_settings *candidate;
   const struct proftune_measurement *measured_candidate;
   uint64_t runs_to_settle;
+  const struct proftune_explanation *explanation;
 } proftune_tuning_result;
 #ifdef __cplusplus
 extern "C" {
@@ -763,6 +848,13 @@ enum proftune_status proftune_trial_correlate(const struct proftune_trial *trial
 enum proftune_status proftune_correlations_get(const struct proftune_correlations *correlations, const struct proftune_correlations_result **result);
 enum proftune_status proftune_correlations_render(const struct proftune_correlations *correlations, int form, size_t width, char **text);
 void proftune_correlations_free(struct proftune_correlations *correlations);
+enum proftune_status proftune_explain(const char *const *argv, const struct proftune_explain_options *options, struct proftune_explanation **explanation);
+enum proftune_status proftune_recording_explain(const struct proftune_recording *recording, const struct proftune_explain_options *options, struct proftune_explanation **explanation);
+enum proftune_status proftune_explanation_copy(const struct proftune_explanation *explanation, struct proftune_explanation **copy);
+enum proftune_status proftune_explanation_get(const struct proftune_explanation *explanation, const struct proftune_explanation_result **result);
+enum proftune_status proftune_explanation_render(const struct proftune_explanation *explanation, int form, size_t width, char **text);
+enum proftune_status proftune_explanation_trial(const struct proftune_explanation *explanation, struct proftune_trial **trial);
+void proftune_explanation_free(struct proftune_explanation *explanation);
 enum proftune_status proftune_facts_new(struct proftune_facts **facts);
 enum proftune_status proftune_facts_assert(struct proftune_facts *facts, const char *kind, const char *name, const struct proftune_field *fields, size_t field_count);
 enum proftune_status proftune_facts_remove(struct proftune_facts *facts, const char *name);
@@ -775,6 +867,7 @@ enum proftune_status proftune_facts_assert_comparison(struct proftune_facts *fac
 enum proftune_status proftune_facts_assert_scaling(struct proftune_facts *facts, const struct proftune_scaling *scaling);
 enum proftune_status proftune_facts_assert_replay(struct proftune_facts *facts, const struct proftune_replay *replay);
 enum proftune_status proftune_facts_assert_tuning(struct proftune_facts *facts, const struct proftune_tuning *tuning);
+enum proftune_status proftune_facts_assert_explanation(struct proftune_facts *facts, const struct proftune_explanation *explanation);
 enum proftune_status proftune_facts_list(const struct proftune_facts *facts, const char *kind, struct proftune_fact_list **list);
 enum proftune_status proftune_fact_list_get(const struct proftune_fact_list *list, const struct proftune_fact_list_result **result);
 void proftune_fact_list_free(struct proftune_fact_list *list);
@@ -809,12 +902,14 @@ void proftune_flow_function_free(struct proftune_flow_function *function);
 enum proftune_status proftune_flow_path_get(const struct proftune_flow_path *path, const struct proftune_flow_path_result **result);
 void proftune_flow_path_free(struct proftune_flow_path *path);
 enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning, const char *path);
+enum proftune_status proftune_explanation_report(const struct proftune_explanation *explanation, const char *path);
 enum proftune_status proftune_trial_report(const struct proftune_trial *trial, const char *path, const struct proftune_report_options *options);
 enum proftune_status proftune_comparison_report(const struct proftune_comparison *comparison, const char *path);
 enum proftune_status proftune_scaling_report(const struct proftune_scaling *scaling, const char *path);
 enum proftune_status proftune_flow_report(const struct proftune_flow *flow, const char *path, const struct proftune_report_options *options);
 enum proftune_status proftune_run(const char *const *argv, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_record(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);
+enum proftune_status proftune_record_calls(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_recording_open(const char *path, struct proftune_recording **recording);
 void proftune_recording_free(struct proftune_recording *recording);
 enum proftune_status proftune_recording_replay(const struct proftune_recording *recording, const struct proftune_replay_options *options, struct proftune_replay **replay);

@@ -26,6 +26,20 @@ add_executable(workload "${root}/workloads/vlen_strings.c")
 target_compile_definitions(workload PRIVATE EIGHTHS=1)
 target_link_libraries(workload PRIVATE HDF5::HDF5)
 
+# The program under explanation.
+add_executable(reopened_rows reopened_rows.c)
+target_link_libraries(reopened_rows PRIVATE HDF5::HDF5)
+
+# Sets `arguments` to those that check.h describes.
+function(choose_arguments test)
+  set(program workload)
+  if(test STREQUAL explain)
+    set(program reopened_rows)
+  endif()
+  set(arguments $<TARGET_FILE:${program}> "${root}/examples/long_names.recording" "${root}/examples/heat.profile"
+      PARENT_SCOPE)
+endfunction()
+
 function(customer_test name source library)
   add_executable(${name} "${source}")
   target_compile_options(${name} PRIVATE ${sanitizers})
@@ -35,9 +49,9 @@ function(customer_test name source library)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
-foreach(test config misuse tuning trial advice timers flow)
+foreach(test config misuse tuning explain trial advice timers flow)
   configure_file(${test}.c ${test}.cpp COPYONLY)
-  set(arguments $<TARGET_FILE:workload> "${root}/examples/long_names.recording" "${root}/examples/heat.profile")
+  choose_arguments(${test})
   customer_test(${test}_c ${test}.c proftune::proftune ${arguments})
   if(THOROUGH OR test STREQUAL trial)
     customer_test(${test}_cpp "${CMAKE_CURRENT_BINARY_DIR}/${test}.cpp" proftune::static ${arguments})
@@ -53,7 +67,7 @@ add_test(NAME memory COMMAND memory)
 find_package(Python3 REQUIRED)
 set(derive "${CMAKE_CURRENT_SOURCE_DIR}/every_argument.py" "${root}/include/proftune.h")
 add_custom_command(OUTPUT every_argument.inc COMMAND Python3::Interpreter ${derive} every_argument.inc DEPENDS ${derive})
-customer_test(every_argument every_argument.c proftune::proftune "${root}/tests/stored")
+customer_test(every_argument every_argument.c proftune::proftune "${root}/tests/stored" $<TARGET_FILE:reopened_rows>)
 target_sources(every_argument PRIVATE every_argument.inc)
 target_include_directories(every_argument PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -1,5 +1,5 @@
-// Usage: every_argument STORED. Makes the calls that every_argument.py derives from the header: alone, and then on
-// many threads that share every const object.
+// Usage: every_argument STORED REOPENED_ROWS. Makes the calls that every_argument.py derives from the header: alone,
+// and then on many threads that share every const object.
 #include "check.h"
 
 #include <limits.h>
@@ -13,7 +13,7 @@ enum Sort { SOUND, NULLS, NUMBERS, TEXTS, SORTS };
 enum { REFUSED = -1, SURVIVED = -2 };
 
 static atomic_int counts[SORTS], faults, paths_made;
-static const char *stored_folder;
+static const char *stored_folder, *hdf5_program;
 static char scratch_folder[] = "every_argument-XXXXXX";
 static FILE *nowhere;
 
@@ -77,6 +77,7 @@ static proftune_average *shared_average;
     X(recording, OK(proftune_recording_open(stored("recording-1"), &made)))                         \
     X(replay, OK(proftune_recording_replay(shared_recording, NULL, &made)))                         \
     X(tuning, OK(proftune_recording_tune(shared_recording, NULL, &made)))                           \
+    X(explanation, OK(proftune_explain((const char *[]){hdf5_program, scratch_path(), NULL}, NULL, &made))) \
     X(flow_function, OK(proftune_flow_function_new("f", 3, EDGES, 3, &made)))                       \
     X(flow_path, OK(proftune_flow_function_path(shared_flow_function, 0, &made)))                   \
     X(flow, OK(proftune_flow_new(&made)); OK(proftune_flow_add(made, shared_flow_function)))        \
@@ -105,8 +106,8 @@ static void *call_all(void *unused) {
 }
 
 int main(int argc, char **argv) {
-    CHECK(argc == 2 && mkdtemp(scratch_folder) && (nowhere = fopen("/dev/null", "w")));
-    stored_folder = argv[1];
+    CHECK(argc == 3 && mkdtemp(scratch_folder) && (nowhere = fopen("/dev/null", "w")));
+    stored_folder = argv[1], hdf5_program = argv[2];
     proftune_trial *whole = new_trial(), *part;
     DEFAULT_OPTIONS(proftune_select_options, filter);
     filter.threads = "0";

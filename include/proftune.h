@@ -306,6 +306,9 @@ typedef struct proftune_comparison proftune_comparison;
 // The strongest correlations.
 typedef struct proftune_correlations proftune_correlations;
 
+// Where a run's time and memory went, and why.
+typedef struct proftune_explanation proftune_explanation;
+
 // The facts as they were at one moment.
 typedef struct proftune_fact_list proftune_fact_list;
 
@@ -324,7 +327,7 @@ typedef struct proftune_flow_function proftune_flow_function;
 // One path, decoded from its number.
 typedef struct proftune_flow_path proftune_flow_path;
 
-// What a program asked of its metadata caches.
+// A program's calls to HDF5, and what it asked of its caches.
 typedef struct proftune_recording proftune_recording;
 
 // The outcome of replaying a recording under one configuration.
@@ -605,6 +608,146 @@ typedef struct proftune_correlations_result {
   size_t incomplete_count;
 } proftune_correlations_result;
 
+// Options for `proftune_explain` and `proftune_recording_explain`.
+typedef struct proftune_explain_options {
+  // `sizeof(proftune_explain_options)`.
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // 1 sends what the program prints to stderr. A recording runs nothing, and ignores it.
+  int stdout_to_stderr;
+  // Must be 0.
+  int reserved;
+} proftune_explain_options;
+
+// Seconds, by where they were spent.
+typedef struct proftune_time_split {
+  // In filters, such as compression.
+  double codec;
+  // In the system's calls that open, read and write files.
+  double storage;
+  // In the rest of HDF5.
+  double library;
+  // In the program, and in bindings such as h5py and netCDF.
+  double outside;
+} proftune_time_split;
+
+// The peak resident memory of one process in bytes, and the parts of it that are HDF5's.
+typedef struct proftune_memory_use {
+  uint64_t peak;
+  uint64_t chunk_caches;
+  // What reads and writes took for themselves, beyond the program's buffers.
+  uint64_t transfers;
+  // What other calls took, mostly for metadata caches and open objects.
+  uint64_t metadata;
+  // What the identifiers that were never closed took.
+  uint64_t identifiers;
+} proftune_memory_use;
+
+// One file, over all its opens and all processes.
+typedef struct proftune_file_cost {
+  // As the program first gave it, or the whole path if that would be ambiguous.
+  const char *path;
+  // A creation counts too.
+  uint64_t opens;
+  // It includes the time of the file's datasets.
+  double seconds;
+} proftune_file_cost;
+
+// One dataset, over all its opens and all processes.
+typedef struct proftune_dataset_cost {
+  // The path of its file.
+  const char *path;
+  // A name with a `*` stands for a series of datasets past the limit, and `*` alone also for those with no name.
+  const char *name;
+  // A creation counts too.
+  uint64_t opens;
+  uint64_t reads;
+  uint64_t writes;
+  // What the reads and writes selected.
+  uint64_t bytes_wanted;
+  // The raw data that HDF5 fetched or sent for them, before compression.
+  uint64_t bytes_moved;
+  // The sum of `time`. Without a call log it is the cache model's estimate, and `time` is all 0.
+  double seconds;
+  const struct proftune_time_split *time;
+  // Where its transfers take most time, as for a site. This and the rest are empty if they are not known.
+  const char *location;
+  const uint64_t *shape;
+  size_t dimension_count;
+  // "compact", "contiguous", "chunked" or "virtual".
+  const char *layout;
+  // The lengths of a chunk. There are none in the other layouts.
+  const uint64_t *chunk;
+  size_t chunk_dimension_count;
+  // Such as "H5T_IEEE_F32LE".
+  const char *element_type;
+  // Such as "shuffle" and "deflate 4".
+  const char *const *filters;
+  size_t filter_count;
+} proftune_dataset_cost;
+
+// One place in the program from which it calls HDF5.
+typedef struct proftune_site_cost {
+  // FILE:LINE. Without debug information it is a function's name, or else the program's.
+  const char *location;
+  // The HDF5 function that takes most time there.
+  const char *function;
+  // Exact where the program calls HDF5 itself, and sampled behind a binding.
+  uint64_t calls;
+  double seconds;
+} proftune_site_cost;
+
+// One process that opened a file.
+typedef struct proftune_process_cost {
+  const char *host;
+  const char *program;
+  const struct proftune_time_split *time;
+  // Its peak resident memory, in bytes.
+  uint64_t peak_memory;
+  // Its rank in an MPI job, or -1.
+  int rank;
+} proftune_process_cost;
+
+// A stretch of the run.
+typedef struct proftune_time_slice {
+  // In seconds from the start of the first process that opened a file.
+  double start;
+  // Its length.
+  double seconds;
+  // What all processes spent in HDF5 during it.
+  const struct proftune_time_split *time;
+} proftune_time_slice;
+
+// The files, datasets, sites and processes each have the costliest first.
+typedef struct proftune_explanation_result {
+  // The length of the whole run, without the cost of recording it.
+  double wall_seconds;
+  // Summed over processes. NULL for a recording with no call log, which also has no sites, processes or advice.
+  const struct proftune_time_split *time;
+  // It describes the process with the highest peak.
+  const struct proftune_memory_use *memory;
+  const struct proftune_file_cost *const *files;
+  size_t file_count;
+  const struct proftune_dataset_cost *const *datasets;
+  size_t dataset_count;
+  const struct proftune_site_cost *const *sites;
+  size_t site_count;
+  const struct proftune_process_cost *const *processes;
+  size_t process_count;
+  // The run in equal slices.
+  const struct proftune_time_slice *const *timeline;
+  size_t slice_count;
+  // The causes and their cures, by the time or memory at stake.
+  const struct proftune_advice *const *advice;
+  size_t advice_count;
+  // What the explanation lacks, and how to get it.
+  const char *const *warnings;
+  size_t warning_count;
+  // The program's exit status, as a shell gives it, or -1 if that is not known.
+  int exit_status;
+} proftune_explanation_result;
+
 // A field of a fact. This struct will not grow.
 typedef struct proftune_field {
   const char *name;
@@ -641,7 +784,7 @@ typedef struct proftune_open_options {
   int reserved;
 } proftune_open_options;
 
-// Options for `proftune_run` and `proftune_record`.
+// Options for `proftune_run`, `proftune_record` and `proftune_record_calls`.
 typedef struct proftune_run_options {
   // `sizeof(proftune_run_options)`.
   size_t size;
@@ -1254,6 +1397,8 @@ typedef struct proftune_tuning_result {
   const struct proftune_measurement *measured_candidate;
   // About how many pairs of runs would settle an inconclusive verdict. Otherwise 0.
   uint64_t runs_to_settle;
+  // Where the recorded run's time went, or NULL if it has no call log. Its own advice leaves the tuning out.
+  const struct proftune_explanation *explanation;
 } proftune_tuning_result;
 
 #ifdef __cplusplus
@@ -1384,6 +1529,42 @@ enum proftune_status proftune_correlations_render(const struct proftune_correlat
 
 void proftune_correlations_free(struct proftune_correlations *correlations);
 
+// Runs a program once, and says where its time goes and why. `argv` ends with NULL, as for `execvp`.
+//
+// A program that fails or is killed is explained up to its end, and the result has its exit status. One that opens no
+// HDF5 file is `PROFTUNE_ERROR_PROGRAM`.
+enum proftune_status proftune_explain(const char *const *argv,
+                                      const struct proftune_explain_options *options,
+                                      struct proftune_explanation **explanation);
+
+// Says where a recorded run's time went, and why. Without a call log it gives what the cache trace shows.
+enum proftune_status proftune_recording_explain(const struct proftune_recording *recording,
+                                                const struct proftune_explain_options *options,
+                                                struct proftune_explanation **explanation);
+
+// Your own copy of one that a tuning lends.
+enum proftune_status proftune_explanation_copy(const struct proftune_explanation *explanation,
+                                               struct proftune_explanation **copy);
+
+// The figures and advice, borrowed from the explanation.
+enum proftune_status proftune_explanation_get(const struct proftune_explanation *explanation,
+                                              const struct proftune_explanation_result **result);
+
+// What `proftune explain` prints, in a `proftune_form`. Its CSV lists the datasets.
+enum proftune_status proftune_explanation_render(const struct proftune_explanation *explanation,
+                                                 int form,
+                                                 size_t width,
+                                                 char **text);
+
+// The call log as a trial, with a thread for each process and an event for each HDF5 function.
+//
+// Its metrics are TIME, the parts CODEC_TIME and STORAGE_TIME of that, BYTES_WANTED and BYTES_MOVED. A recording with
+// no call log is `PROFTUNE_ERROR_PROGRAM`.
+enum proftune_status proftune_explanation_trial(const struct proftune_explanation *explanation,
+                                                struct proftune_trial **trial);
+
+void proftune_explanation_free(struct proftune_explanation *explanation);
+
 // No facts yet.
 enum proftune_status proftune_facts_new(struct proftune_facts **facts);
 
@@ -1436,6 +1617,10 @@ enum proftune_status proftune_facts_assert_replay(struct proftune_facts *facts, 
 
 // The facts that the tuning's own advice came from.
 enum proftune_status proftune_facts_assert_tuning(struct proftune_facts *facts, const struct proftune_tuning *tuning);
+
+// The facts that the explanation's own advice came from.
+enum proftune_status proftune_facts_assert_explanation(struct proftune_facts *facts,
+                                                       const struct proftune_explanation *explanation);
 
 // A copy of the facts of one kind, or with NULL of all.
 enum proftune_status proftune_facts_list(const struct proftune_facts *facts,
@@ -1592,6 +1777,9 @@ void proftune_flow_path_free(struct proftune_flow_path *path);
 // Writes the page of `proftune tune --report`.
 enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning, const char *path);
 
+// Writes the page of `proftune explain --report`.
+enum proftune_status proftune_explanation_report(const struct proftune_explanation *explanation, const char *path);
+
 // Writes the page of `proftune profile report`.
 enum proftune_status proftune_trial_report(const struct proftune_trial *trial,
                                            const char *path,
@@ -1616,11 +1804,17 @@ enum proftune_status proftune_run(const char *const *argv,
                                   const struct proftune_run_options *options,
                                   int *exit_status);
 
-// As `proftune_run`, and records the program's caches in `folder`, which must not hold a recording already.
+// As `proftune_run`, and records its calls and its caches in `folder`, which must not hold a recording already.
 enum proftune_status proftune_record(const char *const *argv,
                                      const char *folder,
                                      const struct proftune_run_options *options,
                                      int *exit_status);
+
+// As `proftune_record`, without the trace of the caches. That is light enough for any run, and can be explained.
+enum proftune_status proftune_record_calls(const char *const *argv,
+                                           const char *folder,
+                                           const struct proftune_run_options *options,
+                                           int *exit_status);
 
 // Opens a folder made by `proftune_record`, or a text trace written by HDF5. The files must stay while it is in use.
 enum proftune_status proftune_recording_open(const char *path, struct proftune_recording **recording);

@@ -3,6 +3,7 @@
 use super::boundary::*;
 use super::comparison::proftune_comparison;
 use super::correlation::proftune_correlations;
+use super::explain::proftune_explanation;
 use super::flow::proftune_flow;
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
@@ -214,6 +215,15 @@ pub unsafe extern "C" fn proftune_facts_assert_tuning(
     tuning: *const proftune_tuning,
 ) -> proftune_status {
     unsafe { assert_from(facts, tuning, |facts, tuning| facts.assert_tuning(&tuning.tuning)) }
+}
+
+/// The facts that the explanation's own advice came from.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_facts_assert_explanation(
+    facts: *mut proftune_facts,
+    explanation: *const proftune_explanation,
+) -> proftune_status {
+    unsafe { assert_from(facts, explanation, |facts, explanation| facts.assert_explanation(&explanation.0.value)) }
 }
 
 fn lend_fact(lender: &mut Lender, fact: &&Fact) -> proftune_fact {

@@ -12,6 +12,8 @@ mod boundary;
 mod comparison;
 mod config;
 mod correlation;
+mod explain;
+mod explanation_result;
 mod facts;
 mod flow;
 mod flow_function;

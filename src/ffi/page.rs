@@ -2,6 +2,7 @@
 
 use super::boundary::{self, *};
 use super::comparison::proftune_comparison;
+use super::explain::proftune_explanation;
 use super::facts::timer_cost;
 use super::flow::{flow_of, proftune_flow};
 use super::progress::{forward, proftune_progress_callback};
@@ -42,6 +43,15 @@ pub unsafe extern "C" fn proftune_tuning_report(
     path: *const c_char,
 ) -> proftune_status {
     unsafe { write(path, || Ok(Page::of_tuning(&borrow(tuning, "tuning")?.tuning))) }
+}
+
+/// Writes the page of `proftune explain --report`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_explanation_report(
+    explanation: *const proftune_explanation,
+    path: *const c_char,
+) -> proftune_status {
+    unsafe { write(path, || Ok(Page::of_explanation(&borrow(explanation, "explanation")?.0.value))) }
 }
 
 /// Writes the page of `proftune profile report`.

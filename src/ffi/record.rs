@@ -9,10 +9,10 @@ use crate::cache::{self, Program, Recording, RunOutcome};
 use crate::progress::OnProgress;
 use std::ffi::{c_char, c_int, c_void};
 
-/// What a program asked of its metadata caches.
+/// A program's calls to HDF5, and what it asked of its caches.
 pub struct proftune_recording(pub(super) Recording);
 
-/// Options for `proftune_run` and `proftune_record`.
+/// Options for `proftune_run`, `proftune_record` and `proftune_record_calls`.
 #[repr(C)]
 pub struct proftune_run_options {
     /// `sizeof(proftune_run_options)`.
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn proftune_run(
     }
 }
 
-/// As `proftune_run`, and records the program's caches in `folder`, which must not hold a recording already.
+/// As `proftune_run`, and records its calls and its caches in `folder`, which must not hold a recording already.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_record(
     argv: *const *const c_char,
@@ -78,6 +78,21 @@ pub unsafe extern "C" fn proftune_record(
     unsafe {
         launch(argv, options, exit_status, |program, settings, progress| {
             Ok(cache::record(program, bytes(folder, "folder")?, settings, progress)?)
+        })
+    }
+}
+
+/// As `proftune_record`, without the trace of the caches. That is light enough for any run, and can be explained.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_record_calls(
+    argv: *const *const c_char,
+    folder: *const c_char,
+    options: *const proftune_run_options,
+    exit_status: *mut c_int,
+) -> proftune_status {
+    unsafe {
+        launch(argv, options, exit_status, |program, settings, progress| {
+            Ok(cache::record_calls(program, bytes(folder, "folder")?, settings, progress)?)
         })
     }
 }

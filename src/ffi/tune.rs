@@ -3,6 +3,7 @@
 use super::advice::{lend_advice, proftune_advice};
 use super::boundary::{self, *};
 use super::config::proftune_settings;
+use super::explain::proftune_explanation;
 use super::lend::Lender;
 use super::progress::{forward, proftune_progress_callback};
 use super::record::{proftune_recording, program};
@@ -129,6 +130,8 @@ pub struct proftune_tuning_result {
     pub measured_candidate: *const proftune_measurement,
     /// About how many pairs of runs would settle an inconclusive verdict. Otherwise 0.
     pub runs_to_settle: u64,
+    /// Where the recorded run's time went, or NULL if it has no call log. Its own advice leaves the tuning out.
+    pub explanation: *const proftune_explanation,
 }
 
 fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_prediction {
@@ -172,6 +175,7 @@ fn lend(tuning: Tuning) -> proftune_tuning {
     let (verdict, speedup) =
         (verified.map(|verified| verified.verdict), verified.map_or(Speedup::NONE, |verified| verified.speedup));
     let candidate = verified.and_then(|verified| verified.candidate.as_ref());
+    let explanation = tuning.explanation.as_ref().map(proftune_explanation::copy_of);
     let result = proftune_tuning_result {
         baseline,
         recommended: if tuning.recommended.settings.is_empty() { baseline } else { recommended },
@@ -200,6 +204,7 @@ fn lend(tuning: Tuning) -> proftune_tuning {
         runs_to_settle: candidate
             .filter(|_| verdict == Some(Verdict::Inconclusive))
             .map_or(0, |candidate| candidate.runs_to_settle.into()),
+        explanation: explanation.map_or(std::ptr::null(), |explanation| lender.one(explanation)),
     };
     proftune_tuning { tuning, result, _lent: lender }
 }
