@@ -8,6 +8,7 @@
 
 #include "proftune/advice.hpp"
 #include "proftune/arrays.hpp"
+#include "proftune/explanation.hpp"
 #include "proftune/flow.hpp"
 #include "proftune/runs.hpp"
 #include "proftune/settings.hpp"

@@ -4,7 +4,8 @@ get_target_property(installed_headers proftune::proftune INTERFACE_INCLUDE_DIREC
 include_directories(SYSTEM ${HDF5_INCLUDE_DIRS})
 
 set(programs "")
-foreach(test tuning profiles flow timers)
+foreach(test tuning explain profiles flow timers)
+  choose_arguments(${test})
   customer_test(hpp_${test} ${test}.cpp proftune::proftune ${arguments})
   list(APPEND programs $<TARGET_FILE:hpp_${test}>)
 endforeach()
@@ -17,6 +18,12 @@ add_custom_command(OUTPUT manual.cpp DEPENDS "${root}/docs/cpp.md" VERBATIM
 customer_test(hpp_manual manual.cpp proftune::proftune "${root}/examples/long_names.recording")
 set_tests_properties(hpp_manual PROPERTIES PASS_REGULAR_EXPRESSION "local heap.*max_size is now 128 MiB"
                                            FAIL_REGULAR_EXPRESSION "Sanitizer")
+
+add_custom_command(OUTPUT manual_explain.cpp DEPENDS "${root}/docs/cpp.md" VERBATIM
+  COMMAND "${root}/scripts/doc_sample.sh" "${root}/docs/cpp.md" "Where the time goes" > manual_explain.cpp)
+customer_test(hpp_manual_explain manual_explain.cpp proftune::proftune $<TARGET_FILE:reopened_rows> manual.h5)
+set_tests_properties(hpp_manual_explain PROPERTIES PASS_REGULAR_EXPRESSION "reopened_rows.c:1000.*opened 61 times"
+                                                   FAIL_REGULAR_EXPRESSION "Sanitizer")
 
 if(THOROUGH)
   find_program(CLANG clang++ REQUIRED)

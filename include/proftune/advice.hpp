@@ -67,6 +67,9 @@ public:
     }
     void assert_replay(const Replay &replay) { detail::check(proftune_facts_assert_replay(handle(), replay.handle())); }
     void assert_tuning(const Tuning &tuning) { detail::check(proftune_facts_assert_tuning(handle(), tuning.handle())); }
+    void assert_explanation(const Explanation &explanation) {
+        detail::check(proftune_facts_assert_explanation(handle(), explanation.handle()));
+    }
     void assert_flow(const Flow &flow) { detail::check(proftune_facts_assert_flow(handle(), flow.handle())); }
 
     Findings advise() const { return detail::make<Findings>(proftune_facts_advise, handle(), nullptr); }

@@ -30,6 +30,18 @@ PROFTUNE_RANGE(List, proftune_tuning_result, frontier, frontier_count)
 PROFTUNE_RANGE(List, proftune_tuning_result, advice, advice_count)
 PROFTUNE_RANGE(Span, proftune_tuning_result, missing_ranks, missing_rank_count)
 
+// Explanations
+PROFTUNE_RANGE(List, proftune_explanation_result, files, file_count)
+PROFTUNE_RANGE(List, proftune_explanation_result, datasets, dataset_count)
+PROFTUNE_RANGE(List, proftune_explanation_result, sites, site_count)
+PROFTUNE_RANGE(List, proftune_explanation_result, processes, process_count)
+PROFTUNE_RANGE(List, proftune_explanation_result, timeline, slice_count)
+PROFTUNE_RANGE(List, proftune_explanation_result, advice, advice_count)
+PROFTUNE_RANGE(Span, proftune_explanation_result, warnings, warning_count)
+PROFTUNE_RANGE(Span, proftune_dataset_cost, shape, dimension_count)
+PROFTUNE_RANGE(Span, proftune_dataset_cost, chunk, chunk_dimension_count)
+PROFTUNE_RANGE(Span, proftune_dataset_cost, filters, filter_count)
+
 // Trials
 PROFTUNE_RANGE(Span, proftune_trial_result, threads, thread_count)
 PROFTUNE_RANGE(Span, proftune_trial_result, metrics, metric_count)

@@ -2,6 +2,7 @@
 #ifndef PROFTUNE_TUNING_HPP
 #define PROFTUNE_TUNING_HPP
 
+#include "explanation.hpp"
 #include "options.hpp"
 #include "settings.hpp"
 
@@ -22,6 +23,11 @@ public:
     using Report::Report;
 
     Settings recommended_settings() const { return Settings::copy(result().recommended->settings); }
+    // Empty if the recording has no call log.
+    std::optional<Explanation> explanation() const {
+        const proftune_explanation *borrowed = result().explanation;
+        return borrowed ? std::optional(Explanation::copy(borrowed)) : std::nullopt;
+    }
 
     void report(const Path &path) const { detail::check(proftune_tuning_report(handle(), path.c_str())); }
 };
@@ -32,6 +38,9 @@ public:
 
     static Recording open(const Path &path) { return detail::make<Recording>(proftune_recording_open, path.c_str()); }
 
+    Explanation explain(const ExplainOptions &options = {}) const {
+        return detail::make_watched<Explanation>(options, proftune_recording_explain, handle());
+    }
     Replay replay(const ReplayOptions &options = {}) const {
         return detail::make_watched<Replay>(options, proftune_recording_replay, handle());
     }
@@ -44,21 +53,30 @@ inline Tuning tune(const Command &command, const TuneOptions &options = {}) {
     return detail::make_watched<Tuning>(options, proftune_tune, detail::argv(command).data());
 }
 
-// This and the next give the program's exit status.
-[[nodiscard]] inline int run(const Command &command, const RunOptions &options = {}) {
-    detail::Watcher watcher(options.progress);
+namespace detail {
+
+template <class Call, class... Inputs>
+int launch(const RunOptions &options, Call call, const Command &command, const Inputs &...inputs) {
+    Watcher watcher(options.progress);
     const auto watched = watcher.watch<proftune_run_options>(options);
     int exit_status = -1;
-    watcher.finish(proftune_run(detail::argv(command).data(), &watched, &exit_status));
+    watcher.finish(call(argv(command).data(), inputs..., &watched, &exit_status));
     return exit_status;
 }
 
+}  // namespace detail
+
+// These three give the program's exit status.
+[[nodiscard]] inline int run(const Command &command, const RunOptions &options = {}) {
+    return detail::launch(options, proftune_run, command);
+}
+
 [[nodiscard]] inline int record(const Command &command, const Path &folder, const RunOptions &options = {}) {
-    detail::Watcher watcher(options.progress);
-    const auto watched = watcher.watch<proftune_run_options>(options);
-    int exit_status = -1;
-    watcher.finish(proftune_record(detail::argv(command).data(), folder.c_str(), &watched, &exit_status));
-    return exit_status;
+    return detail::launch(options, proftune_record, command, folder.c_str());
+}
+
+[[nodiscard]] inline int record_calls(const Command &command, const Path &folder, const RunOptions &options = {}) {
+    return detail::launch(options, proftune_record_calls, command, folder.c_str());
 }
 
 }  // namespace proftune
