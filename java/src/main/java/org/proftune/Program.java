@@ -8,6 +8,7 @@ import java.util.function.ToIntBiFunction;
 import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
+import org.proftune.c.proftune_explanation;
 import org.proftune.c.proftune_flow;
 import org.proftune.c.proftune_run_options;
 import org.proftune.c.proftune_tuning;
@@ -50,10 +51,26 @@ public final class Program {
         return status((call, status) -> proftune_run(call.texts(command), options.watched(call), status));
     }
 
-    /** Records its caches in a folder, for {@link Recording#open}. */
+    /** Records its calls and its caches in a folder, for {@link Recording#open}. */
     public int record(Path folder, Options options) {
         return status((call, status) ->
                 proftune_record(call.texts(command), call.path(folder), options.watched(call), status));
+    }
+
+    /** Records without the trace of the caches. That is light enough for any run, and can be explained. */
+    public int recordCalls(Path folder, Options options) {
+        return status((call, status) ->
+                proftune_record_calls(call.texts(command), call.path(folder), options.watched(call), status));
+    }
+
+    /** Runs it once, and says where its time goes and why. If it fails or is killed, it is explained up to its end. */
+    public Explanation explain(Explanation.Options options) {
+        return new Explanation(Call.makeListed(proftune_explanation::new,
+                (call, made) -> proftune_explain(call.texts(command), options.watched(call), made)));
+    }
+
+    public Explanation explain() {
+        return explain(new Explanation.Options());
     }
 
     /** Records it, searches for the best settings, and proves them by running it again. */

@@ -5,10 +5,11 @@ import static org.proftune.c.proftune.*;
 import java.nio.file.Path;
 import java.util.function.ToIntBiFunction;
 import org.proftune.c.proftune;
+import org.proftune.c.proftune_explanation;
 import org.proftune.c.proftune_recording;
 import org.proftune.c.proftune_tuning;
 
-/** What a program asked of its HDF5 caches. Its files must stay while it is in use. */
+/** A program's calls to HDF5, and what it asked of its caches. Its files must stay while it is in use. */
 public final class Recording extends NativeObject<proftune_recording> {
     private Recording(ToIntBiFunction<Call, proftune_recording> make) {
         super(Call.make(new proftune_recording(), make), proftune::proftune_recording_free);
@@ -21,6 +22,16 @@ public final class Recording extends NativeObject<proftune_recording> {
 
     public static Recording open(String path) {
         return open(Proftune.path(path));
+    }
+
+    /** Says where the run's time went, and why. Without a call log it gives what the cache trace shows. */
+    public Explanation explain() {
+        return explain(new Explanation.Options());
+    }
+
+    public Explanation explain(Explanation.Options options) {
+        return new Explanation(Call.make(new proftune_explanation(),
+                (call, made) -> proftune_recording_explain(call.use(this), options.watched(call), made)));
     }
 
     /** Replays it in the model, under the configuration that was recorded. */

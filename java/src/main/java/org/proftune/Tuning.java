@@ -103,6 +103,11 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
         super(pointer, proftune::proftune_tuning_free, proftune::proftune_tuning_get, proftune_tuning_result::new);
     }
 
+    /** A copy to close, or empty if the recording has no call log. Its own advice leaves the tuning out. */
+    public Optional<Explanation> explanation() {
+        return read(c -> Optional.ofNullable(c.explanation()).map(Explanation::copyOf));
+    }
+
     /** The program under its own settings. */
     public Prediction baseline() { return read(c -> Prediction.of(c.baseline())); }
 
