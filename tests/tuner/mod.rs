@@ -18,8 +18,11 @@ mod values;
 use crate::common::{Folder, succeed};
 use serde_json::Value;
 
+/// Those that only the call log's times lead to are left out, since they depend on the machine.
 fn rules(tuning: &Value) -> Vec<&str> {
-    tuning["advice"].as_array().unwrap().iter().map(|advice| advice["rule"].as_str().unwrap()).collect()
+    let timed = ["outside_hdf5", "compression_dominates", "many_small_calls", "many_small_objects", "many_attributes"];
+    let all = tuning["advice"].as_array().unwrap().iter().map(|advice| advice["rule"].as_str().unwrap());
+    all.filter(|rule| !timed.contains(rule)).collect()
 }
 
 #[track_caller]

@@ -61,7 +61,13 @@ fn repack_command(path: &[u8], name: &[u8], options: &str, shape: &str, output: 
     Some(in_draft_folder(&steps, output))
 }
 
-pub(super) fn fact(place: usize, total: &DatasetTotal, tuned: &ChunkCounts, latency: Latency, at: &str) -> Fact {
+pub(super) fn fact(
+    place: usize,
+    total: &DatasetTotal,
+    tuned: &ChunkCounts,
+    latency: Latency,
+    at: Option<&str>,
+) -> Fact {
     let closed = &total.sum;
     let (dataset, counts) = (&closed.dataset, &closed.counts[0]);
     let seconds = |counts: &ChunkCounts| counts.seconds(closed.rate) + latency.seconds(counts.reads, counts.writes);
@@ -71,7 +77,7 @@ pub(super) fn fact(place: usize, total: &DatasetTotal, tuned: &ChunkCounts, late
     Fact::about("chunked_dataset", &place.to_string())
         .with("dataset", &*total.label)
         .with("path", &*String::from_utf8_lossy(&closed.path))
-        .with("at", at)
+        .with_known("at", at)
         .with("is_costliest", place == 0)
         // Without a layout, h5repack copies the old index as it is.
         // The bounds name 1.10, because `--latest` of HDF5 2 writes what no 1.x can read.

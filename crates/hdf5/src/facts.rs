@@ -82,7 +82,7 @@ pub(super) fn facts(
     let cached = logged.iter().find(|dataset| !dataset.chunk.is_empty());
     let peak = recording.summary.as_ref().map_or(0, |summary| summary.peak_resident).max(old.resident_bytes);
     let tuning = tuning
-        .with("seconds_per_byte", 0.5 * old.seconds / peak as f64)
+        .with("seconds_per_byte", 0.8 * old.seconds / peak as f64)
         .with_known("cache_cure", explanation.and_then(|explanation| cache_cure(explanation, found, new)))
         .with_known("cached_dataset", cached.map(|dataset| format!("{}{}", dataset.name, dataset.at)));
     let mut facts = explanation.map(|explanation| explanation.facts.clone()).unwrap_or_default();
@@ -90,13 +90,15 @@ pub(super) fn facts(
         let is_refuted = proof.is_some_and(|proof| proof.verification.verdict != Verdict::Inconclusive)
             && !found.finalists.is_empty();
         let is_judged = new.settings.sets_chunk_cache() || is_refuted || options.memory.is_some() || avoided.is_some();
+        let wall = explanation.map_or(0.0, |explanation| explanation.wall_seconds);
+        let run = run.with("tuned_gain", wall * (1.0 - new.seconds / old.seconds).max(0.0));
         facts.assert(run.with("is_tuned", true).with("is_cache_judged", is_judged));
     }
     facts.extend([with_run_facts(tuning, recording, found), slowest, largest]);
     let datasets = found.datasets.costliest.iter().zip(&after.chunks.costliest).enumerate();
     facts.extend(datasets.map(|(place, (dataset, tuned))| {
         let same = logged.iter().find(|other| other.name.as_bytes() == dataset.sum.dataset.name);
-        chunk_facts::fact(place, dataset, tuned, found.latency, same.map_or("", |same| &same.at))
+        chunk_facts::fact(place, dataset, tuned, found.latency, same.map(|same| &*same.at))
     }));
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),

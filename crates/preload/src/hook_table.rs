@@ -168,7 +168,7 @@ impl OwnWork {
     #[inline]
     pub fn run<T>(&self, body: impl FnOnce() -> T) -> T {
         let result = nesting::own_code(body);
-        self.0.get().map(meter::end_overhead);
+        self.0.get().into_iter().for_each(meter::end_overhead);
         result
     }
 

@@ -42,6 +42,15 @@ impl DatasetSum {
         self.counters.bytes_read as f64 + self.counters.bytes_written as f64
     }
 
+    fn is_mostly_written(&self) -> bool {
+        let (counters, costs) = (&self.counters, &self.counters.costs);
+        if costs.codec_nanos() > 0 {
+            costs.encoded_bytes >= costs.decoded_bytes
+        } else {
+            counters.writes > counters.reads
+        }
+    }
+
     pub fn preparation_seconds(&self) -> f64 {
         preparation_seconds(self.counters.preparation, self.transfer_site.binding)
     }
@@ -158,7 +167,7 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
     let (sum, unknown) = (&group.sum, Description::default());
     let (counters, prospects, description) =
         (&sum.counters, &sum.prospects, sum.description.as_ref().unwrap_or(&unknown));
-    let (binding, is_written) = (sum.transfer_site.binding, counters.bytes_written > counters.bytes_read);
+    let (binding, is_written) = (sum.transfer_site.binding, sum.is_mostly_written());
     let reopened_share = (sum.reopens as f64 / sum.transfers()).min(1.0);
     let command =
         account.datasets.get_index(group.members[0]).filter(|_| counters.creates == 0).and_then(|((file, name), _)| {

@@ -86,6 +86,7 @@ fn run(account: &Account, totals: &Totals, memory: &MemoryUse) -> Fact {
         .with_known("caller", site.map(|place| place.binding.name()))
         .with_known("dataset", dataset.map(|place| account.label(&[place])))
         .with("is_tuned", false)
+        .with("tuned_gain", 0.0)
         .with("is_cache_judged", false)
 }
 
