@@ -40,10 +40,16 @@ impl Drop for DatasetList<'_> {
 }
 
 /// As `H5Iget_name` will give it once the dataset is open.
-pub fn whole_path(name: &[u8], group: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
-    let start = if *name.first()? == b'/' { Vec::new() } else { group()? };
-    let parts = [&start[..], name].into_iter().flat_map(|path| path.split(|&byte| byte == b'/'));
-    Some(parts.filter(|part| !matches!(part, [] | [b'.'])).flat_map(|part| b"/".iter().chain(part)).copied().collect())
+pub fn whole_path<S: AsRef<[u8]>>(name: &[u8], group: impl FnOnce() -> Option<S>) -> Option<Vec<u8>> {
+    let group = if *name.first()? == b'/' { None } else { Some(group()?) };
+    let start = group.as_ref().map_or(&[][..], S::as_ref);
+    let mut path = Vec::with_capacity(start.len() + 1 + name.len());
+    let parts = [start, name].into_iter().flat_map(|path| path.split(|&byte| byte == b'/'));
+    for part in parts.filter(|part| !matches!(part, [] | [b'.'])) {
+        path.push(b'/');
+        path.extend_from_slice(part);
+    }
+    Some(path)
 }
 
 /// `H5Oopen` may be given a plain link access list, whose properties a dataset access list has too.

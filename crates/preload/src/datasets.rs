@@ -106,7 +106,7 @@ fn with_shared<R>(place: Place, work: impl FnOnce(&mut Shared) -> Option<R>) -> 
 /// `header` is what the trace showed during the open. Without it, a dataset is known by its path or its identifier.
 pub fn opened(library: &Library, id: Id, header: Option<Place>, given: Handle) -> Option<Place> {
     let Handle { name, is_from_root, own, applied, is_new } = given;
-    let path = name.and_then(|name| whole_path(name, || Some(Vec::new()))).unwrap_or_default();
+    let path = name.and_then(|name| whole_path(name, || Some(b""))).unwrap_or_default();
     let place = header.or_else(|| {
         let stream = streams::of_file(library, id)?;
         let path = name.map(|given| unsafe { layout::ask_name(library, id, given) }).filter(|path| !path.is_empty());

@@ -110,8 +110,6 @@ hooks! {
         [CreateAnonymous] H5Gcreate_anon;
         [OpenUnnamed] H5Oopen_by_addr, H5Oopen_by_token, H5Rdereference1, H5Rdereference2,
             H5Ropen_object | H5Ropen_object_async;
-        [GetType] H5Dget_type;
-        [GetSpace] H5Dget_space | H5Dget_space_async;
         [OpenAttribute { name: 1, object: None }] H5Aopen | H5Aopen_async, H5Aopen_name, H5Aopen_idx;
         [OpenAttribute { name: 2, object: Some(1) }] H5Aopen_by_name | H5Aopen_by_name_async;
         [OpenAttribute { name: 4, object: Some(1) }] H5Aopen_by_idx | H5Aopen_by_idx_async;
@@ -122,9 +120,8 @@ hooks! {
         [TransferChunk { is_write: true }] H5Dwrite_chunk;
         [Refresh] H5Dextend, H5Drefresh, H5Orefresh | H5Orefresh_async;
         [Flush] H5Fflush | H5Fflush_async, H5Dflush, H5Gflush, H5Oflush | H5Oflush_async;
-        [SelectHyperslab] H5Sselect_hyperslab;
-        [SelectPoints] H5Sselect_elements;
-        [ChangeSpace] H5Sextent_copy, H5Smodify_select, H5Soffset_simple, H5Sselect_adjust, H5Sselect_all,
+        [Select] H5Sselect_elements, H5Sselect_hyperslab;
+        [Select] H5Sextent_copy, H5Smodify_select, H5Soffset_simple, H5Sselect_adjust, H5Sselect_all,
             H5Sselect_copy, H5Sselect_none, H5Sset_extent_none, H5Sset_extent_simple;
         [Role::iterate(3)] H5Lvisit, H5Lvisit1, H5Lvisit2, H5Ovisit, H5Ovisit1, H5Ovisit2, H5Ovisit3;
         [Role::iterate(4)] H5Aiterate2, H5Literate, H5Literate1, H5Literate2, H5Lvisit_by_name, H5Lvisit_by_name1,
@@ -134,6 +131,7 @@ hooks! {
         [Iterate { callback: 3, arity: 3 }] H5Giterate;
         [Iterate { callback: 2, arity: 5 }] H5Dchunk_iter;
         [Close] H5Aclose | H5Aclose_async, H5Gclose | H5Gclose_async, H5Pclose, H5Sclose, H5Tclose | H5Tclose_async;
+        [Make] H5Dget_space | H5Dget_space_async, H5Dget_type;
         [Make] H5Aget_create_plist, H5Aget_space, H5Aget_type, H5Dget_access_plist, H5Dget_create_plist,
             H5Fget_access_plist, H5Fget_create_plist, H5Gget_create_plist, H5Pcopy, H5Pcreate, H5Rget_region,
             H5Ropen_attr | H5Ropen_attr_async, H5Ropen_region | H5Ropen_region_async, H5Scombine_hyperslab,

@@ -2,7 +2,7 @@
 //!
 //! SAFETY, throughout: each row has the signature of its function, and passes its arguments on.
 
-use crate::calls::{self, Arguments, Function, meter};
+use crate::calls::{self, Arguments, Function, Passage, Role, meter};
 use crate::hdf5::Library;
 use crate::interpose::{Word, function};
 use crate::locate::{self, Hook};
@@ -83,13 +83,13 @@ macro_rules! hooks {
     (@logged $name:ident, $role:expr, $leading:literal, $body:expr, $($word:ident)*) => {
         use super::*;
 
-        static FUNCTION: Function = Function { name: stringify!($name), role: $role, leading_arguments: $leading };
+        static FUNCTION: Function = Function::new(stringify!($name), $role, $leading);
 
         unsafe extern "C" fn logged($($word: Word),*) -> Word {
             unsafe { log(&FUNCTION, Number::$name as usize, $body, &mut [$($word),*]) }
         }
-        extern "C" fn route(caller: usize, _: Word) -> usize {
-            public_target(caller, HOOKS, Number::$name as usize, &FUNCTION, [logged as *const () as usize, $body])
+        extern "C" fn route(caller: usize, first: Word) -> usize {
+            public_target([caller, first], HOOKS, Number::$name as usize, &FUNCTION, [logged as *const () as usize, $body])
         }
         hooks!(@export $name ($($word: Word),*) Word);
     };
@@ -97,7 +97,7 @@ macro_rules! hooks {
         export_routed!($name($($parameter: $type),*) -> $result, route);
 
         unsafe extern "C" fn entry<const N: usize>($($parameter: $type),*) -> $result {
-            let address = route(crate::locate::entry_address(N), 0);
+            let address = route(crate::locate::entry_address(N), [$($parameter as Word,)* 0][0]);
             let next = unsafe { function::<unsafe extern "C" fn($($type),*) -> $result>(address) };
             next.map_or(Default::default(), |next| unsafe { next($($parameter),*) })
         }
@@ -124,17 +124,22 @@ fn target(caller: usize, hooks: &[Hook], number: usize, choose: impl Fn(&Library
 /// A function that is only timed has a `body` of zero.
 #[inline(never)]
 pub fn public_target(
-    caller: usize,
+    [caller, first]: [usize; 2],
     hooks: &[Hook],
     number: usize,
     function: &Function,
     [logged, body]: [usize; 2],
 ) -> usize {
-    target(caller, hooks, number, |_| match nesting::is_nested() {
-        true => None,
-        false if calls::wants(function, caller) => Some(logged),
-        false => (body != 0).then_some(body),
+    target(caller, hooks, number, |_| match calls::passage(function, caller, first) {
+        Passage::Logged => Some(logged),
+        Passage::Unlogged => Some(body).filter(|&body| is_needed(function, body) && !nesting::is_nested()),
     })
+}
+
+/// With only a call log to keep, nothing but the count of opens is left for the bodies to do.
+#[inline]
+fn is_needed(function: &Function, body: usize) -> bool {
+    body != 0 && (!session::get().only_logs_calls || matches!(function.role, Role::OpenFile { .. }))
 }
 
 /// These also serve the preload's own calls. Their signatures are known only for the releases that were checked.
@@ -153,7 +158,7 @@ pub unsafe fn real_of<F: Copy>(number: usize) -> Option<(&'static Library, F)> {
 #[inline(never)]
 pub unsafe fn log(function: &'static Function, number: usize, body: usize, words: &mut Arguments) -> Word {
     let Some((library, real)) = (unsafe { real_of::<usize>(number) }) else { return 0 };
-    unsafe { calls::log(library, function, if body == 0 { real } else { body }, words) }
+    unsafe { calls::log(library, function, if is_needed(function, body) { body } else { real }, words) }
 }
 
 /// The time of a hook's body. It counts only while caches are traced, when it is long enough to mislead the call log.

@@ -148,7 +148,7 @@ macro_rules! export_routed {
             let mut frames = [std::ptr::null_mut(); 2];
             unsafe {
                 libc::backtrace(frames.as_mut_ptr(), 2);
-                let target: unsafe extern "C" fn($($type),*) -> $result = std::mem::transmute($route(frames[1] as usize, 0));
+                let target: unsafe extern "C" fn($($type),*) -> $result = std::mem::transmute($route(frames[1] as usize, [$($parameter as usize,)* 0][0]));
                 target($($parameter),*)
             }
         }

@@ -24,6 +24,8 @@ const LARGEST_NOTES: u64 = 1 << 20;
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
     pub calls_folder: Option<PathBuf>,
+    /// There is a call log, and no trace or setting.
+    pub only_logs_calls: bool,
     pub disk_floor: u64,
     watcher: Option<Watcher>,
     pub measuring: bool,
@@ -37,6 +39,7 @@ pub struct Session {
 
 static SESSION: OnceLock<Session> = OnceLock::new();
 
+#[inline]
 pub fn get() -> &'static Session {
     SESSION.get_or_init(|| nesting::own_io(from_environment))
 }
@@ -60,13 +63,17 @@ fn from_environment() -> Session {
         Some(PathBuf::from(std::env::var_os(SESSION_VARIABLE)?).join(format!("{}.{extension}", sys::host_name())))
     };
     let rank = Rank::own();
+    let [spool_folder, calls_folder] =
+        [RECORD_VARIABLE, CALLS_VARIABLE].map(|name| std::env::var_os(name).map(PathBuf::from));
+    let settings = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default();
     Session {
-        spool_folder: std::env::var_os(RECORD_VARIABLE).map(PathBuf::from),
-        calls_folder: std::env::var_os(CALLS_VARIABLE).map(PathBuf::from),
+        only_logs_calls: calls_folder.is_some() && spool_folder.is_none() && settings.is_empty(),
+        spool_folder,
+        calls_folder,
         disk_floor: std::env::var(FLOOR_VARIABLE).ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(0),
         watcher: Watcher::from_environment(),
         measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
-        settings: std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default(),
+        settings,
         rank,
         peers_may_lack_settings: rank.and(Task::own()).is_some_and(peers_may_lack_settings),
         notes: file(NOTES_EXTENSION),

@@ -153,13 +153,13 @@ fn leak_of(log: &Log, places: &[Rc<Place>]) -> Leak {
     let mut left = IndexMap::<_, (u64, &Rc<Place>)>::new();
     for (site, place) in log.sites.iter().zip(places) {
         let open = &mut left.entry((&place.location, &place.function)).or_insert((0, place)).0;
-        *open = open.saturating_add(site.counters.identifiers_made.saturating_sub(site.counters.identifiers_closed));
+        *open = open.saturating_add(site.counters.open_identifiers);
     }
     left.sort_by(|_, a, _, b| b.0.cmp(&a.0));
     let all = left.values().fold(0, |sum, site| site.0.saturating_add(sum));
     let closings = log.sites.iter().filter(|site| site.site.function.starts_with(b"H5close"));
     Leak {
-        count: all.saturating_sub(log.process.unmatched_closes),
+        count: all,
         sites: left.values().take(3).filter(|site| site.0 > all / 10).map(|site| site.1.clone()).collect(),
         closing_seconds: closings.map(|site| TimeSplit::of(site.counters.nanos, &site.counters.costs).library).sum(),
     }

@@ -196,7 +196,7 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
         .with("file_reopens", group.file_reopens)
         .with("transfers", sum.transfers())
         .with("collective_transfers", counters.collective_transfers)
-        .with("blocks", counters.blocks)
+        .with("blocks", prospects.blocks)
         .with("chunks_visited", prospects.chunks_visited)
         .with("storage_calls", counters.costs.raw_calls)
         .with("bytes_wanted", sum.bytes_wanted())

@@ -142,7 +142,7 @@ pub struct SiteCost {
     pub location: String,
     /// The HDF5 function that takes most time there.
     pub function: String,
-    /// Exact where the program calls HDF5 itself, and sampled behind a binding.
+    /// An estimate, since stacks and quick calls are sampled.
     pub calls: u64,
     #[allow(missing_docs)]
     pub seconds: f64,
@@ -348,7 +348,7 @@ impl Explanation {
             sites: sites_of(account),
             processes: processes.collect(),
             timeline: totals.timeline(account),
-            advice: Rules::builtin()?.advise(&facts)?.advice,
+            advice: Rules::for_call_logs()?.advise(&facts)?.advice,
             warnings: warnings_of(account, recording),
             exit_status: recording.summary.as_ref().map(|summary| summary.exit_status),
             pictures: pictures.collect(),

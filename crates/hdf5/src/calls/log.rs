@@ -26,7 +26,7 @@ pub struct Dataset {
     pub counters: DatasetCounters,
     pub description: Option<Description>,
     pub shape: Vec<u64>,
-    pub selections: Vec<Selection<Vec<u64>>>,
+    pub selections: Vec<Selection>,
 }
 
 pub struct Object {

@@ -25,8 +25,8 @@ use crate::sweep::within_memory;
 use crate::{Error, Program, Recording};
 use account::Account;
 use log::Log;
+use proftune_base::files;
 use proftune_base::progress::{OnProgress, Reporter, Stage};
-use proftune_experiment::rerun::Scratch;
 use proftune_settings::Settings;
 use proftune_wire::rank::Rank;
 use sources::Sources;
@@ -38,7 +38,10 @@ pub fn explain(program: &Program, on_progress: OnProgress) -> Result<Explanation
     if Rank::own().is_some_and(|rank| rank.number == 0) {
         reporter.notice("each rank is being explained alone; to compare them, put the launcher after proftune")?;
     }
-    let scratch = program.temporary_folder().and_then(|parent| Scratch::new_in(&parent)).map_err(Error::Scratch)?;
+    let scratch = program
+        .temporary_folder()
+        .and_then(|parent| files::private_folder(&parent.canonicalize()?))
+        .map_err(Error::Scratch)?;
     let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
     let launch = Launch { scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
     let finished = record_into(&folder, launch, |_| {}, reporter)?;

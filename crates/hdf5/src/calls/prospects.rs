@@ -1,9 +1,9 @@
 //! What each cure would save on one dataset of one process. The costs are the measured ones wherever there are any.
 
 use super::log::Dataset;
-use super::reuse::{Lifetime, Logged, Visits, boxes, span};
+use super::reuse::{Lifetime, Visits, boxes, span};
 use crate::chunks::shape_for;
-use proftune_wire::calls::{DatasetCounters, Description, Layout};
+use proftune_wire::calls::{DatasetCounters, Description, Layout, Selection};
 use rustc_hash::FxHashMap;
 
 pub const NANOSECOND: f64 = 1e-9;
@@ -39,6 +39,8 @@ pub struct Prospects {
     pub better_chunk: Vec<u64>,
     pub rechunking: f64,
     pub chunks_visited: f64,
+    /// The separate blocks or points that the selections are made of.
+    pub blocks: f64,
     /// The bytes of the box around each selection, and around all of them.
     pub enclosing_bytes: f64,
     pub range_bytes: f64,
@@ -56,6 +58,7 @@ impl Prospects {
         }
         self.rechunking += other.rechunking;
         self.chunks_visited += other.chunks_visited;
+        self.blocks += other.blocks;
         self.enclosing_bytes += other.enclosing_bytes;
         self.range_bytes += other.range_bytes;
     }
@@ -101,7 +104,7 @@ impl Rates {
 }
 
 /// The box around some selections, as the first element and the one after the last along each dimension.
-fn bounds<'a>(selections: impl Iterator<Item = &'a Logged>) -> Vec<[u64; 2]> {
+fn bounds<'a>(selections: impl Iterator<Item = &'a Selection>) -> Vec<[u64; 2]> {
     let spans = selections.flat_map(boxes).map(|patterns| Vec::from_iter(patterns.into_iter().map(span)));
     let around =
         |a: Vec<[u64; 2]>, b: Vec<[u64; 2]>| a.iter().zip(b).map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])]).collect();
@@ -112,7 +115,12 @@ fn volume(lengths: impl Iterator<Item = u64>) -> f64 {
     lengths.map(|length| length as f64).product()
 }
 
-fn commonest_lengths(selections: &[&Logged]) -> Vec<u64> {
+fn blocks_in(selection: &Selection) -> f64 {
+    let separate = |[_, stride, count, block]: [u64; 4]| if stride == block { 1 } else { count };
+    boxes(selection).map(|patterns| volume(patterns.into_iter().map(separate))).sum::<f64>() + selection.left_out as f64
+}
+
+fn commonest_lengths(selections: &[&Selection]) -> Vec<u64> {
     let mut counts = FxHashMap::<Vec<u64>, u64>::default();
     for patterns in selections.iter().filter_map(|selection| boxes(selection).next()) {
         *counts.entry(patterns.into_iter().map(span).map(|[first, end]| end - first).collect()).or_default() += 1;
@@ -123,7 +131,7 @@ fn commonest_lengths(selections: &[&Logged]) -> Vec<u64> {
 struct Study<'a> {
     dataset: &'a Dataset,
     description: &'a Description,
-    selections: Vec<&'a Logged>,
+    selections: Vec<&'a Selection>,
     /// The dataset's transfers for each that was logged.
     scale: f64,
     rates: Rates,
@@ -168,8 +176,9 @@ impl Study<'_> {
         (never_hits || is_understood).then(|| (2 * chunks).saturating_mul(chunk_bytes))
     }
 
-    fn rechunking(&self, better: &[u64], visited: f64, allowance: &mut f64) -> f64 {
+    fn rechunking(&self, prospects: &Prospects, allowance: &mut f64) -> f64 {
         let (counters, size) = (&self.dataset.counters, self.description.stored_type.size);
+        let better = &prospects.better_chunk;
         let chunk_bytes = (volume(better.iter().copied()) as u64).saturating_mul(size).max(1);
         let visits = Visits::new(&self.selections, better, allowance);
         let cache_bytes =
@@ -179,7 +188,7 @@ impl Study<'_> {
         let wanted = counters.bytes_read as f64 + counters.bytes_written as f64;
         let library = library_seconds(counters);
         // The library's work goes by chunks and unbroken stretches, unless the selections themselves are intricate.
-        let is_intricate = counters.blocks as f64 > 2.0 * transfers && counters.blocks as f64 > visited;
+        let is_intricate = prospects.blocks > (2.0 * transfers).max(prospects.chunks_visited);
         let chunk_work = visits.count * self.scale * CHUNK_SECONDS;
         let least_library = transfers * TRANSFER_SECONDS + wanted * BULK_SECONDS_PER_BYTE;
         let new_library = chunk_work + if is_intricate { library } else { least_library.min(library) };
@@ -199,15 +208,16 @@ pub fn of(dataset: &Dataset, has_cache: bool, allowance: &mut f64) -> Option<Pro
     };
     let whole = bytes_in(shape.iter().map(|&length| [0, length]).collect());
     let enclosing =
-        study.selections.iter().map(|&one| if one.is_cut { whole } else { bytes_in(bounds([one].into_iter())) });
+        study.selections.iter().map(|&one| if one.left_out > 0 { whole } else { bytes_in(bounds([one].into_iter())) });
     let mut prospects = Prospects {
         selection: commonest_lengths(&study.selections),
+        blocks: study.selections.iter().map(|selection| blocks_in(selection)).sum::<f64>() * scale,
         enclosing_bytes: enclosing.sum::<f64>() * scale,
         range_bytes: if scale == 1.0 { bytes_in(bounds(study.selections.iter().copied())) } else { whole },
         ..Prospects::default()
     };
     // The blocks that were cut from a selection could be anywhere.
-    if study.selections.iter().any(|selection| selection.is_cut) {
+    if study.selections.iter().any(|selection| selection.left_out > 0) {
         return Some(Prospects { range_bytes: whole, ..prospects });
     }
     if description.layout == Layout::Chunked && description.chunk.len() == shape.len() {
@@ -225,7 +235,7 @@ pub fn of(dataset: &Dataset, has_cache: bool, allowance: &mut f64) -> Option<Pro
     }
     if matches!(description.layout, Layout::Chunked | Layout::Contiguous) && prospects.selection.len() == shape.len() {
         prospects.better_chunk = shape_for(shape, &prospects.selection, description.stored_type.size);
-        prospects.rechunking = study.rechunking(&prospects.better_chunk, prospects.chunks_visited, allowance);
+        prospects.rechunking = study.rechunking(&prospects, allowance);
     }
     Some(prospects)
 }

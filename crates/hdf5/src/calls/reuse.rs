@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The start, stride, count and block along one dimension.
 pub type Pattern = [u64; 4];
-pub type Logged = Selection<Vec<u64>>;
 
 /// For how long a cache would be kept.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -41,7 +40,7 @@ pub fn span([start, stride, count, block]: Pattern) -> [u64; 2] {
 }
 
 /// The boxes that a selection is made of, each with a pattern for each dimension.
-pub fn boxes(selection: &Logged) -> impl Iterator<Item = Vec<Pattern>> {
+pub fn boxes(selection: &Selection) -> impl Iterator<Item = Vec<Pattern>> {
     let (rank, between) =
         (selection.rank, |first: u64, last: u64| [first, 1, 1, last.saturating_sub(first).saturating_add(1)]);
     let each = rank * [1, 4, 2, 1][selection.form as usize];
@@ -101,7 +100,7 @@ impl Latest {
 
 impl Visits {
     /// It follows visits only while `allowance` lasts, and takes them from that.
-    pub fn new(selections: &[&Logged], chunk: &[u64], allowance: &mut f64) -> Self {
+    pub fn new(selections: &[&Selection], chunk: &[u64], allowance: &mut f64) -> Self {
         let (mut count, mut order, mut is_following, mut seen) = (0.0, Vec::new(), true, FxHashSet::default());
         for &selection in selections {
             let all = Vec::from_iter(boxes(selection));
@@ -159,7 +158,7 @@ impl Visits {
 mod tests {
     use super::*;
 
-    fn row(at: u64, dataset_opening: u64) -> Logged {
+    fn row(at: u64, dataset_opening: u64) -> Selection {
         let numbers = vec![at, 1, 1, 1, 0, 1, 1, 40];
         Selection { form: Form::Regular, rank: 2, numbers, dataset_opening, ..Selection::default() }
     }

@@ -60,7 +60,8 @@ pub unsafe fn opened(log: &mut Locked, call: Call, arguments: &[Word], charge: C
     }
     (candidate.names, *last) = (candidate.names | 1 << (name % 64), key);
     let counters = owners.get_mut(&key).map_or(&mut candidate.counters, |counters| counters);
-    (counters.opens, counters.creates) = (counters.opens + 1, counters.creates + u64::from(is_new));
+    (counters.opens, counters.creates) =
+        (counters.opens + charge.calls, counters.creates + charge.calls * u64::from(is_new));
     candidate.counters.site = charge.site.into();
     if candidate.names.count_ones() >= MANY_NAMES && owners.len() < MOST_OWNERS && !owners.contains_key(&key) {
         let so_far = candidate.counters;

@@ -4,10 +4,16 @@ use super::log::{Locked, Log};
 use super::meter::{Call, Span};
 use super::objects::{Dataset, Objects, Place};
 use super::role::{Function, Role};
-use super::{attributes, codec, objects, spaces, transfers, upkeep};
+use super::{attributes, codec, objects, selections, transfers, upkeep};
 use crate::hdf5::Id;
 use crate::interpose::Word;
 use proftune_wire::calls::{Costs, Counters};
+
+/// A longer wait in a quick function is an accident, which the calls that passed are not taken to share.
+const LONGEST_REPEATED: u64 = 1_000_000;
+const MOST_PASSED_NANOS: u64 = 2_000_000;
+/// Transfers are always counted, but of those as quick as this only some are timed.
+const QUICK_TRANSFER: u32 = 1500;
 
 /// What a call or a part of one took, without the preload's own time.
 #[derive(Clone, Copy)]
@@ -16,6 +22,8 @@ pub struct Charge<'a> {
     pub costs: Option<&'a Costs>,
     /// The place of its site.
     pub site: u32,
+    /// Itself, and those that passed untimed.
+    pub calls: u64,
 }
 
 impl Log {
@@ -26,7 +34,9 @@ impl Log {
         let measured = span.costs.as_ref().map_or(0, |costs| costs.codec_nanos() + costs.storage_nanos);
         let nanos = span.end.saturating_sub(span.start.max(self.last_end) + overhead).max(measured);
         if self.last_end > self.start {
-            let gap = span.start.saturating_sub(self.last_end + earlier_overhead);
+            let whole = span.start.saturating_sub(self.last_end + earlier_overhead);
+            let gap = whole.saturating_sub(self.passed_nanos);
+            self.passed_nanos -= whole - gap;
             self.gap_nanos += gap;
             self.cycle.add_gap(gap);
         }
@@ -37,9 +47,9 @@ impl Log {
     }
 
     #[inline]
-    fn charge_site(&mut self, role: Role, charge: Charge) -> Option<()> {
+    fn add_to_site(&mut self, role: Role, charge: Charge) -> Option<()> {
         let site = self.sites.counters(charge.site)?;
-        site.nanos += charge.nanos;
+        (site.calls, site.nanos) = (site.calls + charge.calls, site.nanos + charge.nanos);
         charge.costs.inspect(|costs| site.costs.add(costs));
         self.upkeep.add(charge, role.is_transfer());
         if !role.is_transfer() && role != Role::Flush {
@@ -55,7 +65,7 @@ impl Log {
         if function.role == Role::Flush {
             file.counters.flush_nanos += charge.nanos;
         }
-        match place.dataset.filter(|_| !function.name.starts_with("H5F")) {
+        match place.dataset.filter(|_| function.interface != b'F') {
             Some(dataset) => {
                 self.objects.datasets.get_mut(dataset as usize)?.charge(charge, function.role.is_transfer())
             }
@@ -82,8 +92,10 @@ impl Log {
         for &place in written.iter() {
             let dataset = datasets.get_mut(place as usize)?;
             let part = share_of(&Costs { metadata_calls: 0, ..*costs }, weight(dataset), all);
-            dataset
-                .charge(Charge { nanos: part.codec_nanos() + part.storage_nanos, costs: Some(&part), site: 0 }, false);
+            dataset.charge(
+                Charge { nanos: part.codec_nanos() + part.storage_nanos, costs: Some(&part), site: 0, calls: 0 },
+                false,
+            );
         }
         Some(())
     }
@@ -111,14 +123,46 @@ pub fn share_of(costs: &Costs, part: u64, of: u64) -> Costs {
 }
 
 #[inline]
-fn begin<'a>(log: &mut Locked, call: Call, span: &'a Span) -> Option<Charge<'a>> {
-    let nanos = log.take_span(span);
-    let charge = Charge { nanos, costs: span.costs.as_ref(), site: log.site_of(call, nanos)? };
-    log.charge_site(call.function.role, charge).map(|()| charge)
+fn charge_site<'a>(
+    log: &mut Locked,
+    call: Call,
+    nanos: u64,
+    costs: Option<&'a Costs>,
+    calls: u64,
+) -> Option<Charge<'a>> {
+    let charge = Charge { nanos, costs, site: log.site_of(call, nanos)?, calls };
+    log.add_to_site(call.function.role, charge).map(|()| charge)
+}
+
+impl Log {
+    /// Adds the calls that passed untimed to one that was not, and gives their number. They are taken to wait as it did.
+    #[inline]
+    fn add_passed(&mut self, function: &Function, nanos: &mut u64, costs: &mut Option<Costs>) -> u64 {
+        let is_transfer = function.role.is_transfer();
+        let inner = costs.as_ref().map_or(0, |costs| costs.codec_nanos() + costs.storage_nanos);
+        let passed = function.sampler.take_timed(
+            [*nanos, *nanos - inner],
+            if is_transfer { QUICK_TRANSFER } else { u32::MAX },
+            self.random(),
+        );
+        // A timed call takes a little longer, so the estimates are held to what the gaps can bear.
+        let mut more = passed.library_nanos.min(MOST_PASSED_NANOS.saturating_sub(self.passed_nanos));
+        if let Some(costs) = costs
+            .as_mut()
+            .filter(|costs| !is_transfer && costs.raw_calls == 0 && costs.storage_nanos < LONGEST_REPEATED)
+        {
+            more += passed.calls * costs.storage_nanos;
+            costs.storage_nanos *= 1 + passed.calls;
+            costs.metadata_calls *= 1 + passed.calls;
+        }
+        (*nanos, self.passed_nanos) = (*nanos + more, self.passed_nanos + more);
+        passed.calls
+    }
 }
 
 pub fn part(log: &mut Locked, call: Call, span: &Span) -> Option<()> {
-    let charge = begin(log, call, span)?;
+    let nanos = log.take_span(span);
+    let charge = charge_site(log, call, nanos, span.costs.as_ref(), 0)?;
     if let Some(place) = log.objects.place_of(call) {
         log.charge_place(place, call.function, charge);
         if call.function.role.is_transfer() {
@@ -131,9 +175,14 @@ pub fn part(log: &mut Locked, call: Call, span: &Span) -> Option<()> {
 /// # Safety
 /// The arguments must be those of the call, which has returned `result`.
 #[inline]
-pub unsafe fn call(log: &mut Locked, call: Call, span: &Span, arguments: &[Word], result: Word) -> Option<()> {
-    let (role, charge) = (call.function.role, begin(log, call, span)?);
-    log.sites.counters(charge.site)?.calls += 1;
+pub unsafe fn call(log: &mut Locked, call: Call, span: &mut Span, arguments: &[Word], result: Word) -> Option<()> {
+    let (Call { function, subject, .. }, role, mut nanos) = (call, call.function.role, log.take_span(span));
+    let passed = if function.may_pass(subject) || matches!(role, Role::Transfer { .. }) {
+        log.add_passed(function, &mut nanos, &mut span.costs)
+    } else {
+        0
+    };
+    let charge = charge_site(log, call, nanos, span.costs.as_ref(), 1 + passed)?;
     let has_failed = if role.makes_identifier() { result as Id <= 0 } else { (result as i32) < 0 };
     if role.is_transfer() && !has_failed {
         return unsafe { transfers::note(log, call, arguments, charge) };
@@ -155,7 +204,7 @@ unsafe fn follow(
 ) -> Option<Option<Place>> {
     let (role, id) = (call.function.role, result as Id);
     if role.makes_identifier() {
-        log.sites.note_made(id, charge.site);
+        log.note_identifier(call.library, id, charge.site, charge.calls)?;
     }
     unsafe {
         match role {
@@ -167,27 +216,18 @@ unsafe fn follow(
                 return objects::opened(log, call, arguments, id, charge);
             }
             Role::Create | Role::CreateAnonymous => return objects::opened(log, call, arguments, id, charge),
-            Role::GetType | Role::GetSpace => transfers::learn_size(log, call, id)?,
             Role::OpenAttribute { .. } | Role::CreateAttribute { .. } => {
                 attributes::opened(log, call, arguments, charge)?
             }
             Role::TransferAttribute => attributes::transferred(log),
-            Role::Resize => _ = log.objects.resized(call, Some(*arguments.get(1)? as *const u64)),
-            Role::Refresh => _ = log.objects.resized(call, None),
+            Role::Resize => objects::resized(log, call, *arguments.get(1)? as *const u64)?,
+            Role::Refresh => selections::note_change(),
             Role::Link => objects::linked(log, call, arguments)?,
             Role::Flush => _ = log.objects.flushed(call, charge.site),
-            Role::SelectHyperslab | Role::SelectPoints => spaces::selected(log, call, arguments)?,
-            Role::ChangeSpace => log.spaces.forget(call),
             Role::Release if result as i32 > 0 => {}
-            Role::Close | Role::Release => {
-                log.process.unmatched_closes += u64::from(!log.sites.note_closed(call.subject));
-                log.objects.closed(call.library, call.subject);
-            }
-            Role::CloseAll => {
-                log.objects.all_closed(call.library);
-                log.spaces = Default::default();
-            }
-            Role::Plain | Role::Make | Role::Iterate { .. } => {}
+            Role::Close | Role::Release => _ = log.objects.closed(call.library, call.subject),
+            Role::CloseAll => log.objects.all_closed(call.library),
+            Role::Plain | Role::Make | Role::Select | Role::Iterate { .. } => {}
             Role::Transfer { .. } | Role::TransferMany { .. } | Role::TransferChunk { .. } => {}
         }
     }

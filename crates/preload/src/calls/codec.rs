@@ -65,7 +65,7 @@ pub unsafe fn pipeline(
     }
     let (before, is_decoding) = (unsafe { *length }, flags & REVERSE != 0);
     let original = if is_decoding { 0 } else { unsafe { fingerprint(*data, before) } };
-    meter::measure(real, |costs, nanos, status| {
+    meter::filter(real, |costs, nanos, status| {
         *(if is_decoding { &mut costs.decode_nanos } else { &mut costs.encode_nanos }) += nanos;
         match (status >= 0, is_decoding) {
             (true, true) => unsafe { count_decoded(costs, *data, *length, before) },
@@ -82,7 +82,7 @@ static COMPRESS: AtomicUsize = AtomicUsize::new(0);
 unsafe extern "C" fn inflate(stream: *const [Word; 6], flush: c_int) -> c_int {
     const STREAM_END: c_int = 1;
     let real = unsafe { function::<unsafe extern "C" fn(*const [Word; 6], c_int) -> c_int>(INFLATE.load(Relaxed)) };
-    meter::measure(
+    meter::filter(
         || real.map_or(-1, |real| unsafe { real(stream, flush) }),
         |costs, nanos, status| {
             costs.decode_nanos += nanos;
@@ -97,7 +97,7 @@ unsafe extern "C" fn inflate(stream: *const [Word; 6], flush: c_int) -> c_int {
 unsafe extern "C" fn compress2(out: Word, packed: *const usize, data: Word, length: usize, level: c_int) -> c_int {
     type Compress = unsafe extern "C" fn(Word, *const usize, Word, usize, c_int) -> c_int;
     let real = unsafe { function::<Compress>(COMPRESS.load(Relaxed)) };
-    meter::measure(
+    meter::filter(
         || real.map_or(-1, |real| unsafe { real(out, packed, data, length, level) }),
         |costs, nanos, _| {
             costs.encode_nanos += nanos;

@@ -2,7 +2,6 @@
 //!
 //! SAFETY, throughout: each identifier has just served in a call that succeeded, and the pointers are to live values.
 
-use super::spaces::Size;
 use crate::hdf5::{Id, Library};
 use crate::layout;
 use proftune_wire::calls::{Datatype, Description, Filter, Form, Layout, Selection};
@@ -79,44 +78,41 @@ impl Library {
         each.map(|(((start, stride), count), block)| [start, stride, count, block]).collect()
     }
 
-    pub unsafe fn size_of_selection(&self, space: Id) -> Size {
-        unsafe {
-            let elements = (self.H5Sget_select_npoints)(space).max(0) as u64;
-            let blocks = match if elements > 1 { (self.H5Sget_select_type)(space) } else { POINTS } {
-                POINTS => elements,
-                HYPERSLABS => (self.H5Sget_select_hyper_nblocks)(space).max(1) as u64,
-                _ => 1,
-            };
-            Size { elements, blocks }
-        }
+    pub unsafe fn selected_in(&self, space: Id) -> u64 {
+        unsafe { (self.H5Sget_select_npoints)(space) }.max(0) as u64
+    }
+
+    /// The size of a dataset that is contiguous, which is far quicker to ask than its type and its space.
+    pub unsafe fn contiguous_bytes(&self, dataset: Id) -> Option<u64> {
+        unsafe { ((self.H5Dget_offset)(dataset) != u64::MAX).then(|| (self.H5Dget_storage_size)(dataset)) }
     }
 
     /// Something must be selected.
-    pub unsafe fn selection_in(&self, space: Id) -> Selection<Vec<u64>> {
+    pub unsafe fn selection_in(&self, space: Id) -> Selection {
         let lengths = unsafe { self.lengths_of(space) };
         let rank = lengths.len();
         let list = |form, count: i64, each: usize, get: unsafe extern "C" fn(Id, u64, u64, *mut u64) -> i32| {
             let kept = (count.max(0) as u64).min(MOST_NUMBERS / each.max(1) as u64);
             let mut numbers = vec![0; kept as usize * each];
             unsafe { get(space, 0, kept, numbers.as_mut_ptr()) };
-            (form, numbers, kept < count as u64)
+            (form, numbers, count.max(0) as u64 - kept)
         };
-        let (form, numbers, is_cut) = unsafe {
+        let (form, numbers, left_out) = unsafe {
             match (self.H5Sget_select_type)(space) {
                 POINTS => {
                     list(Form::Points, (self.H5Sget_select_npoints)(space), rank, self.H5Sget_select_elem_pointlist)
                 }
                 HYPERSLABS if (self.H5Sis_regular_hyperslab)(space) > 0 => {
-                    (Form::Regular, self.patterns_of(space, rank).into_flattened(), false)
+                    (Form::Regular, self.patterns_of(space, rank).into_flattened(), 0)
                 }
                 HYPERSLABS => {
                     let blocks = (self.H5Sget_select_hyper_nblocks)(space);
                     list(Form::Blocks, blocks, 2 * rank, self.H5Sget_select_hyper_blocklist)
                 }
-                _ => (Form::All, lengths, false),
+                _ => (Form::All, lengths, 0),
             }
         };
-        Selection { form, rank, numbers, is_cut, ..Selection::default() }
+        Selection { form, rank, numbers, left_out, ..Selection::default() }
     }
 
     unsafe fn datatype(&self, kind: Id) -> Datatype {

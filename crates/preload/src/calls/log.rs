@@ -1,10 +1,10 @@
 //! The state of this process's call log, and the lock around it.
 
 use super::attributes::Attributes;
+use super::identifiers::Identifiers;
 use super::log_file::LogFile;
 use super::objects::Objects;
 use super::sites::Sites;
-use super::spaces::Spaces;
 use super::transfers::Cycle;
 use super::upkeep::Upkeep;
 use super::{clock, meter, python};
@@ -17,7 +17,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::*};
 
-/// Questions that are not essential may take this long, and a hundredth of the run.
+/// Questions that are not essential may take this long, and half a percent of the run.
 const QUESTION_ALLOWANCE: u64 = 3_000_000;
 /// One that took longer was interrupted, which is no reason to ask fewer.
 const LONGEST_QUESTION: u64 = 200_000;
@@ -30,10 +30,13 @@ pub struct Log {
     pub last_end: u64,
     /// All the time between calls so far.
     pub gap_nanos: u64,
+    /// The time of calls that passed untimed, which is still to be taken out of the gaps.
+    pub passed_nanos: u64,
     question_nanos: u64,
+    random: u64,
     pub objects: Objects,
     pub sites: Sites,
-    pub spaces: Spaces,
+    pub identifiers: Identifiers,
     pub attributes: Attributes,
     pub cycle: Cycle,
     pub upkeep: Upkeep,
@@ -119,19 +122,27 @@ impl Log {
             start,
             last_end: start,
             gap_nanos: 0,
+            passed_nanos: 0,
             question_nanos: 0,
+            random: 0,
             objects: Objects::default(),
             sites: Sites::default(),
-            spaces: Spaces::default(),
+            identifiers: Identifiers::default(),
             attributes: Attributes::default(),
             cycle: Cycle::default(),
             upkeep,
         })))
     }
 
+    #[inline]
+    pub fn random(&mut self) -> u32 {
+        self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.random >> 32) as u32
+    }
+
     /// Whether there is time for a question that could be left unasked.
     pub fn can_afford_question(&self) -> bool {
-        self.question_nanos < QUESTION_ALLOWANCE + self.process.elapsed_nanos / 100
+        self.question_nanos < QUESTION_ALLOWANCE + self.process.elapsed_nanos / 200
     }
 }
 

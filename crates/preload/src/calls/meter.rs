@@ -5,10 +5,13 @@ use super::role::{Function, Role};
 use crate::hdf5::{Id, Library};
 use crate::nesting;
 use proftune_wire::calls::Costs;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell, RefMut};
 
 /// A longer call is logged in parts, so that it shows in the timeline, and in the log of a run that is killed.
 const LONGEST_PART: u64 = 10_000_000;
+
+/// The start of a call that is timed only from its first use of the storage or a filter, if it has any.
+pub const UNTIMED: u64 = 0;
 
 #[derive(Clone, Copy)]
 pub struct Call {
@@ -36,7 +39,8 @@ struct Meter {
     start: Cell<u64>,
     earlier_overhead: Cell<u64>,
     overhead: Cell<u64>,
-    costs: Cell<Option<Costs>>,
+    costs: RefCell<Option<Costs>>,
+    is_in_filter: Cell<bool>,
     next_caller: Cell<usize>,
     is_in_metadata: Cell<bool>,
 }
@@ -49,7 +53,8 @@ thread_local! {
             start: Cell::new(0),
             earlier_overhead: Cell::new(0),
             overhead: Cell::new(0),
-            costs: Cell::new(None),
+            costs: RefCell::new(None),
+            is_in_filter: Cell::new(false),
             next_caller: Cell::new(0),
             is_in_metadata: Cell::new(false),
         }
@@ -104,10 +109,24 @@ pub fn frame() -> usize {
 pub fn resume(call: Call, frame: usize, now: u64) {
     METER.with(|meter| {
         meter.call.set(Some(call));
+        meter.is_in_filter.set(false);
         meter.frame.set(frame);
         meter.start.set(now);
         meter.earlier_overhead.set(meter.overhead.take());
     });
+}
+
+/// Says whether the call is still untimed, and then ends it.
+#[inline]
+pub fn end_if_untimed() -> bool {
+    METER.with(|meter| {
+        let is_untimed = meter.start.get() == UNTIMED;
+        if is_untimed {
+            meter.call.set(None);
+            meter.overhead.set(meter.overhead.get() + meter.earlier_overhead.take());
+        }
+        is_untimed
+    })
 }
 
 #[inline]
@@ -116,7 +135,12 @@ pub fn end() -> Span {
     METER.with(|meter| {
         meter.call.set(None);
         let overhead = [meter.earlier_overhead.take(), meter.overhead.take()];
-        Span { start: meter.start.get(), end, overhead, costs: meter.costs.take() }
+        Span {
+            start: meter.start.get(),
+            end,
+            overhead,
+            costs: meter.costs.try_borrow_mut().ok().and_then(|mut costs| costs.take()),
+        }
     })
 }
 
@@ -138,49 +162,80 @@ pub fn as_overhead<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Times `real` if it is part of a call. `charge` gets its nanoseconds and its result.
-#[inline]
-pub fn measure<T: Copy>(real: impl FnOnce() -> T, charge: impl FnOnce(&mut Costs, u64, T)) -> T {
-    if !super::is_on() || current().is_none() {
-        return real();
+impl Meter {
+    /// Whether this thread is in a call, and neither in a filter nor in the preload's own code.
+    #[inline(always)]
+    fn is_measuring(&self) -> bool {
+        self.current().is_some() && !self.is_in_filter.get() && !nesting::is_nested()
     }
-    let (start, outer, overhead) = METER.with(|meter| (clock::now(), meter.costs.take(), meter.overhead.get()));
-    let result = real();
+
+    /// Times `real`, and gives the costs to add that to.
+    #[inline(always)]
+    fn time<T>(&self, real: impl FnOnce() -> T) -> (T, u64, Option<RefMut<'_, Costs>>) {
+        let (overhead, start) = (self.overhead.get(), clock::now());
+        if self.start.get() == UNTIMED {
+            self.start.set(start);
+        }
+        let result = real();
+        let nanos = clock::now().saturating_sub(start + self.overhead.get().saturating_sub(overhead));
+        (result, nanos, self.costs.try_borrow_mut().ok().map(|costs| RefMut::map(costs, Option::get_or_insert_default)))
+    }
+}
+
+/// Times a filter if it is part of a call. `charge` gets its nanoseconds and its result.
+pub fn filter<T: Copy>(real: impl FnOnce() -> T, charge: impl FnOnce(&mut Costs, u64, T)) -> T {
     METER.with(|meter| {
-        // What a filter does inside itself is not counted a second time.
-        let nanos = clock::now().saturating_sub(start + meter.overhead.get().saturating_sub(overhead));
-        let mut costs = outer.unwrap_or_default();
-        charge(&mut costs, nanos, result);
-        meter.costs.set(Some(costs));
-    });
-    result
+        if !meter.is_measuring() {
+            return real();
+        }
+        // What a filter reads or writes for itself is the codec's time.
+        meter.is_in_filter.set(true);
+        let (result, nanos, costs) = meter.time(real);
+        meter.is_in_filter.set(false);
+        if let Some(mut costs) = costs {
+            charge(&mut costs, nanos, result);
+        }
+        result
+    })
 }
 
 /// Times a call of the system that is not a read or a write.
 #[inline]
-pub fn storage<T: Copy>(real: impl FnOnce() -> T) -> T {
-    measure(real, |costs, nanos, _| costs.storage_nanos += nanos)
+pub fn storage<T>(real: impl FnOnce() -> T) -> T {
+    METER.with(|meter| {
+        if !meter.is_measuring() {
+            return real();
+        }
+        let (result, nanos, costs) = meter.time(real);
+        costs.into_iter().for_each(|mut costs| costs.storage_nanos += nanos);
+        result
+    })
 }
 
 /// Times a read or a write, which returns its bytes.
 #[inline]
 pub fn read_or_write(real: impl FnOnce() -> isize) -> isize {
-    let mut is_due = false;
-    let result = measure(real, |costs, nanos, bytes| {
-        costs.storage_nanos += nanos;
-        if METER.with(|meter| meter.is_in_metadata.get()) {
-            costs.metadata_calls += 1;
-        } else {
-            costs.raw_calls += 1;
-            costs.raw_bytes += bytes.max(0) as u64;
+    METER.with(|meter| {
+        if !meter.is_measuring() {
+            return real();
         }
-        is_due = costs.storage_nanos + costs.codec_nanos() >= LONGEST_PART;
-    });
-    // Only its end shows how a transfer of many datasets is to be shared out.
-    if is_due && current().is_some_and(|call| !matches!(call.function.role, Role::TransferMany { .. })) {
-        super::between_parts(|| {});
-    }
-    result
+        let (bytes, nanos, costs) = meter.time(real);
+        let is_due = costs.is_some_and(|mut costs| {
+            costs.storage_nanos += nanos;
+            if meter.is_in_metadata.get() {
+                costs.metadata_calls += 1;
+            } else {
+                costs.raw_calls += 1;
+                costs.raw_bytes += bytes.max(0) as u64;
+            }
+            costs.storage_nanos + costs.codec_nanos() >= LONGEST_PART
+        });
+        // Only its end shows how a transfer of many datasets is to be shared out.
+        if is_due && meter.current().is_some_and(|call| !matches!(call.function.role, Role::TransferMany { .. })) {
+            super::between_parts(|| {});
+        }
+        bytes
+    })
 }
 
 /// The reads and writes inside `real` are of raw data only if `kind` is `H5FD_MEM_DRAW`.

@@ -1,21 +1,23 @@
 //! The call log: times each HDF5 call, and charges it to a site, a file and a dataset.
 //!
-//! The path of a common call asks HDF5 nothing, and takes one lock. What is dearer is done once for each object, or
-//! within a share of the run's time. HDF5 is asked only after a call that succeeded, so its error stack is kept.
+//! Opens and transfers are all counted, and quick calls of other kinds are sampled. What is dear is done once for each
+//! object, or within a share of the run's time. HDF5 is asked only after a call that succeeded, so its error stack is kept.
 
 mod attributes;
 mod charge;
 mod clock;
 pub mod codec;
 mod describe;
+mod identifiers;
 mod log;
 mod log_file;
 pub mod meter;
 mod objects;
 mod python;
 mod role;
+mod sampler;
+mod selections;
 mod sites;
-mod spaces;
 mod transfers;
 mod upkeep;
 
@@ -32,11 +34,27 @@ use meter::{Call, Span};
 pub type Arguments = [Word; 12];
 type Next = unsafe extern "C" fn(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word) -> Word;
 
-/// Whether a call from `caller` is to go through [`log`].
+pub enum Passage {
+    /// Through [`log`].
+    Logged,
+    Unlogged,
+}
+
+/// The way that a call from `caller` with this first argument is to go.
 #[inline]
-pub fn wants(function: &Function, caller: usize) -> bool {
-    let starts_log = || matches!(function.role, Role::OpenFile { .. }) && session::get().calls_folder.is_some();
-    (is_on() || starts_log()) && meter::announce(caller)
+pub fn passage(function: &Function, caller: usize, first: Word) -> Passage {
+    if function.role == Role::Select {
+        selections::note_change();
+    }
+    let is_wanted = match is_on() {
+        true => !(function.may_pass(first as Id) && function.sampler.lets_pass()),
+        false => {
+            matches!(function.role, Role::OpenFile { .. })
+                && !nesting::is_nested()
+                && session::get().calls_folder.is_some()
+        }
+    };
+    if is_wanted && !nesting::is_nested() && meter::announce(caller) { Passage::Logged } else { Passage::Unlogged }
 }
 
 /// Makes the call, and logs it.
@@ -52,19 +70,31 @@ pub unsafe fn log(library: &'static Library, function: &'static Function, next: 
     let subject = words.get(function.leading_arguments).map_or(0, |&word| word as Id);
     let call = Call { library, function, caller, subject };
     let mut iteration = Iteration { callback: 0, data: 0, place: 0 };
-    if let Role::Iterate { callback, arity } = function.role {
-        iteration.stand_in(words, callback, arity);
+    match function.role {
+        Role::Iterate { callback, arity } => iteration.stand_in(words, callback, arity),
+        Role::CloseAll => take_last_census(library),
+        _ => {}
     }
-    meter::begin(call, start_time());
+    let is_quick_transfer = matches!(function.role, Role::Transfer { .. }) && function.sampler.lets_pass();
+    meter::begin(call, if is_quick_transfer { meter::UNTIMED } else { start_time() });
     let [a, b, c, d, e, f, g, h, i, j, k, l] = *words;
     let result = unsafe { std::mem::transmute::<usize, Next>(next)(a, b, c, d, e, f, g, h, i, j, k, l) };
-    let (span, arguments) = (meter::end(), words.get(function.leading_arguments..).unwrap_or_default());
+    let arguments = words.get(function.leading_arguments..).unwrap_or_default();
+    if is_quick_transfer && meter::end_if_untimed() {
+        nesting::own_code(|| {
+            (result as i32 >= 0).then(|| unsafe { transfers::count_untimed(&mut log::lock()?, call, arguments) })
+        });
+        return result;
+    }
+    let mut span = meter::end();
     nesting::own_code(|| {
         let log = &mut log::lock()?;
-        if iteration.place != subject {
-            log.objects.closed(library, iteration.place);
+        if iteration.place != 0 {
+            // Callbacks hide the program's own time in a call, so such calls must not pass untimed.
+            function.sampler.start_again();
+            (iteration.place != subject).then(|| log.objects.closed(library, iteration.place));
         }
-        unsafe { charge::call(log, call, &span, arguments, result) }
+        unsafe { charge::call(log, call, &mut span, arguments, result) }
     });
     log::set_in_call(false);
     result
@@ -135,11 +165,18 @@ unsafe extern "C" fn visit<const ARITY: usize>(a: Word, b: Word, c: Word, d: Wor
     })
 }
 
-static AT_EXIT: Function = Function { name: "H5close at exit", role: Role::CloseAll, leading_arguments: 0 };
+static AT_EXIT: Function = Function::new("H5close at exit", Role::CloseAll, 0);
+
+#[cold]
+fn take_last_census(library: &Library) {
+    nesting::own_code(|| log::lock()?.take_last_census(library));
+}
 
 /// HDF5's exit handler closes what the program left open, which counts as a call.
 pub fn before_exit_handler(library: &'static Library) {
     if is_on() && log::exists() && !nesting::is_nested() {
+        // An MPI build may have shut down with MPI, and a call would start it again.
+        library.H5Pget_dxpl_mpio.is_none().then(|| take_last_census(library));
         meter::resume(Call { library, function: &AT_EXIT, caller: 0, subject: 0 }, usize::MAX, start_time());
     }
 }

@@ -7,6 +7,7 @@ use super::charge::Charge;
 use super::log::{Locked, Log};
 use super::meter::Call;
 use super::role::Role;
+use super::selections::{self, KnownSize};
 use super::transfers::Usage;
 use crate::dataset_list::whole_path;
 use crate::hdf5::{Id, Library};
@@ -38,6 +39,8 @@ pub struct File {
     spelling: Vec<u8>,
     /// The datasets whose chunk caches may hold what was written to them.
     pub written: Vec<u32>,
+    /// It has answered a question that only HDF5's own connector is sure to.
+    pub is_native: bool,
 }
 
 pub struct Dataset {
@@ -53,8 +56,8 @@ pub struct Handle {
     /// It is empty for the root group, and `None` if the object has no name.
     pub path: Option<Vec<u8>>,
     pub element_size: Option<u64>,
-    /// The elements of the whole dataset, and the value of `resizes` then.
-    pub elements: Option<(u64, u64)>,
+    pub last_size: Option<KnownSize>,
+    rank: Option<usize>,
 }
 
 #[derive(Default)]
@@ -67,7 +70,6 @@ pub struct Objects {
     handles: FxHashMap<(usize, Id), Handle>,
     /// An attribute's identifier is taken to be in the file that was used last.
     last_file: Option<u32>,
-    pub resizes: u64,
     /// What all chunk caches hold now.
     pub cached_bytes: u64,
 }
@@ -110,7 +112,7 @@ impl Objects {
             self.last_file = Some(place.file);
             return Some(place);
         }
-        let file = self.last_file.filter(|_| call.function.name.starts_with("H5A"))?;
+        let file = self.last_file.filter(|_| call.function.interface == b'A')?;
         Some(Place { file, dataset: None })
     }
 
@@ -122,7 +124,7 @@ impl Objects {
             dataset.usage.openings += u64::from(dataset.handles == 0);
             dataset.handles += 1;
         }
-        self.handles.insert(key(library, id), Handle { place, path, element_size: None, elements: None });
+        self.handles.insert(key(library, id), Handle { place, path, element_size: None, last_size: None, rank: None });
     }
 
     #[inline]
@@ -141,17 +143,6 @@ impl Objects {
         own.into_iter().for_each(|(_, id)| _ = self.closed(library, id));
     }
 
-    /// # Safety
-    /// `lengths` must have one for each of the dataset's dimensions.
-    pub unsafe fn resized(&mut self, call: Call, lengths: Option<*const u64>) -> Option<()> {
-        self.resizes += 1;
-        let dataset = self.place_of(call)?.dataset?;
-        let dataset = self.datasets.get_mut(dataset as usize).filter(|dataset| dataset.counters.is_series == 0)?;
-        let known = dataset.usage.shape.as_mut()?;
-        known.copy_from_slice(unsafe { std::slice::from_raw_parts(lengths?, known.len()) });
-        Some(())
-    }
-
     pub fn flushed(&mut self, call: Call, site: u32) -> Option<()> {
         let file = self.place_of(call)?.file;
         let counters = &mut self.files.get_mut(file as usize)?.counters;
@@ -167,7 +158,7 @@ impl Log {
             put_name(out, whole);
         })?;
         counters.is_series = is_series.into();
-        self.objects.files.push(File { counters, spelling: given.into(), written: Vec::new() });
+        self.objects.files.push(File { counters, spelling: given.into(), written: Vec::new(), is_native: false });
         let place = self.objects.files.len() as u32 - 1;
         self.objects.file_places.insert(hash(whole), place);
         Some(place)
@@ -249,7 +240,7 @@ impl Locked {
         let file = self.file_holding(library, id, self.objects.last_file)?;
         let path = match Library::could_be_file(id) {
             true => Some(Vec::new()),
-            false => self.unlocked(|| library.object_name(id))?.and_then(|name| whole_path(&name, || None)),
+            false => self.unlocked(|| library.object_name(id))?.and_then(|name| whole_path(&name, || None::<&[u8]>)),
         };
         self.add_handle(library, id, file, path)
     }
@@ -257,7 +248,7 @@ impl Locked {
     /// The path of what `name` leads to from `id`, with the file that it starts in.
     pub fn path_from(&mut self, library: &Library, id: Id, name: &[u8]) -> Option<(u32, Option<Vec<u8>>)> {
         let start = self.handle_of(library, id)?;
-        Some((start.place.file, whole_path(name, || start.path.clone())))
+        Some((start.place.file, whole_path(name, || start.path.as_deref())))
     }
 }
 
@@ -304,9 +295,9 @@ pub unsafe fn opened(
     let place = match role {
         Role::Open | Role::Create if Library::could_be_in_file(subject) => {
             let (file, path) = log.path_from(library, subject, unsafe { text(*arguments.get(1)?) })?;
-            let is_known =
-                path.as_ref().is_some_and(|path| log.objects.dataset_places.contains_key(&(file, hash(path))));
-            let may_be_linked = role == Role::Open && !is_known && log.objects.datasets.len() < MOST_NAMED;
+            let is_new = |path: &Vec<u8>| !log.objects.dataset_places.contains_key(&(file, hash(path)));
+            let may_be_linked =
+                role == Role::Open && log.objects.datasets.len() < MOST_NAMED && path.as_ref().is_none_or(is_new);
             match may_be_linked && log.file_holding(library, id, Some(file))? != file {
                 true => log.adopt(library, id)?,
                 false => log.add_handle(library, id, file, path)?,
@@ -339,9 +330,8 @@ pub unsafe fn opened(
         let given = arguments.get(if role == Role::Create { 2.. } else { 1.. })?;
         let (kind, space) = (*given.first()? as Id, *given.get(1)? as Id);
         let (size, elements) = log.unlocked(|| unsafe { (library.stored_size(kind), library.elements_in(space)) })?;
-        let resizes = log.objects.resizes;
         let handle = log.objects.handle(library, id)?;
-        (handle.element_size, handle.elements) = (Some(size), Some((elements, resizes)));
+        (handle.element_size, handle.last_size) = (Some(size), Some(KnownSize::whole(size.saturating_mul(elements))));
     }
     Some(Some(place))
 }
@@ -365,6 +355,21 @@ pub unsafe fn linked(log: &mut Locked, call: Call, arguments: &[Word]) -> Option
             put(out, place.into());
             put_name(out, &path);
         })?;
+    }
+    Some(())
+}
+
+/// # Safety
+/// `lengths` must have one for each of the dataset's dimensions.
+pub unsafe fn resized(log: &mut Locked, call: Call, lengths: *const u64) -> Option<()> {
+    selections::note_change();
+    let Some(&mut Handle { place, rank, .. }) = log.objects.handle(call.library, call.subject) else { return Some(()) };
+    // The description may be of an earlier dataset with the same name.
+    let rank = rank.or_else(|| log.unlocked(|| unsafe { call.library.shape_of(call.subject) }.len()))?;
+    log.objects.handle(call.library, call.subject)?.rank = Some(rank);
+    let Dataset { counters, usage, .. } = log.objects.datasets.get_mut(place.dataset? as usize)?;
+    if let Some(shape) = usage.shape.as_mut().filter(|shape| shape.len() == rank && counters.is_series == 0) {
+        shape.copy_from_slice(unsafe { std::slice::from_raw_parts(lengths, rank) });
     }
     Some(())
 }

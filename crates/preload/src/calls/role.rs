@@ -1,5 +1,8 @@
 //! What the call log needs to know of an HDF5 function. A number is an argument's place in the function's plain form.
 
+use super::sampler::Sampler;
+use crate::hdf5::{Id, Library};
+
 /// Unless a role says otherwise, the first argument is what the call is about.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -21,8 +24,6 @@ pub enum Role {
     /// The name is the second argument. A dataset's type and space come next.
     Create,
     CreateAnonymous,
-    GetType,
-    GetSpace,
     /// `object` is the name of the attribute's owner, where the call has one.
     OpenAttribute {
         name: usize,
@@ -48,10 +49,8 @@ pub enum Role {
     Refresh,
     Link,
     Flush,
-    SelectHyperslab,
-    SelectPoints,
-    /// It changes a dataspace in some other way.
-    ChangeSpace,
+    /// It changes a dataspace.
+    Select,
     /// The program's data follows the callback, and is the last of the callback's `arity` arguments.
     Iterate {
         callback: usize,
@@ -74,7 +73,7 @@ impl Role {
     pub fn makes_identifier(self) -> bool {
         use Role::*;
         matches!(self, Make | ShareFile | Open | OpenByIndex | OpenUnnamed | Create | CreateAnonymous)
-            || matches!(self, GetType | GetSpace | OpenFile { .. } | OpenAttribute { .. } | CreateAttribute { .. })
+            || matches!(self, OpenFile { .. } | OpenAttribute { .. } | CreateAttribute { .. })
     }
 
     pub fn is_transfer(self) -> bool {
@@ -88,4 +87,31 @@ pub struct Function {
     pub role: Role,
     /// An asynchronous form has three more arguments at the start.
     pub leading_arguments: usize,
+    /// The letter after `H5`, which says what kind of thing it works on.
+    pub interface: u8,
+    pub sampler: Sampler,
+}
+
+impl Function {
+    pub const fn new(name: &'static str, role: Role, leading_arguments: usize) -> Self {
+        let interface = if let [_, _, letter, ..] = name.as_bytes() { *letter } else { 0 };
+        Function { name, role, leading_arguments, interface, sampler: Sampler::new() }
+    }
+
+    /// Whether the log loses nothing but its time if a call with this first argument passes unseen.
+    #[inline]
+    pub fn may_pass(&self, first: Id) -> bool {
+        use Role::*;
+        match self.role {
+            Plain
+            | Make
+            | Select
+            | OpenAttribute { .. }
+            | CreateAttribute { .. }
+            | TransferAttribute
+            | Iterate { .. } => true,
+            Close | Release => self.leading_arguments == 0 && !Library::could_be_in_file(first),
+            _ => false,
+        }
+    }
 }

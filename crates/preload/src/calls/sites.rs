@@ -1,12 +1,11 @@
 //! Where calls come from.
 //!
-//! Calls are counted exactly by their function and return address. The stack behind those is sampled, within a hundredth
-//! of the calls' time, and each call goes to the stack that was seen last. A long call gets a sample of its own.
+//! Calls are told apart by their function and return address. The stack behind those is sampled, within a third of a
+//! percent of the calls' time, and each call goes to the stack that was seen last. A long call gets a sample of its own.
 
 use super::log::Locked;
 use super::meter::Call;
 use super::python;
-use crate::hdf5::Id;
 use crate::locate;
 use crate::objects::{Object, return_addresses};
 use proftune_wire::calls::{Kind, Script, Site, SiteCounters};
@@ -19,8 +18,7 @@ use std::os::unix::fs::MetadataExt;
 /// Later stacks are known only by their function, and later return addresses share one sample.
 const MOST_SITES: usize = 4096;
 const MOST_FRAMES: usize = 12;
-const SAMPLING_PERIODS: std::ops::RangeInclusive<u64> = 100_000..=5_000_000;
-const RECENT_IDENTIFIERS: usize = 1024;
+const SAMPLING_PERIODS: std::ops::RangeInclusive<u64> = 200_000..=10_000_000;
 
 /// The calls of one function with one return address.
 struct Origin {
@@ -44,36 +42,16 @@ pub struct Sites {
     /// The place of each object's record, by its path.
     objects: FxHashMap<Vec<u8>, u64>,
     period: u64,
-    /// The identifiers made last, each with its site.
-    recent: Vec<(Id, u32)>,
 }
 
 fn function_of(call: Call) -> usize {
     std::ptr::from_ref(call.function) as usize
 }
 
-fn slot_of(id: Id) -> usize {
-    (id as usize).wrapping_add((id >> 56) as usize * 97) % RECENT_IDENTIFIERS
-}
-
 impl Sites {
     #[inline]
     pub fn counters(&mut self, site: u32) -> Option<&mut SiteCounters> {
         self.counters.get_mut(site as usize).map(|counters| &mut **counters)
-    }
-
-    #[inline]
-    pub fn note_made(&mut self, id: Id, site: u32) -> Option<()> {
-        self.recent.resize(RECENT_IDENTIFIERS, (0, 0));
-        *self.recent.get_mut(slot_of(id))? = (id, site);
-        self.counters(site).map(|counters| counters.identifiers_made += 1)
-    }
-
-    /// Says whether the identifier's site was known.
-    #[inline]
-    pub fn note_closed(&mut self, id: Id) -> bool {
-        let site = self.recent.get_mut(slot_of(id)).filter(|recent| recent.0 == id).map(|slot| std::mem::take(slot).1);
-        site.and_then(|site| self.counters(site)).map(|counters| counters.identifiers_closed += 1).is_some()
     }
 }
 
@@ -133,7 +111,7 @@ impl Locked {
     fn sampled_site(&mut self, call: Call) -> Option<u32> {
         let start = super::now();
         let stack = self.unlocked(|| super::meter::as_overhead(|| sample(call)))?;
-        let period = 100 * super::now().saturating_sub(start);
+        let period = 300 * super::now().saturating_sub(start);
         self.sites.period = period.clamp(*SAMPLING_PERIODS.start(), *SAMPLING_PERIODS.end());
         self.site_for(call, stack)
     }

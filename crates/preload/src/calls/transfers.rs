@@ -1,15 +1,15 @@
-//! Reads and writes of datasets: what they selected, and the work that led up to them.
+//! Reads and writes of datasets: their counts, their chunk caches, and the work that led up to them.
 
 use super::charge::{Charge, share, share_of};
 use super::log::{Locked, Log};
 use super::meter::Call;
 use super::objects::Place;
 use super::role::Role;
-use super::spaces::Size;
+use super::selections::Transfer;
 use super::upkeep;
 use crate::hdf5::{Id, Library};
 use crate::interpose::Word;
-use proftune_wire::calls::{Costs, Counters, Form, Kind, Preparation, Selection};
+use proftune_wire::calls::{Costs, Counters, Kind, Layout, Preparation};
 use proftune_wire::codec::put;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -18,11 +18,6 @@ const LONGEST_GAP: u64 = 1_000_000;
 /// A dataset is described whatever that costs once it has taken this long, or this many bytes were written to it.
 const NANOS_WORTH_DESCRIBING: u64 = 2_000_000;
 const BYTES_WORTH_DESCRIBING: u64 = 1 << 20;
-/// All of a dataset's first selections are kept. After them, a run of `RUN` is kept four times in each doubling.
-const FIRST_SELECTIONS: u64 = 4096;
-const RUN: u64 = 256;
-/// In a longer log the rest of the room is left to the counters.
-const MOST_BYTES_WITH_SELECTIONS: u64 = 8 << 20;
 
 /// The work since the last transfer.
 #[derive(Default)]
@@ -48,18 +43,9 @@ pub struct Usage {
     pub unwritten: u64,
     pub is_listed_as_written: bool,
     pub is_filtered: bool,
+    pub element_size: Option<u64>,
     /// The time by which its `transfer_site` leads all others.
     site_lead: u64,
-}
-
-/// One dataset's part in a call.
-#[derive(Clone, Copy)]
-struct Transfer {
-    id: Id,
-    kind: Id,
-    memory: Id,
-    space: Id,
-    is_write: bool,
 }
 
 impl Cycle {
@@ -81,66 +67,11 @@ impl Cycle {
 
 impl Usage {
     pub fn forget_description(&mut self) {
-        self.shape = None;
+        (self.shape, self.element_size) = (None, None);
     }
-}
-
-fn is_kept(sequence: u64) -> bool {
-    sequence < FIRST_SELECTIONS || sequence % (1 << (sequence.ilog2() - 2)) < RUN
-}
-
-/// `H5S_ALL` and the other small numbers stand for selections that are held elsewhere.
-fn is_space(id: Id) -> bool {
-    id >> 56 > 0
-}
-
-/// Takes a dataset's size from the type or the space that the program has just asked for.
-pub fn learn_size(log: &mut Locked, call: Call, given: Id) -> Option<()> {
-    let (Call { library, subject, .. }, resizes) = (call, log.objects.resizes);
-    let Some(handle) = log.objects.handle(library, subject) else { return Some(()) };
-    // SAFETY: the identifier has just been made.
-    if call.function.role == Role::GetType && handle.element_size.is_none() {
-        let size = log.unlocked(|| unsafe { library.stored_size(given) })?;
-        log.objects.handle(library, subject)?.element_size = Some(size);
-    } else if call.function.role == Role::GetSpace && handle.elements.is_none() {
-        let elements = log.unlocked(|| unsafe { library.elements_in(given) })?;
-        log.objects.handle(library, subject)?.elements = Some((elements, resizes));
-    }
-    Some(())
 }
 
 impl Locked {
-    /// Gives the dataset's place, what was selected, and the bytes of that.
-    #[inline]
-    unsafe fn size_of(&mut self, library: &Library, transfer: Transfer) -> Option<(Place, Size, u64)> {
-        let (Transfer { id, memory, space, .. }, resizes) = (transfer, self.objects.resizes);
-        let handle = self.handle_of(library, id)?;
-        let (place, whole) = (handle.place, handle.elements.filter(|&(_, then)| then == resizes));
-        let element_size = match handle.element_size {
-            Some(size) => size,
-            None => {
-                let size = self.unlocked(|| unsafe { library.element_size_of(id) })?;
-                *self.objects.handle(library, id)?.element_size.insert(size)
-            }
-        };
-        let size = match ([space, memory].into_iter().find(|&space| is_space(space)), whole) {
-            (Some(given), _) => match self.spaces.entry(library, given)?.size {
-                Some(size) => size,
-                None => {
-                    let size = self.unlocked(|| unsafe { library.size_of_selection(given) })?;
-                    *self.spaces.entry(library, given)?.size.insert(size)
-                }
-            },
-            (None, Some((elements, _))) => Size { elements, blocks: 1 },
-            (None, None) => {
-                let elements = self.unlocked(|| unsafe { library.shape_of(id) })?.iter().product();
-                self.objects.handle(library, id)?.elements = Some((elements, resizes));
-                Size { elements, blocks: 1 }
-            }
-        };
-        Some((place, size, size.elements.saturating_mul(element_size)))
-    }
-
     #[cold]
     unsafe fn describe(&mut self, library: &Library, place: Place, transfer: Transfer) -> Option<()> {
         // Under MPI, reading the dataset's header could be a collective call. Only a private hook can prevent the read.
@@ -148,6 +79,7 @@ impl Locked {
         let may_ask_layout = !is_parallel || library.is_hooked_inside.load(Relaxed);
         let (shape, description) =
             self.ask(|| unsafe { library.describe(transfer.id, transfer.kind, may_ask_layout) })?;
+        self.objects.files.get_mut(place.file as usize)?.is_native |= description.layout == Layout::Contiguous;
         let dataset = place.dataset?;
         let shape = self.file.add_words(Kind::Description, &shape, |out| {
             put(out, dataset.into());
@@ -160,44 +92,14 @@ impl Locked {
         Some(())
     }
 
-    unsafe fn keep_selection(&mut self, library: &Library, place: Place, transfer: Transfer) -> Option<()> {
-        let (file, dataset) = (self.objects.files.get(place.file as usize)?, place.dataset?);
-        let (file_opening, known) = (file.counters.opens, self.objects.datasets.get(dataset as usize)?);
-        let selection = Selection {
-            dataset: dataset.into(),
-            sequence: known.counters.reads + known.counters.writes - 1,
-            dataset_opening: known.usage.openings,
-            file_opening,
-            is_write: transfer.is_write,
-            ..Selection::default()
-        };
-        let add = |file: &mut super::log_file::LogFile, selection: Selection<&[u64]>| {
-            (selection.rank > 0).then(|| file.add_words(Kind::Selection, &[], |out| selection.encode(out)));
-        };
-        let Log { file, spaces, objects, .. } = &mut **self;
-        if !is_space(transfer.space) {
-            let shape = objects.datasets.get(dataset as usize)?.usage.shape.as_deref().unwrap_or_default();
-            add(file, Selection { form: Form::All, rank: shape.len(), numbers: shape, ..selection });
-        } else if let Some(patterns) = spaces.entry(library, transfer.space)?.regular() {
-            let numbers = patterns.as_flattened();
-            add(file, Selection { form: Form::Regular, rank: patterns.len(), numbers, ..selection });
-        } else if self.can_afford_question() {
-            let Selection { form, rank, is_cut, numbers, .. } =
-                self.ask(|| unsafe { library.selection_in(transfer.space) })?;
-            add(&mut self.file, Selection { form, rank, is_cut, numbers: &numbers, ..selection });
-        }
-        Some(())
-    }
-
     /// Counts one dataset's transfer. It gives the dataset's place and the bytes selected.
     #[inline]
     unsafe fn count(&mut self, library: &Library, transfer: Transfer, list: Id, nanos: u64) -> Option<(Place, u64)> {
-        let (place, size, bytes) = unsafe { self.size_of(library, transfer) }?;
+        let (place, bytes) = unsafe { self.size_of(library, transfer) }?;
         let is_parallel = self.objects.files.get(place.file as usize)?.counters.is_parallel != 0;
         let is_collective = is_parallel && self.unlocked(|| library.is_collective(list))?;
         let sequence = self.add_transfer(place, transfer.is_write, bytes)?;
         let dataset = self.objects.datasets.get_mut(place.dataset? as usize)?;
-        dataset.counters.blocks += size.blocks;
         dataset.counters.collective_transfers += u64::from(is_collective);
         let (is_series, is_costly) = (
             dataset.counters.is_series != 0,
@@ -207,8 +109,8 @@ impl Locked {
         if dataset.usage.shape.is_none() && (is_costly || self.can_afford_question()) {
             unsafe { self.describe(library, place, transfer) }?;
         }
-        if is_kept(sequence) && !is_series && size.elements > 0 && self.file.length() < MOST_BYTES_WITH_SELECTIONS {
-            unsafe { self.keep_selection(library, place, transfer) }?;
+        if !is_series && bytes > 0 {
+            unsafe { self.offer_selection(library, place, transfer, sequence, nanos) }?;
         }
         Some((place, bytes))
     }
@@ -295,6 +197,20 @@ impl Log {
     }
 }
 
+/// Its time comes with the next transfer that is timed.
+///
+/// # Safety
+/// The arguments must be those of `H5Dread` or `H5Dwrite`, which succeeded.
+#[inline]
+pub unsafe fn count_untimed(log: &mut Locked, call: Call, arguments: &[Word]) -> Option<()> {
+    let (&[id, kind, memory, space, list], is_write) = (arguments.first_chunk()?, call.function.role == Role::WRITE);
+    let (place, bytes) =
+        unsafe { log.count(call.library, Transfer::of([id, kind, memory, space], is_write), list as Id, 0) }?;
+    is_write.then(|| log.hold_unwritten(place, bytes));
+    let site = log.objects.datasets.get(place.dataset? as usize)?.counters.transfer_site;
+    log.sites.counters(site as u32).map(|site| site.bytes_wanted += bytes)
+}
+
 pub fn note_part(log: &mut Log, place: Place, charge: Charge) {
     log.follow_dataset(place, charge, 0);
 }
@@ -306,15 +222,14 @@ pub unsafe fn note(log: &mut Locked, call: Call, arguments: &[Word], charge: Cha
     let &[first, second, third, fourth, fifth, sixth] = arguments.first_chunk()?;
     match call.function.role {
         Role::Transfer { is_write } => {
-            let [id, kind, memory, space] = [first, second, third, fourth].map(|word| word as Id);
-            let transfer = Transfer { id, kind, memory, space, is_write };
+            let transfer = Transfer::of([first, second, third, fourth], is_write);
             let (place, bytes) = unsafe { log.count(call.library, transfer, fifth as Id, charge.nanos) }?;
             log.finish_transfer(call, place, bytes, is_write, charge)
         }
         Role::TransferMany { is_write } => {
             let each = (0..first).map(|place| {
-                let at = |list: Word| unsafe { (list as *const Id).add(place).read() };
-                Transfer { id: at(second), kind: at(third), memory: at(fourth), space: at(fifth), is_write }
+                let at = |list: Word| unsafe { (list as *const Word).add(place).read() };
+                Transfer::of([second, third, fourth, fifth].map(at), is_write)
             });
             unsafe { note_many(log, call, each, sixth as Id, charge) }
         }

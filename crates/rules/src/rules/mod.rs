@@ -45,11 +45,18 @@ impl Rules {
     /// The rules that proftune comes with.
     pub fn builtin() -> Result<Self, Error> {
         static RULES: OnceCell<Rules> = OnceCell::new();
-        let load = || {
-            let mut rules = Rules { kinds: Kinds::default(), rules: Vec::new(), order: Vec::new() };
-            BUILTIN.iter().try_for_each(|(name, text)| rules.add_text(text, name)).map(|()| rules)
-        };
-        RULES.get_or_try_init(load).cloned()
+        RULES.get_or_try_init(|| Rules::from_files(&BUILTIN)).cloned()
+    }
+
+    /// Only those for a call log, which take far less time to load.
+    #[doc(hidden)]
+    pub fn for_call_logs() -> Result<Self, Error> {
+        Rules::from_files(&Vec::from_iter(BUILTIN.into_iter().filter(|(name, _)| name.starts_with("call"))))
+    }
+
+    fn from_files(files: &[(&str, &str)]) -> Result<Self, Error> {
+        let mut rules = Rules { kinds: Kinds::default(), rules: Vec::new(), order: Vec::new() };
+        files.iter().try_for_each(|(name, text)| rules.add_text(text, name)).map(|()| rules)
     }
 
     /// Whether the fact's kind declares each of its fields, with that type.

@@ -86,8 +86,6 @@ counters! {
         growth_in_other_calls: u64,
         /// The peak of all chunk caches together.
         chunk_cache_bytes: u64,
-        /// Identifiers that were closed, and whose sites were not known.
-        unmatched_closes: u64,
     }
 
     struct FileCounters {
@@ -127,8 +125,6 @@ counters! {
         /// What the program selected.
         bytes_read: u64,
         bytes_written: u64,
-        /// The blocks or points that those selections were made of.
-        blocks: u64,
         /// In all calls on it, and then in its transfers alone.
         nanos: u64,
         transfer_nanos: u64,
@@ -148,8 +144,8 @@ counters! {
         nanos: u64,
         bytes_wanted: u64,
         costs: Costs,
-        identifiers_made: u64,
-        identifiers_closed: u64,
+        /// An estimate of those that it made and that were open at the last look.
+        open_identifiers: u64,
     }
 
     struct AttributeCounters {

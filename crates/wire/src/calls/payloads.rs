@@ -128,8 +128,8 @@ pub enum Form {
 }
 
 /// What one transfer selected in the file.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Selection<Numbers> {
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
     pub dataset: u64,
     /// Its place among the dataset's transfers. A gap shows where some were left out.
     pub sequence: u64,
@@ -137,30 +137,28 @@ pub struct Selection<Numbers> {
     pub dataset_opening: u64,
     pub file_opening: u64,
     pub is_write: bool,
-    /// Only the first of its blocks or points are kept.
-    pub is_cut: bool,
+    /// The blocks or points that did not fit after those in `numbers`.
+    pub left_out: u64,
     pub form: Form,
     pub rank: usize,
-    pub numbers: Numbers,
+    pub numbers: Vec<u64>,
 }
 
-impl Selection<&[u64]> {
+impl Selection {
     pub fn encode(&self, out: &mut Vec<u8>) {
-        let flags = (self.form as u64) << 2 | u64::from(self.is_cut) << 1 | u64::from(self.is_write);
+        let flags = self.left_out << 3 | (self.form as u64) << 1 | u64::from(self.is_write);
         let head = [self.dataset, self.sequence, self.dataset_opening, self.file_opening, flags, self.rank as u64];
         head.into_iter().for_each(|number| put(out, number));
-        put_list(out, self.numbers);
+        put_list(out, &self.numbers);
     }
-}
 
-impl Selection<Vec<u64>> {
     pub fn decode(input: &mut Cursor) -> Option<Self> {
         let (dataset, sequence) = (input.number()?, input.number()?);
         let (dataset_opening, file_opening, flags) = (input.number()?, input.number()?, input.number()?);
-        let form = *[Form::All, Form::Regular, Form::Blocks, Form::Points].get((flags >> 2 & 3) as usize)?;
+        let form = *[Form::All, Form::Regular, Form::Blocks, Form::Points].get((flags >> 1 & 3) as usize)?;
         let (rank, numbers) = (input.narrow().filter(|rank| (1..=MOST_DIMENSIONS).contains(rank))?, list(input)?);
-        let (is_write, is_cut) = (flags & 1 != 0, flags & 2 != 0);
-        Some(Selection { dataset, sequence, dataset_opening, file_opening, is_write, is_cut, form, rank, numbers })
+        let (is_write, left_out) = (flags & 1 != 0, flags >> 3);
+        Some(Selection { dataset, sequence, dataset_opening, file_opening, is_write, left_out, form, rank, numbers })
     }
 }
 
