@@ -45,7 +45,8 @@ packed=(tests/stored/recording-1/*.cache)
 cp tests/stored/hdf5-1.trace "$corpus/trace"
 cp examples/long_names.recording/run.json "$corpus/summary"
 echo '{"format":1,"read_latency":0.001,"write_latency":2e-3}' >"$corpus/summary/latencies"
-for form in spool packed trace summary; do fuzz recording "$form"; done
+head -c 24000 tests/stored/calls-1-killed/*.calls >"$corpus/calls/seed"
+for form in spool packed trace summary calls; do fuzz recording "$form"; done
 
 # A .gcno file is followed by its .gcda in one input.
 work=$(mktemp -d)

@@ -33,10 +33,11 @@ cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
 """
 OWN_FILES = {
     "README.md": PROGRAM + PROFILES + SOURCE,
+    "explain.md": PROGRAM,
     "mpi.md": PROGRAM,
     "proof.md": PROGRAM,
     "flow.md": SOURCE,
-    "report.md": PROFILES + SOURCE,
+    "report.md": PROGRAM + PROFILES + SOURCE,
 }
 
 # A C sample without main goes into this one.

@@ -77,7 +77,7 @@ class Pages(unittest.TestCase):
         self.assertEqual(page.locator("h2").first.inner_text(), "Advice")
         self.assertEqual((page.locator("img").count(), page.locator("script").count()), (0, 1))
         self.assertNotRegex(page.locator("body").inner_html(), r"NaN%|\bNaN \d|\d NaN")
-        for axis in page.locator(".axis").all_text_contents():
+        for axis in page.locator(".axis:not(#selections *)").all_text_contents():
             self.assertRegex(axis, r"\(.+\)$")
         for scheme in "dark", "light":
             page.emulate_media(color_scheme=scheme)
@@ -111,6 +111,16 @@ class Pages(unittest.TestCase):
         self.assertIn(NASTY[2:], self.follow(page, "cache_too_small"))
         page.locator("#settings button").first.click()
         self.assertIn("initial_size", page.evaluate("getSelection().toString()"))
+
+    def test_explanation(self):
+        self.run_here("h5cc", "-shlib", "-g", "-O2", ROOT / "tests/programs/calls.c", "-o", "calls")
+        self.run_here("./calls", "make", NASTY[2:])
+        page = self.open("explain", "--json", "--report", "page.html", "--", "./calls", "bands", NASTY[2:])
+        self.assertIn(NASTY[2:], self.follow(page, "file_reopened"))
+        self.assertEqual(page.locator("#split figure > svg .line").count(), 3)
+        # Each of the 16 columns is drawn over 4 by 4 chunks.
+        self.assertEqual(page.locator("#selections .selected").count(), 16)
+        self.assertEqual(page.locator("#selections .edges").get_attribute("d").count("M"), 1 + 4 + 4)
 
     def test_recording(self):
         page = self.open("tune", ROOT / "examples/long_names.recording", "--report", "page.html")

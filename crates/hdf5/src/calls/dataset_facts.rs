@@ -10,7 +10,7 @@ use crate::chunk_facts::{rechunk_command, shape_text};
 use crate::chunks::slots_for;
 use indexmap::IndexMap;
 use proftune_rules::Fact;
-use proftune_wire::calls::{Costs, Counters, Description, Preparation};
+use proftune_wire::calls::{Costs, Counters, Datatype, Description, Preparation};
 
 const MOST_GROUPS: usize = 8;
 /// Deflate's own time is much the same at the lowest levels, and this one compresses best among them.
@@ -40,6 +40,13 @@ impl DatasetSum {
 
     pub fn bytes_wanted(&self) -> f64 {
         self.counters.bytes_read as f64 + self.counters.bytes_written as f64
+    }
+
+    /// Values of variable length are selected by their references, and only the storage shows their size.
+    pub fn hidden_bytes(&self) -> f64 {
+        let is_variable =
+            self.description.as_ref().is_some_and(|known| known.stored_type.class == Datatype::VARIABLE_LENGTH);
+        if is_variable { self.counters.costs.raw_bytes as f64 } else { 0.0 }
     }
 
     fn is_mostly_written(&self) -> bool {
@@ -79,7 +86,8 @@ impl DatasetSum {
     /// What it takes to move this many bytes in large transfers. Those that it did not move may need decoding too.
     fn bulk_seconds(&self, bytes: f64) -> f64 {
         let (costs, moved) = (&self.counters.costs, self.counters.costs.bytes_moved().max(1) as f64);
-        bytes * BULK_SECONDS_PER_BYTE + seconds(costs.codec_nanos()) * (bytes / moved - 1.0).max(0.0)
+        (bytes + 2.0 * self.hidden_bytes()) * BULK_SECONDS_PER_BYTE
+            + seconds(costs.codec_nanos()) * (bytes / moved - 1.0).max(0.0)
     }
 
     fn saved_by_batching(&self) -> f64 {

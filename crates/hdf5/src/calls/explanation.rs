@@ -263,7 +263,9 @@ fn sites_of(account: &Account) -> Vec<SiteCost> {
         (site.calls, site.seconds) =
             (site.calls.saturating_add(counters.calls), site.seconds + seconds(counters.nanos));
     }
-    sites.into_values().map(|(site, _)| site).collect()
+    let all: f64 = sites.values().map(|(site, _)| site.seconds).sum();
+    // HDF5's exit handler is no call of the program's, and is listed only where it matters.
+    sites.into_values().map(|(site, _)| site).filter(|site| site.calls > 0 || site.seconds > 0.02 * all).collect()
 }
 
 /// What would give the costliest site a line, if it has none.

@@ -101,7 +101,7 @@ fn small_objects(account: &Account, totals: &Totals) -> Option<Fact> {
     let (mut sites, mut files) = (IndexMap::<&str, (f64, &Place, usize)>::new(), IndexMap::<usize, f64>::new());
     for (place, ((file, _), sum)) in account.datasets.iter().enumerate() {
         let members = if sum.counters.is_series > 0 { sum.transfers().min(sum.counters.opens as f64) } else { 1.0 };
-        let each = sum.bytes_wanted() / sum.transfers().max(1.0);
+        let each = (sum.bytes_wanted() + sum.hidden_bytes()) / sum.transfers().max(1.0);
         if sum.transfers() > 0.0 && sum.transfers() <= 16.0 * members && each <= SMALL_DATASET {
             (count, bytes, time) = (count + members, bytes + sum.bytes_wanted(), time + sum.handling_seconds());
             is_written |= sum.counters.creates > 0;

@@ -6,12 +6,16 @@ use proftune_base::{files, memory};
 use proftune_wire::calls::*;
 use proftune_wire::codec::{Cursor, put};
 use proftune_wire::record::WINDOW;
+use std::io::Write;
 use std::path::Path;
 
 /// The sources that are added once the run is over may take as much again.
 const LARGEST_FILE: u64 = 2 * MOST_BYTES;
 /// No counter of a real run comes near this, and sums of smaller ones cannot overflow.
 const LARGEST_COUNTER: u64 = 1 << 60;
+
+const START: usize = MAGIC.len() + 1;
+const DAMAGED: &str = "the call log is damaged";
 
 pub struct File {
     pub given: Vec<u8>,
@@ -65,6 +69,18 @@ pub struct Log {
     bytes: Vec<u8>,
 }
 
+/// In a finished log, the records are one zstd frame. No record starts as that does.
+fn unpacked(bytes: Vec<u8>) -> Option<Vec<u8>> {
+    const FRAME: [u8; 4] = zstd::zstd_safe::MAGICNUMBER.to_le_bytes();
+    let Some((start, frame)) = bytes.split_at_checked(START).filter(|(_, rest)| rest.starts_with(&FRAME)) else {
+        return Some(bytes);
+    };
+    let length =
+        zstd::zstd_safe::get_frame_content_size(frame).ok()?.filter(|&length| length <= LARGEST_FILE)? as usize;
+    memory::claim(2 * length);
+    Some([start, &zstd::bulk::decompress(frame, length).ok()?].concat())
+}
+
 fn place_in<T>(items: &[T], input: &mut Cursor) -> Option<usize> {
     input.narrow().filter(|&place| place < items.len())
 }
@@ -72,6 +88,7 @@ fn place_in<T>(items: &[T], input: &mut Cursor) -> Option<usize> {
 impl Log {
     pub fn read(path: &Path) -> Result<Log, Error> {
         let bytes = files::read_bytes(path, LARGEST_FILE).map_err(|source| Error::io(path, source))?;
+        let bytes = unpacked(bytes).ok_or_else(|| Error::format(path, DAMAGED.into()))?;
         memory::claim(8 * bytes.len());
         let mut log = Log { rank: rank_of(path).map(|rank| rank.number), ..Log::default() };
         let end = match bytes.strip_prefix(MAGIC) {
@@ -81,13 +98,13 @@ impl Log {
             _ => bytes.iter().all(|&byte| byte == 0).then_some(0),
         };
         log.bytes = bytes;
-        log.bytes.truncate(end.ok_or_else(|| Error::format(path, "the call log is damaged".into()))?);
+        log.bytes.truncate(end.ok_or_else(|| Error::format(path, DAMAGED.into()))?);
         Ok(log)
     }
 
     /// Gives the end of the last.
     fn take_records(&mut self, bytes: &[u8]) -> Option<usize> {
-        let (mut position, mut end) = (MAGIC.len() + 1, MAGIC.len() + 1);
+        let (mut position, mut end) = (START, START);
         while position < bytes.len() {
             let head = Head::from_word(u64::from_le_bytes(*bytes[position..].first_chunk()?));
             if head.kind == 0 {
@@ -155,7 +172,7 @@ impl Log {
         Some(())
     }
 
-    /// Replaces the file with one that also holds the sites' sources, and so outlasts the program's own files.
+    /// Replaces the file with a packed one that also holds the sites' sources, and so outlasts the program's own files.
     pub fn write_with_sources(mut self, path: &Path) -> Result<(), Error> {
         for (place, source) in
             self.sites.iter().enumerate().filter_map(|(place, site)| Some((place, site.source.as_ref()?)))
@@ -167,6 +184,12 @@ impl Log {
             payload.resize(payload.len().next_multiple_of(8), 0);
             self.bytes.extend(head.word().to_le_bytes().into_iter().chain(payload));
         }
-        files::write_whole(path, &self.bytes).map_err(|source| Error::io(path, source))
+        let Some((start, records)) = self.bytes.split_at_checked(START) else { return Ok(()) };
+        let write = |file: &mut dyn Write| {
+            let mut packer = zstd::bulk::Compressor::new(3)?;
+            packer.include_checksum(true)?;
+            file.write_all(&[start, &packer.compress(records)?].concat())
+        };
+        files::write_whole_with(path, write).map_err(|source| Error::io(path, source))
     }
 }

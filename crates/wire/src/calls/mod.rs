@@ -4,6 +4,8 @@
 //! holds whole records, then zeros. A record is a head, some 64-bit counters, and a payload, padded to eight bytes. The
 //! head is written last, and the counters go on changing in place, so the log of a killed process is whole.
 //!
+//! Once the run is over, the library packs the records into one zstd frame.
+//!
 //! A record refers to another by its place among those of that kind. A reader skips the kinds that it does not know,
 //! and any counters or fields after those that it knows.
 
