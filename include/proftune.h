@@ -1531,8 +1531,8 @@ void proftune_correlations_free(struct proftune_correlations *correlations);
 
 // Runs a program once, and says where its time goes and why. `argv` ends with NULL, as for `execvp`.
 //
-// A program that fails or is killed is explained up to its end, and the result has its exit status. One that opens no
-// HDF5 file is `PROFTUNE_ERROR_PROGRAM`.
+// A program that fails or is killed is explained up to its end, and the result has its exit status. If it opens no
+// HDF5 file, the result has only that status and a warning.
 enum proftune_status proftune_explain(const char *const *argv,
                                       const struct proftune_explain_options *options,
                                       struct proftune_explanation **explanation);

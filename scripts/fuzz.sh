@@ -30,7 +30,7 @@ mkdir -p "$corpus/rules"
 cp tests/stored/rules-1.toml "$corpus/rules"
 fuzz rules rules
 
-mkdir -p "$corpus"/{settings,values,spool,packed,trace,summary}
+mkdir -p "$corpus"/{settings,values,spool,packed,trace,summary,calls}
 cp tests/stored/settings-1*.toml "$corpus/settings"
 fuzz settings settings
 for value in 8.5MiB '1s 250us' 5% 'a/*_[!0-9][[:alpha:]]?.h5'; do
@@ -45,7 +45,7 @@ packed=(tests/stored/recording-1/*.cache)
 cp tests/stored/hdf5-1.trace "$corpus/trace"
 cp examples/long_names.recording/run.json "$corpus/summary"
 echo '{"format":1,"read_latency":0.001,"write_latency":2e-3}' >"$corpus/summary/latencies"
-head -c 24000 tests/stored/calls-1-killed/*.calls >"$corpus/calls/seed"
+head -c 24000 tests/stored/calls-1-unfinished/*.calls >"$corpus/calls/seed"
 for form in spool packed trace summary calls; do fuzz recording "$form"; done
 
 # A .gcno file is followed by its .gcda in one input.

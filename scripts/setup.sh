@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4,
 # Playwright, pytest, ruff and mypy from PyPI. --all adds Open MPI and Slurm, and from conda-forge other releases of
-# HDF5, MPICH and a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools. --field adds perf and the software
+# HDF5 and Python, MPICH and a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools. --field adds perf and the software
 # that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
 debian_packages=(
@@ -74,6 +74,11 @@ if [[ ${1:-} == --all ]]; then
     for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
         install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=*nompi*"
         PROFTUNE_TEST_HDF5+=:$conda_prefix
+    done
+    export PROFTUNE_TEST_PYTHONS=""
+    for release in 3.{8,9,10,12,13,14,15}; do
+        install_conda "python-$release" bin/python "python=$release.*"
+        PROFTUNE_TEST_PYTHONS+=:$conda_prefix/bin/python
     done
     install_conda mpich lib/libhdf5.so 'hdf5=1.14.6=mpi_mpich*'
     export PROFTUNE_TEST_MPICH=$conda_prefix

@@ -3,6 +3,7 @@
 mod advice;
 mod common;
 mod config;
+mod explain;
 mod flow;
 mod model;
 mod preload;

@@ -108,6 +108,12 @@ fn a_failed_access_is_survived_in_a_build_that_binds_its_own_calls() {
         let printed = succeed(&mut folder.proftune("record --out recording", &command("failures")));
         assert_eq!(printed, folder.run(&command("failures")), "{}", library.name);
         assert_eq!(self_checks(&folder.json("replay recording", &[])), ["exact"], "{}", library.name);
+
+        // The codec is then seen in the library's calls of zlib. The 16 columns each cross four chunks of 1 MiB.
+        let calls = compile("tests/programs/calls.c", &flags);
+        let written = folder.json("explain", &["env", &search, &calls, "make", "grid.h5"]);
+        let read = folder.json("explain", &["env", &search, &calls, "bands", "grid.h5"]);
+        assert_eq!([&written, &read].map(|explained| &explained["datasets"][0]["bytes_moved"]), [4 << 20, 64 << 20]);
     }
 }
 

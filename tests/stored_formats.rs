@@ -59,6 +59,19 @@ fn version_2_keeps_the_sieve_size_and_the_ways_of_storing() {
     assert_has(&advice, &["a page buffer", "the core driver", "HDF5 1.10.4, which cannot be traced"]);
 }
 
+/// Each read one column at each of 16 opens, across four chunks of 1 MiB. One is as the recorder leaves it.
+#[test]
+fn call_logs_keep_their_counts_and_lines() {
+    for name in ["calls-1", "calls-1-unfinished"] {
+        let explained = Folder::new().json(&format!("explain {}", stored(name)), &[]);
+        let grid = ["name", "opens", "reads", "bytes_wanted", "bytes_moved", "chunk"]
+            .map(|key| &explained["datasets"][0][key]);
+        assert_eq!(json!(grid), json!(["/grid", 16, 16, 16 * 2048 * 4, 64 << 20, [512, 512]]), "{name}");
+        assert_has(&explained["advice"].to_string(), &["file_reopened", "selects 2048x1 at a time"]);
+        assert_eq!(explained["sites"][0]["location"], if name == "calls-1" { "calls.c:57" } else { "calls.py:13" });
+    }
+}
+
 #[test]
 fn configurations_keep_every_key() {
     let show = |name: &str| Folder::new().json(&format!("config show {}", stored(name)), &[]);
@@ -137,6 +150,11 @@ fn the_next_version_of_each_is_refused_as_such() {
         folder.write("next", bytes);
         assert_has(&folder.refusal(&format!("{command} next"), &[]), &["next", words]);
     }
+    let mut log =
+        fs::read(fs::read_dir(stored("calls-1-unfinished")).unwrap().next().unwrap().unwrap().path()).unwrap();
+    log[23] += 1;
+    folder.write("next.calls", log);
+    assert_has(&folder.refusal("explain next.calls", &[]), &["next.calls", "format 2, which only a newer proftune"]);
     // A later format may give a key another type.
     folder.run(&["cp", "-r", &stored("recording-1"), "recording"]);
     folder.write("recording/run.json", r#"{"format": 2, "reads": [1, 2]}"#);

@@ -6,7 +6,7 @@ use crate::suite::Job;
 use crate::workspace::Workspace;
 
 const EXPLAIN: &[&str] = &[PROFTUNE, "explain", "--"];
-const PAIRS: usize = 21;
+const PAIRS: usize = 11;
 const CALLS: u64 = 1_000_000;
 
 pub fn by_job(jobs: &[Job], verdict: &mut Verdict) {

@@ -52,8 +52,8 @@ unsafe fn explain_with(
 
 /// Runs a program once, and says where its time goes and why. `argv` ends with NULL, as for `execvp`.
 ///
-/// A program that fails or is killed is explained up to its end, and the result has its exit status. One that opens no
-/// HDF5 file is `PROFTUNE_ERROR_PROGRAM`.
+/// A program that fails or is killed is explained up to its end, and the result has its exit status. If it opens no
+/// HDF5 file, the result has only that status and a warning.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_explain(
     argv: *const *const c_char,

@@ -123,6 +123,8 @@ library! {
         H5Pget_nlinks(Id, &mut usize) -> Status,
         H5Pget_sieve_buf_size(Id, &mut usize) -> Status,
         H5Pget_size(Id, Text, &mut usize) -> Status,
+        H5Pget_virtual_count(Id, &mut usize) -> Status,
+        H5Pget_virtual_vspace(Id, usize) -> Id,
         H5Pset(Id, Text, Buffer) -> Status,
         H5Pset_cache(Id, c_int, u64, u64, f64) -> Status,
         H5Pset_elink_acc_flags(Id, c_uint) -> Status,

@@ -138,24 +138,25 @@ hooks! {
             H5Scombine_select, H5Scopy, H5Screate, H5Screate_simple, H5Tarray_create2, H5Tcopy, H5Tcreate,
             H5Tenum_create, H5Tget_member_type, H5Tget_native_type, H5Tget_super, H5Topen1, H5Topen2 | H5Topen_async,
             H5Tvlen_create;
-        [Plain] H5Adelete, H5Adelete_by_idx, H5Adelete_by_name, H5Aexists | H5Aexists_async,
+        [Plain] H5Dfill, H5Dget_num_chunks, H5Dvlen_get_buf_size, H5Dvlen_reclaim, H5Fdelete, H5Fget_file_image,
+            H5Fmount, H5Funmount, H5Gunlink, H5Ldelete | H5Ldelete_async, H5Ldelete_by_idx | H5Ldelete_by_idx_async,
+            H5Literate_async, H5Ocopy | H5Ocopy_async, H5Rget_name, H5Rget_obj_name, H5Tconvert, H5Treclaim;
+        [Query] H5Adelete, H5Adelete_by_idx, H5Adelete_by_name, H5Aexists | H5Aexists_async,
             H5Aexists_by_name | H5Aexists_by_name_async, H5Aget_info, H5Aget_info_by_idx, H5Aget_info_by_name,
             H5Aget_name_by_idx, H5Aget_num_attrs, H5Arename | H5Arename_async,
-            H5Arename_by_name | H5Arename_by_name_async, H5Dfill, H5Dget_chunk_info, H5Dget_chunk_info_by_coord,
-            H5Dget_chunk_storage_size, H5Dget_num_chunks, H5Dget_space_status, H5Dget_storage_size,
-            H5Dvlen_get_buf_size, H5Dvlen_reclaim, H5Fdelete, H5Fget_file_image, H5Fget_filesize, H5Fget_freespace,
-            H5Fget_info1, H5Fget_info2, H5Fget_obj_count, H5Fget_obj_ids, H5Fis_accessible, H5Fis_hdf5, H5Fmount,
-            H5Funmount, H5Gget_info | H5Gget_info_async, H5Gget_info_by_idx | H5Gget_info_by_idx_async,
+            H5Arename_by_name | H5Arename_by_name_async, H5Dget_chunk_info, H5Dget_chunk_info_by_coord,
+            H5Dget_chunk_storage_size, H5Dget_space_status, H5Dget_storage_size, H5Fget_filesize, H5Fget_freespace,
+            H5Fget_info1, H5Fget_info2, H5Fget_obj_count, H5Fget_obj_ids, H5Fis_accessible, H5Fis_hdf5,
+            H5Gget_info | H5Gget_info_async, H5Gget_info_by_idx | H5Gget_info_by_idx_async,
             H5Gget_info_by_name | H5Gget_info_by_name_async, H5Gget_num_objs, H5Gget_objinfo, H5Gget_objname_by_idx,
-            H5Gget_objtype_by_idx, H5Glink, H5Glink2, H5Gmove, H5Gmove2, H5Grefresh, H5Gunlink, H5Iget_name, H5Lcopy,
+            H5Gget_objtype_by_idx, H5Glink, H5Glink2, H5Gmove, H5Gmove2, H5Grefresh, H5Iget_name, H5Lcopy,
             H5Lcreate_external, H5Lcreate_hard | H5Lcreate_hard_async, H5Lcreate_soft | H5Lcreate_soft_async,
-            H5Ldelete | H5Ldelete_async, H5Ldelete_by_idx | H5Ldelete_by_idx_async, H5Lexists | H5Lexists_async,
-            H5Lget_info, H5Lget_info1, H5Lget_info2, H5Lget_info_by_idx, H5Lget_info_by_idx1, H5Lget_info_by_idx2,
-            H5Lget_name_by_idx, H5Lget_val, H5Lget_val_by_idx, H5Literate_async, H5Lmove, H5Ocopy | H5Ocopy_async,
+            H5Lexists | H5Lexists_async, H5Lget_info, H5Lget_info1, H5Lget_info2, H5Lget_info_by_idx,
+            H5Lget_info_by_idx1, H5Lget_info_by_idx2, H5Lget_name_by_idx, H5Lget_val, H5Lget_val_by_idx, H5Lmove,
             H5Oexists_by_name, H5Oget_comment, H5Oget_info, H5Oget_info1, H5Oget_info2, H5Oget_info3,
             H5Oget_info_by_idx, H5Oget_info_by_idx1, H5Oget_info_by_idx2, H5Oget_info_by_idx3, H5Oget_info_by_name,
             H5Oget_info_by_name1, H5Oget_info_by_name2, H5Oget_info_by_name3 | H5Oget_info_by_name_async,
-            H5Oget_native_info, H5Oget_native_info_by_name, H5Rcreate, H5Rcreate_object, H5Rget_name, H5Rget_obj_name,
-            H5Rget_obj_type2, H5Tcommit2 | H5Tcommit_async, H5Tconvert, H5Treclaim;
+            H5Oget_native_info, H5Oget_native_info_by_name, H5Rcreate, H5Rcreate_object, H5Rget_obj_type2,
+            H5Tcommit2 | H5Tcommit_async;
     }
 }

@@ -24,7 +24,7 @@ use MetricRole::*;
 pub const TIME_SUFFIX: &str = " (time)";
 
 impl MetricRole {
-    /// The first of the sorted `metrics` that plays this role.
+    /// The first of the sorted `metrics` that plays this role. Plain `TIME` comes before other times.
     pub(super) fn find(self, metrics: &[String]) -> Option<&str> {
         // A miss at one level is an access to the next.
         let marks: &[&str] = match self {
@@ -38,7 +38,8 @@ impl MetricRole {
             Cycles => &[],
             TlbMiss => &["PAPI_TLB_CM", "PAPI_TLB_DM"],
         };
-        let found = metrics.iter().filter(|name| is_marked(name, marks)).min_by_key(|name| name.ends_with(TIME_SUFFIX));
+        let marked = metrics.iter().filter(|name| is_marked(name, marks));
+        let found = marked.min_by_key(|name| (name.ends_with(TIME_SUFFIX), !name.eq_ignore_ascii_case("TIME")));
         found
             .or_else(|| metrics.iter().find(|name| matches!(self, Time | Cycles) && is_cycles(name)))
             .map(String::as_str)

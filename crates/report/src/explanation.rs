@@ -7,7 +7,7 @@ use super::table::WIDTH;
 use super::{Form, Render, records};
 use proftune_base::memory;
 use proftune_base::units::{count, counted, seconds, size};
-use proftune_hdf5::{DatasetCost, Explanation, MemoryUse, ProcessCost, TimeSplit};
+use proftune_hdf5::{DatasetCost, Explanation, MemoryUse, ProcessCost, SiteCost, TimeSplit};
 use serde_json::{Value, json};
 
 const MOST_ROWS: usize = 5;
@@ -92,16 +92,21 @@ fn table<T>(headings: &[Heading], items: &[T], width: usize, row: impl Fn(&T) ->
 
 fn text(explanation: &Explanation, width: usize) -> String {
     use Heading::*;
-    let warnings: String =
-        explanation.warnings.iter().map(|warning| note(&format!("Note: {warning}."), width.min(WIDTH))).collect();
+    let warnings: String = explanation
+        .warnings
+        .iter()
+        .map(|warning| note(&format!("Note: {}.", warning.trim_end_matches('.')), width.min(WIDTH)))
+        .collect();
     let advice = match (&explanation.advice[..], explanation.time) {
         ([], Some(_)) => "\nNo rule found a cause worth curing.\n".into(),
         (advice, _) => advice_text(advice, width),
     };
-    let sites =
-        table(&[Text("site"), Text("mostly"), Figure("calls"), Figure("time")], &explanation.sites, width, |site| {
-            vec![site.location.clone(), site.function.clone(), count(site.calls), seconds(site.seconds)]
-        });
+    let in_hdf5: f64 = explanation.sites.iter().map(|site| site.seconds).sum();
+    let is_notable = |site: &&SiteCost| site.location.contains(':') || site.seconds >= 0.02 * in_hdf5;
+    let sites = Vec::from_iter(explanation.sites.iter().filter(is_notable));
+    let sites = table(&[Text("site"), Text("mostly"), Figure("calls"), Figure("time")], &sites, width, |site| {
+        vec![site.location.clone(), site.function.clone(), count(site.calls), seconds(site.seconds)]
+    });
     let headings = [
         Text("dataset"),
         Text("file"),

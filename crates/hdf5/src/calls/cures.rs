@@ -92,6 +92,9 @@ impl Binding {
                 "group.copy(...) for a whole dataset, or out.id.write_direct_chunk(to, source.id.read_direct_chunk(at)[1])"
             }
             Tool => "h5copy, or h5repack with no -f and no -l",
+            Nccopy | Nco | Cdo => {
+                "this tool has no flag for it; in h5py: out.id.write_direct_chunk(to, source.id.read_direct_chunk(at)[1])"
+            }
             _ => "with h5py: out.id.write_direct_chunk(to, source.id.read_direct_chunk(at)[1])",
         }
     }
@@ -111,12 +114,14 @@ impl Binding {
         }
     }
 
-    pub fn open_dataset_once(self) -> &'static str {
+    /// The others open and close their datasets by themselves.
+    pub fn open_dataset_once(self) -> Option<&'static str> {
         match self {
-            Fortran => "h5dopen_f once, before the loop, and h5dclose_f after it",
-            H5py => "dataset = file[name] once, then dataset[i], in place of file[name][i]",
-            PyTables | Pandas => "node = file.get_node(name) once, before the loop",
-            _ => "H5Dopen2 once, before the loop, and H5Dclose after it",
+            C | Java => Some("H5Dopen2 once, before the loop, and H5Dclose after it"),
+            Fortran => Some("h5dopen_f once, before the loop, and h5dclose_f after it"),
+            H5py => Some("dataset = file[name] once, then dataset[i], in place of file[name][i]"),
+            PyTables | Pandas => Some("node = file.get_node(name) once, before the loop"),
+            _ => None,
         }
     }
 
@@ -151,7 +156,9 @@ impl Binding {
 
     pub fn select_in_memory(self) -> &'static str {
         match self {
-            H5py | PyTables | NetCdf4 => "dataset[first:last][indexes - first], in place of dataset[indexes] or a step",
+            H5py | PyTables | NetCdf4 => {
+                "dataset[first:last][indexes - first], in place of dataset[indexes], a mask or a step"
+            }
             Pandas => "store.select(key) once, then filter the frame",
             Xarray | XarrayH5netcdf => "array.isel(x=slice(first, last)).load(), then select from that",
             Fortran => "one h5sselect_hyperslab_f with H5S_SELECT_SET_F, and no stride",

@@ -13,6 +13,8 @@ use proftune_rules::Fact;
 use proftune_wire::calls::{Costs, Counters, Datatype, Description, Preparation};
 
 const MOST_GROUPS: usize = 8;
+/// A chunk cache to try where the chunks are not known.
+const LARGE_CACHE: u64 = 64 << 20;
 /// Deflate's own time is much the same at the lowest levels, and this one compresses best among them.
 const FAST_LEVEL: u64 = 4;
 /// What zlib takes at that level, for each byte that goes in and each that comes out.
@@ -116,6 +118,9 @@ impl DatasetSum {
     /// The share of its codec's time that neither a cache nor other chunks would save.
     fn needed_share(&self) -> f64 {
         let costs = &self.counters.costs;
+        if self.prospects.chunks_visited == 0.0 && self.bytes_wanted() > 0.0 {
+            return (self.bytes_wanted() / costs.bytes_moved() as f64).min(1.0);
+        }
         let is_wasteful = costs.bytes_moved() as f64 >= 3.0 * self.bytes_wanted();
         let avoidable = self.prospects.caches[Lifetime::Process as usize].seconds.max(if is_wasteful {
             self.prospects.rechunking
@@ -182,6 +187,7 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
             rechunk_command(&account.files[*file].given, name, &prospects.better_chunk, binding.is_netcdf())
         });
     let has_plugin = description.filters.iter().any(|filter| filter.number >= 256);
+    let keeping = sum.saved_by_keeping(Lifetime::File) + 0.8 * reopened_share * sum.preparation_seconds();
     let one_chunk_each = seconds(counters.transfer_nanos) - 2.0 * sum.bytes_wanted() * BULK_SECONDS_PER_BYTE;
     about("io_dataset", &place.to_string(), group, account)
         .with("opened_at", sum.open_site.in_words())
@@ -217,11 +223,9 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
         .with("growth", sum.growth)
         .with("cache_gain", totals.gain(prospects.caches[Lifetime::Dataset as usize].seconds))
         .with_known("cache_cure", sum.cache_cure(Lifetime::Dataset))
-        .with(
-            "keeping_gain",
-            totals.gain(sum.saved_by_keeping(Lifetime::File) + 0.8 * reopened_share * sum.preparation_seconds()),
-        )
-        .with("keeping_cure", binding.open_dataset_once())
+        .with("large_cache_cure", binding.chunk_cache(LARGE_CACHE, slots_for(LARGE_CACHE >> 16)))
+        .with("keeping_gain", totals.gain(binding.open_dataset_once().map_or(0.0, |_| keeping)))
+        .with_known("keeping_cure", binding.open_dataset_once())
         .with_known(
             "keeping_cache_cure",
             sum.cache_cure(Lifetime::File).filter(|_| sum.saved_by_keeping(Lifetime::File) > 0.0),
@@ -265,6 +269,10 @@ fn codec(is_encoding: bool, recompressed: f64, groups: &[Group], account: &Accou
                     .max(0.0);
         }
     }
+    let other_way = groups.iter().map(|group| {
+        let costs = &group.sum.counters.costs;
+        (seconds(costs.codec_nanos()) - figures(costs).0) * group.sum.needed_share()
+    });
     let lowers_level = above_fast_level >= 0.5 * time;
     let members =
         each().map(|(group, _)| group).filter(|&group| !std::ptr::eq(group, first)).flat_map(|group| &group.members);
@@ -274,6 +282,7 @@ fn codec(is_encoding: bool, recompressed: f64, groups: &[Group], account: &Accou
         .with("filters", Vec::from_iter(filters.map(filter_name)).join(" and "))
         .with("seconds", time)
         .with("needed_seconds", needed * (1.0 - recompressed))
+        .with("other_way_seconds", other_way.sum::<f64>() * (1.0 - recompressed))
         .with("bytes", bytes)
         .with("packed_bytes", packed)
         .with_known("lower_level", lowers_level.then_some(FAST_LEVEL))

@@ -45,13 +45,16 @@ pub fn explain(program: &Program, on_progress: OnProgress) -> Result<Explanation
     let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
     let launch = Launch { scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
     let finished = record_into(&folder, launch, |_| {}, reporter)?;
-    let recording = Recording::open(&folder).map_err(|error| {
-        match finished.unreached.clone().or(finished.warnings.last().cloned()) {
-            Some(reason) => Error::Program(reason),
-            None => error.into(),
-        }
-    })?;
-    let mut explanation = recording.explain_with(reporter)?;
+    let mut explanation =
+        match (Recording::open(&folder), finished.unreached.clone().or(finished.warnings.last().cloned())) {
+            (Ok(recording), _) => recording.explain_with(reporter)?,
+            // Whoever leaves this on in production still needs the program's own status.
+            (Err(_), Some(reason)) => {
+                let (warnings, exit_status) = (vec![reason], Some(finished.shell_status()));
+                return Ok(Explanation { warnings, exit_status, ..Explanation::default() });
+            }
+            (Err(error), None) => return Err(error.into()),
+        };
     explanation.exit_status = Some(finished.shell_status());
     explanation.warnings.extend(finished.unreached);
     Ok(explanation)

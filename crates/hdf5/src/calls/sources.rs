@@ -36,7 +36,9 @@ pub fn file_name(path: &[u8]) -> &[u8] {
 }
 
 fn is_users(object: &Object) -> bool {
-    let is_installed = memchr::memmem::find(&object.path, b"-packages/").is_some();
+    let is_installed = [b"site-packages/", b"dist-packages/"]
+        .iter()
+        .any(|folder| memchr::memmem::find(&object.path, *folder).is_some());
     !is_installed && !LIBRARIES.iter().any(|library| file_name(&object.path).starts_with(library.as_bytes()))
 }
 

@@ -74,6 +74,25 @@ impl Log {
         Some(())
     }
 
+    /// As the library shuts down it writes what all datasets still hold, and each file is charged by its share of that.
+    #[cold]
+    fn share_shutdown(&mut self, function: &Function, charge: Charge) {
+        let Objects { files, datasets, .. } = &self.objects;
+        let is_encoding = charge.costs.is_some_and(|costs| costs.encodes > 0);
+        let held_by = |&place: &u32| datasets.get(place as usize).map_or(0, |one| one.unwritten_if(is_encoding));
+        let held = Vec::from_iter(files.iter().map(|file| file.written.iter().map(held_by).sum::<u64>()));
+        let all = held.iter().sum();
+        for (file, bytes) in (0..).zip(held).filter(|&(_, bytes)| bytes > 0) {
+            let (nanos, costs) =
+                (share(charge.nanos, bytes, all), charge.costs.map(|all_costs| share_of(all_costs, bytes, all)));
+            self.charge_place(
+                Place { file, dataset: None },
+                function,
+                Charge { nanos, costs: costs.as_ref(), ..charge },
+            );
+        }
+    }
+
     /// Closing or flushing a file writes what its datasets still hold, and each is charged by its share of that.
     #[cold]
     fn share_flush(&mut self, file: u32, costs: &Costs) -> Option<()> {
@@ -85,9 +104,7 @@ impl Log {
                 usage.is_listed_as_written
             })
         });
-        let weight = |dataset: &Dataset| {
-            if dataset.usage.is_filtered == (costs.encodes > 0) { dataset.usage.unwritten } else { 0 }
-        };
+        let weight = |dataset: &Dataset| dataset.unwritten_if(costs.encodes > 0);
         let all = written.iter().filter_map(|&place| datasets.get(place as usize)).map(weight).sum();
         for &place in written.iter() {
             let dataset = datasets.get_mut(place as usize)?;
@@ -102,6 +119,10 @@ impl Log {
 }
 
 impl Dataset {
+    fn unwritten_if(&self, is_filtered: bool) -> u64 {
+        if self.usage.is_filtered == is_filtered { self.usage.unwritten } else { 0 }
+    }
+
     #[inline]
     fn charge(&mut self, charge: Charge, is_transfer: bool) {
         self.counters.nanos += charge.nanos;
@@ -163,7 +184,9 @@ impl Log {
 pub fn part(log: &mut Locked, call: Call, span: &Span) -> Option<()> {
     let nanos = log.take_span(span);
     let charge = charge_site(log, call, nanos, span.costs.as_ref(), 0)?;
-    if let Some(place) = log.objects.place_of(call) {
+    if call.function.role == Role::CloseAll {
+        log.share_shutdown(call.function, charge);
+    } else if let Some(place) = log.objects.place_of(call) {
         log.charge_place(place, call.function, charge);
         if call.function.role.is_transfer() {
             transfers::note_part(log, place, charge);
@@ -190,6 +213,10 @@ pub unsafe fn call(log: &mut Locked, call: Call, span: &mut Span, arguments: &[W
     let subject = log.objects.place_of(call);
     let opened = if has_failed { None } else { unsafe { follow(log, call, arguments, result, charge) }? };
     opened.or(subject).and_then(|place| log.charge_place(place, call.function, charge));
+    if role == Role::CloseAll {
+        log.share_shutdown(function, charge);
+        log.objects.all_closed(call.library);
+    }
     upkeep::is_due(span.end).then(|| log.do_upkeep(span.end))
 }
 
@@ -226,8 +253,7 @@ unsafe fn follow(
             Role::Flush => _ = log.objects.flushed(call, charge.site),
             Role::Release if result as i32 > 0 => {}
             Role::Close | Role::Release => _ = log.objects.closed(call.library, call.subject),
-            Role::CloseAll => log.objects.all_closed(call.library),
-            Role::Plain | Role::Make | Role::Select | Role::Iterate { .. } => {}
+            Role::Plain | Role::Query | Role::Make | Role::Select | Role::Iterate { .. } | Role::CloseAll => {}
             Role::Transfer { .. } | Role::TransferMany { .. } | Role::TransferChunk { .. } => {}
         }
     }

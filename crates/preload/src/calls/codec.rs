@@ -12,12 +12,19 @@ use crate::objects::exclusively;
 use proftune_wire::calls::Costs;
 use std::ffi::{CStr, c_int, c_uint};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The words of a chunk that its fingerprint is made of.
 const SAMPLED_WORDS: usize = 256;
+/// A fingerprint misses small edits, so these first bytes, and one chunk in this many after them, are hashed whole.
+const FIRST_HASHED_BYTES: u64 = 32 << 20;
+const HASHED_ONE_IN: u64 = 16;
 
-/// For the chunks that were read last: the top half of the fingerprint, and the compressed size.
-static DECODED: [AtomicU64; 1 << 13] = [const { AtomicU64::new(0) }; 1 << 13];
+/// For the chunks that were read last: the top half of the fingerprint with the compressed size, and the hash or 0.
+static DECODED: [[AtomicU64; 2]; 1 << 13] = [const { [const { AtomicU64::new(0) }; 2] }; 1 << 13];
+static HASHED_BYTES: AtomicU64 = AtomicU64::new(0);
+/// The chunks whose fingerprint matched and that had a hash: those that were edited, and those that were not.
+static VERDICTS: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
 
 unsafe fn fingerprint(data: Word, length: usize) -> u64 {
     let words = length / 8;
@@ -27,27 +34,50 @@ unsafe fn fingerprint(data: Word, length: usize) -> u64 {
     sampled.fold(length as u64, |hash, word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
 }
 
-fn slot_of(fingerprint: u64) -> Option<&'static AtomicU64> {
+unsafe fn whole_hash(data: Word, length: usize) -> u64 {
+    meter::as_overhead(|| xxh3_64(unsafe { std::slice::from_raw_parts(data as *const u8, length) }))
+}
+
+fn slot_of(fingerprint: u64) -> Option<&'static [AtomicU64; 2]> {
     DECODED.get(fingerprint as usize % DECODED.len())
 }
 
-unsafe fn count_decoded(costs: &mut Costs, data: Word, length: usize, packed: usize) {
+unsafe fn count_decoded(costs: &mut Costs, data: Word, length: usize, packed: usize) -> Option<()> {
     costs.decodes += 1;
     costs.decoded_bytes += length as u64;
     costs.packed_bytes += packed as u64;
     // A write decodes a chunk in order to change it.
-    if meter::current().is_some_and(|call| call.function.role == Role::READ) {
-        let fingerprint = unsafe { fingerprint(data, length) };
-        slot_of(fingerprint).inspect(|slot| slot.store(fingerprint >> 32 << 32 | u64::from(packed as u32), Relaxed));
-    }
+    meter::current().filter(|call| call.function.role == Role::READ && length > 0)?;
+    let fingerprint = unsafe { fingerprint(data, length) };
+    let is_hashed = HASHED_BYTES.fetch_add(length as u64, Relaxed) < FIRST_HASHED_BYTES
+        || (fingerprint >> 32).is_multiple_of(HASHED_ONE_IN);
+    let [mark, hash] = slot_of(fingerprint)?;
+    mark.store(fingerprint >> 32 << 32 | u64::from(packed as u32), Relaxed);
+    hash.store(if is_hashed { unsafe { whole_hash(data, length) } } else { 0 }, Relaxed);
+    Some(())
 }
 
-fn count_encoded(costs: &mut Costs, fingerprint: u64, length: usize, packed: usize) {
+/// The compressed size that a chunk had when it was read, if it is unchanged. One with no hash goes by the others.
+unsafe fn size_if_unchanged(data: Word, length: usize) -> Option<usize> {
+    let fingerprint = unsafe { fingerprint(data, length) };
+    let [mark, hash] = slot_of(fingerprint)?.each_ref().map(|word| word.load(Relaxed));
+    (mark >> 32 == fingerprint >> 32 && length > 0).then_some(())?;
+    let is_unchanged = if hash == 0 {
+        let [edited, unchanged] = VERDICTS.each_ref().map(|count| count.load(Relaxed));
+        unchanged > 9 * edited
+    } else {
+        let is_unchanged = hash == unsafe { whole_hash(data, length) };
+        VERDICTS.get(usize::from(is_unchanged))?.fetch_add(1, Relaxed);
+        is_unchanged
+    };
+    is_unchanged.then_some(mark as u32 as usize)
+}
+
+fn count_encoded(costs: &mut Costs, earlier_size: Option<usize>, length: usize, packed: usize) {
     costs.encodes += 1;
     costs.encoded_bytes += length as u64;
     costs.packed_bytes += packed as u64;
-    let decoded = slot_of(fingerprint).map_or(0, |slot| slot.load(Relaxed));
-    if decoded >> 32 == fingerprint >> 32 && (decoded as u32 as usize).abs_diff(packed) <= packed / 10 {
+    if earlier_size.is_some_and(|earlier| earlier.abs_diff(packed) <= packed / 10) {
         costs.recompressed_bytes += length as u64;
     }
 }
@@ -64,12 +94,12 @@ pub unsafe fn pipeline(
         return real();
     }
     let (before, is_decoding) = (unsafe { *length }, flags & REVERSE != 0);
-    let original = if is_decoding { 0 } else { unsafe { fingerprint(*data, before) } };
+    let earlier_size = if is_decoding { None } else { unsafe { size_if_unchanged(*data, before) } };
     meter::filter(real, |costs, nanos, status| {
         *(if is_decoding { &mut costs.decode_nanos } else { &mut costs.encode_nanos }) += nanos;
         match (status >= 0, is_decoding) {
-            (true, true) => unsafe { count_decoded(costs, *data, *length, before) },
-            (true, false) => count_encoded(costs, original, before, unsafe { *length }),
+            (true, true) => _ = unsafe { count_decoded(costs, *data, *length, before) },
+            (true, false) => count_encoded(costs, earlier_size, before, unsafe { *length }),
             (false, _) => {}
         }
     })
@@ -101,7 +131,7 @@ unsafe extern "C" fn compress2(out: Word, packed: *const usize, data: Word, leng
         || real.map_or(-1, |real| unsafe { real(out, packed, data, length, level) }),
         |costs, nanos, _| {
             costs.encode_nanos += nanos;
-            unsafe { count_encoded(costs, fingerprint(data, length), length, *packed) };
+            unsafe { count_encoded(costs, size_if_unchanged(data, length), length, *packed) };
         },
     )
 }

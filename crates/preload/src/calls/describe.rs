@@ -60,11 +60,31 @@ impl Library {
         lengths.get(..rank.max(0) as usize).unwrap_or_default().into()
     }
 
-    pub unsafe fn shape_of(&self, dataset: Id) -> Vec<u64> {
-        let space @ 1.. = (unsafe { (self.H5Dget_space)(dataset) }) else { return Vec::new() };
+    /// Whether it is virtual and follows its sources' extents. Asking for its space would then change its own.
+    unsafe fn follows_sources(&self, dataset: Id) -> bool {
+        let is_unlimited = |list, place| unsafe {
+            let space = (self.H5Pget_virtual_vspace)(list, place);
+            let is_unlimited = (self.H5Sget_select_npoints)(space) < 0;
+            (self.H5Sclose)(space);
+            is_unlimited
+        };
+        let ask = |list| unsafe {
+            let mut count = 0;
+            Layout::of((self.H5Pget_layout)(list) as u64) == Layout::Virtual
+                && ((self.H5Pget_virtual_count)(list, &mut count) < 0 || (0..count).any(|at| is_unlimited(list, at)))
+        };
+        unsafe { self.quietly(|| layout::with_creation_list(self, dataset, ask)) }.unwrap_or(true)
+    }
+
+    /// It is empty for a scalar, and `None` if it cannot be asked. A file under MPI cannot transfer virtual datasets.
+    pub unsafe fn shape_of(&self, dataset: Id, may_be_virtual: bool) -> Option<Vec<u64>> {
+        if may_be_virtual && unsafe { self.follows_sources(dataset) } {
+            return None;
+        }
+        let space @ 1.. = (unsafe { (self.H5Dget_space)(dataset) }) else { return None };
         let lengths = unsafe { self.lengths_of(space) };
         unsafe { (self.H5Sclose)(space) };
-        lengths
+        Some(lengths)
     }
 
     /// The start, stride, count and block of each dimension.
@@ -173,7 +193,7 @@ impl Library {
                 (self.H5Pget_chunk_cache)(access, &mut found.cache_slots, &mut found.cache_bytes, &mut 0.0);
                 (self.H5Pclose)(access);
             }
-            (self.shape_of(dataset), found)
+            (self.shape_of(dataset, found.layout == Layout::Virtual).unwrap_or_default(), found)
         };
         unsafe { self.quietly(questions) }
     }

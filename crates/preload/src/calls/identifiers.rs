@@ -32,7 +32,7 @@ impl Locked {
     pub fn note_identifier(&mut self, library: &'static Library, id: Id, site: u32, weight: u64) -> Option<()> {
         self.identifiers.unsampled += weight;
         let weight = self.identifiers.unsampled;
-        if weight < LEAST_WEIGHT << self.identifiers.thinnings || self.random() % 4 != 0 {
+        if weight < LEAST_WEIGHT << self.identifiers.thinnings || !self.random().is_multiple_of(4) {
             return Some(());
         }
         self.identifiers.unsampled = 0;
@@ -51,9 +51,10 @@ impl Locked {
             self.unlocked(|| super::meter::as_overhead(|| Vec::from_iter(samples.iter().copied().filter(is_open))))?;
         if open.len() > KEPT {
             let (pairs, rest) = open.as_chunks();
-            let merged = pairs
-                .iter()
-                .map(|[a, b]| Sample { weight: a.weight + b.weight, ..*if self.random() % 2 == 0 { a } else { b } });
+            let merged = pairs.iter().map(|[a, b]| Sample {
+                weight: a.weight + b.weight,
+                ..*if self.random().is_multiple_of(2) { a } else { b }
+            });
             open = merged.chain(rest.iter().copied()).collect();
             self.identifiers.thinnings = (self.identifiers.thinnings + 1).min(40);
         }

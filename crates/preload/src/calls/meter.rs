@@ -3,7 +3,9 @@
 use super::clock;
 use super::role::{Function, Role};
 use crate::hdf5::{Id, Library};
+use crate::locate::is_in_library;
 use crate::nesting;
+use crate::objects::return_addresses;
 use proftune_wire::calls::Costs;
 use std::cell::{Cell, RefCell, RefMut};
 
@@ -43,6 +45,8 @@ struct Meter {
     is_in_filter: Cell<bool>,
     next_caller: Cell<usize>,
     is_in_metadata: Cell<bool>,
+    /// Some return addresses that have been found to call from inside HDF5, as a filter or a driver does.
+    inner_callers: [Cell<usize>; 61],
 }
 
 thread_local! {
@@ -57,6 +61,7 @@ thread_local! {
             is_in_filter: Cell::new(false),
             next_caller: Cell::new(0),
             is_in_metadata: Cell::new(false),
+            inner_callers: [const { Cell::new(0) }; 61],
         }
     };
 }
@@ -73,6 +78,21 @@ impl Meter {
     fn current(&self) -> Option<Call> {
         self.call.get().filter(|_| stack_address() < self.frame.get())
     }
+
+    /// Says whether the call was left in that way. The program may have gone deeper since, so only its frames can tell.
+    #[cold]
+    fn drop_abandoned_call(&self, caller: usize) -> bool {
+        let Some(known) = self.inner_callers.get(caller % self.inner_callers.len()) else { return false };
+        let has_library_above = || nesting::own_code(|| return_addresses::<128>().any(is_in_library));
+        if self.current().is_some() && (is_in_library(caller) || known.get() == caller || has_library_above()) {
+            known.set(caller);
+            return false;
+        }
+        self.call.set(None);
+        self.is_in_metadata.set(false);
+        _ = self.costs.try_borrow_mut().map(|mut costs| costs.take());
+        true
+    }
 }
 
 /// Says whether a call from `caller` is one of its own, and not made by a filter or a driver inside another.
@@ -80,7 +100,7 @@ impl Meter {
 pub fn announce(caller: usize) -> bool {
     METER.with(|meter| {
         meter.next_caller.set(caller);
-        meter.current().is_none()
+        meter.call.get().is_none() || meter.drop_abandoned_call(caller)
     })
 }
 

@@ -41,6 +41,8 @@ pub struct File {
     pub written: Vec<u32>,
     /// It has answered a question that only HDF5's own connector is sure to.
     pub is_native: bool,
+    /// It has been open for writing, so a name may come to stand for another dataset.
+    pub has_changed: bool,
 }
 
 pub struct Dataset {
@@ -107,7 +109,7 @@ impl Objects {
     /// What a call is about, as far as that is known without asking.
     #[inline]
     pub fn place_of(&mut self, call: Call) -> Option<Place> {
-        if Library::could_be_in_file(call.subject) {
+        if Library::could_be_in_file(call.subject) && call.function.role != Role::CloseAll {
             let place = self.handle(call.library, call.subject)?.place;
             self.last_file = Some(place.file);
             return Some(place);
@@ -158,7 +160,13 @@ impl Log {
             put_name(out, whole);
         })?;
         counters.is_series = is_series.into();
-        self.objects.files.push(File { counters, spelling: given.into(), written: Vec::new(), is_native: false });
+        self.objects.files.push(File {
+            counters,
+            spelling: given.into(),
+            written: Vec::new(),
+            is_native: false,
+            has_changed: false,
+        });
         let place = self.objects.files.len() as u32 - 1;
         self.objects.file_places.insert(hash(whole), place);
         Some(place)
@@ -267,7 +275,9 @@ pub unsafe fn file_opened(
     let opens = log.objects.files.get(file as usize)?.counters.opens + 1;
     // The line that opens a file over and over is the one to name, and it may not be the first.
     let site = if opens.is_power_of_two() { Some(log.exact_site(call, charge.site)?) } else { None };
-    let counters = &mut log.objects.files.get_mut(file as usize)?.counters;
+    const WRITING_FLAGS: Word = 0b111;
+    let File { counters, has_changed, .. } = log.objects.files.get_mut(file as usize)?;
+    *has_changed |= call.function.name.starts_with("H5Fcreate") || arguments.get(1)? & WRITING_FLAGS != 0;
     (counters.opens, counters.is_parallel) = (counters.opens + 1, counters.is_parallel | u64::from(is_parallel));
     site.inspect(|&site| counters.open_site = site.into());
     let is_reopened = counters.opens > 1 && counters.is_series == 0;
@@ -365,7 +375,9 @@ pub unsafe fn resized(log: &mut Locked, call: Call, lengths: *const u64) -> Opti
     selections::note_change();
     let Some(&mut Handle { place, rank, .. }) = log.objects.handle(call.library, call.subject) else { return Some(()) };
     // The description may be of an earlier dataset with the same name.
-    let rank = rank.or_else(|| log.unlocked(|| unsafe { call.library.shape_of(call.subject) }.len()))?;
+    let may_be_virtual = log.objects.files.get(place.file as usize)?.counters.is_parallel == 0;
+    let ask = || unsafe { call.library.shape_of(call.subject, may_be_virtual) }.map_or(0, |shape| shape.len());
+    let rank = rank.or_else(|| log.unlocked(ask))?;
     log.objects.handle(call.library, call.subject)?.rank = Some(rank);
     let Dataset { counters, usage, .. } = log.objects.datasets.get_mut(place.dataset? as usize)?;
     if let Some(shape) = usage.shape.as_mut().filter(|shape| shape.len() == rank && counters.is_series == 0) {

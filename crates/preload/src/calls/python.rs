@@ -76,11 +76,14 @@ static IS_ASKING_MAIN: AtomicBool = AtomicBool::new(false);
 pub fn find_interpreter() -> Option<()> {
     let find = |name| symbol(libc::RTLD_DEFAULT, name);
     let version = unsafe { CStr::from_ptr(function::<unsafe extern "C" fn() -> Text>(find(c"Py_GetVersion"))?()) };
-    // Objects have a longer head in builds without the lock, and in those that trace references.
-    let version =
-        version.to_str().ok().filter(|text| !text.contains("free-threading") && find(c"_Py_ForgetReference") == 0)?;
+    let version = version.to_str().ok()?;
+    let minor = version.strip_prefix("3.")?.split('.').next()?.parse().ok()?;
+    // Objects have a longer head in builds without the lock, and until 3.13 in those that trace references.
+    if version.contains("free-threading") || minor < 13 && find(c"_Py_ForgetReference") != 0 {
+        return None;
+    }
     let interpreter = Interpreter {
-        offsets: offsets_for(version.strip_prefix("3.")?.split('.').next()?.parse().ok()?)?,
+        offsets: offsets_for(minor)?,
         code_type: find(c"PyCode_Type"),
         text_type: find(c"PyUnicode_Type"),
         is_initialized: unsafe { function(find(c"Py_IsInitialized")) }?,
@@ -89,6 +92,10 @@ pub fn find_interpreter() -> Option<()> {
         add_pending_call: unsafe { function(find(c"Py_AddPendingCall")) }?,
     };
     INTERPRETER.set(interpreter).ok()
+}
+
+pub fn is_here() -> bool {
+    INTERPRETER.get().is_some()
 }
 
 unsafe fn read<T>(address: Word) -> T {
@@ -102,7 +109,7 @@ unsafe fn pointer(address: Word) -> Option<Word> {
 
 /// The package of a file that was installed, which is empty for the standard library. The program's own have none.
 fn package_of(path: &str) -> Option<&str> {
-    if let Some((_, rest)) = path.rsplit_once("-packages/") {
+    if let Some((_, rest)) = path.rsplit_once("site-packages/").or_else(|| path.rsplit_once("dist-packages/")) {
         return rest.split(['/', '.']).next();
     }
     let is_typed_in =

@@ -6,8 +6,10 @@ use crate::hdf5::{Id, Library};
 /// Unless a role says otherwise, the first argument is what the call is about.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// It is only timed.
+    /// It is only timed, and that always, since one call can take far longer than the others.
     Plain,
+    /// It is only timed, and its calls are much alike.
+    Query,
     /// It returns an identifier that the program has to close, as all the roles down to `CreateAttribute` do.
     Make,
     OpenFile {
@@ -103,7 +105,7 @@ impl Function {
     pub fn may_pass(&self, first: Id) -> bool {
         use Role::*;
         match self.role {
-            Plain
+            Query
             | Make
             | Select
             | OpenAttribute { .. }

@@ -82,12 +82,17 @@ impl Locked {
             return Some((place, known.bytes));
         }
         let dataset = self.objects.datasets.get(place.dataset? as usize)?;
-        let mut element_size = own_size.or(dataset.usage.element_size.filter(|_| dataset.counters.is_series == 0));
-        let is_native = self.objects.files.get(place.file as usize)?.is_native;
+        let file = self.objects.files.get(place.file as usize)?;
+        let is_same = dataset.counters.is_series == 0 && !file.has_changed;
+        let mut element_size = own_size.or(dataset.usage.element_size.filter(|_| is_same));
+        let (is_native, may_be_virtual) =
+            (file.is_native, file.counters.is_parallel == 0 && !(is_same && dataset.usage.is_stored));
         let bytes = self.unlocked(|| unsafe {
             (space == 0 && is_native).then(|| library.contiguous_bytes(id)).flatten().unwrap_or_else(|| {
-                let elements =
-                    if space == 0 { library.shape_of(id).iter().product() } else { library.selected_in(space) };
+                let elements = match space {
+                    0 => library.shape_of(id, may_be_virtual).map_or(0, |shape| shape.iter().product()),
+                    _ => library.selected_in(space),
+                };
                 elements.saturating_mul(*element_size.get_or_insert_with(|| library.element_size_of(id)))
             })
         })?;

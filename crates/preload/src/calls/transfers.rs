@@ -6,7 +6,7 @@ use super::meter::Call;
 use super::objects::Place;
 use super::role::Role;
 use super::selections::Transfer;
-use super::upkeep;
+use super::{python, upkeep};
 use crate::hdf5::{Id, Library};
 use crate::interpose::Word;
 use proftune_wire::calls::{Costs, Counters, Kind, Layout, Preparation};
@@ -43,6 +43,8 @@ pub struct Usage {
     pub unwritten: u64,
     pub is_listed_as_written: bool,
     pub is_filtered: bool,
+    /// It is known not to be virtual.
+    pub is_stored: bool,
     pub element_size: Option<u64>,
     /// The time by which its `transfer_site` leads all others.
     site_lead: u64,
@@ -56,12 +58,17 @@ impl Cycle {
         }
     }
 
-    /// A loop's own work is likely to be its longest gap, so that counts for no more than half of all the rest.
+    /// A loop's own work is likely to be its longest gap, so that counts for no more than half of all the rest. A
+    /// binding for Python does much of its work in that gap too, so there it counts for up to twice the rest.
     #[inline]
     pub fn end(&mut self, transfer_nanos: u64) -> Preparation {
         let Cycle { call_nanos, gap_nanos, longest_gap, .. } = std::mem::take(self);
         let shorter = gap_nanos - longest_gap;
-        Preparation { call_nanos, gap_nanos: shorter + longest_gap.min((shorter + call_nanos + transfer_nanos) / 2) }
+        let rest = shorter + call_nanos + transfer_nanos;
+        Preparation {
+            call_nanos,
+            gap_nanos: shorter + longest_gap.min(if python::is_here() { 2 * rest } else { rest / 2 }),
+        }
     }
 }
 
@@ -87,6 +94,7 @@ impl Locked {
         })?;
         let (chunk, usage) = (description.chunk_bytes(), &mut self.objects.datasets.get_mut(dataset as usize)?.usage);
         let chunks_held = description.cache_bytes.checked_div(chunk).unwrap_or(0).min(description.cache_slots);
+        usage.is_stored = description.layout != Layout::Virtual;
         usage.is_filtered = !description.filters.is_empty();
         (usage.shape, usage.cache_limit) = (Some(shape), if is_parallel { 0 } else { chunks_held * chunk });
         Some(())
