@@ -1,0 +1,116 @@
+//! Runs a recipe on one chunk.
+//!
+//! SAFETY, throughout: libdeflate gets its own objects, and each pointer comes with its length.
+
+use crate::{Buffer, Recipe, checksum, shuffle};
+use libdeflate_sys::*;
+use std::ptr::NonNull;
+
+/// A larger scratch buffer is given back after each chunk.
+const MOST_SCRATCH_KEPT: usize = 4 << 20;
+
+/// The working memory of one thread.
+#[derive(Default)]
+pub struct Codec {
+    inflater: Option<Inflater>,
+    deflater: Option<(u32, Deflater)>,
+    scratch: Option<Buffer>,
+}
+
+struct Inflater(NonNull<libdeflate_decompressor>);
+struct Deflater(NonNull<libdeflate_compressor>);
+
+// SAFETY: each may be used by any one thread.
+unsafe impl Send for Codec {}
+
+impl Drop for Inflater {
+    fn drop(&mut self) {
+        unsafe { libdeflate_free_decompressor(self.0.as_ptr()) }
+    }
+}
+
+impl Drop for Deflater {
+    fn drop(&mut self) {
+        unsafe { libdeflate_free_compressor(self.0.as_ptr()) }
+    }
+}
+
+impl Codec {
+    /// Appends what a zlib stream holds, if that fits.
+    pub fn inflate(&mut self, bytes: &[u8], out: &mut Buffer) -> Option<()> {
+        let inflater = match &self.inflater {
+            Some(inflater) => inflater,
+            None => self.inflater.insert(Inflater(NonNull::new(unsafe { libdeflate_alloc_decompressor() })?)),
+        };
+        unsafe {
+            out.append(|spare| {
+                let (mut length, from, to) = (0, bytes.as_ptr().cast(), spare.as_mut_ptr().cast());
+                let status =
+                    libdeflate_zlib_decompress(inflater.0.as_ptr(), from, bytes.len(), to, spare.len(), &mut length);
+                (status == libdeflate_result_LIBDEFLATE_SUCCESS).then_some(length)
+            })
+        }
+    }
+
+    fn deflate(&mut self, bytes: &[u8], level: u32, out: &mut Buffer) -> Option<()> {
+        let deflater = match self.deflater.take().filter(|&(own, _)| own == level) {
+            Some((_, deflater)) => deflater,
+            None => Deflater(NonNull::new(unsafe { libdeflate_alloc_compressor(level as i32) })?),
+        };
+        let (_, deflater) = self.deflater.insert((level, deflater));
+        unsafe {
+            out.append(|spare| {
+                let (from, to) = (bytes.as_ptr().cast(), spare.as_mut_ptr().cast());
+                let length = libdeflate_zlib_compress(deflater.0.as_ptr(), from, bytes.len(), to, spare.len());
+                (length > 0).then_some(length)
+            })
+        }
+    }
+
+    fn with_scratch(&mut self, room: usize, work: impl FnOnce(&mut Self, &mut Buffer) -> Option<()>) -> Option<()> {
+        let kept = self.scratch.take().filter(|scratch| scratch.room() >= room);
+        let mut scratch = kept.or_else(|| Buffer::with_room(room))?;
+        scratch.truncate(0);
+        let result = work(self, &mut scratch);
+        self.scratch = (room <= MOST_SCRATCH_KEPT).then_some(scratch);
+        result
+    }
+
+    /// Fills `out`, if the bytes are sound and hold a chunk of this `length`.
+    pub fn decode(&mut self, recipe: Recipe, bytes: &[u8], length: usize, mut out: Buffer) -> Option<Buffer> {
+        let bytes = if recipe.has_outer_checksum { checksum::verified(bytes)? } else { bytes };
+        match (recipe.deflate_level, recipe.element_size) {
+            (None, size) => shuffle::unshuffle(bytes, size, &mut out),
+            (Some(_), 1) => self.inflate(bytes, &mut out),
+            (Some(_), size) => self.with_scratch(out.room(), |codec, scratch| {
+                codec.inflate(bytes, scratch)?;
+                shuffle::unshuffle(scratch, size, &mut out)
+            }),
+        }?;
+        if recipe.has_inner_checksum {
+            out.truncate(checksum::verified(&out)?.len());
+        }
+        (out.len() == length).then_some(out)
+    }
+
+    /// Fills `out`.
+    pub fn encode(&mut self, recipe: Recipe, chunk: &[u8], mut out: Buffer) -> Option<Buffer> {
+        if recipe.has_inner_checksum {
+            let mut checked = Buffer::with_room(recipe.room_to_decode(chunk.len()))?;
+            checked.extend(chunk).and_then(|()| checked.extend(&checksum::of(chunk)))?;
+            return self.encode(Recipe { has_inner_checksum: false, ..recipe }, &checked, out);
+        }
+        match (recipe.deflate_level, recipe.element_size) {
+            (None, size) => shuffle::shuffle(chunk, size, &mut out),
+            (Some(level), 1) => self.deflate(chunk, level, &mut out),
+            (Some(level), size) => self.with_scratch(chunk.len(), |codec, scratch| {
+                shuffle::shuffle(chunk, size, scratch)?;
+                codec.deflate(scratch, level, &mut out)
+            }),
+        }?;
+        if recipe.has_outer_checksum {
+            out.extend(&checksum::of(&out))?;
+        }
+        Some(out)
+    }
+}

@@ -1,0 +1,190 @@
+//! Runs HDF5's filters faster: with quicker codecs, ahead of time on other cores, and once for a chunk that comes back.
+//!
+//! HDF5 still makes every transfer itself. This only answers when it asks for some bytes to be decoded or encoded, and
+//! only from work that was done on those same bytes. So a wrong guess about what comes next can cost time, and nothing
+//! else. Nothing here calls HDF5, and `None` always means that HDF5 is to do the work.
+
+#![deny(clippy::indexing_slicing)]
+
+mod block;
+mod buffer;
+mod cache;
+mod checksum;
+mod codec;
+mod drafts;
+mod grid;
+mod pattern;
+mod pool;
+mod read_ahead;
+mod recipe;
+mod resources;
+mod shuffle;
+
+pub use block::Block;
+pub use buffer::Buffer;
+pub use cache::Vacancy;
+pub use codec::Codec;
+pub use drafts::Writing;
+pub use grid::{Grid, MOST_DIMENSIONS, Run, Selection};
+pub use read_ahead::Reading;
+pub use recipe::{Filter, Recipe};
+pub use resources::{Census, Neighbours, coarse_milliseconds};
+
+use cache::Cache;
+use drafts::Drafts;
+use pool::Pool;
+use read_ahead::{Outlook, ReadAhead};
+use resources::Resources;
+use std::mem::take;
+use std::time::{Duration, Instant};
+
+/// Handing a smaller chunk to another thread takes about as long as decoding it.
+const SMALLEST_SHARED: usize = 8 << 10;
+
+/// The parts to use. A number that is left out is chosen to suit the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Only these codecs can run on other threads.
+    pub fast_codecs: bool,
+    /// The calling thread counts as one.
+    pub threads: Option<usize>,
+    /// Whether to decode what later calls are likely to ask for.
+    pub read_ahead: bool,
+    /// The bound of the cache of decoded chunks.
+    pub cache_bytes: Option<usize>,
+}
+
+/// Where a chunk is stored in its file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
+#[allow(missing_docs)]
+pub struct Place {
+    pub address: u64,
+    pub length: usize,
+    /// A bit for each filter that was skipped.
+    pub mask: u32,
+}
+
+/// A chunk that HDF5 has read, and wants decoded.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    /// A hash of all that decides the result, apart from the bytes and the mask.
+    pub filters: u64,
+    /// If the fast codecs have all its filters.
+    pub recipe: Option<Recipe>,
+    #[allow(missing_docs)]
+    pub place: Place,
+    #[allow(missing_docs)]
+    pub bytes: &'a [u8],
+    /// What it must decode to.
+    pub decoded_length: usize,
+}
+
+/// Where an answer came from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    /// The cache of decoded chunks.
+    Cache,
+    /// The fast codecs, started ahead of time so that any thread could run them.
+    Threads,
+    /// The fast codecs, on the calling thread.
+    Codec,
+}
+
+/// The accelerator of one process.
+pub struct Accelerator {
+    options: Options,
+    resources: Resources,
+    pool: Pool,
+    cache: Cache,
+    read_ahead: ReadAhead,
+    drafts: Drafts,
+}
+
+impl Accelerator {
+    /// It starts no thread, and holds no chunk, until there is work for it.
+    pub fn new(options: Options, neighbours: Neighbours) -> Self {
+        Accelerator {
+            options,
+            resources: Resources::new(options, neighbours),
+            pool: Pool::default(),
+            cache: Cache::default(),
+            read_ahead: ReadAhead::default(),
+            drafts: Drafts::default(),
+        }
+    }
+
+    /// Without a result, HDF5's own can be given to [`keep`](Self::keep) with the vacancy.
+    pub fn decode(&mut self, stored: Stored, reading: Option<&dyn Reading>) -> Result<(Buffer, Source), Vacancy> {
+        let share = self.resources.share();
+        let vacancy = match self.cache.find(stored, share.cache_bytes) {
+            Ok(decoded) => return Ok((decoded, Source::Cache)),
+            Err(vacancy) => vacancy,
+        };
+        let Some(recipe) = stored.recipe.filter(|_| self.options.fast_codecs) else { return Err(vacancy) };
+        let is_shared = share.threads > 1 && stored.decoded_length >= SMALLEST_SHARED;
+        let job = reading.filter(|_| is_shared).and_then(|reading| {
+            self.pool.set_threads(share.threads);
+            let is_cached = |place| self.cache.has(Stored { place, ..stored });
+            let outlook = Outlook { share, passes_calls: self.options.read_ahead, is_cached: &is_cached };
+            self.read_ahead.advance(stored, reading, outlook, &mut self.pool)
+        });
+        let (result, source) = match job {
+            Some(job) => (self.pool.finish(&job), Source::Threads),
+            None => {
+                let start = Instant::now();
+                let out = Buffer::with_room(recipe.room_to_decode(stored.decoded_length));
+                let decoded =
+                    out.and_then(|out| self.pool.codec.decode(recipe, stored.bytes, stored.decoded_length, out));
+                (decoded.map(|decoded| (decoded, start.elapsed())), Source::Codec)
+            }
+        };
+        let Some((decoded, time)) = result else { return Err(vacancy) };
+        self.keep(vacancy, &decoded, time);
+        Ok((decoded, source))
+    }
+
+    /// Offers the cache a chunk that took `time` to decode.
+    pub fn keep(&mut self, vacancy: Vacancy, decoded: &[u8], time: Duration) {
+        self.cache.fill(vacancy, decoded, time);
+    }
+
+    /// The stored bytes at `place`, if they were read ahead during this same call.
+    pub fn fetched(&self, dataset: u64, call: u64, place: Place) -> Option<&[u8]> {
+        self.read_ahead.fetched(dataset, call, place)
+    }
+
+    /// For when a filter may have got another meaning.
+    pub fn forget_chunks(&mut self) {
+        self.cache = Cache::default();
+    }
+
+    /// Starts to encode the chunks that a write is about to fill.
+    pub fn expect_writes(&mut self, writing: &dyn Writing) {
+        let (share, length) = (self.resources.share(), writing.grid().chunk_bytes);
+        if self.options.fast_codecs && share.threads > 1 && length >= SMALLEST_SHARED {
+            self.pool.set_threads(share.threads);
+            self.drafts.advance(writing, share, &mut self.pool);
+        }
+    }
+
+    /// The result is the same whichever thread made it.
+    pub fn encode(&mut self, recipe: Recipe, chunk: &[u8]) -> Option<(Buffer, Source)> {
+        self.options.fast_codecs.then_some(())?;
+        if let Some((encoded, _)) = self.drafts.take(recipe, chunk).and_then(|job| self.pool.finish(&job)) {
+            return Some((encoded, Source::Threads));
+        }
+        let out = Buffer::with_room(recipe.room_to_encode(chunk.len()))?;
+        Some((self.pool.codec.encode(recipe, chunk, out)?, Source::Codec))
+    }
+
+    /// Waits for the threads to end. They start again when there is more work.
+    pub fn stop_threads(&mut self) {
+        self.pool.stop();
+    }
+
+    /// For the child of a fork, where a thread that no longer exists may hold a job or the queue.
+    pub fn abandon_threads(&mut self) {
+        std::mem::forget((take(&mut self.pool), take(&mut self.read_ahead), take(&mut self.drafts)));
+        self.resources.look_again();
+    }
+}

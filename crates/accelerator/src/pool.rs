@@ -1,0 +1,169 @@
+//! The threads, and the jobs that they share with the calling thread.
+
+use crate::{Buffer, Codec, Recipe};
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+/// A thread that has had no work for this long ends.
+const PATIENCE: Duration = Duration::from_millis(200);
+const STACK_BYTES: usize = 256 << 10;
+
+/// The caller allocates the output, so that it comes from the heap that HDF5 gives it back to.
+pub struct Task {
+    pub recipe: Recipe,
+    pub input: Arc<Buffer>,
+    /// It is encoded if this is `None`.
+    pub decoded_length: Option<usize>,
+    pub output: Buffer,
+}
+
+enum State {
+    Waiting(Task),
+    Running,
+    Done(Option<(Buffer, Duration)>),
+}
+
+/// Dropping it takes it out of the queue.
+pub struct Job {
+    state: Mutex<State>,
+    is_done: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Weak<Job>>,
+    /// The threads that exist, those of them that wait for work, and those that there may be.
+    running: usize,
+    idle: usize,
+    allowed: usize,
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    has_work: Condvar,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    /// The calling thread's.
+    pub codec: Codec,
+    shared: Arc<Shared>,
+    threads: Vec<JoinHandle<()>>,
+    helpers: usize,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Job {
+    /// It does nothing if another thread has taken it.
+    fn run(&self, codec: &mut Codec) {
+        let mut state = lock(&self.state);
+        let Task { recipe, input, decoded_length, output } = match std::mem::replace(&mut *state, State::Running) {
+            State::Waiting(task) => task,
+            other => return *state = other,
+        };
+        drop(state);
+        let start = Instant::now();
+        let mut result = match decoded_length {
+            Some(length) => codec.decode(recipe, &input, length, output),
+            None => codec.encode(recipe, &input, output),
+        };
+        result.as_mut().filter(|_| decoded_length.is_none()).map(Buffer::shrink);
+        *lock(&self.state) = State::Done(result.map(|output| (output, start.elapsed())));
+        self.is_done.notify_one();
+    }
+}
+
+fn work(shared: &Shared) {
+    let (mut codec, mut queue) = (Codec::default(), lock(&shared.queue));
+    while queue.running <= queue.allowed {
+        if let Some(job) = queue.jobs.pop_front() {
+            drop(queue);
+            job.upgrade().inspect(|job| job.run(&mut codec));
+            queue = lock(&shared.queue);
+            continue;
+        }
+        queue.idle += 1;
+        let waited;
+        (queue, waited) = shared.has_work.wait_timeout(queue, PATIENCE).unwrap_or_else(PoisonError::into_inner);
+        queue.idle -= 1;
+        if waited.timed_out() && queue.jobs.is_empty() {
+            break;
+        }
+    }
+    queue.running -= 1;
+}
+
+/// A thread starts with the signals blocked that its parent has.
+fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled in before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let result = start();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
+        result
+    }
+}
+
+impl Pool {
+    /// The calling thread counts as one.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.helpers = threads.saturating_sub(1);
+    }
+
+    pub fn submit(&mut self, task: Task) -> Arc<Job> {
+        let job = Arc::new(Job { state: Mutex::new(State::Waiting(task)), is_done: Condvar::new() });
+        let mut queue = lock(&self.shared.queue);
+        queue.jobs.push_back(Arc::downgrade(&job));
+        queue.allowed = self.helpers;
+        let (has_idle, needs_thread) = (queue.idle > 0, queue.jobs.len() > queue.idle && queue.running < queue.allowed);
+        queue.running += usize::from(needs_thread);
+        drop(queue);
+        has_idle.then(|| self.shared.has_work.notify_one());
+        needs_thread.then(|| self.start_thread());
+        job
+    }
+
+    /// If it cannot be started, the calling thread does the work.
+    fn start_thread(&mut self) {
+        self.threads.retain(|thread| !thread.is_finished());
+        let (shared, builder) = (self.shared.clone(), std::thread::Builder::new().name("proftune-codec".into()));
+        match with_signals_blocked(|| builder.stack_size(STACK_BYTES).spawn(move || work(&shared))) {
+            Ok(thread) => self.threads.push(thread),
+            Err(_) => lock(&self.shared.queue).running -= 1,
+        }
+    }
+
+    /// Runs a job if more than `left` are waiting, and says whether that was so.
+    pub fn help(&mut self, left: usize) -> bool {
+        let mut queue = lock(&self.shared.queue);
+        let job = (queue.jobs.len() > left).then(|| queue.jobs.pop_front()).flatten();
+        drop(queue);
+        job.map(|job| job.upgrade().inspect(|job| job.run(&mut self.codec))).is_some()
+    }
+
+    /// Gives its output and the time that it took. Other jobs are run rather than waiting for it.
+    pub fn finish(&mut self, job: &Job) -> Option<(Buffer, Duration)> {
+        job.run(&mut self.codec);
+        let is_running = |state: &mut State| matches!(state, State::Running);
+        while is_running(&mut lock(&job.state)) && self.help(0) {}
+        match &mut *job.is_done.wait_while(lock(&job.state), is_running).unwrap_or_else(PoisonError::into_inner) {
+            State::Done(result) => result.take(),
+            _ => None,
+        }
+    }
+
+    pub fn stop(&mut self) {
+        lock(&self.shared.queue).allowed = 0;
+        self.shared.has_work.notify_all();
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
