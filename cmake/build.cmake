@@ -24,6 +24,7 @@ add_custom_target(proftune_cargo ALL
           --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.so" "${proftune_built}/${proftune_shared}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.a" "${cargo_output}/proftune" "${proftune_built}"
+  COMMAND "${proftune_built}/proftune" link-files --out "${proftune_built}"
   BYPRODUCTS "${proftune_built}/${proftune_shared}" "${proftune_built}/libproftune.a" "${proftune_built}/proftune"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Building proftune with Cargo"
@@ -32,6 +33,6 @@ add_custom_target(proftune_cargo ALL
 include("${CMAKE_CURRENT_LIST_DIR}/proftuneTargets.cmake")
 proftune_import_targets(${proftune_version} "${PROJECT_SOURCE_DIR}/include" "${proftune_built}" "${proftune_built}"
   GLOBAL)
-foreach(target proftune static command)
+foreach(target proftune static accelerator command)
   add_dependencies(proftune::${target} proftune_cargo)
 endforeach()

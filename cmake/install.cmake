@@ -4,6 +4,8 @@ include(CMakePackageConfigHelpers)
 install(PROGRAMS "${proftune_built}/${proftune_shared}" TYPE LIB)
 install(FILES "${proftune_built}/${proftune_soname}" "${proftune_built}/libproftune.so"
               "${proftune_built}/libproftune.a" TYPE LIB)
+install(PROGRAMS "${proftune_built}/libproftune-accelerator.so.0" TYPE LIB)
+install(DIRECTORY "${proftune_built}/proftune-link" TYPE LIB)
 install(PROGRAMS "${proftune_built}/proftune" TYPE BIN)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY "${proftune_manual}" TYPE MAN)
@@ -22,4 +24,6 @@ file(RELATIVE_PATH proftune_pc_to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfi
 get_target_property(proftune_pc_system_libraries proftune::static INTERFACE_LINK_LIBRARIES)
 list(JOIN proftune_pc_system_libraries " " proftune_pc_system_libraries)
 configure_file(cmake/proftune.pc.in proftune.pc @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/proftune.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+configure_file(cmake/proftune-accelerator.pc.in proftune-accelerator.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/proftune.pc" "${PROJECT_BINARY_DIR}/proftune-accelerator.pc"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

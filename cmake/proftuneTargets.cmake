@@ -15,6 +15,12 @@ function(proftune_import_targets version headers libraries programs)
     INTERFACE_INCLUDE_DIRECTORIES "${headers}"
     INTERFACE_LINK_LIBRARIES "-lpthread;-ldl;-lm;-lrt;-lutil")
 
+  # A program names none of its functions, so the linker is told to keep it. The stub is what the linker reads.
+  add_library(proftune::accelerator INTERFACE IMPORTED ${ARGN})
+  set(stub "${libraries}/proftune-link/libproftune-accelerator-stub.so")
+  set_target_properties(proftune::accelerator PROPERTIES
+    INTERFACE_LINK_OPTIONS "LINKER:--push-state,--no-as-needed,${stub},--pop-state,-rpath,${libraries}")
+
   add_executable(proftune::command IMPORTED ${ARGN})
   set_target_properties(proftune::command PROPERTIES IMPORTED_LOCATION "${programs}/proftune")
 endfunction()

@@ -50,7 +50,7 @@ install_python_tools() {
 
 install_field_software() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/field
-    local packages=(h5py netCDF4 pandas tables xarray dask h5netcdf pynwb cooler hdf5plugin)
+    local packages=(h5py netCDF4 pandas tables xarray dask h5netcdf pynwb cooler hdf5plugin hidefix)
     install_conda nco bin/ncrcat nco libnetcdf
     export PROFTUNE_FIELD_NCO=$conda_prefix/bin PROFTUNE_FIELD_PYTHON=$prefix/bin/python
     "$PROFTUNE_FIELD_PYTHON" -c "$(printf 'import %s\n' "${packages[@]}")" 2>/dev/null && return

@@ -7,7 +7,7 @@ use std::process::Command;
 
 const PACKAGES: [&str; 3] = ["preload", "flow-runtime", "digester"];
 /// Every crate that the packages depend on.
-const SHARED: [&str; 2] = ["settings", "wire"];
+const SHARED: [&str; 3] = ["accelerator", "settings", "wire"];
 /// Unwind tables let a cancelled thread pass through the hooks, and let the preload find its caller. The objects leave
 /// handlers behind, so they are never unloaded. The outer build's flags are left out: a sanitizer or
 /// `target-cpu=native` would not run in the user's program, or on another node.
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--locked", "--profile=embedded", "--target", &target, "--target-dir"]).arg(&out);
     cargo.args(PACKAGES.map(|name| format!("--package=proftune-{name}"))).args(["--lib", "--examples"]);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env_remove("RUSTC_WORKSPACE_WRAPPER");
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CFLAGS");
     // A build folder that the user set is locked by the outer Cargo.
     cargo.env("CARGO_BUILD_BUILD_DIR", &out);
     if !cargo.status()?.success() {

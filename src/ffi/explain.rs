@@ -1,12 +1,14 @@
 //! Explaining a program or a recording.
 
 use super::boundary::{self, *};
+use super::config::proftune_settings;
 use super::explanation_result::{lend_result, proftune_explanation_result};
 use super::progress::{forward, proftune_progress_callback};
 use super::record::{proftune_recording, program};
 use super::report::{Lent, get, render};
 use super::status::proftune_status;
 use super::trial::proftune_trial;
+use crate::cache::config::Settings;
 use crate::cache::{self, Explanation};
 use crate::memory;
 use crate::progress::OnProgress;
@@ -28,6 +30,8 @@ impl proftune_explanation {
 pub struct proftune_explain_options {
     /// `sizeof(proftune_explain_options)`.
     pub size: usize,
+    /// Applied to the program, such as `accelerate`. NULL changes nothing. A recording runs nothing, and ignores them.
+    pub settings: *const proftune_settings,
     pub on_progress: proftune_progress_callback,
     pub progress_data: *mut c_void,
     /// 1 sends what the program prints to stderr. A recording runs nothing, and ignores it.
@@ -39,12 +43,14 @@ pub struct proftune_explain_options {
 unsafe fn explain_with(
     options: *const proftune_explain_options,
     explanation: *mut *mut proftune_explanation,
-    explain: impl FnOnce(c_int, OnProgress) -> CallResult<Explanation>,
+    explain: impl FnOnce(c_int, &Settings, OnProgress) -> CallResult<Explanation>,
 ) -> proftune_status {
     let make = || {
         let given = unsafe { boundary::options(options) }?;
         unused(given.reserved)?;
-        let explanation = explain(given.stdout_to_stderr, &mut forward(given.on_progress, given.progress_data))?;
+        let settings = unsafe { given.settings.as_ref() }.map(|settings| settings.0.clone()).unwrap_or_default();
+        let explanation =
+            explain(given.stdout_to_stderr, &settings, &mut forward(given.on_progress, given.progress_data))?;
         Ok(proftune_explanation(Lent::new(explanation, lend_result)))
     };
     unsafe { give(explanation, "explanation", make) }
@@ -61,8 +67,8 @@ pub unsafe extern "C" fn proftune_explain(
     explanation: *mut *mut proftune_explanation,
 ) -> proftune_status {
     unsafe {
-        explain_with(options, explanation, |to_stderr, progress| {
-            Ok(cache::explain(&program(argv, to_stderr)?, progress)?)
+        explain_with(options, explanation, |to_stderr, settings, progress| {
+            Ok(cache::explain(&program(argv, to_stderr)?, settings, progress)?)
         })
     }
 }
@@ -75,7 +81,7 @@ pub unsafe extern "C" fn proftune_recording_explain(
     explanation: *mut *mut proftune_explanation,
 ) -> proftune_status {
     unsafe {
-        explain_with(options, explanation, |to_stderr, progress| {
+        explain_with(options, explanation, |to_stderr, _, progress| {
             boolean(to_stderr, "stdout_to_stderr")?;
             Ok(borrow(recording, "recording")?.0.explain(progress)?)
         })

@@ -2,7 +2,9 @@
 
 use super::advice::{lend_advice, proftune_advice};
 use super::lend::Lender;
-use crate::cache::{DatasetCost, Explanation, FileCost, MemoryUse, ProcessCost, SiteCost, TimeSlice, TimeSplit};
+use crate::cache::{
+    AcceleratorShare, DatasetCost, Explanation, FileCost, MemoryUse, ProcessCost, SiteCost, TimeSlice, TimeSplit,
+};
 use std::ffi::{c_char, c_int};
 
 /// Seconds, by where they were spent.
@@ -111,6 +113,19 @@ pub struct proftune_time_slice {
     pub time: *const proftune_time_split,
 }
 
+/// The chunks that the accelerator dealt with in one way.
+#[repr(C)]
+pub struct proftune_accelerator_share {
+    /// What it did, such as "cache", or why it left them to HDF5, such as "other_filter".
+    pub outcome: *const c_char,
+    /// The same in words.
+    pub description: *const c_char,
+    /// Their size before compression.
+    pub bytes: u64,
+    /// 1 or 0.
+    pub is_accelerated: c_int,
+}
+
 /// The files, datasets, sites and processes each have the costliest first.
 #[repr(C)]
 pub struct proftune_explanation_result {
@@ -131,6 +146,11 @@ pub struct proftune_explanation_result {
     /// The run in equal slices.
     pub timeline: *const *const proftune_time_slice,
     pub slice_count: usize,
+    /// What became of the chunks that went through filters, the largest share first. Without the accelerator, none.
+    pub acceleration: *const *const proftune_accelerator_share,
+    pub share_count: usize,
+    /// The wall time that the accelerator would save a run that went without it, or 0 if that is too little to speak of.
+    pub accelerator_gain: f64,
     /// The causes and their cures, by the time or memory at stake.
     pub advice: *const *const proftune_advice,
     pub advice_count: usize,
@@ -193,6 +213,11 @@ fn lend_slice(lender: &mut Lender, slice: &TimeSlice) -> proftune_time_slice {
     proftune_time_slice { start: slice.start, seconds: slice.seconds, time: lend_time(lender, slice.time) }
 }
 
+fn lend_share(lender: &mut Lender, share: &AcceleratorShare) -> proftune_accelerator_share {
+    let (outcome, description) = (lender.text(share.outcome), lender.text(share.description));
+    proftune_accelerator_share { outcome, description, bytes: share.bytes, is_accelerated: share.is_accelerated.into() }
+}
+
 pub(super) fn lend_result(lender: &mut Lender, explanation: &Explanation) -> proftune_explanation_result {
     let MemoryUse { peak, chunk_caches, transfers, metadata, identifiers, .. } = explanation.memory;
     proftune_explanation_result {
@@ -209,6 +234,9 @@ pub(super) fn lend_result(lender: &mut Lender, explanation: &Explanation) -> pro
         process_count: explanation.processes.len(),
         timeline: lender.list(&explanation.timeline, lend_slice),
         slice_count: explanation.timeline.len(),
+        acceleration: lender.list(&explanation.acceleration, lend_share),
+        share_count: explanation.acceleration.len(),
+        accelerator_gain: explanation.accelerator_gain().unwrap_or(0.0),
         advice: lender.list(&explanation.advice, lend_advice),
         advice_count: explanation.advice.len(),
         warnings: lender.texts(&explanation.warnings),

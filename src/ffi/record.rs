@@ -54,6 +54,8 @@ unsafe fn launch(
 
 /// Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 ///
+/// The setting `accelerate` alone gives what `proftune run` does by default.
+///
 /// `exit_status` is the program's, as a shell gives it, or -1 if it did not run to its end. A program that fails is
 /// not an error of this call; one that opens no HDF5 file is `PROFTUNE_ERROR_PROGRAM`.
 #[unsafe(no_mangle)]

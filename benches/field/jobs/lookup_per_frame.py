@@ -5,13 +5,13 @@ import numpy as np
 
 from job import main
 
-FRAMES, SIDE = 640, 128
+FRAMES, SIDE = 320, 96
 
 
 def make() -> None:
     frames = np.random.default_rng(5).poisson(3, (FRAMES, SIDE, SIDE)).astype("u2")
     with h5py.File("movie.h5", "w") as file:
-        file.create_dataset("frames", data=frames, chunks=(20, SIDE, SIDE), compression="gzip", compression_opts=1)
+        file.create_dataset("frames", data=frames, chunks=(40, SIDE, SIDE), compression="gzip", compression_opts=1)
 
 
 def run() -> None:

@@ -6,6 +6,10 @@ use crate::{Buffer, Recipe, checksum, shuffle};
 use libdeflate_sys::*;
 use std::ptr::NonNull;
 
+const SUCCESS: libdeflate_result = libdeflate_result_LIBDEFLATE_SUCCESS;
+const NO_ROOM: libdeflate_result = libdeflate_result_LIBDEFLATE_INSUFFICIENT_SPACE;
+/// Deflate cannot compress by more.
+const HIGHEST_RATIO: usize = 1032;
 /// A larger scratch buffer is given back after each chunk.
 const MOST_SCRATCH_KEPT: usize = 4 << 20;
 
@@ -36,19 +40,38 @@ impl Drop for Deflater {
 }
 
 impl Codec {
-    /// Appends what a zlib stream holds, if that fits.
-    pub fn inflate(&mut self, bytes: &[u8], out: &mut Buffer) -> Option<()> {
+    /// Appends what a zlib stream holds, if that is sound and fits, and gives libdeflate's status.
+    fn try_inflate(&mut self, bytes: &[u8], out: &mut Buffer) -> Option<libdeflate_result> {
         let inflater = match &self.inflater {
             Some(inflater) => inflater,
             None => self.inflater.insert(Inflater(NonNull::new(unsafe { libdeflate_alloc_decompressor() })?)),
         };
+        let mut status = SUCCESS;
         unsafe {
             out.append(|spare| {
                 let (mut length, from, to) = (0, bytes.as_ptr().cast(), spare.as_mut_ptr().cast());
-                let status =
+                status =
                     libdeflate_zlib_decompress(inflater.0.as_ptr(), from, bytes.len(), to, spare.len(), &mut length);
-                (status == libdeflate_result_LIBDEFLATE_SUCCESS).then_some(length)
+                (status == SUCCESS).then_some(length)
             })
+        };
+        Some(status)
+    }
+
+    fn inflate(&mut self, bytes: &[u8], out: &mut Buffer) -> Option<()> {
+        (self.try_inflate(bytes, out)? == SUCCESS).then_some(())
+    }
+
+    /// For a stream whose length can only be guessed. Room that is never touched costs nothing.
+    pub(crate) fn inflate_all(&mut self, bytes: &[u8], guess: usize) -> Option<Buffer> {
+        let mut room = guess.min(bytes.len().saturating_mul(HIGHEST_RATIO)).max(bytes.len().saturating_mul(8));
+        loop {
+            let mut out = Buffer::with_room(room)?;
+            match self.try_inflate(bytes, &mut out)? {
+                SUCCESS => return Some(out),
+                NO_ROOM => room = room.checked_mul(8).filter(|&more| more > 0)?,
+                _ => return None,
+            }
         }
     }
 

@@ -6,7 +6,7 @@ pub const MOST_DIMENSIONS: usize = 32;
 const MOST_PLANNED: usize = 1 << 16;
 
 /// Chunks are numbered in row-major order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Grid {
     /// For each dimension: a chunk's length, and the number of chunks.
     pub axes: Vec<[u64; 2]>,

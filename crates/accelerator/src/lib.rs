@@ -13,6 +13,7 @@ mod checksum;
 mod codec;
 mod drafts;
 mod grid;
+mod lengths;
 mod pattern;
 mod pool;
 mod read_ahead;
@@ -32,27 +33,16 @@ pub use resources::{Census, Neighbours, coarse_milliseconds};
 
 use cache::Cache;
 use drafts::Drafts;
+use lengths::Lengths;
 use pool::Pool;
+use proftune_settings::Acceleration;
 use read_ahead::{Outlook, ReadAhead};
 use resources::Resources;
 use std::mem::take;
 use std::time::{Duration, Instant};
 
 /// Handing a smaller chunk to another thread takes about as long as decoding it.
-const SMALLEST_SHARED: usize = 8 << 10;
-
-/// The parts to use. A number that is left out is chosen to suit the machine.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Only these codecs can run on other threads.
-    pub fast_codecs: bool,
-    /// The calling thread counts as one.
-    pub threads: Option<usize>,
-    /// Whether to decode what later calls are likely to ask for.
-    pub read_ahead: bool,
-    /// The bound of the cache of decoded chunks.
-    pub cache_bytes: Option<usize>,
-}
+pub const SMALLEST_SHARED: usize = 8 << 10;
 
 /// Where a chunk is stored in its file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
@@ -92,17 +82,18 @@ pub enum Source {
 
 /// The accelerator of one process.
 pub struct Accelerator {
-    options: Options,
+    options: Acceleration,
     resources: Resources,
     pool: Pool,
     cache: Cache,
     read_ahead: ReadAhead,
     drafts: Drafts,
+    lengths: Lengths,
 }
 
 impl Accelerator {
     /// It starts no thread, and holds no chunk, until there is work for it.
-    pub fn new(options: Options, neighbours: Neighbours) -> Self {
+    pub fn new(options: Acceleration, neighbours: Neighbours) -> Self {
         Accelerator {
             options,
             resources: Resources::new(options, neighbours),
@@ -110,6 +101,7 @@ impl Accelerator {
             cache: Cache::default(),
             read_ahead: ReadAhead::default(),
             drafts: Drafts::default(),
+            lengths: Lengths::default(),
         }
     }
 
@@ -153,9 +145,21 @@ impl Accelerator {
         self.read_ahead.fetched(dataset, call, place)
     }
 
-    /// For when a filter may have got another meaning.
-    pub fn forget_chunks(&mut self) {
-        self.cache = Cache::default();
+    /// Decodes a zlib stream of which nothing else is known.
+    pub fn inflate(&mut self, bytes: &[u8]) -> Option<(Buffer, Source)> {
+        let place = Place { address: xxhash_rust::xxh3::xxh3_64(bytes), length: bytes.len(), mask: 0 };
+        let stored =
+            |decoded_length| Stored { filters: 0, recipe: Some(Recipe::INFLATE), place, bytes, decoded_length };
+        if let Some(Ok(answer)) = self.lengths.of(place.address).map(|length| self.decode(stored(length), None)) {
+            return Some(answer);
+        }
+        self.options.fast_codecs.then_some(())?;
+        let (start, decoded) = (Instant::now(), self.pool.codec.inflate_all(bytes, self.lengths.last())?);
+        self.lengths.note(place.address, decoded.len());
+        if let Err(vacancy) = self.cache.find(stored(decoded.len()), self.resources.share().cache_bytes) {
+            self.keep(vacancy, &decoded, start.elapsed());
+        }
+        Some((decoded, Source::Codec))
     }
 
     /// Starts to encode the chunks that a write is about to fill.

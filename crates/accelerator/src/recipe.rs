@@ -26,6 +26,14 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// For decoding, the level makes no difference.
+    pub(crate) const INFLATE: Recipe = Recipe::deflate(0);
+
+    /// Deflate alone.
+    pub const fn deflate(level: u32) -> Recipe {
+        Recipe { has_inner_checksum: false, element_size: 1, deflate_level: Some(level), has_outer_checksum: false }
+    }
+
     /// `filters` are in the order of writing, without those that a chunk's mask skips.
     pub fn of<'a>(filters: impl Iterator<Item = Filter<'a>>) -> Option<Recipe> {
         let mut filters = filters.peekable();

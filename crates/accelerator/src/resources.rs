@@ -1,6 +1,6 @@
 //! This process's share of the cores and the memory.
 
-use crate::Options;
+use proftune_settings::Acceleration;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -20,7 +20,7 @@ const BUSY: u64 = 250;
 const PRESENT: u64 = 10_000;
 
 /// Memory that the processes of a job on one host share. Each stamps a word with its set of cores, above the time.
-pub type Census = [AtomicU64; 256];
+pub type Census = [AtomicU64];
 const TIME_BITS: u32 = 48;
 
 /// The other processes that may be accelerated on this host.
@@ -53,7 +53,7 @@ struct Limits {
 }
 
 pub struct Resources {
-    options: Options,
+    options: Acceleration,
     neighbours: Neighbours,
     limits: Option<Limits>,
     share: Share,
@@ -107,7 +107,7 @@ impl Limits {
     }
 
     /// `busy` processes are using the same cores, and `present` ones the memory.
-    fn share(self, options: Options, ranks: usize, [busy, present]: [usize; 2]) -> Share {
+    fn share(self, options: Acceleration, ranks: usize, [busy, present]: [usize; 2]) -> Share {
         let cores = (self.cores / busy.max(1)).min(self.host_cores / ranks.max(1));
         let for_host = (self.memory / MEMORY_PARTS).min(MOST_FOR_A_HOST);
         let bytes = (for_host / present.max(ranks).max(1)).min(self.addresses / MEMORY_PARTS).min(MOST_FOR_A_PROCESS);
@@ -130,7 +130,9 @@ pub fn coarse_milliseconds() -> u64 {
 
 /// Stamps this process's word, and counts those that are busy on its cores, and those that are present.
 fn attend(census: &Census, mark: u64, now: u64) -> [usize; 2] {
-    census.get(std::process::id() as usize % census.len()).inspect(|own| own.store(mark << TIME_BITS | now, Relaxed));
+    census
+        .get(std::process::id() as usize % census.len().max(1))
+        .inspect(|own| own.store(mark << TIME_BITS | now, Relaxed));
     let stamps = || census.iter().map(|word| word.load(Relaxed)).filter(|&stamp| stamp != 0);
     let age = |stamp: u64| now.saturating_sub(stamp & ((1 << TIME_BITS) - 1));
     [
@@ -140,7 +142,7 @@ fn attend(census: &Census, mark: u64, now: u64) -> [usize; 2] {
 }
 
 impl Resources {
-    pub fn new(options: Options, neighbours: Neighbours) -> Self {
+    pub fn new(options: Acceleration, neighbours: Neighbours) -> Self {
         Resources { options, neighbours, limits: None, share: Share::default(), due: 0 }
     }
 

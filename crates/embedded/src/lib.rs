@@ -22,6 +22,8 @@ macro_rules! built {
 
 /// The shared object that `LD_PRELOAD` puts into an HDF5 program.
 pub static PRELOAD: Embedded = built!("libproftune-recorder.so", "libproftune_preload.so");
+/// What a program is linked with, in order to load [`PRELOAD`] as the accelerator.
+pub static LINK_STUB: Embedded = built!("libproftune-accelerator-stub.so", "examples/liblink_stub.so");
 /// The shared object that a traced build links to.
 pub static FLOW_RUNTIME: Embedded = built!("libproftune-flow.so", "libproftune_flow_runtime.so");
 /// The program that digests the values in HDF5 files.

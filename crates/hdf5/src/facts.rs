@@ -10,7 +10,7 @@ use proftune_experiment::{Objection, Verdict};
 use proftune_rules::{Fact, FactBase};
 use proftune_settings::INCR_OFF;
 
-/// `chosen` is the recommended evaluation, which is 0 for the baseline.
+/// `chosen` is the recommended evaluation without any accelerator, which is 0 for the baseline.
 pub(super) fn facts(
     recording: &Recording,
     found: &SearchResult,
@@ -25,8 +25,12 @@ pub(super) fn facts(
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| best_over_budget(found, new, budget));
     let avoided = found.avoided_cliff.map(|index| &found.evaluations[index].prediction);
+    let accelerates = |finalist: usize| found.evaluations[found.finalists[finalist]].prediction.settings.accelerates();
+    let is_accelerated = proof.and_then(|proof| proof.winner).is_some_and(accelerates);
+    let had_finalists = (0..found.finalists.len()).any(|finalist| !accelerates(finalist));
     let tuning = Fact::new("tuning", "tuning")
-        .with("changed", chosen != 0)
+        .with("changed", chosen != 0 || is_accelerated)
+        .with("accelerated", is_accelerated)
         .with("metadata_changed", !new.settings.clone().with_chunk_cache(Default::default()).is_empty())
         .with("chunks_changed", new.settings.sets_chunk_cache())
         .with("evicts_on_close", new.settings.evicts_any_file())
@@ -43,7 +47,7 @@ pub(super) fn facts(
         .with("flushes", after.totals.ledger.flushes)
         .with("flushed", after.totals.ledger.flushed)
         .with("flush_seconds", after.totals.ledger.flushed as f64 * (cost::WRITE_SECONDS + found.latency.write))
-        .with("had_finalists", !found.finalists.is_empty())
+        .with("had_finalists", had_finalists)
         .with_known("unsafe_seconds", avoided.map(|best| best.seconds))
         .with_known("unsafe_bytes", avoided.map(|best| best.resident_bytes))
         .with("seconds", old.seconds)
@@ -88,7 +92,8 @@ pub(super) fn facts(
     let mut facts = explanation.map(|explanation| explanation.facts.clone()).unwrap_or_default();
     if let Some(run) = facts.remove("io_run") {
         let is_refuted = proof.is_some_and(|proof| proof.verification.verdict != Verdict::Inconclusive)
-            && !found.finalists.is_empty();
+            && had_finalists
+            && !is_accelerated;
         let is_judged = new.settings.sets_chunk_cache() || is_refuted || options.memory.is_some() || avoided.is_some();
         let wall = explanation.map_or(0.0, |explanation| explanation.wall_seconds);
         let run = run.with("tuned_gain", wall * (1.0 - new.seconds / old.seconds).max(0.0));

@@ -25,7 +25,10 @@ mod tune_options;
 pub use caller::Caller;
 #[doc(hidden)]
 pub use calls::Picture;
-pub use calls::{DatasetCost, Explanation, FileCost, MemoryUse, ProcessCost, SiteCost, TimeSlice, TimeSplit, explain};
+pub use calls::{
+    AcceleratorShare, DatasetCost, Explanation, FileCost, MemoryUse, ProcessCost, SiteCost, TimeSlice, TimeSplit,
+    explain,
+};
 pub use chunks::ChunkCounts;
 pub use entry_kind::EntryKind;
 pub use error::Error;

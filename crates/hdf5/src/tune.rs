@@ -132,7 +132,11 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let measurement = recorded.measurement();
     let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
     let (recording, explanation) = recording.calibrated(reporter)?;
-    let found = &search(&recording, options, reporter)?;
+    let mut found = search(&recording, options, reporter)?;
+    if let Some(explanation) = explanation.as_ref().filter(|_| first.is_some()) {
+        found.add_accelerated(explanation.prospect, options.memory);
+    }
+    let found = &found;
     let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency().read, start };
     let attempt = first.map(|first| match found.finalists[..] {
         [] => Ok(Ok(prover.without_candidates())),
@@ -193,7 +197,8 @@ fn conclude(
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.evaluations[index].prediction.clone();
     let recorded = &found.as_recorded;
-    let facts = facts::facts(recording, found, chosen, attempt.as_ref(), options, explanation.as_ref());
+    let facts =
+        facts::facts(recording, found, found.unaccelerated(chosen), attempt.as_ref(), options, explanation.as_ref());
     let behind_binding =
         explanation.as_ref().filter(|all| all.datasets.first().is_some_and(|one| !one.binding.has_emitted_code()));
     let own_cache_setting =

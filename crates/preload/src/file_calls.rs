@@ -5,7 +5,7 @@ use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Text;
 use crate::queries::SINGLE_WRITER;
 use crate::streams::{self, Opening};
-use crate::{callers, datasets, exit, session};
+use crate::{accelerator, callers, datasets, exit, session};
 use proftune_settings::CacheConfig;
 use proftune_wire::record::{Control, FileInfo};
 use proftune_wire::session::Counter;
@@ -54,6 +54,7 @@ pub unsafe fn open(
     if flags & WRITING != 0 {
         session.note_written(path);
     }
+    accelerator::file_opened(library, flags, flags & WRITING != 0, access);
     session.count(Counter::Opens);
     if !library.has_opened_a_file.swap(true, Relaxed) {
         session.note_library(library.object.path.to_bytes());
@@ -124,6 +125,7 @@ fn stream_of(library: &Library, file: Id) -> Option<u32> {
 
 pub fn start_swmr(library: &Library, file: Id, real: impl FnOnce() -> Status) -> Status {
     stream_of(library, file).inspect(|&stream| streams::add_features(stream, FileInfo::SINGLE_WRITER));
+    accelerator::single_writer_started();
     real()
 }
 

@@ -103,6 +103,7 @@ library! {
         H5Pclose_class(Id) -> Status,
         H5Pcopy(Id) -> Id,
         H5Pdecode(*const u8) -> Id,
+        H5Pfill_value_defined(Id, &mut c_int) -> Status,
         H5Pexist(Id, Text) -> c_int,
         H5Pget(Id, Text, Buffer) -> Status,
         H5Pget_alloc_time(Id, &mut c_int) -> Status,
@@ -167,8 +168,14 @@ library! {
     }
     private {
         H5CX_get_tag() -> u64,
+        H5D__chunk_lookup(Word, *const u64, Word) -> Status,
+        H5D_oloc(Word) -> *const Word,
+        H5E_clear_stack(Word) -> Status,
+        H5F_block_read(Word, c_int, u64, usize, Buffer) -> Status,
         H5F_get_intent(Word) -> c_uint,
         H5F_get_open_name(Word) -> Text,
         H5F_has_feature(Word, c_uint) -> bool,
+        H5MM_sanity_check_all() -> (),
+        H5Z_all_filters_avail(Word) -> c_int,
     }
 }

@@ -15,7 +15,7 @@ use crate::calls::{Function, codec, meter};
 use crate::hdf5::{Buffer, Id, Status};
 use crate::hook_table::{OwnWork, log, private_target, public_target, real_of};
 use crate::interpose::{Text, Word, function};
-use crate::{dataset_calls as sets, file_calls as files, private_calls as private};
+use crate::{accelerator, dataset_calls as sets, file_calls as files, private_calls as private};
 use proftune_settings::CacheConfig;
 use std::ffi::{c_int, c_uint};
 
@@ -32,6 +32,8 @@ hooks! {
             |library, real| files::configure(library, file, config, |config| real(file, config));
         [Plain] H5Freset_mdc_hit_rate_stats(file: Id) -> Status =
             |library, real| files::reset_hit_rate(library, file, || real(file));
+        [Plain] H5Pset_vol(list: Id, connector: Id, info: Word) -> Status =
+            |_, real| accelerator::connector_chosen(real(list, connector, info));
         [Close] H5Fclose | H5Fclose_async(file: Id) -> Status = |library, real| files::close(library, file, || real(file));
         // h5py closes everything this way.
         [Release] H5Idec_ref(id: Id) -> c_int = |library, real| files::release(library, id, || sets::closed(library, id, real(id)));
@@ -62,11 +64,21 @@ hooks! {
         [Link] H5Olink(object: Id, place: Id, name: Text, link: Id, access: Id) -> Status =
             |library, real| sets::linked(library, object, name, real(object, place, name, link, access));
         [Role::READ] H5Dread | H5Dread_async(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status =
-            |library, real| sets::read(library, 1, &set, &space, list, real(set, kind, memory, space, list, buffer));
+            |library, real| {
+                let status = accelerator::read(library, space, || real(set, kind, memory, space, list, buffer));
+                sets::read(library, 1, &set, &space, list, status)
+            };
         [Role::WRITE] H5Dwrite | H5Dwrite_async(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status =
-            |library, real| sets::written(library, 1, &set, &space, list, real(set, kind, memory, space, list, buffer));
+            |library, real| {
+                let call = accelerator::Write { set, kind, memory, space, buffer };
+                let status = accelerator::write(library, call, || real(set, kind, memory, space, list, buffer));
+                sets::written(library, 1, &set, &space, list, status)
+            };
         [TransferMany { is_write: false }] H5Dread_multi | H5Dread_multi_async(n: usize, ids: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status =
-            |library, real| sets::read(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
+            |library, real| {
+                let status = accelerator::read(library, -1, || real(n, ids, kinds, memory, spaces, list, buffers));
+                sets::read(library, n, ids, spaces, list, status)
+            };
         [TransferMany { is_write: true }] H5Dwrite_multi | H5Dwrite_multi_async(n: usize, ids: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status =
             |library, real| sets::written(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
         [Resize] H5Dset_extent | H5Dset_extent_async(set: Id, lengths: *const u64) -> Status =
@@ -94,11 +106,19 @@ hooks! {
         H5G__obj_iterate(a: Word, b: Word, c: Word, d: Word, e: Word, f: Word, g: Word) -> Status =
             |_, real| private::iterate(|| real(a, b, c, d, e, f, g));
 
-        // `d` and `e` are the two halves of the callback for a failure.
-        H5Z_pipeline(a: Word, flags: c_uint, b: Word, c: Word, d: Word, e: Word, length: *const usize, f: Word, data: *const Word) -> Status =
-            |_, real| codec::pipeline(flags, length, data, || real(a, flags, b, c, d, e, length, f, data));
+        // `a` and `b` are the two halves of the callback for a failure.
+        H5Z_pipeline(filters: Word, flags: c_uint, mask: *mut c_uint, checks: c_int, a: Word, b: Word, length: *mut usize, room: *mut usize, data: *mut Word) -> Status =
+            |library, real| codec::pipeline(flags, length, data, || {
+                let chunk = accelerator::Chunk { filters, flags, mask, checks, length, room, data };
+                accelerator::filter(library, chunk, || real(filters, flags, mask, checks, a, b, length, room, data))
+            });
+        H5Z_register(class: Word) -> Status = |_, real| accelerator::filter_registered(real(class));
+        H5D__chunk_lookup(set: Word, coordinates: Word, entry: Word) -> Status =
+            |library, real| accelerator::looked_up(library, set, entry, real(set, coordinates, entry));
         H5F_block_read(file: Word, kind: c_int, address: u64, length: usize, data: Word) -> Status =
-            |_, real| meter::of_kind(kind, || real(file, kind, address, length, data));
+            |_, real| accelerator::read_block(address, length, data, || meter::of_kind(kind, || real(file, kind, address, length, data)));
+        H5F_shared_block_read(file: Word, kind: c_int, address: u64, length: usize, data: Word) -> Status =
+            |_, real| accelerator::read_block(address, length, data, || real(file, kind, address, length, data));
         H5F_block_write(file: Word, kind: c_int, address: u64, length: usize, data: Word) -> Status =
             |_, real| meter::of_kind(kind, || real(file, kind, address, length, data));
     }

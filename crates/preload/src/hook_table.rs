@@ -6,7 +6,7 @@ use crate::calls::{self, Arguments, Function, Passage, Role, meter};
 use crate::hdf5::Library;
 use crate::interpose::{Word, function};
 use crate::locate::{self, Hook};
-use crate::{nesting, session};
+use crate::{accelerator, nesting, session};
 use std::cell::Cell;
 
 macro_rules! hooks {
@@ -23,7 +23,7 @@ macro_rules! hooks {
     ) => {
         #[allow(non_camel_case_types)]
         enum Number { $($name, $($asynchronous,)?)* $($private,)* $($($timed, $($timed_asynchronous,)?)+)* }
-        static HOOKS: &[crate::locate::Hook] = &[
+        pub static HOOKS: &[crate::locate::Hook] = &[
             $($name::HOOK, $($asynchronous::HOOK,)?)* $($private::HOOK,)*
             $($($timed::HOOK, $($timed_asynchronous::HOOK,)?)+)*
         ];
@@ -130,16 +130,22 @@ pub fn public_target(
     function: &Function,
     [logged, body]: [usize; 2],
 ) -> usize {
+    accelerator::note_public_call();
     target(caller, hooks, number, |_| match calls::passage(function, caller, first) {
         Passage::Logged => Some(logged),
         Passage::Unlogged => Some(body).filter(|&body| is_needed(function, body) && !nesting::is_nested()),
     })
 }
 
-/// With only a call log to keep, nothing but the count of opens is left for the bodies to do.
+/// Most bodies have work only if caches are traced or set up.
 #[inline]
 fn is_needed(function: &Function, body: usize) -> bool {
-    body != 0 && (!session::get().only_logs_calls || matches!(function.role, Role::OpenFile { .. }))
+    body != 0
+        && match function.role {
+            Role::OpenFile { .. } | Role::Plain => true,
+            Role::Transfer { .. } | Role::TransferMany { .. } if accelerator::is_on() => true,
+            _ => !session::get().leaves_caches_alone,
+        }
 }
 
 /// These also serve the preload's own calls. Their signatures are known only for the releases that were checked.

@@ -6,6 +6,7 @@ use crate::objects::Object;
 use libc::Elf64_Sym;
 use std::ffi::CStr;
 
+const DT_NEEDED: usize = 1;
 const DT_PLTRELSZ: usize = 2;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
@@ -69,9 +70,18 @@ impl Tables {
         Some(Tables { strings: tables.address(DT_STRTAB)?, ..tables })
     }
 
-    fn value(self, tag: usize) -> Option<usize> {
+    fn values(self, tag: usize) -> impl Iterator<Item = usize> {
         let entries = (self.entries..).step_by(size_of::<[usize; 2]>()).map(read::<[usize; 2]>);
-        entries.take_while(|&[tag, _]| tag != 0).find_map(|[found, value]| (found == tag).then_some(value))
+        entries.take_while(|&[tag, _]| tag != 0).filter_map(move |[found, value]| (found == tag).then_some(value))
+    }
+
+    fn value(self, tag: usize) -> Option<usize> {
+        self.values(tag).next()
+    }
+
+    /// The names of the libraries that it was linked with.
+    pub fn needed(self) -> impl Iterator<Item = &'static CStr> {
+        self.values(DT_NEEDED).map(move |offset| unsafe { CStr::from_ptr((self.strings + offset) as *const _) })
     }
 
     /// The loader relocates some entries in place, and which ones depends on its release.

@@ -1,7 +1,7 @@
 //! The shared object that `LD_PRELOAD` puts into an unmodified program.
 //!
-//! It applies settings to every HDF5 file that the program opens. When asked, it logs the program's calls, captures each cache's trace, and
-//! reports what the program is about to change. It has no HDF5 headers or link dependency. Whatever goes wrong here,
+//! It applies settings to every HDF5 file that the program opens. When asked, it accelerates the filters, logs the
+//! program's calls, captures each cache's trace, and reports what the program is about to change. It has no HDF5 headers or link dependency. Whatever goes wrong here,
 //! the program must behave as it would have alone: nothing panics, prints or waits for ever, no HDF5 call is made that
 //! could fail, and `errno` is left as found.
 
@@ -12,6 +12,7 @@ mod interpose;
 #[macro_use]
 mod hook_table;
 
+mod accelerator;
 mod access_list;
 mod callers;
 mod calls;
@@ -19,6 +20,7 @@ mod change_hooks;
 mod dataset_calls;
 mod dataset_list;
 mod datasets;
+mod describe;
 mod exit;
 mod file_calls;
 mod hdf5;
@@ -28,6 +30,7 @@ mod io_hooks;
 mod last_seen;
 mod latency;
 mod layout;
+mod linked;
 mod list;
 mod locate;
 mod lock;
@@ -45,6 +48,7 @@ mod trace;
 mod trace_guard;
 mod watcher;
 mod window;
+mod zlib_hooks;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -58,7 +62,9 @@ extern "C" fn on_load() {
     nesting::own_io(|| {
         objects::register_fork_handlers();
         // SAFETY: the preload is never unloaded.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        unsafe { libc::pthread_atfork(Some(accelerator::before_fork), None, Some(in_child)) };
+        session::get().is_linked.then(linked::take_over_calls);
+        accelerator::start();
         let logs_calls = session::get().calls_folder.is_some();
         logs_calls.then(calls::note_process_start);
         if logs_calls || session::is_watching() {
@@ -80,5 +86,6 @@ unsafe extern "C" fn in_child() {
         streams::after_fork_in_child();
         datasets::after_fork_in_child();
         calls::after_fork_in_child();
+        accelerator::after_fork_in_child();
     });
 }

@@ -42,7 +42,7 @@ pub struct Hook {
 unsafe impl Sync for Hook {}
 
 /// A function that neither the preload nor any other tool stands in front of.
-const PROBE: &CStr = c"H5check_version";
+pub const PROBE: &CStr = c"H5check_version";
 
 /// The first library in the global scope.
 static GLOBAL: OnceRef<Loaded> = OnceRef::new();
@@ -167,7 +167,7 @@ fn any_library(hooks: &[Hook]) -> Option<&'static Loaded> {
 }
 
 /// A new handle of an object that is already loaded. The program's own would lead back to the hooks.
-fn open(path: &CStr, flags: c_int) -> Option<*mut c_void> {
+pub fn open(path: &CStr, flags: c_int) -> Option<*mut c_void> {
     // SAFETY: with NOLOAD this runs no code.
     let open = || unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) };
     let handle = (!path.is_empty()).then(open)?;

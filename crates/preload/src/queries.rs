@@ -9,8 +9,9 @@ use std::ffi::{CStr, c_int, c_uint};
 use std::ptr::null_mut;
 
 /// Features of a driver.
-const HAS_MPI: c_uint = 0x100;
-const ALLOWS_FILE_IMAGE: c_uint = 0x400;
+pub const HAS_DESCRIPTOR: c_uint = 0x80;
+pub const HAS_MPI: c_uint = 0x100;
+pub const ALLOWS_FILE_IMAGE: c_uint = 0x400;
 /// In a file's flags: for writing, and for reading.
 pub const SINGLE_WRITER: c_uint = 0x20 | 0x40;
 const CHUNK_PROPERTIES: [&CStr; 3] = [c"rdcc_nbytes", c"rdcc_nslots", c"rdcc_w0"];
@@ -110,22 +111,23 @@ impl Library {
         }
     }
 
-    fn driver_has(&self, list: Id, feature: c_uint) -> bool {
+    /// Those of the driver of a file access list.
+    pub fn driver_features(&self, list: Id) -> c_uint {
         let mut features = 0;
         if let Some(query) = self.H5FDdriver_query {
             unsafe { query((self.H5Pget_driver)(list), &mut features) };
         }
-        features & u64::from(feature) != 0
+        features as c_uint
     }
 
     /// Only a library built with MPI has transfer modes.
     pub fn uses_mpi(&self, list: Id) -> bool {
-        self.H5Pget_dxpl_mpio.is_some() && self.driver_has(list, HAS_MPI)
+        self.H5Pget_dxpl_mpio.is_some() && self.driver_features(list) & HAS_MPI != 0
     }
 
     /// No other driver takes a file image.
     pub fn uses_core_driver(&self, list: Id) -> bool {
-        self.driver_has(list, ALLOWS_FILE_IMAGE)
+        self.driver_features(list) & ALLOWS_FILE_IMAGE != 0
     }
 
     /// Later releases drop the buffer in silence if the file is not paged.

@@ -2,8 +2,8 @@
 
 use crate::calls::meter;
 use crate::watcher::{Operand, Watcher};
-use crate::{nesting, sys};
-use proftune_settings::Settings;
+use crate::{linked, nesting, sys};
+use proftune_settings::{Acceleration, Settings};
 use proftune_wire::rank::{Rank, Task};
 use proftune_wire::session::*;
 use proftune_wire::watch::Action;
@@ -24,11 +24,15 @@ const LARGEST_NOTES: u64 = 1 << 20;
 pub struct Session {
     pub spool_folder: Option<PathBuf>,
     pub calls_folder: Option<PathBuf>,
-    /// There is a call log, and no trace or setting.
-    pub only_logs_calls: bool,
+    /// No cache is traced or set up, and no run is measured.
+    pub leaves_caches_alone: bool,
+    pub acceleration: Option<Acceleration>,
+    /// The program links the accelerator.
+    pub is_linked: bool,
     pub disk_floor: u64,
     watcher: Option<Watcher>,
     pub measuring: bool,
+    /// Those that are HDF5's own.
     pub settings: Settings,
     pub rank: Option<Rank>,
     /// Some ranks of the job are on other hosts, and nothing says that they got the settings.
@@ -66,13 +70,17 @@ fn from_environment() -> Session {
     let [spool_folder, calls_folder] =
         [RECORD_VARIABLE, CALLS_VARIABLE].map(|name| std::env::var_os(name).map(PathBuf::from));
     let settings = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default();
+    let (is_linked, measuring) = (linked::is_linked(), std::env::var_os(MEASURE_VARIABLE).is_some());
+    let (acceleration, settings) = (settings.acceleration(is_linked), settings.without_acceleration());
     Session {
-        only_logs_calls: calls_folder.is_some() && spool_folder.is_none() && settings.is_empty(),
+        leaves_caches_alone: spool_folder.is_none() && settings.is_empty() && !measuring,
+        acceleration,
+        is_linked,
         spool_folder,
         calls_folder,
         disk_floor: std::env::var(FLOOR_VARIABLE).ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(0),
         watcher: Watcher::from_environment(),
-        measuring: std::env::var_os(MEASURE_VARIABLE).is_some(),
+        measuring,
         settings,
         rank,
         peers_may_lack_settings: rank.and(Task::own()).is_some_and(peers_may_lack_settings),
@@ -104,6 +112,11 @@ fn map_tally(path: &Path) -> Option<&'static Tally> {
 impl Session {
     fn counter(&self, counter: Counter) -> Option<&AtomicU64> {
         self.tally?.get(counter as usize)
+    }
+
+    /// Without a launcher, a process shares one with those that it forks.
+    pub fn census(&self) -> Option<&'static [AtomicU64]> {
+        self.tally.map_or_else(|| sys::words_shared_with_children(CENSUS_LENGTH), |tally| tally.get(CENSUS_PLACE..))
     }
 
     pub fn count(&self, counter: Counter) {

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU64;
 
 /// Maps part of a file for reading and writing, shared with other processes.
 pub fn map_shared(descriptor: c_int, offset: u64, length: usize) -> Option<*mut u8> {
@@ -10,6 +11,15 @@ pub fn map_shared(descriptor: c_int, offset: u64, length: usize) -> Option<*mut 
     let address =
         unsafe { libc::mmap(std::ptr::null_mut(), length, access, libc::MAP_SHARED, descriptor, offset as _) };
     (address != libc::MAP_FAILED).then_some(address.cast())
+}
+
+pub fn words_shared_with_children(count: usize) -> Option<&'static [AtomicU64]> {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+    // SAFETY: the kernel picks the address. The mapping is aligned, holds zeros, and is never removed.
+    unsafe {
+        let address = libc::mmap(std::ptr::null_mut(), count * size_of::<u64>(), access, kind, -1, 0);
+        (address != libc::MAP_FAILED).then(|| std::slice::from_raw_parts(address.cast(), count))
+    }
 }
 
 /// Without blocks behind it, a write to the mapping of a full disk would raise SIGBUS.

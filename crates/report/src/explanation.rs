@@ -5,8 +5,8 @@ use super::json::advice_value;
 use super::listing::{Heading, listing, note};
 use super::table::WIDTH;
 use super::{Form, Render, records};
-use proftune_base::memory;
 use proftune_base::units::{count, counted, seconds, size};
+use proftune_base::{memory, mention};
 use proftune_hdf5::{DatasetCost, Explanation, MemoryUse, ProcessCost, SiteCost, TimeSplit};
 use serde_json::{Value, json};
 
@@ -57,6 +57,40 @@ pub(super) fn lead(explanation: &Explanation) -> String {
     format!(
         "The run took {wall}{subject} {first}, {second}, {third} and {fourth}.{}",
         memory_sentence(&explanation.memory)
+    )
+}
+
+/// How much was accelerated and why the rest was not, or else what the accelerator would save.
+pub(super) fn acceleration(explanation: &Explanation) -> String {
+    let shares = &explanation.acceleration;
+    let bytes = |is_accelerated| {
+        shares
+            .iter()
+            .filter(|share| share.is_accelerated == is_accelerated)
+            .map(|share| share.bytes as f64)
+            .sum::<f64>()
+    };
+    let all = bytes(true) + bytes(false);
+    if all == 0.0 {
+        let hint = |gain| {
+            format!("The accelerator was off; under {} it would save about {}.", mention::call("run"), seconds(gain))
+        };
+        return explanation.accelerator_gain().map(hint).unwrap_or_default();
+    }
+    let list = |is_accelerated, opening: &str| {
+        let notable =
+            shares.iter().filter(|share| share.is_accelerated == is_accelerated && share.bytes as f64 >= all / 200.0);
+        let parts = notable.map(|share| format!("{:.0}% {}", 100.0 * share.bytes as f64 / all, share.description));
+        Some(Vec::from_iter(parts).join("; "))
+            .filter(|parts| !parts.is_empty())
+            .map(|parts| format!("{opening}{parts}"))
+    };
+    format!(
+        "Of the {} that went through filters, {:.0}% was accelerated{}{}.",
+        size(all as u64),
+        100.0 * bytes(true) / all,
+        list(true, ": ").unwrap_or_default(),
+        list(false, ". The rest was left to HDF5: ").unwrap_or_default(),
     )
 }
 
@@ -130,7 +164,8 @@ fn text(explanation: &Explanation, width: usize) -> String {
     let processes = table(&headings, several, width, |process| {
         [process_name(process)].into_iter().chain(parts(&process.time).map(|part| seconds(part.1))).collect()
     });
-    [note(&lead(explanation), width.min(WIDTH)), warnings, advice, sites, datasets, files, processes].concat()
+    let opening = format!("{} {}", lead(explanation), acceleration(explanation));
+    [note(opening.trim(), width.min(WIDTH)), warnings, advice, sites, datasets, files, processes].concat()
 }
 
 fn time_value(&TimeSplit { codec, storage, library, outside, .. }: &TimeSplit) -> Value {
@@ -179,6 +214,10 @@ fn summary_value(explanation: &Explanation) -> Value {
     });
     let mut value = overview_value(explanation);
     value["exit_status"] = json!(explanation.exit_status);
+    value["acceleration"] = Value::from_iter(explanation.acceleration.iter().map(|share| {
+        json!({"outcome": share.outcome, "description": share.description, "accelerated": share.is_accelerated, "bytes": share.bytes})
+    }));
+    value["accelerator_gain"] = json!(explanation.accelerator_gain());
     value["advice"] = explanation.advice.iter().map(advice_value).collect();
     (value["files"], value["processes"], value["timeline"]) =
         (files.collect(), processes.collect(), timeline.collect());

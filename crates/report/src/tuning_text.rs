@@ -51,6 +51,8 @@ pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let warnings = tuning.explanation.iter().flat_map(|explanation| &explanation.warnings);
     let mut text: String = [lead(tuning)]
         .into_iter()
+        .chain(tuning.explanation.iter().filter(|_| measured(tuning).is_none()).map(explanation::acceleration))
+        .filter(|line| !line.is_empty())
         .chain(warnings.map(|warning| format!("Note: {warning}.")))
         .map(|line| note(&line, WIDTH))
         .collect();
@@ -75,6 +77,7 @@ pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         if cause.is_some() { "What else was wrong" } else { "What was wrong" },
         indented(&tuning.recommended.settings),
     );
+    let findings = findings + &accelerator_finding(tuning).map(paragraph).unwrap_or_default();
     text += &format!("\n{heading}\n{findings}\nWhat to set\n{settings}\n");
     text += &format!(
         "What it gains and costs\n{}{}{}{replayed}\n",
@@ -83,6 +86,13 @@ pub fn tuning_text(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         trade_offs(tuning)
     );
     text + &how_to_apply(tuning, saved_as)
+}
+
+pub(super) fn accelerator_finding(tuning: &Tuning) -> Option<&'static str> {
+    tuning.recommended.settings.accelerates().then_some(
+        "HDF5 runs its filters on one core, and forgets each chunk that leaves its cache. The accelerator has faster \
+         codecs, uses all cores, and keeps the chunks that come back.",
+    )
 }
 
 fn indented(settings: &Settings) -> String {
@@ -219,6 +229,9 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
     let evicts = settings.evicts_any_file();
     let in_code = match tuning.caller {
+        _ if settings.accelerates() => {
+            "A compiled program can also link proftune::accelerator, for all but the cache settings.".into()
+        }
         _ if tuning.own_cache_setting.is_some() => {
             let part = if settings.clone().with_chunk_cache(Default::default()).is_empty() {
                 ""

@@ -41,6 +41,7 @@ impl Settings {
         if !section.sections.is_empty() {
             return Err(Error::Argument("a section cannot hold sections for files".into()));
         }
+        section.check_scope(Scope::File)?;
         self.check_room(&self.sections, pattern, section)?;
         self.sections.push((pattern.into(), section.clone()));
         Ok(())
@@ -51,15 +52,22 @@ impl Settings {
         if section.parts().count() > 1 {
             return Err(Error::Argument("a section for datasets cannot hold sections".into()));
         }
-        if let Some((setting, _)) = section.entries().find(|(setting, _)| setting.scope != Scope::Dataset) {
-            return Err(Error::Argument(format!("{} is set for a whole file, not for datasets", setting.name)));
-        }
+        section.check_scope(Scope::Dataset)?;
         // A dataset's path always starts at the root, which h5py's users leave out.
         let is_relative = pattern.contains('/') && !pattern.starts_with(['/', '*']);
         let pattern = &if is_relative { format!("/{pattern}") } else { pattern.into() };
         self.check_room(&self.datasets, pattern, section)?;
         self.datasets.push((pattern.into(), section.clone()));
         Ok(())
+    }
+
+    /// Refuses a setting that is for more than what a section selects.
+    fn check_scope(&self, section: Scope) -> Result<(), Error> {
+        let Some((setting, _)) = self.entries().find(|(setting, _)| setting.scope < section) else { return Ok(()) };
+        Err(Error::Argument(match setting.scope {
+            Scope::Process => format!("{} is set for the whole program, so it goes above all sections", setting.name),
+            _ => format!("{} is set for a whole file, not for datasets", setting.name),
+        }))
     }
 
     fn check_room(&self, siblings: &[(String, Settings)], pattern: &str, section: &Settings) -> Result<(), Error> {

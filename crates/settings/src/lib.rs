@@ -1,5 +1,6 @@
 //! HDF5's settings: the metadata cache's struct and its rules, and [`Settings`] as files and as code.
 
+mod acceleration;
 #[cfg(feature = "text")]
 mod by_name;
 mod chunk_cache;
@@ -20,6 +21,7 @@ mod validate;
 #[doc(hidden)]
 pub mod value;
 
+pub use acceleration::Acceleration;
 pub use chunk_cache::{ChunkCache, ChunkSettings};
 #[cfg(feature = "text")]
 pub use emit::Language;

@@ -16,8 +16,9 @@ pub struct Setting {
 }
 
 /// The smallest thing that a setting can be given for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Scope {
+    Process,
     File,
     Dataset,
 }
@@ -40,6 +41,8 @@ pub enum Call {
         /// The method of h5py's file access list.
         h5py: Option<&'static str>,
     },
+    /// It is the accelerator's, which no call of HDF5 can stand in for.
+    Accelerator,
 }
 
 /// What can go wrong in applying a value that is in range.

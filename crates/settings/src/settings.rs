@@ -77,7 +77,15 @@ impl Settings {
         setting.accepts(&value).then(|| _ = self.values.insert(setting, value))
     }
 
-    fn with(mut self, name: &str, value: Option<Value>) -> Self {
+    pub(crate) fn flag(&self, name: &str) -> Option<bool> {
+        if let Some(&Value::Flag(set)) = self.value(name) { Some(set) } else { None }
+    }
+
+    pub(crate) fn count(&self, name: &str) -> Option<u64> {
+        if let Some(&Value::Integer(count)) = self.value(name) { Some(count as u64) } else { None }
+    }
+
+    pub(crate) fn with(mut self, name: &str, value: Option<Value>) -> Self {
         self.values.retain(|setting, _| setting.name != name);
         self.values.extend(Setting::named(name).zip(value));
         self
@@ -85,7 +93,7 @@ impl Settings {
 
     /// Whether an object's entries leave the metadata cache when it is closed, if these say. Sections are not looked at.
     pub fn evict_on_close(&self) -> Option<bool> {
-        if let Some(&Value::Flag(set)) = self.value("evict_on_close") { Some(set) } else { None }
+        self.flag("evict_on_close")
     }
 
     #[doc(hidden)]
@@ -101,9 +109,8 @@ impl Settings {
 
     /// What these say of the chunk cache. Sections are not looked at.
     pub fn chunk_cache(&self) -> ChunkSettings {
-        let count = |name| if let Some(&Value::Integer(count)) = self.value(name) { Some(count as u64) } else { None };
         let w0 = if let Some(&Value::Real(w0)) = self.value("rdcc_w0") { Some(w0.abs()) } else { None };
-        ChunkSettings { nbytes: count("rdcc_nbytes"), nslots: count("rdcc_nslots"), w0 }
+        ChunkSettings { nbytes: self.count("rdcc_nbytes"), nslots: self.count("rdcc_nslots"), w0 }
     }
 
     #[doc(hidden)]

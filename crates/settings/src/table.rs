@@ -2,7 +2,8 @@
 
 use crate::layout::CacheConfig;
 use crate::setting::{Call, Risk, Scope, Setting};
-use crate::value::{Kind::*, Stored};
+use crate::value::Kind::{self, *};
+use crate::value::Stored;
 
 macro_rules! field {
     ($name:ident, $kind:expr) => {
@@ -18,6 +19,10 @@ macro_rules! field {
             risk: Risk::None,
         }
     };
+}
+
+const fn accelerator(name: &'static str, kind: Kind, most: Option<u64>) -> Setting {
+    Setting { name, kind, most, scope: Scope::Process, call: Call::Accelerator, risk: Risk::None }
 }
 
 /// The struct's fields come first and in its order, which stored formats rely on. `validate.rs` has their ranges,
@@ -98,6 +103,11 @@ pub static SETTINGS: &[Setting] = &[
         },
         risk: Risk::OtherWriters,
     },
+    accelerator("accelerate", Flag, None),
+    accelerator("fast_codecs", Flag, None),
+    accelerator("codec_threads", Count, Some(1024)),
+    accelerator("read_ahead", Flag, None),
+    accelerator("decoded_cache_size", Size, Some(1 << 40)),
 ];
 
 impl Setting {

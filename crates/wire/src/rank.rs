@@ -104,6 +104,13 @@ impl Task {
         sizes.map(|(here, all)| here < all).or_else(|| Some(HOST_COUNTS.into_iter().find_map(number_in)? > 1))
     }
 
+    /// With this one. Where the launcher gives only totals, the ranks are taken to be spread evenly.
+    pub fn ranks_on_host(self) -> u32 {
+        let hosts = HOST_COUNTS.into_iter().find_map(number_in).unwrap_or(1).max(1);
+        let told = self.variables.local_size.and_then(number_in);
+        told.or(self.rank.of.map(|all| all.div_ceil(hosts))).unwrap_or(1)
+    }
+
     /// Whether its launcher passes to other hosts only the variables that it is told to.
     pub fn has_selective_launcher(self) -> bool {
         self.variables.rank == OPEN_MPI || var_os("MPIRUN_RSH_LAUNCH").is_some()

@@ -18,6 +18,11 @@ impl Release {
         self.0 >= [1, 10, 5]
     }
 
+    /// Whether a chunk may be larger than 4 GiB.
+    pub fn has_large_chunks(self) -> bool {
+        self.0 >= [2, 0, 0]
+    }
+
     /// Whether a chunk that bypasses the cache moves through the sieve buffer.
     pub fn sieves_chunks(self) -> bool {
         self.0 >= [2, 1, 0]

@@ -23,6 +23,9 @@ pub const EVERY_RANK_VARIABLE: &str = "PROFTUNE_EVERY_RANK";
 /// When set, the recorder's own file is likely to be missing on other hosts.
 pub const ONE_HOST_VARIABLE: &str = "PROFTUNE_ONE_HOST";
 
+/// The preload's `SONAME`. A program that links it by this name is accelerated.
+pub const ACCELERATOR_NAME: &str = "libproftune-accelerator.so.0";
+
 pub const TALLY_EXTENSION: &str = "tally";
 pub const NOTES_EXTENSION: &str = "notes";
 
@@ -75,7 +78,10 @@ impl Timed {
     }
 }
 
-pub const TALLY_LENGTH: usize = COUNTERS + 2 * 3 * CLASSES;
+/// From here on, the accelerated processes of a host see each other.
+pub const CENSUS_PLACE: usize = COUNTERS + 2 * 3 * CLASSES;
+pub const CENSUS_LENGTH: usize = 256;
+pub const TALLY_LENGTH: usize = CENSUS_PLACE + CENSUS_LENGTH;
 pub type Tally = [AtomicU64; TALLY_LENGTH];
 
 /// A fact that does not fit a counter. Each is appended to the notes in one write: a tag, a length, and the bytes.

@@ -1,7 +1,7 @@
 //! `proftune explain`.
 
 use crate::console::Console;
-use crate::options::{Report, form};
+use crate::options::{Report, SettingsChoice, form};
 use crate::record::program;
 use crate::signals::Response;
 use crate::{Failure, Output};
@@ -18,15 +18,19 @@ use std::path::PathBuf;
     group = clap::ArgGroup::new("subject").required(true).args(["recording", "program"]),
     after_help = "Examples:
   proftune explain -- python analysis.py data.h5
+  proftune explain --accelerate -- python analysis.py data.h5
   proftune explain --report io.html -- mpirun -n 4 ./simulation
   proftune explain my-recording"
 )]
 pub struct Arguments {
     /// A folder made by `proftune record`
+    #[arg(conflicts_with = "settings")]
     recording: Option<PathBuf>,
     /// The program to run, once
     #[arg(last = true)]
     program: Vec<OsString>,
+    #[command(flatten)]
+    settings: SettingsChoice,
     #[command(flatten)]
     report: Report,
     /// Also write the calls as a JSON profile, for `proftune profile`
@@ -43,11 +47,12 @@ fn write_profile(explanation: &Explanation, path: Option<PathBuf>) -> Result<(),
 
 pub fn explain(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.report.check()?;
+    let settings = arguments.settings.load(Default::default())?;
     let mut console = Console::new(if arguments.recording.is_some() { Response::Cancel } else { Response::PassOn });
     let on_progress = &mut |progress: &Progress| console.show(progress);
     let explanation = match &arguments.recording {
         Some(path) => Recording::open(path)?.explain(on_progress)?,
-        None => cache::explain(&program(arguments.program, json || arguments.csv), on_progress)?,
+        None => cache::explain(&program(arguments.program, json || arguments.csv), &settings, on_progress)?,
     };
     // The run cannot be had again, so its explanation is printed even if it cannot be saved.
     let saved = [

@@ -5,6 +5,7 @@ mod console;
 mod explain;
 mod flow;
 mod help_files;
+mod link_files;
 mod options;
 mod profile;
 mod record;
@@ -19,6 +20,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
+  proftune run -- ./my-program data.h5
   proftune explain -- ./my-program data.h5
   proftune tune --out cache.toml -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5
@@ -38,16 +40,16 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run an unmodified HDF5 program faster
+    Run(record::RunArguments),
     /// Say where an HDF5 program's time goes, why, and on which line
     Explain(explain::Arguments),
-    /// Find the HDF5 cache settings that suit a program, and prove the gain
+    /// Find the settings that suit a program, and prove the gain
     Tune(tune::Arguments),
     /// Record a program's HDF5 calls, and what it asks of the caches
     Record(record::RecordArguments),
     /// Replay a recording in the model of the cache
     Replay(replay::Arguments),
-    /// Run an unmodified program with cache settings applied
-    Run(record::RunArguments),
     /// Show or check a configuration file, or turn it into code
     Config(config::Arguments),
     /// Read TAU profiles and tables of measurements, and say where the time goes
@@ -59,6 +61,9 @@ enum Command {
     /// Write a manual page for each subcommand
     #[command(hide = true)]
     Manual(help_files::ManualArguments),
+    /// Write the accelerator as a library
+    #[command(hide = true)]
+    LinkFiles(link_files::Arguments),
 }
 
 type Failure = Box<dyn std::error::Error>;
@@ -107,6 +112,7 @@ fn main() -> ExitCode {
         Command::Flow(arguments) => flow::flow(arguments, json),
         Command::Completions(arguments) => help_files::completions(arguments, json),
         Command::Manual(arguments) => help_files::manual(arguments, json),
+        Command::LinkFiles(arguments) => link_files::write(arguments),
     });
     let mut output = result.unwrap_or_else(|failure| {
         let stdout =

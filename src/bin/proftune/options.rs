@@ -2,6 +2,7 @@
 
 use crate::{Failure, Output};
 use proftune::advice::Rules;
+use proftune::cache::config::Settings;
 use proftune::report::{Form, Page, Render};
 use std::path::PathBuf;
 
@@ -72,5 +73,39 @@ impl RuleFiles {
         let mut rules = Rules::builtin()?;
         self.rules.iter().try_for_each(|path| rules.add_file(path))?;
         Ok(rules)
+    }
+}
+
+#[derive(clap::Args)]
+#[group(id = "settings")]
+pub struct SettingsChoice {
+    /// Apply the settings in this file, and no others unless they are asked for
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Use fast codecs, all cores and a cache of decoded chunks [default: only for `run` with no --config]
+    #[arg(long)]
+    accelerate: bool,
+    /// Accelerate, with this many threads in each process [default: its share of the cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<String>,
+    /// Accelerate, and keep this much of decoded chunks in each process, such as 1GiB [default: up to 256MiB]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<String>,
+}
+
+impl SettingsChoice {
+    /// `usual` stands in for a file that is not given.
+    pub fn load(&self, usual: Settings) -> Result<Settings, Failure> {
+        let mut settings = self.config.as_ref().map_or(Ok(usual), Settings::open)?;
+        for (flag, name, value) in
+            [("threads", "codec_threads", &self.threads), ("memory", "decoded_cache_size", &self.memory)]
+        {
+            value
+                .iter()
+                .try_for_each(|value| settings.set(name, value))
+                .map_err(|error| format!("--{flag}: {error}"))?;
+        }
+        let is_asked = self.accelerate || self.threads.is_some() || self.memory.is_some();
+        Ok(if is_asked { settings.accelerated() } else { settings })
     }
 }

@@ -1,6 +1,7 @@
 //! `proftune record` and `proftune run`, which both run a program once and pass on its exit status.
 
 use crate::console::Console;
+use crate::options::SettingsChoice;
 use crate::signals::Response;
 use crate::{Failure, Output};
 use proftune::cache::config::Settings;
@@ -14,9 +15,8 @@ pub struct RecordArguments {
     /// The folder to make the recording in
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Record under these settings
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingsChoice,
     /// Log the calls for `proftune explain`, without the far dearer trace of the caches
     #[arg(long)]
     calls_only: bool,
@@ -26,11 +26,12 @@ pub struct RecordArguments {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  proftune run --config cache.toml -- ./my-program data.h5")]
+#[command(after_help = "Examples:
+  proftune run -- python analysis.py data.h5
+  proftune run --config cache.toml -- ./my-program data.h5")]
 pub struct RunArguments {
-    /// The settings to apply to every HDF5 file that the program opens
-    #[arg(long, value_name = "FILE")]
-    config: PathBuf,
+    #[command(flatten)]
+    settings: SettingsChoice,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     program: Vec<OsString>,
@@ -42,7 +43,7 @@ pub fn program(words: Vec<OsString>, json: bool) -> Program {
 }
 
 pub fn record(arguments: RecordArguments, json: bool) -> Result<Output, Failure> {
-    let settings = arguments.config.map(Settings::open).transpose()?.unwrap_or_default();
+    let settings = arguments.settings.load(Settings::default())?;
     let mut console = Console::new(Response::PassOn);
     let program = program(arguments.program, json);
     let record = if arguments.calls_only { cache::record_calls } else { cache::record };
@@ -56,7 +57,7 @@ pub fn failure(status: i32) -> Option<String> {
 }
 
 pub fn run(arguments: RunArguments, json: bool) -> Result<Output, Failure> {
-    let settings = Settings::open(arguments.config)?;
+    let settings = arguments.settings.load(Settings::default().accelerated())?;
     let mut console = Console::new(Response::PassOn);
     Ok(output(cache::run(&program(arguments.program, json), &settings, &mut |progress| console.show(progress))?, json))
 }

@@ -1,5 +1,6 @@
 //! Where a run's time and memory went.
 
+use super::acceleration::{self, AcceleratorProspect, AcceleratorShare};
 use super::account::{Account, DatasetSum, Place, one_line, text};
 use super::binding::Binding;
 use super::prospects::seconds;
@@ -37,6 +38,8 @@ pub struct Explanation {
     pub processes: Vec<ProcessCost>,
     /// The run in equal slices.
     pub timeline: Vec<TimeSlice>,
+    /// What became of the chunks that went through filters, the largest share first. It is empty without the accelerator.
+    pub acceleration: Vec<AcceleratorShare>,
     /// The causes and their cures, by the time or memory at stake.
     pub advice: Vec<Advice>,
     /// What the explanation lacks, and how to get it.
@@ -48,6 +51,7 @@ pub struct Explanation {
     #[doc(hidden)]
     pub facts: FactBase,
     pub(super) trial: Option<Trial>,
+    pub(crate) prospect: AcceleratorProspect,
     pub(crate) codec_rates: CodecRates,
     /// The preload's own time in all processes.
     pub(crate) overhead_seconds: f64,
@@ -350,6 +354,8 @@ impl Explanation {
             sites: sites_of(account),
             processes: processes.collect(),
             timeline: totals.timeline(account),
+            acceleration: acceleration::shares(account),
+            prospect: acceleration::prospect(account, &totals),
             advice: Rules::for_call_logs()?.advise(&facts)?.advice,
             warnings: warnings_of(account, recording),
             exit_status: recording.summary.as_ref().map(|summary| summary.exit_status),
@@ -361,6 +367,11 @@ impl Explanation {
         };
         explanation.put_costliest_first();
         Ok(explanation)
+    }
+
+    /// The wall time that the accelerator would save, if the run went without it and that is enough to speak of.
+    pub fn accelerator_gain(&self) -> Option<f64> {
+        self.prospect.gain
     }
 
     pub(super) fn put_costliest_first(&mut self) {

@@ -1,5 +1,6 @@
 //! The call log: where a run's time went, and what would save it.
 
+mod acceleration;
 mod account;
 mod binding;
 mod cures;
@@ -15,6 +16,7 @@ mod sources;
 mod to_trial;
 mod totals;
 
+pub use acceleration::{AcceleratorProspect, AcceleratorShare};
 pub use explanation::{
     DatasetCost, Explanation, FileCost, MemoryUse, Picture, ProcessCost, SiteCost, TimeSlice, TimeSplit,
 };
@@ -32,8 +34,10 @@ use proftune_wire::rank::Rank;
 use sources::Sources;
 use std::path::PathBuf;
 
-/// Runs `program` once, and says where its time goes and why. A program that fails or is killed is explained up to its end.
-pub fn explain(program: &Program, on_progress: OnProgress) -> Result<Explanation, Error> {
+/// Runs `program` once under `settings`, and says where its time goes and why.
+///
+/// A program that fails or is killed is explained up to its end.
+pub fn explain(program: &Program, settings: &Settings, on_progress: OnProgress) -> Result<Explanation, Error> {
     let reporter = &mut Reporter::new(on_progress);
     if Rank::own().is_some_and(|rank| rank.number == 0) {
         reporter.notice("each rank is being explained alone; to compare them, put the launcher after proftune")?;
@@ -42,8 +46,8 @@ pub fn explain(program: &Program, on_progress: OnProgress) -> Result<Explanation
         .temporary_folder()
         .and_then(|parent| files::private_folder(&parent.canonicalize()?))
         .map_err(Error::Scratch)?;
-    let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
-    let launch = Launch { scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
+    let folder = scratch.path().join("recording");
+    let launch = Launch { scratch_folder: Some(scratch.path()), ..Launch::new(program, settings) };
     let finished = record_into(&folder, launch, |_| {}, reporter)?;
     let mut explanation =
         match (Recording::open(&folder), finished.unreached.clone().or(finished.warnings.last().cloned())) {

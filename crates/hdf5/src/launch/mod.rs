@@ -18,7 +18,7 @@ use proftune_settings::Settings;
 use proftune_wire::session::*;
 use proftune_wire::watch::WATCH_VARIABLE;
 use reports::Reports;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::{fs, io};
@@ -92,18 +92,18 @@ impl<'a> Launch<'a> {
         let folder = self.new_folder();
         let mut command = self.program.command();
         preload::preload_into(&mut command)?;
-        let settings = OsString::from(settings_to_text(self.settings));
         let floor =
             self.recording_folder.and_then(|folder| files::free_bytes(folder).ok()).map(|free| (free / 2).to_string());
-        for (name, value) in [
+        command.env(SETTINGS_VARIABLE, settings_to_text(self.settings));
+        let variables = [
             (SESSION_VARIABLE, folder.as_ref().ok().map(|folder| folder.path().as_os_str())),
             (CALLS_VARIABLE, self.recording_folder.map(Path::as_os_str)),
             (RECORD_VARIABLE, self.recording_folder.filter(|_| self.traces_caches).map(Path::as_os_str)),
             (FLOOR_VARIABLE, floor.as_ref().map(OsStr::new)),
-            (SETTINGS_VARIABLE, Some(settings.as_os_str())),
             (MEASURE_VARIABLE, self.measure.then_some(OsStr::new("1"))),
             (WATCH_VARIABLE, self.watcher.map(OsStr::new)),
-        ] {
+        ];
+        for (name, value) in variables.into_iter().filter(|_| !self.joins_outer_log()) {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
@@ -111,6 +111,12 @@ impl<'a> Launch<'a> {
         }
         mpi::add_arguments(&mut command, &self.program.arguments);
         Ok((command, Session { launch: self, folder }))
+    }
+
+    /// A plain run inside one that is being explained, as in a job's script, reports to that one.
+    fn joins_outer_log(&self) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some();
+        self.recording_folder.is_none() && !self.measure && is_set(CALLS_VARIABLE) && !is_set(RECORD_VARIABLE)
     }
 
     /// The recorder makes its own files there. This one shows whether the folder has room.
@@ -180,7 +186,7 @@ impl<'a> Launch<'a> {
             cut_short: count(Counter::CutShort) + count(Counter::Interrupted) > 0,
             latency: reports.latency(),
             sightings: reports.sightings(),
-            unreached: (count(Counter::Opens) == 0)
+            unreached: (count(Counter::Opens) == 0 && !self.joins_outer_log())
                 .then(|| unreached::explain(&self.program.name, &reports.programs(), count(Counter::Processes) > 0)),
             warnings: warnings.into_iter().filter_map(warn).collect(),
         }

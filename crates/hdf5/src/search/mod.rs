@@ -1,5 +1,6 @@
 //! The search for settings: a miss curve suggests sizes, and exact replays judge them in a few rounds.
 
+mod accelerated;
 mod candidates;
 mod choice;
 mod chunk_cache;

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub const BUDGET_FILL: f64 = 0.9;
 
 /// What the model makes of one choice of settings.
+#[derive(Clone)]
 pub struct Evaluation {
     pub prediction: Prediction,
     pub totals: Arc<Totals>,

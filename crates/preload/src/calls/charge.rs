@@ -4,9 +4,10 @@ use super::log::{Locked, Log};
 use super::meter::{Call, Span};
 use super::objects::{Dataset, Objects, Place};
 use super::role::{Function, Role};
-use super::{attributes, codec, objects, selections, transfers, upkeep};
+use super::{attributes, objects, selections, transfers, upkeep};
 use crate::hdf5::Id;
 use crate::interpose::Word;
+use crate::zlib_hooks;
 use proftune_wire::calls::{Costs, Counters};
 
 /// A longer wait in a quick function is an accident, which the calls that passed are not taken to share.
@@ -236,7 +237,7 @@ unsafe fn follow(
     unsafe {
         match role {
             Role::OpenFile { access } => {
-                log.process.hides_filters |= u64::from(log.unlocked(|| codec::watch_zlib_if_hidden(call.library))?);
+                log.process.hides_filters |= u64::from(log.unlocked(|| zlib_hooks::install_if_hidden(call.library))?);
                 return objects::file_opened(log, call, arguments, access, id, charge).map(Some);
             }
             Role::ShareFile | Role::Open | Role::OpenByIndex | Role::OpenUnnamed => {

@@ -5,13 +5,13 @@
 
 use super::meter;
 use super::role::Role;
-use crate::hdf5::{Library, Status};
-use crate::imports::Tables;
-use crate::interpose::{Word, function, symbol};
-use crate::objects::exclusively;
-use proftune_wire::calls::Costs;
-use std::ffi::{CStr, c_int, c_uint};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crate::accelerator;
+use crate::hdf5::Status;
+use crate::interpose::Word;
+use crate::zlib_hooks::Stream;
+use proftune_wire::calls::{Costs, Counters};
+use std::ffi::{c_int, c_uint};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The words of a chunk that its fingerprint is made of.
@@ -89,14 +89,16 @@ pub unsafe fn pipeline(
     data: *const Word,
     real: impl FnOnce() -> Status,
 ) -> Status {
-    const REVERSE: c_uint = 0x100;
     if !super::is_on() {
         return real();
     }
-    let (before, is_decoding) = (unsafe { *length }, flags & REVERSE != 0);
+    let (before, is_decoding) = (unsafe { *length }, flags & accelerator::REVERSE != 0);
     let earlier_size = if is_decoding { None } else { unsafe { size_if_unchanged(*data, before) } };
     meter::filter(real, |costs, nanos, status| {
-        *(if is_decoding { &mut costs.decode_nanos } else { &mut costs.encode_nanos }) += nanos;
+        let ahead = accelerator::take_reads_ahead();
+        costs.add(&ahead);
+        *(if is_decoding { &mut costs.decode_nanos } else { &mut costs.encode_nanos }) +=
+            nanos.saturating_sub(ahead.storage_nanos);
         match (status >= 0, is_decoding) {
             (true, true) => _ = unsafe { count_decoded(costs, *data, *length, before) },
             (true, false) => count_encoded(costs, earlier_size, before, unsafe { *length }),
@@ -105,56 +107,21 @@ pub unsafe fn pipeline(
     })
 }
 
-static INFLATE: AtomicUsize = AtomicUsize::new(0);
-static COMPRESS: AtomicUsize = AtomicUsize::new(0);
-
-/// The first six words of a `z_stream` are the input's address, what is left and what was taken, then the output's.
-unsafe extern "C" fn inflate(stream: *const [Word; 6], flush: c_int) -> c_int {
-    const STREAM_END: c_int = 1;
-    let real = unsafe { function::<unsafe extern "C" fn(*const [Word; 6], c_int) -> c_int>(INFLATE.load(Relaxed)) };
-    meter::filter(
-        || real.map_or(-1, |real| unsafe { real(stream, flush) }),
-        |costs, nanos, status| {
-            costs.decode_nanos += nanos;
-            if status == STREAM_END {
-                let [_, _, packed, end, _, length] = unsafe { *stream };
-                unsafe { count_decoded(costs, end - length, length, packed) };
-            }
-        },
-    )
+/// The hook of zlib's `inflate`.
+pub unsafe fn inflate(stream: *const Stream, real: impl FnOnce() -> c_int) -> c_int {
+    meter::filter(real, |costs, nanos, status| {
+        costs.decode_nanos += nanos;
+        if status == Stream::END {
+            let Stream { total_in, next_out, total_out, .. } = unsafe { *stream };
+            unsafe { count_decoded(costs, next_out as Word - total_out, total_out, total_in) };
+        }
+    })
 }
 
-unsafe extern "C" fn compress2(out: Word, packed: *const usize, data: Word, length: usize, level: c_int) -> c_int {
-    type Compress = unsafe extern "C" fn(Word, *const usize, Word, usize, c_int) -> c_int;
-    let real = unsafe { function::<Compress>(COMPRESS.load(Relaxed)) };
-    meter::filter(
-        || real.map_or(-1, |real| unsafe { real(out, packed, data, length, level) }),
-        |costs, nanos, _| {
-            costs.encode_nanos += nanos;
-            unsafe { count_encoded(costs, size_if_unchanged(data, length), length, *packed) };
-        },
-    )
-}
-
-/// Where no private hook runs, at least the library's calls of zlib can be timed. It says whether that is so.
-pub fn watch_zlib_if_hidden(library: &Library) -> bool {
-    let is_hidden = !library.is_hooked_inside.load(Relaxed);
-    if is_hidden && !library.is_zlib_watched.swap(true, Relaxed) {
-        let [own_inflate, own_compress] = library.zlib;
-        redirect(library, c"inflate", own_inflate, &INFLATE, inflate as *const ());
-        redirect(library, c"compress2", own_compress, &COMPRESS, compress2 as *const ());
-    }
-    is_hidden
-}
-
-fn redirect(library: &Library, name: &CStr, own: usize, real: &AtomicUsize, hook: *const ()) -> Option<()> {
-    let slot = Tables::of(library.object)?.imports().find(|import| import.name == name)?.slot?;
-    // SAFETY: the slot is an aligned pointer in the library's offset table.
-    let slot = unsafe { AtomicUsize::from_ptr(slot as *mut usize) };
-    // A slot that is not bound yet points into the library. The loader would search the global scope first.
-    let bound = Some(slot.load(Relaxed)).filter(|address| !library.object.span().contains(address));
-    let target = bound.into_iter().chain([symbol(libc::RTLD_DEFAULT, name), own]).find(|&address| address != 0)?;
-    // A second library may use another zlib, and is then left alone.
-    let first = real.compare_exchange(0, target, Relaxed, Relaxed).err();
-    first.is_none_or(|first| first == target).then(|| exclusively(|| library.object.overwrite(slot, hook as usize)))?
+/// The hook of zlib's `compress2`.
+pub unsafe fn compress(packed: *const usize, data: Word, length: usize, real: impl FnOnce() -> c_int) -> c_int {
+    meter::filter(real, |costs, nanos, _| {
+        costs.encode_nanos += nanos;
+        unsafe { count_encoded(costs, size_if_unchanged(data, length), length, *packed) };
+    })
 }

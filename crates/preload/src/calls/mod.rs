@@ -7,7 +7,6 @@ mod attributes;
 mod charge;
 mod clock;
 pub mod codec;
-mod describe;
 mod identifiers;
 mod log;
 mod log_file;

@@ -3,7 +3,7 @@
 use super::charge::{Charge, share};
 use super::log::Log;
 use super::meter;
-use crate::nesting;
+use crate::{accelerator, nesting};
 use proftune_wire::calls::{SLICES, Timeline};
 use proftune_wire::session::own_peak_resident;
 use std::mem::MaybeUninit;
@@ -91,6 +91,7 @@ impl Log {
         let (from, to) = (self.upkeep.last, now.max(self.upkeep.last + 1));
         self.upkeep.extend_timeline(from - self.start, to - self.start);
         self.process.elapsed_nanos = self.process.elapsed_nanos.max(to - self.start);
+        self.process.outcomes = accelerator::outcomes();
         let growth = meter::as_overhead(|| self.look_at_usage()).unwrap_or(0);
         let upkeep = &mut self.upkeep;
         let (in_calls, in_transfers) = (upkeep.recent.iter().sum::<u64>(), upkeep.recent_transfer_nanos);

@@ -4,7 +4,7 @@ use super::chart::{Draw, Series, chart};
 use super::parts::{Bar, bars, cell, sortable, warnings};
 use super::scale::{Axis, Span, Unit};
 use super::{Page, Section, chunk_grid, links_to};
-use crate::explanation::{lead, parts, process_name};
+use crate::explanation::{acceleration, lead, parts, process_name};
 use maud::{Markup, html};
 use proftune_base::units::count;
 use proftune_hdf5::{Explanation, TimeSlice};
@@ -18,7 +18,8 @@ impl Page {
     pub fn of_explanation(explanation: &Explanation) -> Page {
         let sections = sections(explanation);
         let places = Vec::from_iter(sections.iter().map(Section::link));
-        let opening = html! { p.lead { (lead(explanation)) } (warnings(&explanation.warnings)) };
+        let opening =
+            html! { p.lead { (lead(explanation)) " " (acceleration(explanation)) } (warnings(&explanation.warnings)) };
         let links = |advice: &Advice| links_to(&places, support(advice).unwrap_or_default());
         Page::new("Where HDF5's time goes", opening, &explanation.advice, links, sections)
     }

@@ -86,6 +86,7 @@ fn settings(tuning: &Tuning) -> Markup {
                 ". HDF5 does not store these settings in the file, so they are needed at every open."
             }
             (to_copy(&settings.emit(Language::Toml)))
+            @if let Some(finding) = tuning_text::accelerator_finding(tuning) { p { (finding) } }
             @for (name, language) in languages {
                 details { summary { "Or add this code: " (name) } (to_copy(&settings.emit(language))) }
             }

@@ -33,6 +33,9 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     };
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config.{name}({literal});"),
+        (Call::Accelerator, _) => {
+            return Some(format!("// {name} is not HDF5's: start the program with proftune run."));
+        }
         (Call::ChunkCache, _) => format!("{name}.put({literal});"),
         (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
             format!("if ({function}(fapl, {literal}) < 0) return -1;")

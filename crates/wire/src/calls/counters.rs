@@ -43,6 +43,32 @@ macro_rules! counters {
 /// The stretches of equal length into which a timeline is cut. Their length doubles whenever the run outgrows them.
 pub const SLICES: usize = 128;
 
+/// Stored logs have room for this many.
+pub const OUTCOMES: usize = 16;
+
+/// What the accelerator did with a chunk that HDF5 wanted filtered, or why it left that to HDF5.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Cache,
+    Threads,
+    Codec,
+    /// The fast codecs stood in for zlib, in a build that allows no more.
+    ZlibOnly,
+    OtherFilter,
+    Mpi,
+    SingleWriter,
+    Driver,
+    Connector,
+    Small,
+    Damaged,
+    /// It was no plain read or write of a dataset, or the library's structures were not as expected.
+    OtherPath,
+    /// Another thread was using the accelerator.
+    Busy,
+    /// The fast codecs were switched off.
+    SwitchedOff,
+}
+
 counters! {
     /// What HDF5 did inside some calls. Other structs hold it, so it cannot grow.
     struct Costs {
@@ -86,6 +112,8 @@ counters! {
         growth_in_other_calls: u64,
         /// The peak of all chunk caches together.
         chunk_cache_bytes: u64,
+        /// The size of the chunks that went through filters, by their [`Outcome`].
+        outcomes: [u64; OUTCOMES],
     }
 
     struct FileCounters {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.proftune.c.proftune;
+import org.proftune.c.proftune_accelerator_share;
 import org.proftune.c.proftune_dataset_cost;
 import org.proftune.c.proftune_explain_options;
 import org.proftune.c.proftune_explanation;
@@ -24,6 +25,9 @@ public final class Explanation extends NativeResult<proftune_explanation, proftu
         public Options() {
             super(proftune_explain_options::new);
         }
+
+        /** Applied to the program, such as {@code accelerate}. */
+        public Options settings(Settings settings) { return set((call, c) -> c.settings(call.use(settings))); }
 
         public Options stdoutToStderr(boolean sends) { return set((call, c) -> c.stdout_to_stderr(flag(sends))); }
 
@@ -107,6 +111,18 @@ public final class Explanation extends NativeResult<proftune_explanation, proftu
         }
     }
 
+    /**
+     * The chunks that the accelerator dealt with in one way, and their size before compression.
+     *
+     * @param outcome what it did, such as "cache", or why it left them to HDF5, such as "other_filter"
+     */
+    public record AcceleratorShare(String outcome, String description, boolean isAccelerated, long bytes) {
+        static AcceleratorShare of(proftune_accelerator_share c) {
+            return new AcceleratorShare(Read.text(c.outcome()), Read.text(c.description()), c.is_accelerated() != 0,
+                    c.bytes());
+        }
+    }
+
     Explanation(proftune_explanation pointer) {
         super(pointer, proftune::proftune_explanation_free, proftune::proftune_explanation_get,
                 proftune_explanation_result::new);
@@ -140,6 +156,14 @@ public final class Explanation extends NativeResult<proftune_explanation, proftu
 
     /** The run in equal slices, from the start of the first process that opened a file. */
     public List<TimeSlice> timeline() { return read(c -> Read.list(c.slice_count(), c::timeline, TimeSlice::of)); }
+
+    /** What became of the chunks that went through filters, the largest share first. Empty without the accelerator. */
+    public List<AcceleratorShare> acceleration() {
+        return read(c -> Read.list(c.share_count(), c::acceleration, AcceleratorShare::of));
+    }
+
+    /** The wall time that the accelerator would save a run that went without it, or 0 if that is very little. */
+    public double acceleratorGain() { return read(c -> c.accelerator_gain()); }
 
     /** The causes and their cures, by the time or memory at stake. */
     public List<Advice> advice() { return read(c -> Read.list(c.advice_count(), c::advice, Advice::of)); }

@@ -1,4 +1,4 @@
-//! What the call log asks HDF5 about datasets, types and selections.
+//! What the call log and the accelerator ask HDF5 about datasets, types and selections.
 //!
 //! SAFETY, throughout: each identifier has just served in a call that succeeded, and the pointers are to live values.
 
@@ -16,7 +16,7 @@ const MOST_NUMBERS: u64 = 6000;
 
 impl Library {
     /// A connector may not answer every question, and the program's error handler must not hear of that.
-    unsafe fn quietly<T>(&self, questions: impl FnOnce() -> T) -> T {
+    pub unsafe fn quietly<T>(&self, questions: impl FnOnce() -> T) -> T {
         let (mut is_current_api, mut handler, mut data) = (0, 0, 0);
         unsafe {
             (self.H5Eauto_is_v2)(0, &mut is_current_api);
@@ -39,7 +39,7 @@ impl Library {
         }
     }
 
-    unsafe fn with_type<T: Default>(&self, dataset: Id, ask: impl FnOnce(Id) -> T) -> T {
+    pub unsafe fn with_type<T: Default>(&self, dataset: Id, ask: impl FnOnce(Id) -> T) -> T {
         let kind @ 1.. = (unsafe { (self.H5Dget_type)(dataset) }) else { return T::default() };
         let answer = ask(kind);
         unsafe { (self.H5Tclose)(kind) };
@@ -54,7 +54,7 @@ impl Library {
         unsafe { (self.H5Sget_simple_extent_npoints)(space) }.max(0) as u64
     }
 
-    unsafe fn lengths_of(&self, space: Id) -> Vec<u64> {
+    pub unsafe fn lengths_of(&self, space: Id) -> Vec<u64> {
         let mut lengths = [0; MOST_DIMENSIONS];
         let rank = unsafe { (self.H5Sget_simple_extent_dims)(space, lengths.as_mut_ptr(), null_mut()) };
         lengths.get(..rank.max(0) as usize).unwrap_or_default().into()
@@ -156,7 +156,7 @@ impl Library {
         !is_other && unsafe { (self.H5Tequal)(stored, in_memory) } == 0
     }
 
-    unsafe fn filter(&self, list: Id, place: u32) -> Filter {
+    pub unsafe fn filter(&self, list: Id, place: u32) -> Filter {
         let (mut parameters, mut name) = ([0u32; 16], [0u8; 64]);
         let mut count = parameters.len();
         let (counted, values, text) =

@@ -1,0 +1,124 @@
+//! What this thread's call has been seen to do so far.
+//!
+//! An exception or a `longjmp` can leave a call without ending it, so any other public call ends it too.
+//!
+//! SAFETY, throughout: the arguments are those of a hook.
+
+use super::hints::{self, Plan, Write};
+use super::internals::IndexEntry;
+use super::{is_on, with_engine, writing};
+use crate::hdf5::{Id, Library, Status};
+use crate::interpose::Word;
+use crate::nesting;
+use proftune_accelerator::{Place, Selection};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The hints are on the stack of the call.
+#[derive(Clone, Copy)]
+pub enum Transfer {
+    None,
+    Read { call: u64, selection: *const Option<Selection> },
+    Write { call: u64, plan: *const Plan },
+}
+
+/// A chunk that HDF5 has found in the index, and is about to read and decode.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    pub dataset: Word,
+    pub entry: *const IndexEntry,
+    pub place: Place,
+    /// Where it was read to, or zero.
+    pub buffer: Word,
+}
+
+struct Seen {
+    transfer: Cell<Transfer>,
+    lookup: Cell<Option<Lookup>>,
+    public_calls: Cell<u32>,
+}
+
+thread_local! {
+    static SEEN: Seen = const { Seen { transfer: Cell::new(Transfer::None), lookup: Cell::new(None), public_calls: Cell::new(0) } };
+}
+
+fn next_call() -> u64 {
+    static CALLS: AtomicU64 = AtomicU64::new(1);
+    CALLS.fetch_add(1, Relaxed)
+}
+
+#[inline]
+pub fn note_public_call() {
+    if is_on() {
+        SEEN.with(|seen| {
+            seen.transfer.set(Transfer::None);
+            seen.lookup.set(None);
+            seen.public_calls.set(seen.public_calls.get().wrapping_add(1));
+        });
+    }
+}
+
+/// It changes if a filter calls HDF5.
+pub fn public_calls() -> u32 {
+    SEEN.with(|seen| seen.public_calls.get())
+}
+
+pub fn current() -> Transfer {
+    SEEN.with(|seen| seen.transfer.get())
+}
+
+pub fn take_lookup() -> Option<Lookup> {
+    SEEN.with(|seen| seen.lookup.take())
+}
+
+fn during(transfer: Transfer, real: impl FnOnce() -> Status) -> Status {
+    SEEN.with(|seen| seen.transfer.set(transfer));
+    let status = real();
+    note_public_call();
+    status
+}
+
+/// `space` is the selection in the file, or negative if there are several.
+pub fn read(library: &Library, space: Id, real: impl FnOnce() -> Status) -> Status {
+    if !is_on() {
+        return real();
+    }
+    let selection = hints::for_read(library, space);
+    during(Transfer::Read { call: next_call(), selection: &selection }, real)
+}
+
+pub unsafe fn write(library: &Library, write: Write, real: impl FnOnce() -> Status) -> Status {
+    match is_on().then(|| unsafe { hints::for_write(library, write) }).flatten() {
+        Some(plan) => during(Transfer::Write { call: next_call(), plan: &plan }, real),
+        None => real(),
+    }
+}
+
+pub unsafe fn looked_up(library: &Library, dataset: Word, entry: Word, status: Status) -> Status {
+    if is_on() && status >= 0 {
+        let entry = unsafe { &*(entry as *const IndexEntry) };
+        let transfer = SEEN.with(|seen| {
+            seen.lookup.set(entry.place().map(|place| Lookup { dataset, entry, place, buffer: 0 }));
+            seen.transfer.get()
+        });
+        if let Transfer::Write { call, plan } = transfer {
+            unsafe { writing::expect(library, dataset, entry, call, &*plan) };
+        }
+    }
+    status
+}
+
+/// Bytes that were read ahead in this same call are not read again.
+pub unsafe fn read_block(address: u64, length: usize, buffer: Word, real: impl FnOnce() -> Status) -> Status {
+    let is_it = |lookup: &Lookup| (lookup.place.address, lookup.place.length) == (address, length);
+    let lookup = is_on().then(|| SEEN.with(|seen| seen.lookup.get())).flatten();
+    let Some(lookup) = lookup.filter(|lookup| is_it(lookup) && !nesting::is_nested()) else { return real() };
+    SEEN.with(|seen| seen.lookup.set(Some(Lookup { buffer, ..lookup })));
+    let Transfer::Read { call, .. } = current() else { return real() };
+    let copied = with_engine(|engine| {
+        let bytes = engine.fetched(lookup.dataset as u64, call, lookup.place)?;
+        unsafe { (buffer as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Some(0)
+    });
+    copied.flatten().unwrap_or_else(real)
+}

@@ -1,0 +1,56 @@
+//! Lets the accelerator encode ahead in a dataset that HDF5 is writing.
+
+use super::hints::Plan;
+use super::internals::IndexEntry;
+use super::with_engine;
+use crate::hdf5::Library;
+use crate::interpose::Word;
+use proftune_accelerator::{Block, Grid, Recipe};
+
+struct Writing<'a> {
+    library: &'a Library,
+    dataset: Word,
+    call: u64,
+    grid: Grid,
+    chunk: u64,
+    plan: &'a Plan,
+}
+
+/// # Safety
+/// HDF5 must have just looked up `entry` in `dataset`, during the write that `plan` was made for.
+pub unsafe fn expect(library: &Library, dataset: Word, entry: &IndexEntry, call: u64, plan: &Plan) -> Option<()> {
+    let mut grid = Grid::default();
+    let chunk = unsafe { entry.locate_in(library, &mut grid) }?;
+    with_engine(|engine| engine.expect_writes(&Writing { library, dataset, call, grid, chunk, plan }))
+}
+
+impl proftune_accelerator::Writing for Writing<'_> {
+    fn call(&self) -> u64 {
+        self.call
+    }
+
+    fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    fn chunk(&self) -> u64 {
+        self.chunk
+    }
+
+    fn recipe(&self) -> Recipe {
+        self.plan.storage.recipe
+    }
+
+    fn block(&self) -> &Block {
+        &self.plan.block
+    }
+
+    fn is_padded(&self) -> bool {
+        self.plan.storage.is_padded
+    }
+
+    fn is_cached(&self, chunk: u64) -> bool {
+        // SAFETY: the dataset is that of the write under way.
+        unsafe { IndexEntry::of(self.library, self.dataset, &self.grid, chunk) }.is_none_or(|entry| entry.is_cached())
+    }
+}
