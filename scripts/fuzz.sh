@@ -6,9 +6,11 @@ cd "$(dirname "$0")/.."
 seconds=${1:-60} only=${2:-} corpus=$PWD/target/fuzz/corpus
 host=$(rustc --print host-tuple)
 coverage=$(printf ' -Cllvm-args=-sanitizer-coverage-%s' level=4 inline-8bit-counters pc-table trace-compares)
+targets=(--examples)
+[[ -z $only ]] || targets=(--example "$only")
 # With --target, the flags leave build scripts alone.
 RUSTFLAGS="-Cpasses=sancov-module -Cdebug-assertions -Coverflow-checks$coverage" CARGO_PROFILE_RELEASE_LTO=off \
-    cargo build --release --locked -p proftune-fuzz --examples --features libfuzzer --target "$host" --target-dir target/fuzz
+    cargo build --release --locked -p proftune-fuzz "${targets[@]}" --features libfuzzer --target "$host" --target-dir target/fuzz
 
 # Usage: fuzz TARGET CORPUS. Each format has its own corpus, so that each gets its share of the time.
 fuzz() {
@@ -26,6 +28,10 @@ for seed in fuzz/seeds/*; do
 done
 fuzz words words
 fuzz wire wire
+mkdir -p "$corpus/chunk"
+python3 -c 'import sys, zlib; sys.stdout.buffer.write(b"\x10\4\0\4" + zlib.compress(open("README.md", "rb").read(1024)))' \
+    >"$corpus/chunk/seed"
+fuzz chunk chunk
 mkdir -p "$corpus/rules"
 cp tests/stored/rules-1.toml "$corpus/rules"
 fuzz rules rules

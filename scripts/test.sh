@@ -79,6 +79,8 @@ test_the_rest() {
     scripts/abi_check_test.py
     step "The timers, under ThreadSanitizer"
     scripts/race_test.sh
+    step "The accelerator, under ThreadSanitizer and AddressSanitizer"
+    scripts/accelerator_sanitizers.sh
     step "Each way of linking and installing"
     scripts/packaging_test.sh
     step "The manual's samples"

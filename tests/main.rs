@@ -1,5 +1,6 @@
 //! The tests on real programs and libraries. They are one binary, so that it is linked once and keeps every core busy.
 
+mod accelerator;
 mod advice;
 mod common;
 mod config;

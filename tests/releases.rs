@@ -79,26 +79,10 @@ fn a_release_that_was_never_checked_has_no_private_function_hooked() {
     assert_has(&stderr(&output), &["evict_on_close was not applied"]);
 }
 
-/// Copies a shared object, marked as `-Bsymbolic` does. The mark replaces `DT_RELACOUNT`, which is only a hint.
-fn copy_with_direct_binding(folder: &Folder, path: &str) {
-    let mut bytes = std::fs::read(path).unwrap();
-    let listing = folder.run(&["readelf", "--dynamic", path]);
-    let offset = listing.split_whitespace().find_map(|word| word.strip_prefix("0x")).unwrap();
-    let mut entries = bytes[usize::from_str_radix(offset, 16).unwrap()..].chunks_mut(16);
-    let entry = entries.find(|entry| entry[..8] == 0x6fff_fff9u64.to_ne_bytes()).unwrap();
-    entry[..8].copy_from_slice(&16u64.to_ne_bytes());
-    folder.write(path.rsplit('/').next().unwrap(), bytes);
-}
-
 #[test]
 fn a_failed_access_is_survived_in_a_build_that_binds_its_own_calls() {
     for library in libraries() {
-        let flags = [&library.flags[..], &["-fPIC".into(), "-Wl,--enable-new-dtags".into()]].concat();
-        let (folder, program) = (Folder::new(), compile("tests/programs/scenarios.c", &flags));
-        let linked = folder.run(&["ldd", &program]);
-        let path = linked.split_whitespace().find(|word| word.contains("/libhdf5")).unwrap();
-        copy_with_direct_binding(&folder, path);
-        let search = format!("LD_LIBRARY_PATH=.:{}", path.rsplit_once('/').unwrap().0);
+        let (folder, program, search) = library.with_direct_binding("tests/programs/scenarios.c");
         let command = |scenario| ["env", &search, &program, scenario];
         folder.run(&command("make"));
         folder.write("evict.toml", "evict_on_close = true");
@@ -110,7 +94,7 @@ fn a_failed_access_is_survived_in_a_build_that_binds_its_own_calls() {
         assert_eq!(self_checks(&folder.json("replay recording", &[])), ["exact"], "{}", library.name);
 
         // The codec is then seen in the library's calls of zlib. The 16 columns each cross four chunks of 1 MiB.
-        let calls = compile("tests/programs/calls.c", &flags);
+        let (folder, calls, search) = library.with_direct_binding("tests/programs/calls.c");
         let written = folder.json("explain", &["env", &search, &calls, "make", "grid.h5"]);
         let read = folder.json("explain", &["env", &search, &calls, "bands", "grid.h5"]);
         assert_eq!([&written, &read].map(|explained| &explained["datasets"][0]["bytes_moved"]), [4 << 20, 64 << 20]);

@@ -56,6 +56,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms = Vec::from_iter(values.into_iter().map(f64::ln));
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
 /// The median times of two things run in turn, and the median of the rounds' ratios, in which drift cancels out.
 pub fn paired(rounds: usize, mut first: impl FnMut() -> f64, mut second: impl FnMut() -> f64) -> [f64; 3] {
     let times: Vec<_> = (0..rounds).map(|_| [first(), second()]).map(|[a, b]| [a, b, a / b]).collect();

@@ -24,11 +24,11 @@ pub fn results(jobs: &[Job], verdict: &mut Verdict) {
     heading(&["job", "cure for", "wall s", "cured", "peak MiB", "cured"]);
     for job in jobs {
         let workspace = Workspace::new(job);
-        let expected = workspace.results("run");
+        let expected = workspace.results(&[], "run");
         for cause in job.causes {
             let Some(cure) = cause.cure else { continue };
             verdict.require(
-                workspace.results(cure) == expected,
+                workspace.results(&[], cure) == expected,
                 job.name(),
                 &format!("the same results from `{cure}`"),
             );

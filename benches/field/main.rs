@@ -2,6 +2,8 @@
 //! they judge it. It prints Markdown tables, and fails if a target is missed. Arguments name the sections, and the
 //! jobs, to run. It needs the software that `source scripts/setup.sh --all --field` installs.
 
+mod accelerator;
+mod bulk;
 mod codec;
 #[path = "../../tests/common/mod.rs"]
 mod common;
@@ -22,6 +24,9 @@ fn main() -> ExitCode {
     measure::run_sections(
         "field",
         &[
+            ("accelerated", &|verdict| accelerator::gains(jobs, verdict)),
+            ("bulk", &bulk::operations),
+            ("harmless", &accelerator::harmlessness),
             ("jobs", &|verdict| cures::results(jobs, verdict)),
             ("diagnoses", &|verdict| diagnoses::causes(jobs, verdict)),
             ("twins", &|verdict| diagnoses::healthy_twins(jobs, verdict)),

@@ -89,7 +89,12 @@ const fn uncured(rule: &'static str) -> Cause {
 }
 
 impl Job {
-    const fn on_ranks(self, ranks: u32) -> Job {
+    /// One that has nothing to diagnose.
+    pub const fn plain(source: &'static str) -> Job {
+        job(source, 0, &[])
+    }
+
+    pub const fn on_ranks(self, ranks: u32) -> Job {
         Job { ranks, ..self }
     }
 

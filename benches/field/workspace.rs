@@ -18,7 +18,7 @@ pub fn source_path(source: &str) -> String {
     format!("{ROOT}/benches/field/jobs/{source}")
 }
 
-fn python() -> String {
+pub fn python() -> String {
     std::env::var("PROFTUNE_FIELD_PYTHON").expect("run `source scripts/setup.sh --all --field` first")
 }
 
@@ -104,8 +104,8 @@ impl Workspace {
     }
 
     /// Gives what the form printed, and a digest of the values that it wrote.
-    pub fn results(&self, form: &str) -> String {
-        self.run(&[], form) + &self.folder.run(&[python(), source_path("digest_outputs.py")])
+    pub fn results(&self, prefix: &[&str], form: &str) -> String {
+        self.run(prefix, form) + &self.folder.run(&[python(), source_path("digest_outputs.py")])
     }
 
     pub fn measure(&self, prefix: &[&str], form: &str) -> Run {

@@ -103,9 +103,31 @@ impl Hdf5 {
         compile(&format!("tests/programs/{name}.c"), &[&self.flags[..], &[format!("-I{ROOT}/include")]].concat())
     }
 
+    /// A folder with a copy of the library that binds its own calls, a program, and the variable that joins the two.
+    pub fn with_direct_binding(&self, source: &str) -> (Folder, String, String) {
+        let flags = [&self.flags[..], &["-fPIC".into(), "-Wl,--enable-new-dtags".into()]].concat();
+        let (folder, program) = (Folder::new(), compile(source, &flags));
+        let linked = folder.run(&["ldd", &program]);
+        let path = linked.split_whitespace().find(|word| word.contains("/libhdf5")).unwrap();
+        copy_with_direct_binding(&folder, path);
+        let search = format!("LD_LIBRARY_PATH=.:{}", path.rsplit_once('/').unwrap().0);
+        (folder, program, search)
+    }
+
     pub fn workload(&self, name: &str, eighths: u32) -> String {
         compile(&format!("workloads/{name}.c"), &[&self.flags[..], &[format!("-DEIGHTHS={eighths}")]].concat())
     }
+}
+
+/// Copies a shared object, marked as `-Bsymbolic` does. The mark replaces `DT_RELACOUNT`, which is only a hint.
+fn copy_with_direct_binding(folder: &Folder, path: &str) {
+    let mut bytes = std::fs::read(path).unwrap();
+    let listing = folder.run(&["readelf", "--dynamic", path]);
+    let offset = listing.split_whitespace().find_map(|word| word.strip_prefix("0x")).unwrap();
+    let mut entries = bytes[usize::from_str_radix(offset, 16).unwrap()..].chunks_mut(16);
+    let entry = entries.find(|entry| entry[..8] == 0x6fff_fff9u64.to_ne_bytes()).unwrap();
+    entry[..8].copy_from_slice(&16u64.to_ne_bytes());
+    folder.write(path.rsplit('/').next().unwrap(), bytes);
 }
 
 pub fn succeed(command: &mut Command) -> String {

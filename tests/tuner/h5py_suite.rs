@@ -28,9 +28,10 @@ fn its_results_are_the_same_under_record_and_run_and_no_cache_differs() {
     let (plain, recorded, tuned) = (Folder::new(), Folder::new(), Folder::new());
     tuned.write("settings.toml", SETTINGS);
     let expected = results(&[], &plain);
-    for (folder, options) in [(&recorded, ["record", "--out", "suite"]), (&tuned, ["run", "--config", "settings.toml"])]
+    for (folder, options) in
+        [(&recorded, "record --out suite"), (&tuned, "run --config settings.toml"), (&Folder::new(), "run")]
     {
-        let found = results(&[&[PROFTUNE][..], &options, &["--"]].concat(), folder);
+        let found = results(&Vec::from_iter([PROFTUNE].into_iter().chain(options.split(' ')).chain(["--"])), folder);
         assert_eq!(Vec::from_iter(found.symmetric_difference(&expected)), [""; 0], "{options:?}");
     }
     let replay = recorded.json("replay suite", &[]);

@@ -1,10 +1,13 @@
-"""Single operations on about 100 MB through plain h5py. Each form prints its seconds, and a digest of the values."""
+"""Single operations on about 100 MB through plain h5py.
 
-import os
+Usage: bulk.py make | bulk.py FORM NAME. A form prints its seconds with the opening, and a digest of the values.
+"""
+
 import sys
 import time
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -19,19 +22,23 @@ def maps(steps: int) -> Array:
     return np.asarray((mean + np.random.default_rng(1).standard_normal((steps, 360, 720), dtype="f4")).round(2), "f4")
 
 
+def store(name: str, values: Array, chunk: tuple[int, ...] | bool, shuffle: bool) -> None:
+    with h5py.File(f"{name}.h5", "w") as file:
+        dataset = file.create_dataset("data", data=values, chunks=chunk, compression="gzip", shuffle=shuffle)
+        if name == "out":
+            return
+        # For the bare decoder: a chunk's size, and then each stored chunk after its length.
+        with open(f"{name}.chunks", "wb") as dump:
+            dump.write(int(np.prod(dataset.chunks) * values.itemsize).to_bytes(8, "little"))
+            for number in range(dataset.id.get_num_chunks()):
+                _, stored = dataset.id.read_direct_chunk(dataset.id.get_chunk_info(number).chunk_offset)
+                dump.write(len(stored).to_bytes(8, "little") + stored)
+
+
 def make() -> None:
-    counts = np.random.default_rng(2).poisson(0.3, (100, 512, 1024)).astype("u2")
-    with h5py.File("bulk.h5", "w") as file:
-        file.create_dataset("maps", data=maps(100), chunks=(1, 360, 720), compression="gzip", shuffle=True)
-        file.create_dataset("automatic", data=maps(100), chunks=True, compression="gzip")
-        file.create_dataset("counts", data=counts, chunks=(1, 512, 1024), compression="gzip", shuffle=True)
-        # For the bare decoder: each stored chunk after its length.
-        for name, dataset in file.items():
-            with open(f"{name}.chunks", "wb") as dump:
-                dump.write(np.array([np.prod(dataset.chunks) * dataset.dtype.itemsize], "<u8").tobytes())
-                for number in range(dataset.id.get_num_chunks()):
-                    _, stored = dataset.id.read_direct_chunk(dataset.id.get_chunk_info(number).chunk_offset)
-                    dump.write(len(stored).to_bytes(8, "little") + stored)
+    store("maps", maps(100), (1, 360, 720), shuffle=True)
+    store("automatic", maps(100), True, shuffle=False)
+    store("counts", np.random.default_rng(2).poisson(0.3, (100, 512, 1024)).astype("u2"), (1, 512, 1024), shuffle=True)
 
 
 def timed(operation: Callable[[], Array]) -> None:
@@ -41,35 +48,29 @@ def timed(operation: Callable[[], Array]) -> None:
 
 
 def read(name: str) -> None:
-    with h5py.File("bulk.h5") as file:
-        dataset = file[name]
-        timed(lambda: dataset[...])
+    timed(lambda: h5py.File(f"{name}.h5")["data"][...])
 
 
 def hidefix(name: str) -> None:
     import hidefix as reader
 
-    dataset = reader.Index("bulk.h5").dataset(name)
-    timed(lambda: dataset[()])
+    timed(lambda: reader.Index(f"{name}.h5").dataset("data")[()])
 
 
 def each_chunk(name: str) -> None:
-    with h5py.File("bulk.h5") as file:
-        dataset = file[name]
-        timed(lambda: np.array([dataset[step][7, 7] for step in range(len(dataset))]))
+    dataset = h5py.File(f"{name}.h5")["data"]
+    timed(lambda: np.array([dataset[step][7, 7] for step in range(len(dataset))]))
 
 
 def write(name: str) -> None:
     values = maps(50)
 
-    def store() -> Array:
-        with h5py.File("out.h5", "w") as file:
-            file.create_dataset(name, data=values, chunks=(1, 360, 720), compression="gzip", shuffle=True)
+    def operation() -> Array:
+        store(name, values, (1, 360, 720), shuffle=True)
         return values
 
-    if os.path.exists("out.h5"):
-        os.remove("out.h5")
-    timed(store)
+    Path(f"{name}.h5").unlink(missing_ok=True)
+    timed(operation)
 
 
 if sys.argv[1] == "make":

@@ -57,11 +57,12 @@ impl Buffer {
     }
 
     /// Gives back the room that is left.
-    pub(crate) fn shrink(&mut self) {
+    pub(crate) fn shrunk(mut self) -> Buffer {
         // SAFETY: the pointer is `malloc`'s, and stays valid if this fails.
         if let Some(start) = NonNull::new(unsafe { libc::realloc(self.start.as_ptr().cast(), self.length.max(1)) }) {
             (self.start, self.room) = (start.cast(), self.length);
         }
+        self
     }
 
     /// The caller has to `free` it.

@@ -13,11 +13,37 @@ const HIGHEST_RATIO: usize = 1032;
 /// A larger scratch buffer is given back after each chunk.
 const MOST_SCRATCH_KEPT: usize = 4 << 20;
 
+/// zlib's `compress2`.
+pub type Zlib = unsafe extern "C" fn(*mut u8, *mut usize, *const u8, usize, i32) -> i32;
+
+/// What deflates, from the fastest to the slowest.
+#[derive(Clone, Copy, Default)]
+pub enum Encoder {
+    /// libdeflate, at the recipe's level.
+    #[default]
+    SameLevel,
+    /// libdeflate, one level higher.
+    NextLevel,
+    #[allow(missing_docs)]
+    Zlib(Zlib),
+}
+
+impl Encoder {
+    pub(crate) fn rank(self) -> u8 {
+        match self {
+            Encoder::SameLevel => 0,
+            Encoder::NextLevel => 1,
+            Encoder::Zlib(_) => 2,
+        }
+    }
+}
+
 /// The working memory of one thread.
 #[derive(Default)]
 pub struct Codec {
     inflater: Option<Inflater>,
-    deflater: Option<(u32, Deflater)>,
+    /// By level.
+    deflaters: [Option<Deflater>; 10],
     scratch: Option<Buffer>,
 }
 
@@ -75,12 +101,23 @@ impl Codec {
         }
     }
 
-    fn deflate(&mut self, bytes: &[u8], level: u32, out: &mut Buffer) -> Option<()> {
-        let deflater = match self.deflater.take().filter(|&(own, _)| own == level) {
-            Some((_, deflater)) => deflater,
-            None => Deflater(NonNull::new(unsafe { libdeflate_alloc_compressor(level as i32) })?),
+    fn deflate(&mut self, bytes: &[u8], level: u32, encoder: Encoder, out: &mut Buffer) -> Option<()> {
+        let level = match encoder {
+            Encoder::SameLevel => level,
+            Encoder::NextLevel => (level + 1).min(9),
+            Encoder::Zlib(compress) => unsafe {
+                return out.append(|spare| {
+                    let mut length = spare.len();
+                    let status =
+                        compress(spare.as_mut_ptr().cast(), &mut length, bytes.as_ptr(), bytes.len(), level as i32);
+                    (status == 0).then_some(length)
+                });
+            },
         };
-        let (_, deflater) = self.deflater.insert((level, deflater));
+        let deflater = match self.deflaters.get_mut(level as usize)? {
+            Some(deflater) => deflater,
+            none => none.insert(Deflater(NonNull::new(unsafe { libdeflate_alloc_compressor(level as i32) })?)),
+        };
         unsafe {
             out.append(|spare| {
                 let (from, to) = (bytes.as_ptr().cast(), spare.as_mut_ptr().cast());
@@ -117,18 +154,18 @@ impl Codec {
     }
 
     /// Fills `out`.
-    pub fn encode(&mut self, recipe: Recipe, chunk: &[u8], mut out: Buffer) -> Option<Buffer> {
+    pub fn encode(&mut self, recipe: Recipe, encoder: Encoder, chunk: &[u8], mut out: Buffer) -> Option<Buffer> {
         if recipe.has_inner_checksum {
             let mut checked = Buffer::with_room(recipe.room_to_decode(chunk.len()))?;
             checked.extend(chunk).and_then(|()| checked.extend(&checksum::of(chunk)))?;
-            return self.encode(Recipe { has_inner_checksum: false, ..recipe }, &checked, out);
+            return self.encode(Recipe { has_inner_checksum: false, ..recipe }, encoder, &checked, out);
         }
         match (recipe.deflate_level, recipe.element_size) {
             (None, size) => shuffle::shuffle(chunk, size, &mut out),
-            (Some(level), 1) => self.deflate(chunk, level, &mut out),
+            (Some(level), 1) => self.deflate(chunk, level, encoder, &mut out),
             (Some(level), size) => self.with_scratch(chunk.len(), |codec, scratch| {
                 shuffle::shuffle(chunk, size, scratch)?;
-                codec.deflate(scratch, level, &mut out)
+                codec.deflate(scratch, level, encoder, &mut out)
             }),
         }?;
         if recipe.has_outer_checksum {

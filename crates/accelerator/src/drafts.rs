@@ -2,9 +2,9 @@
 //!
 //! A draft is made from a copy of the program's data, and is used only for a chunk with the same 128-bit hash.
 
-use crate::pool::{Job, Pool, Task};
+use crate::pool::{Job, Pool, Task, Work};
 use crate::resources::Share;
-use crate::{Block, Buffer, Grid, Recipe};
+use crate::{Block, Buffer, Encoder, Grid, Recipe};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_128;
@@ -27,10 +27,17 @@ pub trait Writing {
     fn is_cached(&self, chunk: u64) -> bool;
 }
 
+/// How a chunk of some length is encoded.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub recipe: Recipe,
+    pub encoder: Encoder,
+    pub length: usize,
+}
+
 struct Draft {
-    recipe: Recipe,
+    method: Method,
     hash: u128,
-    length: usize,
     made: u64,
     job: Arc<Job>,
 }
@@ -48,45 +55,70 @@ pub struct Drafts {
     seen: usize,
 }
 
+impl Method {
+    fn is_for(self, other: Method) -> bool {
+        (self.recipe, self.length) == (other.recipe, other.length)
+    }
+}
+
 impl Drafts {
-    pub fn advance(&mut self, writing: &dyn Writing, share: Share, pool: &mut Pool) -> Option<()> {
+    /// Drops those that will not be claimed: after a change of encoder, or because their chunk was changed again.
+    fn tidy(&mut self, method: Method, share: Share) {
+        let is_outdated =
+            |draft: &Draft| draft.method.is_for(method) && draft.method.encoder.rank() != method.encoder.rank();
+        let is_old = |draft: &Draft| self.now - draft.made > 2 * share.working_bytes as u64;
+        while self.waiting.front().is_some_and(|oldest| is_old(oldest) || is_outdated(oldest)) {
+            self.bytes -= self.waiting.pop_front().map_or(0, |draft| draft.method.length);
+        }
+    }
+
+    pub fn advance(&mut self, writing: &dyn Writing, method: Method, share: Share, pool: &mut Pool) -> Option<()> {
         let grid = writing.grid();
         if std::mem::replace(&mut self.call, writing.call()) != self.call {
             (self.plan, self.seen) = (grid.plan(&writing.block().selection()), 0);
         }
-        // A chunk that was changed again before it left the cache never claims its draft.
-        while self.waiting.front().is_some_and(|oldest| self.now - oldest.made > 2 * share.working_bytes as u64) {
-            self.bytes -= self.waiting.pop_front()?.length;
-        }
-        let (position, window) = (self.plan.binary_search(&writing.chunk()).ok()?, share.window(grid.chunk_bytes));
+        self.tidy(method, share);
+        let (position, window) = (self.plan.binary_search(&writing.chunk()).ok()?, share.window(method.length));
         self.seen = self.seen.max(position);
-        while self.seen < position + window && self.bytes + grid.chunk_bytes <= share.working_bytes {
+        while self.seen < position + window && self.bytes + method.length <= share.working_bytes {
             let Some(&chunk) = self.plan.get(self.seen) else { break };
             self.seen += 1;
-            (!writing.is_cached(chunk)).then(|| self.start(writing, chunk, pool));
+            let input = (!writing.is_cached(chunk)).then(|| writing.block().chunk(grid, chunk, writing.is_padded()));
+            input.flatten().and_then(|input| self.start(method, xxh3_128(&input), input, pool));
         }
         // Each job that waits holds a copy of its chunk.
         while pool.help(2 * window) {}
         Some(())
     }
 
-    fn start(&mut self, writing: &dyn Writing, chunk: u64, pool: &mut Pool) -> Option<()> {
-        let (recipe, input) = (writing.recipe(), writing.block().chunk(writing.grid(), chunk, writing.is_padded())?);
-        let (hash, length) = (xxh3_128(&input), input.len());
+    /// For a chunk that is in HDF5's cache, and may have a draft already.
+    pub fn add(&mut self, method: Method, chunk: &[u8], share: Share, pool: &mut Pool) -> Option<()> {
+        self.tidy(method, share);
+        let hash = xxh3_128(chunk);
+        (self.position(method, hash).is_none() && self.bytes + chunk.len() <= share.working_bytes).then_some(())?;
+        self.start(method, hash, Buffer::copy_of(chunk)?, pool)
+    }
+
+    fn start(&mut self, method: Method, hash: u128, input: Buffer, pool: &mut Pool) -> Option<()> {
+        let Method { recipe, encoder, length } = method;
         let output = Buffer::with_room(recipe.room_to_encode(length))?;
-        let job = pool.submit(Task { recipe, input: Arc::new(input), decoded_length: None, output });
-        self.waiting.push_back(Draft { recipe, hash, length, made: self.now, job });
+        let job = pool.submit(Task { recipe, input: Arc::new(input), work: Work::Encode(encoder), output });
+        self.waiting.push_back(Draft { method, hash, made: self.now, job });
         self.bytes += length;
         Some(())
     }
 
-    /// The job that encodes these bytes, if there is one.
-    pub fn take(&mut self, recipe: Recipe, chunk: &[u8]) -> Option<Arc<Job>> {
+    fn position(&self, method: Method, hash: u128) -> Option<usize> {
+        let is_alike = |own: Method| own.is_for(method) && own.encoder.rank() == method.encoder.rank();
+        self.waiting.iter().position(|draft| draft.hash == hash && is_alike(draft.method))
+    }
+
+    /// The job that encodes these bytes in this way, if there is one.
+    pub fn take(&mut self, method: Method, chunk: &[u8]) -> Option<Arc<Job>> {
         self.now += chunk.len() as u64;
-        let is_like = |draft: &Draft| (draft.recipe, draft.length) == (recipe, chunk.len());
-        let hash = self.waiting.iter().any(is_like).then(|| xxh3_128(chunk))?;
-        let draft = self.waiting.remove(self.waiting.iter().position(|draft| draft.hash == hash && is_like(draft))?)?;
-        self.bytes -= draft.length;
+        let hash = self.waiting.iter().any(|draft| draft.method.is_for(method)).then(|| xxh3_128(chunk))?;
+        let draft = self.waiting.remove(self.position(method, hash)?)?;
+        self.bytes -= method.length;
         Some(draft.job)
     }
 }

@@ -6,6 +6,7 @@
 
 #![deny(clippy::indexing_slicing)]
 
+mod audit;
 mod block;
 mod buffer;
 mod cache;
@@ -20,24 +21,27 @@ mod read_ahead;
 mod recipe;
 mod resources;
 mod shuffle;
+#[cfg(test)]
+mod tests;
 
 pub use block::Block;
 pub use buffer::Buffer;
 pub use cache::Vacancy;
-pub use codec::Codec;
+pub use codec::{Codec, Encoder, Zlib};
 pub use drafts::Writing;
 pub use grid::{Grid, MOST_DIMENSIONS, Run, Selection};
 pub use read_ahead::Reading;
 pub use recipe::{Filter, Recipe};
 pub use resources::{Census, Neighbours, coarse_milliseconds};
 
+use audit::Auditor;
 use cache::Cache;
-use drafts::Drafts;
+use drafts::{Drafts, Method};
 use lengths::Lengths;
 use pool::Pool;
 use proftune_settings::Acceleration;
 use read_ahead::{Outlook, ReadAhead};
-use resources::Resources;
+use resources::{Resources, Share};
 use std::mem::take;
 use std::time::{Duration, Instant};
 
@@ -88,6 +92,8 @@ pub struct Accelerator {
     cache: Cache,
     read_ahead: ReadAhead,
     drafts: Drafts,
+    auditor: Auditor,
+    zlib: Option<Zlib>,
     lengths: Lengths,
 }
 
@@ -101,6 +107,8 @@ impl Accelerator {
             cache: Cache::default(),
             read_ahead: ReadAhead::default(),
             drafts: Drafts::default(),
+            auditor: Auditor::default(),
+            zlib: None,
             lengths: Lengths::default(),
         }
     }
@@ -113,9 +121,7 @@ impl Accelerator {
             Err(vacancy) => vacancy,
         };
         let Some(recipe) = stored.recipe.filter(|_| self.options.fast_codecs) else { return Err(vacancy) };
-        let is_shared = share.threads > 1 && stored.decoded_length >= SMALLEST_SHARED;
-        let job = reading.filter(|_| is_shared).and_then(|reading| {
-            self.pool.set_threads(share.threads);
+        let job = reading.zip(self.share_for(stored.decoded_length)).and_then(|(reading, share)| {
             let is_cached = |place| self.cache.has(Stored { place, ..stored });
             let outlook = Outlook { share, passes_calls: self.options.read_ahead, is_cached: &is_cached };
             self.read_ahead.advance(stored, reading, outlook, &mut self.pool)
@@ -131,7 +137,9 @@ impl Accelerator {
             }
         };
         let Some((decoded, time)) = result else { return Err(vacancy) };
-        self.keep(vacancy, &decoded, time);
+        self.cache.reward(time);
+        let threads = if source == Source::Threads { share.threads } else { 1 };
+        self.keep(vacancy, &decoded, time / threads.min(2) as u32);
         Ok((decoded, source))
     }
 
@@ -155,6 +163,7 @@ impl Accelerator {
         }
         self.options.fast_codecs.then_some(())?;
         let (start, decoded) = (Instant::now(), self.pool.codec.inflate_all(bytes, self.lengths.last())?);
+        self.cache.reward(start.elapsed());
         self.lengths.note(place.address, decoded.len());
         if let Err(vacancy) = self.cache.find(stored(decoded.len()), self.resources.share().cache_bytes) {
             self.keep(vacancy, &decoded, start.elapsed());
@@ -162,23 +171,60 @@ impl Accelerator {
         Some((decoded, Source::Codec))
     }
 
+    /// Nothing is deflated without it, since the fast encoder is audited against it.
+    pub fn use_zlib(&mut self, zlib: Zlib) {
+        self.zlib.get_or_insert(zlib);
+    }
+
+    fn method_for(&self, recipe: Recipe, length: usize) -> Option<Method> {
+        let is_possible = self.options.fast_codecs && (self.zlib.is_some() || recipe.deflate_level.is_none());
+        is_possible.then(|| Method { recipe, encoder: self.auditor.encoder_for(recipe, length), length })
+    }
+
+    /// The share of the machine, if chunks of this length are worth giving to other threads.
+    fn share_for(&mut self, length: usize) -> Option<Share> {
+        let share = Some(self.resources.share()).filter(|share| share.threads > 1 && length >= SMALLEST_SHARED)?;
+        self.pool.set_threads(share.threads);
+        Some(share)
+    }
+
     /// Starts to encode the chunks that a write is about to fill.
-    pub fn expect_writes(&mut self, writing: &dyn Writing) {
-        let (share, length) = (self.resources.share(), writing.grid().chunk_bytes);
-        if self.options.fast_codecs && share.threads > 1 && length >= SMALLEST_SHARED {
-            self.pool.set_threads(share.threads);
-            self.drafts.advance(writing, share, &mut self.pool);
-        }
+    pub fn expect_writes(&mut self, writing: &dyn Writing) -> Option<()> {
+        let method = self.method_for(writing.recipe(), writing.grid().chunk_bytes)?;
+        let share = self.share_for(method.length)?;
+        self.drafts.advance(writing, method, share, &mut self.pool)
+    }
+
+    /// Starts to encode some of the chunks that a flush will come to, and gives their number.
+    ///
+    /// `started` of them were given before.
+    pub fn expect_flushes<'a>(
+        &mut self,
+        recipe: Recipe,
+        length: usize,
+        chunks: impl Iterator<Item = &'a [u8]>,
+        started: usize,
+    ) -> usize {
+        let Some((method, share)) = self.method_for(recipe, length).zip(self.share_for(length)) else { return 0 };
+        let next = chunks.take(share.window(length)).skip(started);
+        started + next.map(|chunk| self.drafts.add(method, chunk, share, &mut self.pool)).count()
     }
 
     /// The result is the same whichever thread made it.
     pub fn encode(&mut self, recipe: Recipe, chunk: &[u8]) -> Option<(Buffer, Source)> {
-        self.options.fast_codecs.then_some(())?;
-        if let Some((encoded, _)) = self.drafts.take(recipe, chunk).and_then(|job| self.pool.finish(&job)) {
-            return Some((encoded, Source::Threads));
+        let method = self.method_for(recipe, chunk.len())?;
+        let encode = |codec: &mut Codec, encoder| {
+            let out = Buffer::with_room(recipe.room_to_encode(chunk.len()))?;
+            Some((codec.encode(recipe, encoder, chunk, out)?, Source::Codec))
+        };
+        let drafted = self.drafts.take(method, chunk).and_then(|job| self.pool.finish(&job));
+        let codec = &mut self.pool.codec;
+        let first = drafted.map(|(encoded, _)| (encoded, Source::Threads)).or_else(|| encode(codec, method.encoder))?;
+        let zlib = self.zlib.filter(|_| recipe.deflate_level.is_some());
+        match zlib.and_then(|zlib| self.auditor.review(recipe, chunk, first.0.len(), zlib, codec)) {
+            Some(better) => encode(codec, better),
+            None => Some(first),
         }
-        let out = Buffer::with_room(recipe.room_to_encode(chunk.len()))?;
-        Some((self.pool.codec.encode(recipe, chunk, out)?, Source::Codec))
     }
 
     /// Waits for the threads to end. They start again when there is more work.

@@ -1,6 +1,6 @@
 //! The threads, and the jobs that they share with the calling thread.
 
-use crate::{Buffer, Codec, Recipe};
+use crate::{Buffer, Codec, Encoder, Recipe};
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
@@ -15,9 +15,14 @@ const STACK_BYTES: usize = 256 << 10;
 pub struct Task {
     pub recipe: Recipe,
     pub input: Arc<Buffer>,
-    /// It is encoded if this is `None`.
-    pub decoded_length: Option<usize>,
+    pub work: Work,
     pub output: Buffer,
+}
+
+pub enum Work {
+    /// To this length.
+    Decode(usize),
+    Encode(Encoder),
 }
 
 enum State {
@@ -64,17 +69,16 @@ impl Job {
     /// It does nothing if another thread has taken it.
     fn run(&self, codec: &mut Codec) {
         let mut state = lock(&self.state);
-        let Task { recipe, input, decoded_length, output } = match std::mem::replace(&mut *state, State::Running) {
+        let Task { recipe, input, work, output } = match std::mem::replace(&mut *state, State::Running) {
             State::Waiting(task) => task,
             other => return *state = other,
         };
         drop(state);
         let start = Instant::now();
-        let mut result = match decoded_length {
-            Some(length) => codec.decode(recipe, &input, length, output),
-            None => codec.encode(recipe, &input, output),
+        let result = match work {
+            Work::Decode(length) => codec.decode(recipe, &input, length, output),
+            Work::Encode(encoder) => codec.encode(recipe, encoder, &input, output).map(Buffer::shrunk),
         };
-        result.as_mut().filter(|_| decoded_length.is_none()).map(Buffer::shrink);
         *lock(&self.state) = State::Done(result.map(|output| (output, start.elapsed())));
         self.is_done.notify_one();
     }

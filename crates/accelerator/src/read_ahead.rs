@@ -2,7 +2,7 @@
 //! program's walk through the dataset leads to.
 
 use crate::pattern::Trail;
-use crate::pool::{Job, Pool, Task};
+use crate::pool::{Job, Pool, Task, Work};
 use crate::resources::Share;
 use crate::{Buffer, Grid, Place, Selection, Stored};
 use std::collections::VecDeque;
@@ -103,7 +103,7 @@ fn fetch(chunk: u64, like: Stored, reading: &dyn Reading, outlook: &Outlook, poo
     let is_like = |place: &Place| place.mask == like.place.mask && place.length / 2 <= decoded_length;
     let place = reading.locate(chunk).filter(|place| is_like(place) && !(outlook.is_cached)(*place))?;
     let (bytes, output) = (Arc::new(reading.read(place)?), Buffer::with_room(recipe.room_to_decode(decoded_length))?);
-    let job = pool.submit(Task { recipe, input: bytes.clone(), decoded_length: Some(decoded_length), output });
+    let job = pool.submit(Task { recipe, input: bytes.clone(), work: Work::Decode(decoded_length), output });
     Some(Fetched { filters, decoded_length, place, bytes, call: reading.dataset_and_call()[1], job })
 }
 

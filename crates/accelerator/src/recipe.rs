@@ -15,7 +15,7 @@ pub struct Filter<'a> {
 }
 
 /// Shuffle, deflate or both, in that order. netCDF puts a checksum before them, and h5py after them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Recipe {
     pub has_inner_checksum: bool,

@@ -161,3 +161,35 @@ impl Resources {
         self.share
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const USUAL: Acceleration = Acceleration { fast_codecs: true, threads: None, read_ahead: true, cache_bytes: None };
+    const NODE: Limits = Limits { cores: 32, host_cores: 32, mark: 1, memory: 64 << 30, addresses: usize::MAX };
+
+    #[test]
+    fn cores_and_memory_are_shared_among_ranks_and_workers() {
+        let share = |limits: Limits, ranks, counts| {
+            let share = limits.share(USUAL, ranks, counts);
+            (share.threads, share.cache_bytes / MIB)
+        };
+        assert_eq!(share(NODE, 1, [1, 1]), (32, 256));
+        assert_eq!(share(NODE, 8, [1, 1]), (4, 64));
+        assert_eq!(share(NODE, 64, [1, 1]), (1, 8));
+        assert_eq!(share(NODE, 1, [4, 16]), (8, 32));
+        assert_eq!(share(Limits { cores: 2, ..NODE }, 8, [1, 8]), (2, 64));
+        assert_eq!(share(Limits { memory: 512 * MIB, ..NODE }, 1, [1, 1]), (32, 32));
+        assert_eq!(share(Limits { addresses: 512 * MIB, ..NODE }, 1, [1, 1]), (1, 32));
+    }
+
+    #[test]
+    fn the_census_counts_recent_processes_on_the_same_cores() {
+        let stamps = [(1, 99_900), (2, 99_900), (1, 95_000), (1, 1000)].map(|(mark, time)| mark << TIME_BITS | time);
+        let own = std::process::id() as usize % 8;
+        let census: [_; 8] =
+            std::array::from_fn(|place| AtomicU64::new(*stamps.get((place + 7 - own) % 8).unwrap_or(&0)));
+        assert_eq!(attend(&census, 1, 100_000), [2, 4]);
+    }
+}

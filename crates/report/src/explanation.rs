@@ -64,11 +64,8 @@ pub(super) fn lead(explanation: &Explanation) -> String {
 pub(super) fn acceleration(explanation: &Explanation) -> String {
     let shares = &explanation.acceleration;
     let bytes = |is_accelerated| {
-        shares
-            .iter()
-            .filter(|share| share.is_accelerated == is_accelerated)
-            .map(|share| share.bytes as f64)
-            .sum::<f64>()
+        let chosen = shares.iter().filter(|share| share.is_accelerated == is_accelerated);
+        chosen.fold(0.0, |sum, share| sum + share.bytes as f64)
     };
     let all = bytes(true) + bytes(false);
     if all == 0.0 {

@@ -1,7 +1,7 @@
 //! The files that are left to HDF5: those under MPI, single-writer access, an unknown driver or a connector.
 
 use crate::hdf5::{Id, Library, Status};
-use crate::interpose::Word;
+use crate::interpose::{Word, function};
 use crate::queries::{ALLOWS_FILE_IMAGE, HAS_DESCRIPTOR, HAS_MPI, SINGLE_WRITER};
 use crate::{session, zlib_hooks};
 use proftune_wire::calls::Outcome;
@@ -58,6 +58,8 @@ pub fn file_opened(library: &Library, flags: c_uint, is_writable: bool, access: 
     if !super::is_on() || !(zlib_hooks::install_if_hidden(library) || is_writable) {
         return;
     }
+    // SAFETY: that is the type of `compress2`.
+    unsafe { function(library.zlib[1]) }.map(|zlib| super::with_engine(|engine| engine.use_zlib(zlib)));
     let list = if access == 0 { library.default_file_list() } else { Some(access) };
     let features = list.map_or(0, |list| library.driver_features(list));
     if let Err(reason) = judge(flags, |feature| features & feature != 0) {

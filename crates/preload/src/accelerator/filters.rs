@@ -5,7 +5,7 @@
 use super::internals::{IndexEntry, Pipeline};
 use super::reading::Reading;
 use super::transfer::{self, Transfer};
-use super::{count, eligibility, hints, is_on, outcome_of, with_engine};
+use super::{count, eligibility, hints, is_on, outcome_of, with_engine, writing};
 use crate::hdf5::{Library, Status};
 use crate::interpose::Word;
 use proftune_accelerator::{Buffer, Grid, Recipe, Stored, Vacancy};
@@ -66,20 +66,24 @@ pub fn filter_registered(status: Status) -> Status {
     status
 }
 
-unsafe fn encode(chunk: Chunk, pipeline: &Pipeline) -> Result<(Buffer, Outcome), Refusal> {
+unsafe fn encode(library: &Library, chunk: Chunk, pipeline: &Pipeline) -> Result<(Buffer, Outcome), Refusal> {
     eligibility::of_any_write()?;
     let (recipe, bytes) =
         unsafe { (Recipe::of(pipeline.filters(*chunk.mask)).ok_or(Outcome::OtherFilter)?, chunk.bytes()) };
     (bytes.len() >= SMALLEST_ENCODED).then_some(()).ok_or(Outcome::Small)?;
-    let (encoded, source) = with_engine(|engine| engine.encode(recipe, bytes)).flatten().ok_or(Outcome::Busy)?;
+    let answer = with_engine(|engine| {
+        unsafe { writing::expect_flushes(engine, library, chunk, recipe) };
+        engine.encode(recipe, bytes)
+    });
+    let (encoded, source) = answer.ok_or(Outcome::Busy)?.ok_or(Outcome::OtherPath)?;
     Ok((encoded, outcome_of(source)))
 }
 
 unsafe fn decode(library: &Library, chunk: Chunk, pipeline: &Pipeline) -> Result<(Buffer, Outcome), Refusal> {
     // Only HDF5's plain path reads the chunk that it has just looked up, and passes the mask in that very entry.
     let is_it = |lookup: &transfer::Lookup| unsafe {
-        let mask = lookup.entry as usize + std::mem::offset_of!(IndexEntry, mask);
-        (mask, lookup.buffer, lookup.place.length) == (chunk.mask as usize, *chunk.data, *chunk.length)
+        (lookup.entry, lookup.buffer, lookup.place.length)
+            == (IndexEntry::around(chunk.mask), *chunk.data, *chunk.length)
     };
     let unseen = || eligibility::of_any_read().err().unwrap_or(Outcome::OtherPath);
     let (lookup, mut grid) = (transfer::take_lookup().filter(is_it).ok_or_else(unseen)?, Grid::default());
@@ -128,7 +132,7 @@ pub unsafe fn filter(library: &Library, chunk: Chunk, real: impl FnOnce() -> Sta
         () if !library.uses_plain_heap() => Err(Outcome::OtherPath.into()),
         () if !pipeline.is_available(library) => Err(Outcome::OtherFilter.into()),
         () if is_decoding => unsafe { decode(library, chunk, pipeline) },
-        () => unsafe { encode(chunk, pipeline) },
+        () => unsafe { encode(library, chunk, pipeline) },
     };
     let (status, outcome) = match answer {
         Ok((bytes, outcome)) => unsafe {

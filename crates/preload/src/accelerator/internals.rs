@@ -6,23 +6,26 @@ use crate::hdf5::Library;
 use crate::interpose::Word;
 use proftune_accelerator::{Filter, Grid, MOST_DIMENSIONS, Place};
 use std::ffi::c_uint;
+use std::mem::offset_of;
 use std::slice::from_raw_parts;
 
 /// A mask has a bit for each.
 const MOST_FILTERS: usize = 32;
 const SIZES: usize = MOST_DIMENSIONS + 1;
 
+pub type Chunks<'a> = Box<dyn Iterator<Item = &'a [u8]> + 'a>;
+
 /// `H5D_chunk_ud_t`: what the index says of one chunk.
 #[derive(Default)]
 #[repr(C)]
 pub struct IndexEntry {
     layout: Word,
-    _storage: Word,
+    storage: Word,
     coordinates: Word,
     cache_slot: c_uint,
     address: u64,
     length: u64,
-    pub mask: c_uint,
+    mask: c_uint,
     _rest: [u32; 3],
 }
 
@@ -37,6 +40,22 @@ struct Layout<Length> {
     chunks: u64,
     _most_chunks: u64,
     counts: [u64; SIZES],
+}
+
+/// `H5D_rdcc_ent_t`: a chunk in HDF5's own cache.
+#[repr(C)]
+struct CachedChunk<Length> {
+    _is_locked: u8,
+    is_dirty: u8,
+    skips_filters: c_uint,
+    coordinates: [u64; SIZES],
+    _bytes_left: [Length; 2],
+    address: u64,
+    length: u64,
+    _number: u64,
+    bytes: *const u8,
+    cache_slot: c_uint,
+    next: *const Self,
 }
 
 /// `H5O_pline_t`.
@@ -72,7 +91,46 @@ impl<Length: Copy + Into<u64>> Layout<Length> {
     }
 }
 
+impl<Length: 'static> CachedChunk<Length> {
+    /// The chunks that a flush will encode after the one with these coordinates, if that is as the index describes it.
+    unsafe fn dirty_after<'a>(coordinates: Word, known: &IndexEntry, length: usize) -> Option<Chunks<'a>> {
+        const MOST_VISITED: usize = 256;
+        let own = unsafe { &*((coordinates - offset_of!(Self, coordinates)) as *const Self) };
+        ((own.address, own.length, own.cache_slot) == (known.address, known.length, known.cache_slot)).then_some(())?;
+        let later = std::iter::successors(Some(own), |chunk| unsafe { chunk.next.as_ref() }).skip(1).take(MOST_VISITED);
+        let dirty = later.filter(|chunk| chunk.is_dirty != 0 && chunk.skips_filters == 0 && !chunk.bytes.is_null());
+        Some(Box::new(dirty.map(move |chunk| unsafe { from_raw_parts(chunk.bytes, length) })))
+    }
+}
+
 impl IndexEntry {
+    /// Where the entry would be that holds this mask.
+    pub fn around(mask: *mut c_uint) -> *const IndexEntry {
+        mask.wrapping_byte_sub(offset_of!(IndexEntry, mask)).cast()
+    }
+
+    /// During a flush of `dataset`: the chunks that will be encoded after this one, which has `length` bytes.
+    ///
+    /// The entry may be any bytes on the stack. It counts only if it points into the description that `filters` is in.
+    pub unsafe fn dirty_after<'a>(
+        &self,
+        library: &Library,
+        dataset: Word,
+        filters: Word,
+        length: usize,
+    ) -> Option<Chunks<'a>> {
+        const LARGEST_DESCRIPTION: usize = 4096;
+        let is_near = |address: Word| address.abs_diff(filters) < LARGEST_DESCRIPTION;
+        (is_near(self.layout) && is_near(self.storage) && self.length == length as u64).then_some(())?;
+        let mut grid = Grid::default();
+        let number = unsafe { self.locate_in(library, &mut grid) }.filter(|_| grid.chunk_bytes == length)?;
+        let known = unsafe { IndexEntry::of(library, dataset, &grid, number) }.filter(IndexEntry::is_cached)?;
+        match library.release.has_large_chunks() {
+            true => unsafe { CachedChunk::<u64>::dirty_after(self.coordinates, &known, length) },
+            false => unsafe { CachedChunk::<u32>::dirty_after(self.coordinates, &known, length) },
+        }
+    }
+
     pub fn is_cached(&self) -> bool {
         self.cache_slot != c_uint::MAX
     }

@@ -16,7 +16,7 @@ pub use eligibility::{connector_chosen, file_opened, single_writer_started};
 pub use filters::{Chunk, REVERSE, filter, filter_registered};
 pub use hints::Write;
 pub use reading::take_reads_ahead;
-pub use transfer::{looked_up, note_public_call, read, read_block, write};
+pub use transfer::{flush, looked_up, note_public_call, read, read_block, write};
 
 use crate::{nesting, session};
 use proftune_accelerator::{Accelerator, Neighbours, Source};

@@ -18,8 +18,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Copy)]
 pub enum Transfer {
     None,
-    Read { call: u64, selection: *const Option<Selection> },
-    Write { call: u64, plan: *const Plan },
+    Read {
+        call: u64,
+        selection: *const Option<Selection>,
+    },
+    Write {
+        call: u64,
+        plan: *const Plan,
+    },
+    /// A dataset's cached chunks are being written. `started` of those to come are being encoded.
+    Flush {
+        dataset: Word,
+        started: usize,
+    },
 }
 
 /// A chunk that HDF5 has found in the index, and is about to read and decode.
@@ -67,12 +78,16 @@ pub fn current() -> Transfer {
     SEEN.with(|seen| seen.transfer.get())
 }
 
+pub fn set_current(transfer: Transfer) {
+    SEEN.with(|seen| seen.transfer.set(transfer));
+}
+
 pub fn take_lookup() -> Option<Lookup> {
     SEEN.with(|seen| seen.lookup.take())
 }
 
 fn during(transfer: Transfer, real: impl FnOnce() -> Status) -> Status {
-    SEEN.with(|seen| seen.transfer.set(transfer));
+    set_current(transfer);
     let status = real();
     note_public_call();
     status
@@ -92,6 +107,10 @@ pub unsafe fn write(library: &Library, write: Write, real: impl FnOnce() -> Stat
         Some(plan) => during(Transfer::Write { call: next_call(), plan: &plan }, real),
         None => real(),
     }
+}
+
+pub fn flush(dataset: Word, real: impl FnOnce() -> Status) -> Status {
+    if is_on() { during(Transfer::Flush { dataset, started: 0 }, real) } else { real() }
 }
 
 pub unsafe fn looked_up(library: &Library, dataset: Word, entry: Word, status: Status) -> Status {

@@ -1,11 +1,13 @@
-//! Lets the accelerator encode ahead in a dataset that HDF5 is writing.
+//! Lets the accelerator encode ahead in a dataset that HDF5 is writing or flushing.
 
+use super::Chunk;
 use super::hints::Plan;
 use super::internals::IndexEntry;
+use super::transfer::{self, Transfer};
 use super::with_engine;
 use crate::hdf5::Library;
 use crate::interpose::Word;
-use proftune_accelerator::{Block, Grid, Recipe};
+use proftune_accelerator::{Accelerator, Block, Grid, Recipe};
 
 struct Writing<'a> {
     library: &'a Library,
@@ -21,7 +23,18 @@ struct Writing<'a> {
 pub unsafe fn expect(library: &Library, dataset: Word, entry: &IndexEntry, call: u64, plan: &Plan) -> Option<()> {
     let mut grid = Grid::default();
     let chunk = unsafe { entry.locate_in(library, &mut grid) }?;
-    with_engine(|engine| engine.expect_writes(&Writing { library, dataset, call, grid, chunk, plan }))
+    with_engine(|engine| engine.expect_writes(&Writing { library, dataset, call, grid, chunk, plan }))?
+}
+
+/// # Safety
+/// `chunk` must be what HDF5 is having encoded now.
+pub unsafe fn expect_flushes(engine: &mut Accelerator, library: &Library, chunk: Chunk, recipe: Recipe) -> Option<()> {
+    let Transfer::Flush { dataset, started } = transfer::current() else { return None };
+    let (entry, length) = unsafe { (&*IndexEntry::around(chunk.mask), *chunk.length) };
+    let chunks = unsafe { entry.dirty_after(library, dataset, chunk.filters, length) }?;
+    let started = engine.expect_flushes(recipe, length, chunks, started.saturating_sub(1));
+    transfer::set_current(Transfer::Flush { dataset, started });
+    Some(())
 }
 
 impl proftune_accelerator::Writing for Writing<'_> {

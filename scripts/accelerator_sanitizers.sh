@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs the accelerator's threads, forks and random programs under ThreadSanitizer and AddressSanitizer.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD host=$(rustc --print host-tuple) work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+read -ra hdf5 < <(pkg-config --cflags --libs hdf5-serial 2>/dev/null || pkg-config --cflags --libs hdf5)
+# Older sanitizers cannot map their memory under the widest address randomisation.
+setarch -R true 2>/dev/null && fixed=(setarch -R)
+# HDF5 keeps blocks on its free lists until the end.
+export ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1
+
+for pair in thread:tsan address:asan; do
+    sanitizer=${pair%:*} target=${CARGO_TARGET_DIR:-target}/sanitized-${pair%:*}
+    # The sanitizers are unstable in rustc. One that does not see the standard library's locks reports false races.
+    RUSTC_BOOTSTRAP=1 CC=clang CFLAGS="-fsanitize=$sanitizer" CARGO_PROFILE_EMBEDDED_STRIP=false \
+        RUSTFLAGS="-Zsanitizer=$sanitizer -Cforce-unwind-tables" \
+        cargo build --locked --quiet -p proftune-preload --profile embedded -Zbuild-std=std,panic_abort \
+        --target "$host" --target-dir "$target"
+    cp "$target/$host/embedded/libproftune_preload.so" "$work/libproftune-accelerator.so.0"
+    runtime=("$(rustc --print target-libdir)"/librustc-*_rt."${pair#*:}".a)
+    for program in accelerated differential; do
+        cc -O1 -g "tests/programs/$program.c" -o "$work/$program" -Wl,--whole-archive "${runtime[0]}" -Wl,--no-whole-archive \
+            -Wl,--no-as-needed "$work/libproftune-accelerator.so.0" "${hdf5[@]}" -Wl,-rpath,"$work" -rdynamic -pthread -ldl -lm
+    done
+    (
+        cd "$work"
+        "${PROFTUNE_TEST_PYTHON:-python3}" "$root/tests/programs/packed.py" 1 >expected
+        "${fixed[@]}" ./accelerated read threads fork walk write halves >found
+        (($(nproc) < 2)) || grep -q '^threads [1-9]' found
+        grep -v '^threads' found | uniq | cmp - expected
+        for seed in 0 1 2 4; do "${fixed[@]}" ./differential $seed >/dev/null; done
+    )
+done
