@@ -59,6 +59,22 @@ foreach(test config misuse tuning explain trial advice timers flow)
   endif()
 endforeach()
 
+# A linked program has threads of the accelerator's, wherever HDF5 comes on the link line. With one core it has none.
+pkg_check_modules(PC_ACCELERATOR REQUIRED proftune-accelerator)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+function(accelerator_test name)
+  add_executable(${name} "${root}/tests/programs/accelerated.c")
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE LINKER:--as-needed)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}_files")
+  add_test(NAME ${name} COMMAND ${name} write threads "mv out.h5 data.h5" read WORKING_DIRECTORY ${name}_files)
+  if(cores GREATER 1)
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "^threads [1-9][^\n]*\nsum 0\n$")
+  endif()
+endfunction()
+accelerator_test(accelerator_target proftune::accelerator HDF5::HDF5)
+accelerator_test(accelerator_after_hdf5 HDF5::HDF5 ${PC_ACCELERATOR_LDFLAGS})
+
 # The sanitizers need more address space than this test leaves.
 add_executable(memory memory.c)
 target_link_libraries(memory PRIVATE proftune::proftune)

@@ -90,6 +90,22 @@ static void explain_a_failing_program(const char *program) {
     proftune_trial_free(trial);
 }
 
+static void explain_with_the_accelerator(const char *const *argv) {
+    proftune_settings *settings;
+    proftune_explanation *explanation;
+    uint64_t bytes = 0;
+    OK(proftune_settings_new(&settings));
+    OK(proftune_settings_set(settings, "accelerate", "true"));
+    DEFAULT_OPTIONS(proftune_explain_options, options);
+    options.settings = settings;
+    OK(proftune_explain(argv, &options, &explanation));
+    const proftune_explanation_result *result = check_counts(explanation);
+    for (size_t i = 0; i < result->share_count; i++) bytes += result->acceleration[i]->is_accelerated * result->acceleration[i]->bytes;
+    CHECK(bytes == (2 + READS) * CHUNK && result->accelerator_gain == 0);
+    proftune_explanation_free(explanation);
+    proftune_settings_free(settings);
+}
+
 static void record_calls(const char *const *argv) {
     proftune_recording *recording;
     proftune_explanation *explanation;
@@ -146,6 +162,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 4 && mkdtemp(folder) && !chdir(folder));
     const char *program[] = {argv[1], "grid.h5", NULL};
     explain_a_failing_program(argv[1]);
+    explain_with_the_accelerator(program);
     record_calls(program);
     keep_a_tunings_explanation(program);
     explain_without_a_call_log(argv[2]);

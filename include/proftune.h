@@ -612,6 +612,8 @@ typedef struct proftune_correlations_result {
 typedef struct proftune_explain_options {
   // `sizeof(proftune_explain_options)`.
   size_t size;
+  // Applied to the program, such as `accelerate`. NULL changes nothing. A recording runs nothing, and ignores them.
+  const struct proftune_settings *settings;
   proftune_progress_callback on_progress;
   void *progress_data;
   // 1 sends what the program prints to stderr. A recording runs nothing, and ignores it.
@@ -719,6 +721,18 @@ typedef struct proftune_time_slice {
   const struct proftune_time_split *time;
 } proftune_time_slice;
 
+// The chunks that the accelerator dealt with in one way.
+typedef struct proftune_accelerator_share {
+  // What it did, such as "cache", or why it left them to HDF5, such as "other_filter".
+  const char *outcome;
+  // The same in words.
+  const char *description;
+  // Their size before compression.
+  uint64_t bytes;
+  // 1 or 0.
+  int is_accelerated;
+} proftune_accelerator_share;
+
 // The files, datasets, sites and processes each have the costliest first.
 typedef struct proftune_explanation_result {
   // The length of the whole run, without the cost of recording it.
@@ -738,6 +752,11 @@ typedef struct proftune_explanation_result {
   // The run in equal slices.
   const struct proftune_time_slice *const *timeline;
   size_t slice_count;
+  // What became of the chunks that went through filters, the largest share first. Without the accelerator, none.
+  const struct proftune_accelerator_share *const *acceleration;
+  size_t share_count;
+  // The wall time that the accelerator would save a run that went without it, or 0 if that is too little to speak of.
+  double accelerator_gain;
   // The causes and their cures, by the time or memory at stake.
   const struct proftune_advice *const *advice;
   size_t advice_count;
@@ -1797,6 +1816,8 @@ enum proftune_status proftune_flow_report(const struct proftune_flow *flow,
                                           const struct proftune_report_options *options);
 
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
+//
+// The setting `accelerate` alone gives what `proftune run` does by default.
 //
 // `exit_status` is the program's, as a shell gives it, or -1 if it did not run to its end. A program that fails is
 // not an error of this call; one that opens no HDF5 file is `PROFTUNE_ERROR_PROGRAM`.

@@ -12,10 +12,12 @@ export ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1
 
 for pair in thread:tsan address:asan; do
     sanitizer=${pair%:*} target=${CARGO_TARGET_DIR:-target}/sanitized-${pair%:*}
-    # The sanitizers are unstable in rustc. One that does not see the standard library's locks reports false races.
-    RUSTC_BOOTSTRAP=1 CC=clang CFLAGS="-fsanitize=$sanitizer" CARGO_PROFILE_EMBEDDED_STRIP=false \
+    # ThreadSanitizer reports false races unless it sees the standard library's locks. All this is unstable in rustc.
+    standard_library=()
+    [[ $sanitizer != thread ]] || standard_library=('-Zbuild-std=std,panic_abort')
+    RUSTC_BOOTSTRAP=1 CC=clang CFLAGS="-fsanitize=$sanitizer" CARGO_PROFILE_EMBEDDED_STRIP=false CARGO_PROFILE_EMBEDDED_OPT_LEVEL=1 \
         RUSTFLAGS="-Zsanitizer=$sanitizer -Cforce-unwind-tables" \
-        cargo build --locked --quiet -p proftune-preload --profile embedded -Zbuild-std=std,panic_abort \
+        cargo build --locked --quiet -p proftune-preload --profile embedded "${standard_library[@]}" \
         --target "$host" --target-dir "$target"
     cp "$target/$host/embedded/libproftune_preload.so" "$work/libproftune-accelerator.so.0"
     runtime=("$(rustc --print target-libdir)"/librustc-*_rt."${pair#*:}".a)

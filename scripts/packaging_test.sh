@@ -59,7 +59,7 @@ check_route() {
     build="$project build"
     cp -r "$root/c_tests/routes" "$project"
     cp "$root/examples/tune_and_apply.c" "$project"
-    sample "$1" >"$project/route.cmake"
+    { sample "$1" && sample "The accelerator"; } >"$project/route.cmake"
     case $1 in
     FetchContent) source=$build/_deps/proftune-src ;;
     add_subdirectory) source=$project/vendor/proftune && git clone --quiet "$url" "$source" ;;
@@ -71,6 +71,7 @@ check_route() {
     check_example "$build/app"
     check_example "$build/app_static"
     needs_shared_library "$build/app" || fail "proftune::proftune is not shared"
+    [[ $(ldd "$build/app") == *'libproftune-accelerator.so.0 => /'* ]] || fail "proftune::accelerator is not loaded"
     ! needs_shared_library "$build/app_static" || fail "proftune::static is not static"
     [[ $(<"$build/version.txt") == "$version" ]] || fail "proftune::command is not $version"
     [[ -z $source || -z $(git -C "$source" status --porcelain --ignored) ]] || fail "the build wrote into $source"

@@ -33,6 +33,7 @@ cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
 """
 OWN_FILES = {
     "README.md": PROGRAM + PROFILES + SOURCE,
+    "accelerator.md": PROGRAM,
     "explain.md": PROGRAM,
     "mpi.md": PROGRAM,
     "proof.md": PROGRAM,
@@ -107,6 +108,13 @@ class Reader:
         (self.clone / "sample.toml").write_text(text)
         command = "profile advise examples/heat.profile --rules" if "[[rule]]" in text else "config check"
         self.sh(f"proftune {command} sample.toml")
+
+    def json(self, text):
+        """A Jupyter kernel, which must start accelerated and survive an interrupt."""
+        folder = self.clone.parent / ".local/share/jupyter/kernels/proftune"
+        folder.mkdir(parents=True)
+        (folder / "kernel.json").write_text(text)
+        self.sh(f"PATH={Path(os.environ['PROFTUNE_TEST_SCIPY']).parent}:$PATH python3 tests/programs/kernel.py")
 
     def csv(self, text):
         (self.clone / "sample.csv").write_text(text)

@@ -48,6 +48,7 @@ fn fortran_has_its_line() {
         &[&source[..], &system_library().flags].concat(),
     );
     assert_first(&folder.json("explain", &["./calls"]), "calls.f90", "The planted line");
+    assert_first(&folder.json("explain", &["./calls", "loop"]), "calls.f90", "Not the last line");
 }
 
 #[test]

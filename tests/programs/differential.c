@@ -145,7 +145,8 @@ static hid_t memory_space(int rank, const hsize_t *block, hsize_t elements) {
     lengths[0] = elements * stride + (start[0] = 1 + below(5));
     hid_t space = H5Screate_simple(1, lengths, NULL);
     if (elements == 0) H5Sselect_none(space);
-    else if (elements <= MOST_POINTS && !below(3)) select_points(space, elements);
+    /* HDF5 1.10 overruns its own memory if points stand for a selection of another rank. */
+    else if (elements <= MOST_POINTS && rank == 1 && below(2)) select_points(space, elements);
     else H5Sselect_hyperslab(space, H5S_SELECT_SET, start, &stride, &elements, NULL);
     return space;
 }

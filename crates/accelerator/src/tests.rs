@@ -88,14 +88,15 @@ fn a_damaged_stream_is_decoded_only_as_zlib_would_decode_it() {
 #[test]
 fn output_is_at_most_five_percent_larger_than_zlibs() {
     let mut random = fastrand::Rng::with_seed(3);
-    let kinds: [(&str, &mut dyn FnMut(u32, u32) -> [u8; 4]); 7] = [
-        ("count", &mut |place, _| place.to_le_bytes()),
-        ("steps", &mut |place, _| (7 * place).to_le_bytes()),
-        ("real count", &mut |place, _| (place as f32).to_le_bytes()),
-        ("rare", &mut |_, noise| u32::from(noise % 100 == 0).to_le_bytes()),
-        ("small", &mut |_, noise| (noise % 1000).to_le_bytes()),
-        ("rounded", &mut |_, noise| (280.0 + (noise % 400) as f32 / 100.0).to_le_bytes()),
-        ("zeros", &mut |_, _| [0; 4]),
+    type Value = fn(u32, u32) -> [u8; 4];
+    let kinds: [(&str, Value); 7] = [
+        ("count", |place, _| place.to_le_bytes()),
+        ("steps", |place, _| (7 * place).to_le_bytes()),
+        ("real count", |place, _| (place as f32).to_le_bytes()),
+        ("rare", |_, noise| u32::from(noise % 100 == 0).to_le_bytes()),
+        ("small", |_, noise| (noise % 1000).to_le_bytes()),
+        ("rounded", |_, noise| (280.0 + (noise % 400) as f32 / 100.0).to_le_bytes()),
+        ("zeros", |_, _| [0; 4]),
     ];
     for (name, value) in kinds {
         let bytes = Vec::from_iter((0..1 << 17).flat_map(|place| value(place, random.u32(..))));

@@ -7,6 +7,7 @@ mod cures;
 mod dataset_facts;
 mod explanation;
 mod file_facts;
+mod fortran_lines;
 mod from_trace;
 mod log;
 mod prospects;

@@ -1,5 +1,6 @@
 //! Finds the line of the user's own code behind each site of a compiled program.
 
+use super::fortran_lines::FortranLines;
 use super::log::{Log, Object};
 use proftune_symbols::{Frame, Symbols};
 use proftune_wire::calls::{Site, Source};
@@ -27,9 +28,13 @@ const LIBRARIES: [&str; 12] = [
 const FOREIGN_SOURCES: [&str; 7] =
     ["/usr/include/", "/include/c++/", "/highfive/", "/h5cpp/", "/h5pp/", "/rustc/", "/.cargo/registry/"];
 
-/// What is known of each address, by its object's path. The ranks of a job share it.
+/// The ranks of a job share it.
 #[derive(Default)]
-pub struct Sources(FxHashMap<Vec<u8>, FxHashMap<u64, Vec<Frame>>>);
+pub struct Sources {
+    /// What is known of each address, by its object's path.
+    frames: FxHashMap<Vec<u8>, FxHashMap<u64, Vec<Frame>>>,
+    fortran: FortranLines,
+}
 
 pub fn file_name(path: &[u8]) -> &[u8] {
     path.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
@@ -54,7 +59,7 @@ impl Sources {
         let mut open =
             Vec::from_iter(log.sites.iter_mut().filter(|one| one.source.is_none() && one.site.script.is_none()));
         for (place, object) in log.objects.iter().enumerate().filter(|(_, object)| is_users(object)) {
-            let known = self.0.entry(object.path.clone()).or_default();
+            let known = self.frames.entry(object.path.clone()).or_default();
             let frames = open.iter().flat_map(|one| &one.site.frames);
             let frames = frames.filter(|&&[of, address]| of == place as u64 && !known.contains_key(&address));
             let addresses = Vec::from_iter(frames.map(|&[_, address]| address));
@@ -68,14 +73,15 @@ impl Sources {
     }
 
     /// The nearest line of the user's, or else the nearest function with a name.
-    fn source_of(&self, site: &Site, objects: &[Object]) -> Source {
-        let known = |&[object, address]: &[u64; 2]| self.0.get(&objects[object as usize].path)?.get(&address);
+    fn source_of(&mut self, site: &Site, objects: &[Object]) -> Source {
+        let known = |&[object, address]: &[u64; 2]| self.frames.get(&objects[object as usize].path)?.get(&address);
         let frames = || site.frames.iter().filter_map(known).flatten();
         let is_own =
             |frame: &&Frame| frame.line > 0 && !FOREIGN_SOURCES.iter().any(|folder| frame.path.contains(folder));
         match frames().find(is_own) {
             Some(Frame { path, line, function }) => {
-                Source { path: path.clone().into(), line: (*line).into(), function: function.clone().into() }
+                let line = self.fortran.corrected(path, *line, &site.function);
+                Source { path: path.clone().into(), line: line.into(), function: function.clone().into() }
             }
             None => {
                 let named = frames().map(|frame| &frame.function).find(|name| !name.is_empty() && *name != "_start");

@@ -9,12 +9,12 @@ const USUAL_CACHE: u64 = 256 << 20;
 const LARGEST_CACHE: u64 = 1 << 30;
 
 impl SearchResult {
-    /// Adds the accelerator alone, and with the best cache settings. Those alone stay first, and so win a tie.
+    /// Adds the accelerator with the best cache settings, and alone. A tie goes to the earlier, which code can apply more of.
     pub fn add_accelerated(&mut self, prospect: AcceleratorProspect, budget: Option<u64>) {
         if prospect.gain.is_none() {
             return;
         }
-        let bases = Vec::from_iter((!self.over_budget).then_some(0).into_iter().chain(self.finalists.first().copied()));
+        let bases = Vec::from_iter(self.finalists.first().copied().into_iter().chain((!self.over_budget).then_some(0)));
         self.finalists.truncate(MOST_FINALISTS - bases.len());
         for base in bases {
             self.finalists.push(self.evaluations.len());

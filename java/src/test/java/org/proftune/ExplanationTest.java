@@ -43,6 +43,18 @@ class ExplanationTest {
     }
 
     @Test
+    void saysWhatWasAccelerated() {
+        try (Settings settings = new Settings()) {
+            settings.set("accelerate", "true");
+            try (Explanation explanation = endingWith(0).explain(new Explanation.Options().settings(settings))) {
+                assertTrue(explanation.acceleration().stream().allMatch(share -> share.isAccelerated()));
+                assertEquals((2 + READS) * CHUNK, explanation.acceleration().stream().mapToLong(s -> s.bytes()).sum());
+                assertEquals(0, explanation.acceleratorGain());
+            }
+        }
+    }
+
+    @Test
     void explainsAProgramThatFails() throws Exception {
         try (Explanation explanation = endingWith(3).explain(); Facts facts = new Facts()) {
             assertCounts(explanation);
