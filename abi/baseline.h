@@ -312,6 +312,7 @@ typedef struct proftune_correlations_result {
 } proftune_correlations_result;
 typedef struct proftune_explain_options {
   size_t size;
+  const struct proftune_settings *settings;
   proftune_progress_callback on_progress;
   void *progress_data;
   int stdout_to_stderr;
@@ -373,6 +374,12 @@ typedef struct proftune_time_slice {
   double seconds;
   const struct proftune_time_split *time;
 } proftune_time_slice;
+typedef struct proftune_accelerator_share {
+  const char *outcome;
+  const char *description;
+  uint64_t bytes;
+  int is_accelerated;
+} proftune_accelerator_share;
 typedef struct proftune_explanation_result {
   double wall_seconds;
   const struct proftune_time_split *time;
@@ -387,6 +394,9 @@ typedef struct proftune_explanation_result {
   size_t process_count;
   const struct proftune_time_slice *const *timeline;
   size_t slice_count;
+  const struct proftune_accelerator_share *const *acceleration;
+  size_t share_count;
+  double accelerator_gain;
   const struct proftune_advice *const *advice;
   size_t advice_count;
   const char *const *warnings;
