@@ -21,12 +21,14 @@ for pair in thread:tsan address:asan; do
         --target "$host" --target-dir "$target"
     cp "$target/$host/embedded/libproftune_preload.so" "$work/libproftune-accelerator.so.0"
     runtime=("$(rustc --print target-libdir)"/librustc-*_rt."${pair#*:}".a)
+    # The C library comes first, as a sanitizer would call the hooks of its functions before it is ready for them.
     for program in accelerated differential; do
         cc -O1 -g "tests/programs/$program.c" -o "$work/$program" -Wl,--whole-archive "${runtime[0]}" -Wl,--no-whole-archive \
-            -Wl,--no-as-needed "$work/libproftune-accelerator.so.0" "${hdf5[@]}" -Wl,-rpath,"$work" -rdynamic -pthread -ldl -lm
+            -Wl,--no-as-needed -lc "$work/libproftune-accelerator.so.0" "${hdf5[@]}" -Wl,-rpath,"$work" -rdynamic -pthread -ldl -lm
     done
     (
         cd "$work"
+        rm -f data.h5
         "${PROFTUNE_TEST_PYTHON:-python3}" "$root/tests/programs/packed.py" 1 >expected
         "${fixed[@]}" ./accelerated read threads fork walk write halves >found
         (($(nproc) < 2)) || grep -q '^threads [1-9]' found

@@ -41,7 +41,7 @@ fn explain_says_what_was_accelerated_or_what_could_be() {
         &text,
         &[
             "Of the 32 MiB that went through filters, 50% was accelerated",
-            "left to HDF5: 50% in a process that uses another file driver",
+            "left to HDF5: 50% in a file with another driver",
         ],
     );
 }

@@ -47,6 +47,25 @@ fn other_drivers_and_single_writer_access_are_left_to_hdf5() {
 }
 
 #[test]
+fn a_file_with_another_driver_does_not_slow_the_next_one() {
+    let script = "import h5py, io, numpy
+for target in io.BytesIO(), 'plain.h5':
+    with h5py.File(target, 'w') as file: file.create_dataset('a', data=numpy.ones(1 << 18), chunks=(1 << 14,), compression=1)";
+    let explained = Folder::new().json("explain --threads 1", &[&python(), "-c", script]);
+    assert_eq!(["driver", "codec"].map(|outcome| bytes_by(&explained, outcome)), [2 << 20; 2]);
+}
+
+#[test]
+#[ignore = "needs the netCDF4 wheel"]
+fn a_wheel_keeps_its_hdf5_when_a_global_one_is_loaded_later() {
+    let script = "import ctypes, ctypes.util, netCDF4
+ctypes.CDLL(ctypes.util.find_library('hdf5_serial'), ctypes.RTLD_GLOBAL)
+with netCDF4.Dataset('a.nc', 'w') as file: file.createVariable('a', 'i4')[...] = 7
+print(netCDF4.Dataset('a.nc')['a'][...])";
+    assert_eq!(succeed(&mut Folder::new().proftune("run", &[&scipy_python(), "-c", script])), "7\n");
+}
+
+#[test]
 fn a_connector_switches_it_off() {
     let (folder, _) = packed();
     let steps = [&*system_library().program("accelerated"), "read", "write"].map(String::from);

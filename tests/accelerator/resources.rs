@@ -33,6 +33,18 @@ fn a_child_and_its_parent_go_on_after_a_fork_in_the_middle_of_a_walk() {
 }
 
 #[test]
+fn near_the_limit_of_address_space_it_steps_aside() {
+    let ((folder, sum), program) = (packed(), system_library().program("accelerated"));
+    let limited = |mebibytes: u32| format!("ulimit -v {} && exec {program} walk walk walk", mebibytes << 10);
+    let least = (30..400)
+        .step_by(2)
+        .find(|&limit| stdout(&folder.command(&["sh", "-c", &limited(limit)]).output().unwrap()) == sum.repeat(3));
+    for spare in [4, 40, 70] {
+        assert_eq!(printed(&folder, "run", &["sh", "-c", &limited(least.unwrap() + spare)]), sum.repeat(3), "{spare}");
+    }
+}
+
+#[test]
 fn a_single_pass_keeps_nothing_and_later_ones_stay_within_the_bound() {
     let ((folder, _), program) = (packed(), system_library().program("accelerated"));
     folder.write("off.toml", "accelerate = false");

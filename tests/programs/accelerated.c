@@ -60,7 +60,9 @@ static void read_file(hsize_t each, int forks) {
 
 /* In halves, no call covers a chunk, and all are encoded at the close. */
 static void write_file(int in_halves) {
-    hid_t file = H5Fcreate("out.h5", H5F_ACC_TRUNC | (flags ? H5F_ACC_SWMR_WRITE : 0), H5P_DEFAULT, access_list);
+    hid_t timeless = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_obj_track_times(timeless, 0);
+    hid_t file = H5Fcreate("out.h5", H5F_ACC_TRUNC | (flags ? H5F_ACC_SWMR_WRITE : 0), timeless, access_list);
     hid_t list = H5Pcreate(H5P_DATASET_CREATE), cache = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk(list, 2, (hsize_t[]){1, LENGTH}), H5Pset_shuffle(list), H5Pset_deflate(list, 1), H5Pset_obj_track_times(list, 0);
     H5Pset_chunk_cache(cache, 521, in_halves ? 2 * sizeof values : 1 << 20, 0.75);

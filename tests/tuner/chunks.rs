@@ -199,7 +199,7 @@ fn virtual_and_sparse_datasets_are_named_and_a_reopened_one_is_to_be_kept_open()
     let tuning = tune_h5py(&folder, "--no-verify", &rows("sparse"));
     assert_eq!(rules(&tuning), ["not_modelled"]);
     let tuning = tune_h5py(&folder, "--no-verify", "for row in range(10): f['a'][row]");
-    assert_has(message(&tuning, "dataset_reopened"), &["/a is read and decompressed 10 times over", "opened 10 times"]);
+    assert_has(message(&tuning, "dataset_reopened"), &["/a ", "opened 10 times", "chunk cache is lost"]);
     assert!(!rules(&tuning).contains(&"chunk_shape"));
 }
 

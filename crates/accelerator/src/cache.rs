@@ -131,7 +131,8 @@ impl Cache {
         let is_costly = time.as_secs_f64() * FASTEST_BYTES_A_SECOND >= length as f64;
         (is_costly && length >= SMALLEST_KEPT && decoded.len() == length).then_some(())?;
         if self.sightings.is_empty() {
-            self.sightings = vec![[0; 2]; SIGHTINGS];
+            self.sightings.try_reserve_exact(SIGHTINGS).ok()?;
+            self.sightings.resize(SIGHTINGS, [0; 2]);
         }
         *self.sightings.get_mut(key as usize % SIGHTINGS)? = [key, self.now];
         let (stored_hash, start) = (stored_hash?, Instant::now());

@@ -153,12 +153,22 @@ impl Codec {
         (out.len() == length).then_some(out)
     }
 
-    /// Fills `out`.
-    pub fn encode(&mut self, recipe: Recipe, encoder: Encoder, chunk: &[u8], mut out: Buffer) -> Option<Buffer> {
+    #[allow(missing_docs)]
+    pub fn encode(&mut self, recipe: Recipe, encoder: Encoder, chunk: &[u8]) -> Option<Buffer> {
+        self.encode_into(recipe, encoder, chunk, Buffer::with_room(recipe.room_to_encode(chunk.len()))?)
+    }
+
+    pub(crate) fn encode_into(
+        &mut self,
+        recipe: Recipe,
+        encoder: Encoder,
+        chunk: &[u8],
+        mut out: Buffer,
+    ) -> Option<Buffer> {
         if recipe.has_inner_checksum {
             let mut checked = Buffer::with_room(recipe.room_to_decode(chunk.len()))?;
             checked.extend(chunk).and_then(|()| checked.extend(&checksum::of(chunk)))?;
-            return self.encode(Recipe { has_inner_checksum: false, ..recipe }, encoder, &checked, out);
+            return self.encode_into(Recipe { has_inner_checksum: false, ..recipe }, encoder, &checked, out);
         }
         match (recipe.deflate_level, recipe.element_size) {
             (None, size) => shuffle::shuffle(chunk, size, &mut out),

@@ -178,7 +178,8 @@ impl Accelerator {
 
     fn method_for(&self, recipe: Recipe, length: usize) -> Option<Method> {
         let is_possible = self.options.fast_codecs && (self.zlib.is_some() || recipe.deflate_level.is_none());
-        is_possible.then(|| Method { recipe, encoder: self.auditor.encoder_for(recipe, length), length })
+        let encoder = self.zlib.map(|zlib| self.auditor.encoder_for(recipe, length, zlib)).unwrap_or_default();
+        is_possible.then_some(Method { recipe, encoder, length })
     }
 
     /// The share of the machine, if chunks of this length are worth giving to other threads.
@@ -213,18 +214,22 @@ impl Accelerator {
     /// The result is the same whichever thread made it.
     pub fn encode(&mut self, recipe: Recipe, chunk: &[u8]) -> Option<(Buffer, Source)> {
         let method = self.method_for(recipe, chunk.len())?;
-        let encode = |codec: &mut Codec, encoder| {
-            let out = Buffer::with_room(recipe.room_to_encode(chunk.len()))?;
-            Some((codec.encode(recipe, encoder, chunk, out)?, Source::Codec))
-        };
         let drafted = self.drafts.take(method, chunk).and_then(|job| self.pool.finish(&job));
-        let codec = &mut self.pool.codec;
-        let first = drafted.map(|(encoded, _)| (encoded, Source::Threads)).or_else(|| encode(codec, method.encoder))?;
-        let zlib = self.zlib.filter(|_| recipe.deflate_level.is_some());
-        match zlib.and_then(|zlib| self.auditor.review(recipe, chunk, first.0.len(), zlib, codec)) {
-            Some(better) => encode(codec, better),
-            None => Some(first),
+        let (codec, source) = (&mut self.pool.codec, if drafted.is_some() { Source::Threads } else { Source::Codec });
+        let encoded = drafted.map(|(encoded, _)| encoded).or_else(|| codec.encode(recipe, method.encoder, chunk))?;
+        match self.zlib.filter(|_| recipe.deflate_level.is_some()) {
+            Some(zlib) => Some((self.auditor.review(recipe, chunk, encoded, zlib, codec)?, source)),
+            None => Some((encoded, source)),
         }
+    }
+
+    /// Whether the process is about to run out of address space. A small allocation here could then end it.
+    pub fn is_cramped(&mut self) -> bool {
+        let is_cramped = self.resources.share().is_cramped;
+        if is_cramped {
+            (self.cache, self.read_ahead, self.drafts) = Default::default();
+        }
+        is_cramped
     }
 
     /// Waits for the threads to end. They start again when there is more work.

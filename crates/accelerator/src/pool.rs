@@ -40,8 +40,8 @@ pub struct Job {
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<Weak<Job>>,
-    /// The threads that exist, those of them that wait for work, and those that there may be.
-    running: usize,
+    threads: Vec<JoinHandle<()>>,
+    /// How many of them wait for work, and how many there may be.
     idle: usize,
     allowed: usize,
 }
@@ -57,7 +57,6 @@ pub struct Pool {
     /// The calling thread's.
     pub codec: Codec,
     shared: Arc<Shared>,
-    threads: Vec<JoinHandle<()>>,
     helpers: usize,
 }
 
@@ -77,7 +76,7 @@ impl Job {
         let start = Instant::now();
         let result = match work {
             Work::Decode(length) => codec.decode(recipe, &input, length, output),
-            Work::Encode(encoder) => codec.encode(recipe, encoder, &input, output).map(Buffer::shrunk),
+            Work::Encode(encoder) => codec.encode_into(recipe, encoder, &input, output).map(Buffer::shrunk),
         };
         *lock(&self.state) = State::Done(result.map(|output| (output, start.elapsed())));
         self.is_done.notify_one();
@@ -86,7 +85,7 @@ impl Job {
 
 fn work(shared: &Shared) {
     let (mut codec, mut queue) = (Codec::default(), lock(&shared.queue));
-    while queue.running <= queue.allowed {
+    while queue.allowed >= queue.threads.len().max(1) {
         if let Some(job) = queue.jobs.pop_front() {
             drop(queue);
             job.upgrade().inspect(|job| job.run(&mut codec));
@@ -101,7 +100,8 @@ fn work(shared: &Shared) {
             break;
         }
     }
-    queue.running -= 1;
+    // Dropping its handle detaches it. One that is being stopped is joined instead.
+    queue.threads.retain(|thread| thread.thread().id() != std::thread::current().id());
 }
 
 /// A thread starts with the signals blocked that its parent has.
@@ -128,22 +128,15 @@ impl Pool {
         let mut queue = lock(&self.shared.queue);
         queue.jobs.push_back(Arc::downgrade(&job));
         queue.allowed = self.helpers;
-        let (has_idle, needs_thread) = (queue.idle > 0, queue.jobs.len() > queue.idle && queue.running < queue.allowed);
-        queue.running += usize::from(needs_thread);
+        if queue.jobs.len() > queue.idle && queue.threads.len() < queue.allowed {
+            // If it cannot be started, the calling thread does the work.
+            let (shared, builder) = (self.shared.clone(), std::thread::Builder::new().name("proftune-codec".into()));
+            queue.threads.extend(with_signals_blocked(|| builder.stack_size(STACK_BYTES).spawn(move || work(&shared))));
+        }
+        let has_idle = queue.idle > 0;
         drop(queue);
         has_idle.then(|| self.shared.has_work.notify_one());
-        needs_thread.then(|| self.start_thread());
         job
-    }
-
-    /// If it cannot be started, the calling thread does the work.
-    fn start_thread(&mut self) {
-        self.threads.retain(|thread| !thread.is_finished());
-        let (shared, builder) = (self.shared.clone(), std::thread::Builder::new().name("proftune-codec".into()));
-        match with_signals_blocked(|| builder.stack_size(STACK_BYTES).spawn(move || work(&shared))) {
-            Ok(thread) => self.threads.push(thread),
-            Err(_) => lock(&self.shared.queue).running -= 1,
-        }
     }
 
     /// Runs a job if more than `left` are waiting, and says whether that was so.
@@ -166,8 +159,11 @@ impl Pool {
     }
 
     pub fn stop(&mut self) {
-        lock(&self.shared.queue).allowed = 0;
+        let mut queue = lock(&self.shared.queue);
+        queue.allowed = 0;
+        let threads = std::mem::take(&mut queue.threads);
+        drop(queue);
         self.shared.has_work.notify_all();
-        self.threads.drain(..).for_each(|thread| _ = thread.join());
+        threads.into_iter().for_each(|thread| _ = thread.join());
     }
 }

@@ -3,6 +3,7 @@
 use proftune_settings::Acceleration;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -12,8 +13,9 @@ const MOST_FOR_A_HOST: usize = 512 * MIB;
 /// The caches of all processes take one part in this many of the memory that the job is allowed.
 const MEMORY_PARTS: usize = 16;
 const LEAST_WORKING_BYTES: usize = 8 * MIB;
-/// The C library reserves this much address space for each thread's heap.
-const THREAD_ADDRESSES: usize = 64 * MIB;
+/// The C library reserves up to this much address space for a thread's heap.
+const THREAD_ADDRESSES: usize = 128 * MIB;
+const LEAST_ADDRESSES: usize = 64 * MIB;
 /// In milliseconds: how often the census is read, and how long a process counts as using cores, and memory.
 const PERIOD: u64 = 20;
 const BUSY: u64 = 250;
@@ -38,6 +40,7 @@ pub struct Share {
     pub cache_bytes: usize,
     /// For the chunks that are read ahead, and again for those that are encoded ahead.
     pub working_bytes: usize,
+    pub is_cramped: bool,
 }
 
 /// What the process could have if it were alone.
@@ -89,7 +92,7 @@ impl Limits {
         let ask = |name| unsafe { libc::sysconf(name) }.max(1) as usize;
         let mut affinity = [0u64; 64];
         unsafe { libc::sched_getaffinity(0, size_of_val(&affinity), affinity.as_mut_ptr().cast()) };
-        let bounds = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let [addresses, data] = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
             let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
             unsafe { libc::getrlimit(resource, &mut limit) };
             limit.rlim_cur as usize
@@ -101,9 +104,24 @@ impl Limits {
             cores,
             host_cores: if has_quota { cores } else { ask(libc::_SC_NPROCESSORS_ONLN) },
             mark: FxBuildHasher.hash_one(affinity) >> TIME_BITS,
-            memory: (ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE)).min(group_memory().unwrap_or(usize::MAX)),
-            addresses: bounds[0].min(bounds[1]),
+            memory: (ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE))
+                .min(group_memory().unwrap_or(usize::MAX))
+                .min(data),
+            addresses,
         }
+    }
+
+    /// With only the address space that is left.
+    fn now(self) -> Limits {
+        let used = || {
+            let mut text = [0; 32];
+            std::fs::File::open("/proc/self/statm").and_then(|mut file| file.read(&mut text)).ok()?;
+            let pages: usize = str::from_utf8(text.split(|&byte| byte == b' ').next()?).ok()?.parse().ok()?;
+            // SAFETY: it takes only a number.
+            Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize)
+        };
+        let used = (self.addresses < usize::MAX).then(used).flatten().unwrap_or(0);
+        Limits { addresses: self.addresses.saturating_sub(used), ..self }
     }
 
     /// `busy` processes are using the same cores, and `present` ones the memory.
@@ -116,6 +134,7 @@ impl Limits {
             threads: options.threads.unwrap_or(cores.min(1 + self.addresses / MEMORY_PARTS / THREAD_ADDRESSES)).max(1),
             cache_bytes,
             working_bytes: (cache_bytes / 2).max(LEAST_WORKING_BYTES.min(bytes)),
+            is_cramped: self.addresses < LEAST_ADDRESSES,
         }
     }
 }
@@ -156,7 +175,7 @@ impl Resources {
         if now >= self.due {
             let limits = *self.limits.get_or_insert_with(Limits::of_this_process);
             let counts = self.neighbours.census.map_or([1; 2], |census| attend(census, limits.mark, now));
-            (self.share, self.due) = (limits.share(self.options, self.neighbours.ranks, counts), now + PERIOD);
+            (self.share, self.due) = (limits.now().share(self.options, self.neighbours.ranks, counts), now + PERIOD);
         }
         self.share
     }

@@ -113,7 +113,7 @@ hooks! {
                 accelerator::filter(library, chunk, || real(filters, flags, mask, checks, a, b, length, room, data))
             });
         H5Z_register(class: Word) -> Status = |_, real| accelerator::filter_registered(real(class));
-        H5D__flush_real(set: Word) -> Status = |_, real| accelerator::flush(set, || real(set));
+        H5D__flush_real(set: Word) -> Status = |library, real| accelerator::flush(library, set, || real(set));
         H5D__chunk_lookup(set: Word, coordinates: Word, entry: Word) -> Status =
             |library, real| accelerator::looked_up(library, set, entry, real(set, coordinates, entry));
         H5F_block_read(file: Word, kind: c_int, address: u64, length: usize, data: Word) -> Status =

@@ -1,8 +1,8 @@
 //! Finds the libhdf5 that a hook's caller meant to reach.
 //!
 //! One in the global scope wins, as it would without the preload, unless it lacks the symbol version that the caller
-//! asks for: Debian keeps its serial and MPI builds apart that way. Python wheels load theirs privately, and then the
-//! caller's own dependencies decide. The answer is worked out once for each calling object.
+//! asks for: Debian keeps its serial and MPI builds apart that way. Python wheels load theirs privately, and keep it
+//! even if a global one comes later. The answer is worked out once for each calling object.
 //!
 //! A hook knows its caller by the return address, which a tail call hides. So once a second library is in use, each
 //! known caller's offset table is pointed at entries that serve only that caller's library.
@@ -145,6 +145,10 @@ fn bound_to(object: Object, hooks: &[Hook]) -> Option<&'static Loaded> {
         // The call came through a pointer or a tail call. A private library is the likeliest for those that loaded it.
         return in_global_scope.is_none().then(|| behind_file(object.path, hooks))?;
     };
+    if let Some(private) = in_global_scope.and_then(|global| bound_privately(tables, object, global)) {
+        HAS_SEVERAL.store(true, Release);
+        return behind_file(private.path, hooks);
+    }
     let version = tables.version_of(&import);
     let accepts =
         |library| version.as_ref().is_none_or(|version| Tables::of(library).is_some_and(|its| its.accepts(version)));
@@ -154,6 +158,16 @@ fn bound_to(object: Object, hooks: &[Hook]) -> Option<&'static Loaded> {
         None => {}
     }
     behind_file(version.and_then(|version| version.file).unwrap_or(object.path), hooks)
+}
+
+/// Another libhdf5 that the loader has bound the object to, as it does if the global one came later.
+fn bound_privately(tables: Tables, object: Object, global: Object) -> Option<Object> {
+    // Variables are bound at once, and a hook stands in front of none.
+    let variables = tables.imports().filter(|import| matches!(import.name.to_bytes(), [b'H', b'5', .., b'_', b'g']));
+    // SAFETY: a slot is an aligned pointer in the object's offset table.
+    let addresses = variables.filter_map(|import| import.slot).map(|slot| unsafe { *(slot as *const usize) });
+    let mut owners = addresses.filter(|address| !object.span().contains(address)).take(4).filter_map(Object::at);
+    owners.find(|owner| owner.file_name().starts_with(b"libhdf5")).filter(|owner| owner.span() != global.span())
 }
 
 fn global(hooks: &[Hook]) -> Option<&'static Loaded> {

@@ -27,21 +27,22 @@ pub struct AcceleratorShare {
 }
 
 #[rustfmt::skip]
-const OUTCOMES: [(Outcome, &str, &str); 14] = [
+const OUTCOMES: [(Outcome, &str, &str); 15] = [
     (Outcome::Cache,        "cache",         "served from the cache of decoded chunks"),
     (Outcome::Threads,      "threads",       "shared among the cores"),
     (Outcome::Codec,        "codec",         "run through the fast codecs on one core"),
     (Outcome::ZlibOnly,     "zlib_only",     "given to libdeflate on one core, as this build of HDF5 allows no more"),
     (Outcome::OtherFilter,  "other_filter",  "under a filter that has no fast codec"),
     (Outcome::Mpi,          "mpi",           "in a process that shares a file through MPI"),
-    (Outcome::SingleWriter, "single_writer", "in a process that uses single-writer access"),
-    (Outcome::Driver,       "driver",        "in a process that uses another file driver"),
+    (Outcome::SingleWriter, "single_writer", "in a file under single-writer access"),
+    (Outcome::Driver,       "driver",        "in a file with another driver"),
     (Outcome::Connector,    "connector",     "in a process that uses a VOL connector"),
     (Outcome::Small,        "small",         "written in chunks of under 1 KiB"),
     (Outcome::Damaged,      "damaged",       "damaged, or stored in an unusual form"),
     (Outcome::OtherPath,    "other_path",    "outside a plain read or write"),
     (Outcome::Busy,         "busy",          "met while another thread had the accelerator"),
     (Outcome::SwitchedOff,  "switched_off",  "met with fast_codecs switched off"),
+    (Outcome::NoMemory,     "no_memory",     "met within 64 MiB of the limit on address space"),
 ];
 
 /// The largest first.

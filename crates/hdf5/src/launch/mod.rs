@@ -186,8 +186,14 @@ impl<'a> Launch<'a> {
             cut_short: count(Counter::CutShort) + count(Counter::Interrupted) > 0,
             latency: reports.latency(),
             sightings: reports.sightings(),
-            unreached: (count(Counter::Opens) == 0 && !self.joins_outer_log())
-                .then(|| unreached::explain(&self.program.name, &reports.programs(), count(Counter::Processes) > 0)),
+            unreached: (count(Counter::Opens) == 0 && !self.joins_outer_log()).then(|| {
+                unreached::explain(
+                    &self.program.name,
+                    &reports.programs(),
+                    count(Counter::Processes) > 0,
+                    self.traces_caches,
+                )
+            }),
             warnings: warnings.into_iter().filter_map(warn).collect(),
         }
     }

@@ -15,17 +15,20 @@ const TRACE_CODE: &str = "Between H5Pget_mdc_config and H5Pset_mdc_config on the
 const MOST_PROGRAMS: usize = 64;
 
 /// `programs` are those that the recorder was loaded into.
-pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> String {
-    let own_trace = format!(
-        "Otherwise have HDF5 write its own trace, and give that file to {}. {TRACE_CODE}",
-        mention::call("tune")
-    );
+pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool, wants_trace: bool) -> String {
+    let own_trace = || {
+        format!(
+            " Otherwise have HDF5 write its own trace, and give that file to {}. {TRACE_CODE}",
+            mention::call("tune")
+        )
+    };
+    let own_trace = wants_trace.then(own_trace).unwrap_or_default();
     let first = program::find_here(name);
     let mut candidates = first.iter().chain(programs).take(MOST_PROGRAMS);
     if let Some(program) = candidates.find(|program| carries_hdf5(program)) {
         return format!(
             "{} has HDF5 linked statically, where proftune cannot reach it. Link it to the shared library \
-             (Debian's h5cc needs -shlib). {own_trace}",
+             (Debian's h5cc needs -shlib).{own_trace}",
             program.display()
         );
     }
@@ -43,7 +46,7 @@ pub fn explain(name: &OsStr, programs: &BTreeSet<PathBuf>, loaded: bool) -> Stri
     } else {
         format!(
             "the recorder did not load into {name}: it is statically linked or setuid, or the recorder's folder cannot \
-             hold programs. Link it dynamically, or set PROFTUNE_CACHE_DIR to another folder. {own_trace}"
+             hold programs. Link it dynamically, or set PROFTUNE_CACHE_DIR to another folder.{own_trace}"
         )
     }
 }

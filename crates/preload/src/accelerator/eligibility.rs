@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 /// In the order in which they are given as the reason.
 const REASONS: [Outcome; 4] = [Outcome::Connector, Outcome::Mpi, Outcome::SingleWriter, Outcome::Driver];
 
-/// The reasons that this process has met, a bit for each. They stay, since a filter is not told whose chunk it has.
+/// The reasons that this process has met, a bit for each. They stay, since a filter is not always told whose chunk it has.
 struct Met(AtomicU8);
 
 static FOR_WRITING: Met = Met(AtomicU8::new(0));
@@ -68,14 +68,15 @@ pub fn file_opened(library: &Library, flags: c_uint, is_writable: bool, access: 
     }
 }
 
-/// Whether the chunks of one file may be decoded.
+/// Whether the chunks of one dataset may be accelerated. It gives the dataset's file.
 ///
 /// # Safety
-/// `file` must be HDF5's own pointer to an open file.
-pub unsafe fn of_file(library: &Library, file: Word) -> Result<(), Outcome> {
+/// `dataset` must be HDF5's own pointer to an open dataset.
+pub unsafe fn of_dataset(library: &Library, dataset: Word) -> Result<Word, Outcome> {
+    let file = unsafe { library.file_of(dataset) }.ok_or(Outcome::OtherPath)?;
     FOR_READING.first().or_else(|reason| if reason == Outcome::Connector { Err(reason) } else { Ok(()) })?;
     let (has, intent) = library.H5F_has_feature.zip(library.H5F_get_intent).ok_or(Outcome::OtherPath)?;
-    unsafe { judge(intent(file), |feature| has(file, feature)) }
+    unsafe { judge(intent(file), |feature| has(file, feature)) }.map(|()| file)
 }
 
 /// Whether a chunk of an unknown file may be decoded.
@@ -83,9 +84,20 @@ pub fn of_any_read() -> Result<(), Outcome> {
     FOR_READING.first()
 }
 
-/// Whether a chunk may be encoded. Ranks that share a file must get the same bytes, even if only some are accelerated.
-pub fn of_any_write() -> Result<(), Outcome> {
-    FOR_WRITING.first().and_then(|()| has_fast_codecs().then_some(()).ok_or(Outcome::SwitchedOff))
+/// Whether it matters which file a chunk is encoded for.
+pub fn has_written_other_files() -> bool {
+    FOR_WRITING.first().is_err()
+}
+
+/// Whether a chunk may be encoded, given the verdict on its file if that is known.
+///
+/// Ranks that share a file must get the same bytes even if only some are accelerated, so under MPI no verdict counts.
+pub fn of_write(file: Option<Result<(), Outcome>>) -> Result<(), Outcome> {
+    match FOR_WRITING.first() {
+        Err(reason @ (Outcome::Driver | Outcome::SingleWriter)) => file.unwrap_or(Err(reason)),
+        other => other,
+    }?;
+    has_fast_codecs().then_some(()).ok_or(Outcome::SwitchedOff)
 }
 
 pub fn has_fast_codecs() -> bool {

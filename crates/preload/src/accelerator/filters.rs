@@ -5,7 +5,7 @@
 use super::internals::{IndexEntry, Pipeline};
 use super::reading::Reading;
 use super::transfer::{self, Transfer};
-use super::{count, eligibility, hints, is_on, outcome_of, with_engine, writing};
+use super::{count, eligibility, hints, is_on, outcome_of, with_engine, with_room, writing};
 use crate::hdf5::{Library, Status};
 use crate::interpose::Word;
 use proftune_accelerator::{Buffer, Grid, Recipe, Stored, Vacancy};
@@ -67,15 +67,15 @@ pub fn filter_registered(status: Status) -> Status {
 }
 
 unsafe fn encode(library: &Library, chunk: Chunk, pipeline: &Pipeline) -> Result<(Buffer, Outcome), Refusal> {
-    eligibility::of_any_write()?;
+    eligibility::of_write(transfer::verdict())?;
     let (recipe, bytes) =
         unsafe { (Recipe::of(pipeline.filters(*chunk.mask)).ok_or(Outcome::OtherFilter)?, chunk.bytes()) };
     (bytes.len() >= SMALLEST_ENCODED).then_some(()).ok_or(Outcome::Small)?;
-    let answer = with_engine(|engine| {
+    let answer = with_room(|engine| {
         unsafe { writing::expect_flushes(engine, library, chunk, recipe) };
         engine.encode(recipe, bytes)
     });
-    let (encoded, source) = answer.ok_or(Outcome::Busy)?.ok_or(Outcome::OtherPath)?;
+    let (encoded, source) = answer?.ok_or(Outcome::OtherPath)?;
     Ok((encoded, outcome_of(source)))
 }
 
@@ -87,8 +87,7 @@ unsafe fn decode(library: &Library, chunk: Chunk, pipeline: &Pipeline) -> Result
     };
     let unseen = || eligibility::of_any_read().err().unwrap_or(Outcome::OtherPath);
     let (lookup, mut grid) = (transfer::take_lookup().filter(is_it).ok_or_else(unseen)?, Grid::default());
-    let file = unsafe { library.file_of(lookup.dataset) }.ok_or(Outcome::OtherPath)?;
-    unsafe { eligibility::of_file(library, file) }?;
+    let file = unsafe { eligibility::of_dataset(library, lookup.dataset) }?;
     let number = unsafe { (*lookup.entry).locate_in(library, &mut grid) }.ok_or(Outcome::OtherPath)?;
     let (filters, mut hasher) = (|| pipeline.filters(lookup.place.mask), FxHasher::default());
     filters().all(|filter| filter.number != USER_DEFINED_FUNCTIONS).then_some(()).ok_or(Outcome::OtherFilter)?;
@@ -104,9 +103,7 @@ unsafe fn decode(library: &Library, chunk: Chunk, pipeline: &Pipeline) -> Result
         }
         _ => None,
     };
-    match with_engine(|engine| engine.decode(stored, reading.as_ref().map(|reading| reading as _)))
-        .ok_or(Outcome::Busy)?
-    {
+    match with_room(|engine| engine.decode(stored, reading.as_ref().map(|reading| reading as _)))? {
         Ok((decoded, source)) => Ok((decoded, outcome_of(source))),
         Err(vacancy) if recipe.is_none() => Err(Refusal(Outcome::OtherFilter, Some(vacancy))),
         Err(vacancy) if !eligibility::has_fast_codecs() => Err(Refusal(Outcome::SwitchedOff, Some(vacancy))),

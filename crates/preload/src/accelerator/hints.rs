@@ -173,7 +173,7 @@ fn storage_for(library: &Library, Write { set, space, .. }: Write) -> Option<Sto
 pub unsafe fn for_write(library: &Library, write: Write) -> Option<Plan> {
     const DATATYPE: Id = 3;
     let Write { set, kind, memory, space, buffer } = write;
-    (library.is_hooked_inside.load(Relaxed) && eligibility::of_any_write().is_ok()).then_some(())?;
+    (library.is_hooked_inside.load(Relaxed) && eligibility::of_write(Some(Ok(()))).is_ok()).then_some(())?;
     let storage = storage_for(library, write)?;
     (space == ALL || library.elements_selected(space)? >= storage.chunk_elements / 4).then_some(())?;
     // The library's own types do not count as valid.

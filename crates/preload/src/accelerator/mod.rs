@@ -52,6 +52,11 @@ fn with_engine<T>(work: impl FnOnce(&mut Accelerator) -> T) -> Option<T> {
     Some(nesting::own_io(|| work(&mut engine)))
 }
 
+/// For work that allocates. Without memory, HDF5 fails its call, where Rust would end the program.
+fn with_room<T>(work: impl FnOnce(&mut Accelerator) -> T) -> Result<T, Outcome> {
+    with_engine(|engine| (!engine.is_cramped()).then(|| work(engine))).ok_or(Outcome::Busy)?.ok_or(Outcome::NoMemory)
+}
+
 /// Python, among others, warns of a fork in a process that has threads.
 pub extern "C" fn before_fork() {
     with_engine(Accelerator::stop_threads);

@@ -6,11 +6,12 @@
 
 use super::hints::{self, Plan, Write};
 use super::internals::IndexEntry;
-use super::{is_on, with_engine, writing};
+use super::{eligibility, is_on, with_engine, writing};
 use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Word;
 use crate::nesting;
 use proftune_accelerator::{Place, Selection};
+use proftune_wire::calls::Outcome;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -46,11 +47,13 @@ pub struct Lookup {
 struct Seen {
     transfer: Cell<Transfer>,
     lookup: Cell<Option<Lookup>>,
+    /// On the last dataset that was met, where that matters.
+    verdict: Cell<Option<Result<(), Outcome>>>,
     public_calls: Cell<u32>,
 }
 
 thread_local! {
-    static SEEN: Seen = const { Seen { transfer: Cell::new(Transfer::None), lookup: Cell::new(None), public_calls: Cell::new(0) } };
+    static SEEN: Seen = const { Seen { transfer: Cell::new(Transfer::None), lookup: Cell::new(None), verdict: Cell::new(None), public_calls: Cell::new(0) } };
 }
 
 fn next_call() -> u64 {
@@ -64,6 +67,7 @@ pub fn note_public_call() {
         SEEN.with(|seen| {
             seen.transfer.set(Transfer::None);
             seen.lookup.set(None);
+            seen.verdict.set(None);
             seen.public_calls.set(seen.public_calls.get().wrapping_add(1));
         });
     }
@@ -80,6 +84,18 @@ pub fn current() -> Transfer {
 
 pub fn set_current(transfer: Transfer) {
     SEEN.with(|seen| seen.transfer.set(transfer));
+}
+
+pub fn verdict() -> Option<Result<(), Outcome>> {
+    SEEN.with(|seen| seen.verdict.get())
+}
+
+/// Says whether the dataset's chunks may be encoded.
+unsafe fn meet(library: &Library, dataset: Word) -> bool {
+    let verdict =
+        eligibility::has_written_other_files().then(|| unsafe { eligibility::of_dataset(library, dataset) }.map(drop));
+    SEEN.with(|seen| seen.verdict.set(verdict));
+    verdict.is_none_or(|verdict| verdict.is_ok())
 }
 
 pub fn take_lookup() -> Option<Lookup> {
@@ -109,8 +125,12 @@ pub unsafe fn write(library: &Library, write: Write, real: impl FnOnce() -> Stat
     }
 }
 
-pub fn flush(dataset: Word, real: impl FnOnce() -> Status) -> Status {
-    if is_on() { during(Transfer::Flush { dataset, started: 0 }, real) } else { real() }
+pub unsafe fn flush(library: &Library, dataset: Word, real: impl FnOnce() -> Status) -> Status {
+    if is_on() && unsafe { meet(library, dataset) } {
+        during(Transfer::Flush { dataset, started: 0 }, real)
+    } else {
+        real()
+    }
 }
 
 pub unsafe fn looked_up(library: &Library, dataset: Word, entry: Word, status: Status) -> Status {
@@ -120,7 +140,7 @@ pub unsafe fn looked_up(library: &Library, dataset: Word, entry: Word, status: S
             seen.lookup.set(entry.place().map(|place| Lookup { dataset, entry, place, buffer: 0 }));
             seen.transfer.get()
         });
-        if let Transfer::Write { call, plan } = transfer {
+        if let (true, Transfer::Write { call, plan }) = (unsafe { meet(library, dataset) }, transfer) {
             unsafe { writing::expect(library, dataset, entry, call, &*plan) };
         }
     }

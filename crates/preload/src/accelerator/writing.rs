@@ -4,7 +4,7 @@ use super::Chunk;
 use super::hints::Plan;
 use super::internals::IndexEntry;
 use super::transfer::{self, Transfer};
-use super::with_engine;
+use super::with_room;
 use crate::hdf5::Library;
 use crate::interpose::Word;
 use proftune_accelerator::{Accelerator, Block, Grid, Recipe};
@@ -23,7 +23,7 @@ struct Writing<'a> {
 pub unsafe fn expect(library: &Library, dataset: Word, entry: &IndexEntry, call: u64, plan: &Plan) -> Option<()> {
     let mut grid = Grid::default();
     let chunk = unsafe { entry.locate_in(library, &mut grid) }?;
-    with_engine(|engine| engine.expect_writes(&Writing { library, dataset, call, grid, chunk, plan }))?
+    with_room(|engine| engine.expect_writes(&Writing { library, dataset, call, grid, chunk, plan })).ok()?
 }
 
 /// # Safety

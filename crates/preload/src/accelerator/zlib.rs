@@ -3,7 +3,7 @@
 //! SAFETY, throughout: the arguments are those of zlib's function, as HDF5's deflate filter passes them.
 
 use super::filters::SMALLEST_ENCODED;
-use super::{count, eligibility, is_on, with_engine};
+use super::{count, eligibility, is_on, with_room};
 use crate::interpose::Word;
 use crate::zlib_hooks::Stream;
 use proftune_accelerator::{Buffer, Recipe, Source};
@@ -20,8 +20,7 @@ thread_local! {
 unsafe fn decode(stream: &Stream) -> Option<Buffer> {
     let bytes = unsafe { std::slice::from_raw_parts(stream.next_in, stream.avail_in as usize) };
     let failure = if eligibility::has_fast_codecs() { Outcome::Damaged } else { Outcome::SwitchedOff };
-    let answer = eligibility::of_any_read()
-        .and_then(|()| with_engine(|engine| engine.inflate(bytes)).ok_or(Outcome::Busy)?.ok_or(failure));
+    let answer = eligibility::of_any_read().and_then(|()| with_room(|engine| engine.inflate(bytes))?.ok_or(failure));
     let (decoded, source) = answer.inspect_err(|&reason| count(reason, bytes.len())).ok()?;
     count(if source == Source::Cache { Outcome::Cache } else { Outcome::ZlibOnly }, decoded.len());
     Some(decoded)
@@ -46,9 +45,8 @@ pub unsafe fn inflate(stream: *mut Stream) -> Option<c_int> {
 pub unsafe fn compress(out: *mut u8, room: *mut usize, data: Word, length: usize, level: c_int) -> Option<c_int> {
     let recipe = Recipe::deflate(u32::try_from(level).ok().filter(|&level| level <= 9 && is_on())?);
     let bytes = unsafe { std::slice::from_raw_parts(data as *const u8, length) };
-    let allowed = eligibility::of_any_write().and((length >= SMALLEST_ENCODED).then_some(()).ok_or(Outcome::Small));
-    let answer =
-        allowed.and_then(|()| with_engine(|engine| engine.encode(recipe, bytes)).flatten().ok_or(Outcome::Busy));
+    let allowed = eligibility::of_write(None).and((length >= SMALLEST_ENCODED).then_some(()).ok_or(Outcome::Small));
+    let answer = allowed.and_then(|()| with_room(|engine| engine.encode(recipe, bytes))?.ok_or(Outcome::OtherPath));
     count(answer.as_ref().map_or_else(|&reason| reason, |_| Outcome::ZlibOnly), length);
     let (encoded, _) = answer.ok().filter(|(encoded, _)| encoded.len() <= unsafe { *room })?;
     unsafe {

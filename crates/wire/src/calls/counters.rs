@@ -67,6 +67,8 @@ pub enum Outcome {
     Busy,
     /// The fast codecs were switched off.
     SwitchedOff,
+    /// The process had nearly reached its limit of address space.
+    NoMemory,
 }
 
 counters! {
