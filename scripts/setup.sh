@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and SciPy, h5py, netCDF4,
-# Playwright, pytest, ipykernel, ruff and mypy from PyPI. --all adds Open MPI, Slurm and Rust's sources, and from conda-forge other releases of
-# HDF5 and Python, MPICH and a newer gcc. Sets the PROFTUNE_TEST_ variables and python_tools. --field adds perf and the software
-# that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
+# Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and Python's from PyPI. Sets the
+# PROFTUNE_TEST_ variables and python_tools. --all adds Open MPI, Slurm, Rust's sources, the test suites of netCDF4 and
+# PyTables, and from conda-forge other releases of HDF5 and Python, MPICH and a newer gcc. --field adds perf and the
+# software that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
@@ -43,9 +43,24 @@ install_python_tools() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/python
     python_tools=$prefix/bin
     export PROFTUNE_TEST_SCIPY=$python_tools/python
-    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, pytest, mypy, ipykernel' 2>/dev/null && return
+    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, pytest, mypy, ipykernel, tables' 2>/dev/null && return
     "${PROFTUNE_TEST_PYTHON:-python3}" -m venv --clear "$prefix"
-    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy ipykernel
+    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy ipykernel tables
+}
+
+# The wheels of netCDF4 and PyTables leave out their tests, which their source archives have.
+install_python_suites() {
+    local package version
+    export PROFTUNE_TEST_SUITES=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/suites
+    for package in netCDF4 tables; do
+        version=$("$PROFTUNE_TEST_SCIPY" -c "import $package; print($package.__version__)")
+        local folder=$PROFTUNE_TEST_SUITES/$package
+        [[ ! -e $folder/version-$version ]] || continue
+        rm -rf "$folder" && mkdir -p "$folder"
+        "$PROFTUNE_TEST_SCIPY" -m pip download --quiet --no-deps --no-binary "$package" --dest "$folder" "$package==$version"
+        tar -xf "$folder"/*.tar.gz -C "$folder" --strip-components 1 --wildcards --no-wildcards-match-slash '*/test*'
+        touch "$folder/version-$version"
+    done
 }
 
 install_field_software() {
@@ -71,6 +86,7 @@ install_python_tools
 export PROFTUNE_TEST_HDF5="" PROFTUNE_TEST_GCC=""
 if [[ ${1:-} == --all ]]; then
     export PROFTUNE_TEST_ALL=1
+    install_python_suites
     [[ -d $(rustc --print sysroot)/lib/rustlib/src ]] || rustup component add rust-src
     for release in 1.10.4:1.10.4 1.10.6:1.10.6 1.12:1.12.2 1.14:1.14.6 '2:2.*'; do
         install_conda "hdf5-${release%:*}" lib/libhdf5.so "hdf5=${release#*:}=*nompi*"

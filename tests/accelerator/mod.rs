@@ -4,6 +4,7 @@ mod commands;
 mod differential;
 mod guards;
 mod resources;
+mod suites;
 
 use crate::common::*;
 use serde_json::Value;

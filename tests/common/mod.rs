@@ -5,6 +5,7 @@
 pub mod compilers;
 
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -228,6 +229,20 @@ impl Folder {
         succeed(self.proftune(options, program).env("LD_PRELOAD", judge).env("JUDGE_REPORT", self.path("judged")));
         let [accesses, misses, writes, raw_reads, raw_writes] = serde_json::from_str(&self.read("judged")).unwrap();
         Judged { accesses, misses, writes, raw_reads, raw_writes }
+    }
+
+    /// Gives each test's name and result. Some fail whatever runs them, such as one of permissions when root does.
+    pub fn pytest(&self, start: &[&str], tests: &[&str], least_passed: usize) -> BTreeSet<String> {
+        // Explaining a failure takes longer than all the tests do.
+        let options = "-m pytest -v --tb=no --assert=plain -p no:cacheprovider -p no:warnings".split(' ');
+        let mut command = self.command(&[start, &[&scipy_python()]].concat());
+        let output = command.args(options).args(tests).env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1").output().unwrap();
+        let printed = stdout(&output);
+        let results = printed.lines().filter(|line| line.ends_with("%]")).filter_map(|line| line.rsplit_once('['));
+        let results = BTreeSet::from_iter(results.map(|(result, _)| result.trim().to_owned()));
+        let passed = results.iter().filter(|result| result.ends_with("PASSED")).count();
+        assert!(passed > least_passed, "{printed}{}", stderr(&output));
+        results
     }
 
     /// Makes a workload's file, and gives the command that runs on it.

@@ -7,19 +7,8 @@ use std::collections::BTreeSet;
 /// fail, and HDF5 itself crashes if that happens as it evicts.
 const SETTINGS: &str = "initial_size = '4K'\nmin_size = '4K'\nmax_size = '4K'";
 
-/// Gives each test's name and result. Some fail whatever runs them, such as one of permissions when root does.
 fn results(proftune: &[&str], folder: &Folder) -> BTreeSet<String> {
-    let python = scipy_python();
-    // Explaining a failure takes longer than all the tests do.
-    let options = "-m pytest --pyargs h5py -v --tb=no --assert=plain -p no:cacheprovider -p no:warnings -m";
-    let words = proftune.iter().copied().chain([&*python]).chain(options.split(' ')).chain(["not network"]);
-    let output = folder.command(&Vec::from_iter(words)).env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1").output().unwrap();
-    let printed = stdout(&output);
-    let results = printed.lines().filter(|line| line.ends_with("%]")).filter_map(|line| line.rsplit_once('['));
-    let results = BTreeSet::from_iter(results.map(|(result, _)| result.trim().to_owned()));
-    let passed = results.iter().filter(|result| result.ends_with("PASSED")).count();
-    assert!(passed > 800, "{printed}{}", stderr(&output));
-    results
+    folder.pytest(proftune, &["--pyargs", "h5py", "-m", "not network"], 800)
 }
 
 #[test]

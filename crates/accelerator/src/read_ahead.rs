@@ -84,7 +84,8 @@ impl Walk {
 
     /// The chunks to expect after those that are already.
     fn next_chunks(&self, current: u64, window: usize, lead: usize) -> Vec<u64> {
-        let (last, room) = (self.ahead.back().map_or(current, |&(chunk, _)| chunk), window - self.ahead.len());
+        let (last, room) =
+            (self.ahead.back().map_or(current, |&(chunk, _)| chunk), window.saturating_sub(self.ahead.len()));
         let planned = self.plan.binary_search(&last).ok().and_then(|position| self.plan.get(position + 1..));
         let mut next = Vec::from_iter(planned.unwrap_or_default().iter().copied().take(room));
         if next.len() < room && lead > 0 {
@@ -120,6 +121,7 @@ impl ReadAhead {
         let known = self.walks.iter().position(|walk| walk.dataset == dataset).and_then(|at| self.walks.remove(at));
         let mut walk = Walk { dataset, chunk_bytes: stored.decoded_length, ..known.unwrap_or_default() };
         let fetched = walk.arrive(reading, window);
+        let window = window.max(outlook.share.window_within(walk.plan.len(), stored.decoded_length));
         // Refilling in batches wakes the threads less often.
         if walk.ahead.len() < window - window / 4 {
             let next = walk.next_chunks(reading.chunk(), window, if outlook.passes_calls { walk.lead } else { 0 });

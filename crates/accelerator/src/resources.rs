@@ -68,6 +68,11 @@ impl Share {
     pub fn window(self, chunk_bytes: usize) -> usize {
         (self.threads * (MIB / 2 / chunk_bytes.max(1)).clamp(2, 32)).min(self.working_bytes / chunk_bytes.max(1) / 2)
     }
+
+    /// The same within one large read. Its caller stops for milliseconds at a time, to touch its array's new pages.
+    pub fn window_within(self, chunks: usize, chunk_bytes: usize) -> usize {
+        (chunks / 16).min((self.threads * 2 * MIB).min(self.working_bytes / 2) / chunk_bytes.max(1))
+    }
 }
 
 /// The lowest bound on the way from this process's control group to the root, in either version of their interface.
