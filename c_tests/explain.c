@@ -99,8 +99,10 @@ static void explain_with_the_accelerator(const char *const *argv) {
     DEFAULT_OPTIONS(proftune_explain_options, options);
     options.settings = settings;
     OK(proftune_explain(argv, &options, &explanation));
-    const proftune_explanation_result *result = check_counts(explanation);
-    for (size_t i = 0; i < result->share_count; i++) bytes += result->acceleration[i]->is_accelerated * result->acceleration[i]->bytes;
+    const proftune_explanation_result *result;
+    OK(proftune_explanation_get(explanation, &result));
+    for (size_t i = 0; i < result->share_count; i++)
+        bytes += result->acceleration[i]->is_accelerated * result->acceleration[i]->bytes;
     CHECK(bytes == (2 + READS) * CHUNK && result->accelerator_gain == 0);
     proftune_explanation_free(explanation);
     proftune_settings_free(settings);
