@@ -36,6 +36,7 @@ pub(super) fn facts(
         .with("evicts_on_close", new.settings.evicts_any_file())
         .with("sections", new.settings.sections.len())
         .with("was_rerun", proof.is_some() && !found.finalists.is_empty())
+        .with("could_rerun", proof.is_some())
         .with("was_prepared", options.prepare.is_some())
         .with_known("why_not_rerun", not_rerun.map(|why| &*why.reason))
         .with_known("not_rerun_cause", not_rerun.map(|why| why.cause))

@@ -1,5 +1,6 @@
 //! Which of the evaluations are allowed, and which are worth running for real.
 
+use super::candidates::ResizePolicy;
 use super::datasets::DatasetSummary;
 use super::frontier::{fastest, frontier, leanest, leanest_nearly_fastest};
 use super::predictor::Predictor;
@@ -178,6 +179,10 @@ impl Search<'_> {
                 finalists.push(guess);
             }
         }
+        // A cache that only may grow further is safe on any data.
+        let is_unbounded =
+            |&index: &usize| self.evaluations[index].candidate.is_some_and(|one| one.policy == ResizePolicy::Unbounded);
+        finalists.extend(others.into_iter().find(is_unbounded).filter(|_| finalists.is_empty()));
         Ok(())
     }
 }
