@@ -58,8 +58,10 @@ pub fn gains(jobs: &[Job], verdict: &mut Verdict) {
         verdict.require(mean >= 2.4, "the geometric mean", "at least 2.4");
     }
     if let Some(job) = jobs.iter().find(|job| job.name() == "pandas_select") {
-        let (workspace, tuned) = (Workspace::new(job), [PROFTUNE, "run", "--config", "tuned.toml", "--"]);
-        workspace.run(&[PROFTUNE, "tune", "--out", "tuned.toml", "--"], "run");
+        let (workspace, elsewhere) = (Workspace::new(job), Folder::new());
+        let settings = elsewhere.path("tuned.toml").display().to_string();
+        let tuned = [PROFTUNE, "run", "--config", &settings, "--"];
+        workspace.run(&[PROFTUNE, "tune", "--out", &settings, "--"], "run");
         let seconds = |prefix| workspace.measure(prefix, "run").wall_seconds;
         let [.., speedup] = paired(PAIRS, || seconds(&[]), || seconds(&tuned));
         println!("With the settings from `tune`, pandas_select is {speedup:.2} times as fast.");

@@ -75,10 +75,7 @@ hooks! {
                 sets::written(library, 1, &set, &space, list, status)
             };
         [TransferMany { is_write: false }] H5Dread_multi | H5Dread_multi_async(n: usize, ids: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status =
-            |library, real| {
-                let status = accelerator::read(library, -1, || real(n, ids, kinds, memory, spaces, list, buffers));
-                sets::read(library, n, ids, spaces, list, status)
-            };
+            |library, real| sets::read(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
         [TransferMany { is_write: true }] H5Dwrite_multi | H5Dwrite_multi_async(n: usize, ids: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status =
             |library, real| sets::written(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
         [Resize] H5Dset_extent | H5Dset_extent_async(set: Id, lengths: *const u64) -> Status =

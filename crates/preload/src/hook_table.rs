@@ -130,10 +130,15 @@ pub fn public_target(
     function: &Function,
     [logged, body]: [usize; 2],
 ) -> usize {
-    accelerator::note_public_call();
+    if body == 0 && function.is_due_for_bypass() && session::get().calls_folder.is_none() && !nesting::is_nested() {
+        locate::bypass(caller, hooks, number);
+    }
+    let wants_hint = accelerator::note_public_call(function.role, first);
     target(caller, hooks, number, |_| match calls::passage(function, caller, first) {
         Passage::Logged => Some(logged),
-        Passage::Unlogged => Some(body).filter(|&body| is_needed(function, body) && !nesting::is_nested()),
+        Passage::Unlogged => {
+            Some(body).filter(|&body| (wants_hint || is_needed(function, body)) && !nesting::is_nested())
+        }
     })
 }
 
@@ -143,7 +148,6 @@ fn is_needed(function: &Function, body: usize) -> bool {
     body != 0
         && match function.role {
             Role::OpenFile { .. } | Role::Plain => true,
-            Role::Transfer { .. } | Role::TransferMany { .. } if accelerator::is_on() => true,
             _ => !session::get().leaves_caches_alone,
         }
 }
@@ -164,7 +168,10 @@ pub unsafe fn real_of<F: Copy>(number: usize) -> Option<(&'static Library, F)> {
 #[inline(never)]
 pub unsafe fn log(function: &'static Function, number: usize, body: usize, words: &mut Arguments) -> Word {
     let Some((library, real)) = (unsafe { real_of::<usize>(number) }) else { return 0 };
-    unsafe { calls::log(library, function, if is_needed(function, body) { body } else { real }, words) }
+    let may_want_hint = matches!(function.role, Role::Transfer { .. }) && accelerator::is_on();
+    unsafe {
+        calls::log(library, function, if may_want_hint || is_needed(function, body) { body } else { real }, words)
+    }
 }
 
 /// The time of a hook's body. It counts only while caches are traced, when it is long enough to mislead the call log.

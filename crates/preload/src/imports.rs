@@ -33,6 +33,8 @@ pub struct Import {
     pub name: &'static CStr,
     /// Where the loader puts the address, if that is in the global offset table.
     pub slot: Option<usize>,
+    /// The slot serves only for calls, so the program never sees the address in it.
+    pub is_only_called: bool,
     symbol: usize,
 }
 
@@ -103,7 +105,8 @@ impl Tables {
         relocations.map(read::<Relocation>).filter_map(move |[place, info, _]| {
             let symbol = Some(info >> 32).filter(|&symbol| symbol != 0)?;
             let slot = SLOT_TYPES.contains(&(info as u32)).then(|| self.object.bias.wrapping_add(place));
-            Some(Import { slot, name: self.string(symbols? + symbol * size_of::<Elf64_Sym>()), symbol })
+            let is_only_called = SLOT_TYPES.last() == Some(&(info as u32));
+            Some(Import { slot, is_only_called, name: self.string(symbols? + symbol * size_of::<Elf64_Sym>()), symbol })
         })
     }
 

@@ -12,7 +12,7 @@ use crate::imports::Tables;
 use crate::interpose::{function, symbol};
 use crate::list::List;
 use crate::nesting;
-use crate::objects::Object;
+use crate::objects::{Object, exclusively};
 use once_cell::race::OnceRef;
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
@@ -133,6 +133,19 @@ fn rebind(object: Object, hooks: &[Hook]) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Binds the calling object's later calls of one function straight to its library.
+#[cold]
+pub fn bypass(caller: usize, hooks: &[Hook], number: usize) -> Option<()> {
+    let library = CALLERS.find(|(span, _)| span.contains(&caller))?.1?;
+    let (name, real) = (hooks.get(number)?.name, *library.real.get(number).filter(|&&real| real != 0)?);
+    nesting::own_io(|| {
+        let object = Object::at(caller)?;
+        let slot = Tables::of(object)?.imports().find(|import| import.is_only_called && import.name == name)?.slot?;
+        // SAFETY: the slot is an aligned pointer in the object's offset table.
+        exclusively(|| object.overwrite(unsafe { AtomicUsize::from_ptr(slot as *mut usize) }, real))
+    })
 }
 
 /// The library to which the loader would have bound this object's calls.

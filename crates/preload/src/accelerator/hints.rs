@@ -47,6 +47,8 @@ pub struct Plan {
 
 struct Ration {
     free: Cell<u32>,
+    /// The read that has just begun may be asked about.
+    is_granted: Cell<bool>,
     /// The time up to which the others have been used.
     spent: Cell<u64>,
     /// The datasets that were written last, by their identifier.
@@ -54,13 +56,21 @@ struct Ration {
 }
 
 thread_local! {
-    static RATION: Ration = const { Ration { free: Cell::new(0), spent: Cell::new(0), known: [const { Cell::new((0, None)) }; 16] } };
+    static RATION: Ration = const { Ration { free: Cell::new(0), is_granted: Cell::new(false), spent: Cell::new(0), known: [const { Cell::new((0, None)) }; 16] } };
 }
 
 pub fn note_filtered(length: usize) {
     (length >= SMALLEST_SHARED).then(|| RATION.with(|ration| ration.free.set(AFTER_A_FILTER)));
 }
 
+#[inline]
+pub fn grant_read() -> bool {
+    let is_granted = may_ask();
+    RATION.with(|ration| ration.is_granted.set(is_granted));
+    is_granted
+}
+
+#[inline]
 fn may_ask() -> bool {
     RATION.with(|ration| {
         if ration.free.replace(ration.free.get().saturating_sub(1)) > 0 {
@@ -150,10 +160,18 @@ fn whole(lengths: Vec<u64>) -> Vec<[u64; 3]> {
 }
 
 pub fn for_read(library: &Library, space: Id) -> Option<Selection> {
+    RATION.with(|ration| ration.is_granted.take()).then_some(())?;
     match space {
         ALL => Some(Selection::All),
-        _ => (library.is_hooked_inside.load(Relaxed) && may_ask()).then(|| library.boxes_in(space))?,
+        _ => library.is_hooked_inside.load(Relaxed).then(|| library.boxes_in(space))?,
     }
+}
+
+/// Whether the fast codecs were found to have no part in writing the dataset.
+#[inline]
+pub fn is_known_to_be_unfiltered(set: Id) -> bool {
+    let is_it = |known: &Cell<_>| matches!(known.get(), (id, None::<Storage>) if id == set);
+    RATION.with(|ration| ration.known.get(set as usize % ration.known.len()).is_some_and(is_it))
 }
 
 fn storage_for(library: &Library, Write { set, space, .. }: Write) -> Option<Storage> {

@@ -7,6 +7,7 @@
 use super::hints::{self, Plan, Write};
 use super::internals::IndexEntry;
 use super::{eligibility, is_on, with_engine, writing};
+use crate::calls::Role;
 use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Word;
 use crate::nesting;
@@ -19,6 +20,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Copy)]
 pub enum Transfer {
     None,
+    /// It gets a number once that matters.
+    UnhintedRead,
     Read {
         call: u64,
         selection: *const Option<Selection>,
@@ -61,15 +64,25 @@ fn next_call() -> u64 {
     CALLS.fetch_add(1, Relaxed)
 }
 
+fn restart(seen: &Seen, transfer: Transfer) {
+    seen.transfer.set(transfer);
+    seen.lookup.set(None);
+    seen.verdict.set(None);
+    seen.public_calls.set(seen.public_calls.get().wrapping_add(1));
+}
+
+/// Says whether the call is a transfer that is worth a hint. Any other need not go through a hook's body.
 #[inline]
-pub fn note_public_call() {
-    if is_on() {
-        SEEN.with(|seen| {
-            seen.transfer.set(Transfer::None);
-            seen.lookup.set(None);
-            seen.verdict.set(None);
-            seen.public_calls.set(seen.public_calls.get().wrapping_add(1));
-        });
+pub fn note_public_call(role: Role, first_argument: Word) -> bool {
+    if !is_on() {
+        return false;
+    }
+    let is_read = matches!(role, Role::Transfer { is_write: false } | Role::TransferMany { is_write: false });
+    SEEN.with(|seen| restart(seen, if is_read { Transfer::UnhintedRead } else { Transfer::None }));
+    match role {
+        Role::Transfer { is_write: false } => hints::grant_read(),
+        Role::Transfer { is_write: true } => !hints::is_known_to_be_unfiltered(first_argument as Id),
+        _ => false,
     }
 }
 
@@ -79,7 +92,13 @@ pub fn public_calls() -> u32 {
 }
 
 pub fn current() -> Transfer {
-    SEEN.with(|seen| seen.transfer.get())
+    static NO_HINT: Option<Selection> = None;
+    SEEN.with(|seen| {
+        if let Transfer::UnhintedRead = seen.transfer.get() {
+            seen.transfer.set(Transfer::Read { call: next_call(), selection: &NO_HINT });
+        }
+        seen.transfer.get()
+    })
 }
 
 pub fn set_current(transfer: Transfer) {
@@ -105,11 +124,11 @@ pub fn take_lookup() -> Option<Lookup> {
 fn during(transfer: Transfer, real: impl FnOnce() -> Status) -> Status {
     set_current(transfer);
     let status = real();
-    note_public_call();
+    SEEN.with(|seen| restart(seen, Transfer::None));
     status
 }
 
-/// `space` is the selection in the file, or negative if there are several.
+/// `space` is the selection in the file.
 pub fn read(library: &Library, space: Id, real: impl FnOnce() -> Status) -> Status {
     if !is_on() {
         return real();

@@ -2,6 +2,7 @@
 
 use super::sampler::Sampler;
 use crate::hdf5::{Id, Library};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Unless a role says otherwise, the first argument is what the call is about.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,12 +93,23 @@ pub struct Function {
     /// The letter after `H5`, which says what kind of thing it works on.
     pub interface: u8,
     pub sampler: Sampler,
+    calls: AtomicU32,
 }
 
 impl Function {
     pub const fn new(name: &'static str, role: Role, leading_arguments: usize) -> Self {
         let interface = if let [_, _, letter, ..] = name.as_bytes() { *letter } else { 0 };
-        Function { name, role, leading_arguments, interface, sampler: Sampler::new() }
+        Function { name, role, leading_arguments, interface, sampler: Sampler::new(), calls: AtomicU32::new(0) }
+    }
+
+    /// Counts a call. Only the call log needs the functions that move no data, so a frequent one can lose its hook.
+    #[inline]
+    pub fn is_due_for_bypass(&self) -> bool {
+        matches!(self.role, Role::Select | Role::Make | Role::Close) && {
+            let calls = self.calls.load(Relaxed).wrapping_add(1);
+            self.calls.store(calls, Relaxed);
+            calls >= 4096 && calls.is_power_of_two()
+        }
     }
 
     /// Whether the log loses nothing but its time if a call with this first argument passes unseen.
