@@ -70,7 +70,7 @@ pub const JOBS: &[Job] = &[
     job("big_endian.c",              0, &[cause("type_conversion", "cured", TIME)]).with_twin(),
     job("dataset_per_sample.py",     0, &[cause("many_small_objects", "cured", TIME)]).with_twin(),
     job("attribute_per_setting.py",  0, &[cause("many_attributes", "cured", TIME)]).with_twin(),
-    job("lookup_per_frame.py",      82, &[cause("dataset_reopened", "cured", TIME)]).with_twin(),
+    job("lookup_per_frame.py",      71, &[cause("dataset_reopened", "cured", TIME)]).with_twin(),
     job("flush_per_block.c",         0, &[cause("frequent_flushes", "cured", TIME)]).with_twin(),
     job("node_per_call.f90",         0, &[cause("many_small_calls", "cured", TIME)]).with_twin(),
     job("slow_writer.c",             0, &[cause("slow_io_rank", "cured", TIME)]).with_twin().on_ranks(4).slow_on(2),
