@@ -25,6 +25,7 @@ mod exit;
 mod file_calls;
 mod hdf5;
 mod hdf5_hooks;
+mod heap;
 mod imports;
 mod io_hooks;
 mod last_seen;

@@ -207,6 +207,7 @@ impl Account {
         log.datasets.sort_by_key(|dataset| std::cmp::Reverse(dataset.counters.nanos));
         let mut allowance = (VISITS_ALLOWED + VISITS_PER_SECOND * process.time.in_hdf5()).min(MOST_VISITS);
         let mut caches = Vec::new();
+        self.datasets.reserve(log.datasets.len().saturating_sub(self.datasets.len()));
         for dataset in &log.datasets {
             let (counters, has_cache) = (&dataset.counters, log.files[dataset.file].counters.is_parallel == 0);
             let prospects = prospects::of(dataset, has_cache, &mut allowance).unwrap_or_default();
