@@ -10,6 +10,7 @@
 #include "proftune/arrays.hpp"
 #include "proftune/explanation.hpp"
 #include "proftune/flow.hpp"
+#include "proftune/repacking.hpp"
 #include "proftune/runs.hpp"
 #include "proftune/settings.hpp"
 #include "proftune/timers.hpp"

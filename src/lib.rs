@@ -42,7 +42,7 @@ pub mod advice {
 
 pub mod cache {
     //! Tuning HDF5's caches: [`record`] a program, [`Recording::replay`] it in a model, [`tune`] it, and [`run`] it
-    //! with the settings found.
+    //! with the settings found, or [`repack`] its file.
 
     pub use proftune_hdf5::*;
     #[doc(inline)]

@@ -5,7 +5,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const PACKAGES: [&str; 3] = ["preload", "flow-runtime", "digester"];
+const PACKAGES: [&str; 3] = ["preload", "flow-runtime", "worker"];
 /// Every crate that the packages depend on.
 const SHARED: [&str; 3] = ["accelerator", "settings", "wire"];
 /// Unwind tables let a cancelled thread pass through the hooks, and let the preload find its caller. The objects leave

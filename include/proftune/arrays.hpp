@@ -43,6 +43,18 @@ PROFTUNE_RANGE(Span, proftune_dataset_cost, shape, dimension_count)
 PROFTUNE_RANGE(Span, proftune_dataset_cost, chunk, chunk_dimension_count)
 PROFTUNE_RANGE(Span, proftune_dataset_cost, filters, filter_count)
 
+// Repackings
+PROFTUNE_RANGE(List, proftune_repacking_result, datasets, dataset_count)
+PROFTUNE_RANGE(Span, proftune_repacking_result, warnings, warning_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, shape, dimension_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, chunk, chunk_dimension_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, old_chunk, old_chunk_dimension_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, filters, filter_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, old_filters, old_filter_count)
+PROFTUNE_RANGE(Span, proftune_new_layout, source_arguments, source_argument_count)
+PROFTUNE_RANGE(List, proftune_new_layout, slower, slower_count)
+PROFTUNE_RANGE(Span, proftune_slower_access, selection, dimension_count)
+
 // Trials
 PROFTUNE_RANGE(Span, proftune_trial_result, threads, thread_count)
 PROFTUNE_RANGE(Span, proftune_trial_result, metrics, metric_count)

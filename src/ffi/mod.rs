@@ -22,6 +22,7 @@ mod lend;
 mod page;
 mod progress;
 mod record;
+mod repack;
 mod replay;
 mod report;
 mod rules;

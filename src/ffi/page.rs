@@ -6,6 +6,7 @@ use super::explain::proftune_explanation;
 use super::facts::timer_cost;
 use super::flow::{flow_of, proftune_flow};
 use super::progress::{forward, proftune_progress_callback};
+use super::repack::proftune_repacking;
 use super::rules::{proftune_rules, rules_of};
 use super::scaling::proftune_scaling;
 use super::status::proftune_status;
@@ -52,6 +53,15 @@ pub unsafe extern "C" fn proftune_explanation_report(
     path: *const c_char,
 ) -> proftune_status {
     unsafe { write(path, || Ok(Page::of_explanation(&borrow(explanation, "explanation")?.0.value))) }
+}
+
+/// Writes the page of `proftune repack --report`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_repacking_report(
+    repacking: *const proftune_repacking,
+    path: *const c_char,
+) -> proftune_status {
+    unsafe { write(path, || Ok(Page::of_repacking(&borrow(repacking, "repacking")?.0.value))) }
 }
 
 /// Writes the page of `proftune profile report`.

@@ -12,7 +12,7 @@ pub enum proftune_stage {
     PROFTUNE_STAGE_RUNNING = 0,
     /// Packing a recording, or replaying it.
     PROFTUNE_STAGE_REPLAYING = 1,
-    /// Trying configurations in the model.
+    /// Trying configurations or layouts in the model.
     PROFTUNE_STAGE_SEARCHING = 2,
     /// Rerunning the program under the best of them.
     PROFTUNE_STAGE_PROVING = 3,
@@ -20,6 +20,10 @@ pub enum proftune_stage {
     PROFTUNE_STAGE_READING = 4,
     /// Working through a trial's values.
     PROFTUNE_STAGE_ANALYSING = 5,
+    /// Writing a file in its new layout. The steps are hundredths.
+    PROFTUNE_STAGE_REWRITING = 6,
+    /// Comparing that with the original. The steps are hundredths.
+    PROFTUNE_STAGE_VERIFYING = 7,
 }
 
 /// One report from a long call, valid during the callback.
@@ -54,6 +58,8 @@ pub(super) fn forward(
                 Stage::Proving => proftune_stage::PROFTUNE_STAGE_PROVING,
                 Stage::Reading => proftune_stage::PROFTUNE_STAGE_READING,
                 Stage::Analysing => proftune_stage::PROFTUNE_STAGE_ANALYSING,
+                Stage::Rewriting => proftune_stage::PROFTUNE_STAGE_REWRITING,
+                Stage::Verifying => proftune_stage::PROFTUNE_STAGE_VERIFYING,
                 other => unreachable!("C has no name for {other:?}"),
             },
             process_id: progress.process_id.unwrap_or(0) as c_int,

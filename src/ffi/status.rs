@@ -86,7 +86,7 @@ impl From<cache::Error> for Failure {
     fn from(error: cache::Error) -> Self {
         use cache::Error::*;
         let status = match error {
-            Recording(RecordingError::Io { .. }) | Install(_) | Scratch(_) => PROFTUNE_ERROR_IO,
+            Recording(RecordingError::Io { .. }) | Install(_) | Scratch(_) | Repack { .. } => PROFTUNE_ERROR_IO,
             Recording(RecordingError::Memory(_)) | Rules(advice::Error::Memory(_)) => PROFTUNE_ERROR_MEMORY,
             Recording(_) => PROFTUNE_ERROR_FORMAT,
             Settings(_) => PROFTUNE_ERROR_CONFIG,

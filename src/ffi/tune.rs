@@ -25,7 +25,7 @@ pub struct proftune_tuning {
     _lent: Lender,
 }
 
-/// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last five.
+/// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores those from `prepare` on.
 #[repr(C)]
 pub struct proftune_tune_options {
     /// `sizeof(proftune_tune_options)`.
@@ -46,6 +46,10 @@ pub struct proftune_tune_options {
     pub stdout_to_stderr: c_int,
     /// No rerun goes on once this much time has passed since the call began. 0 sets no limit.
     pub budget_seconds: f64,
+    /// 1 allows settings that change how the program's own files are stored: their chunks, compression and format.
+    pub change_output: c_int,
+    /// Must be 0.
+    pub reserved: c_int,
 }
 
 /// What real runs say of the best settings.
@@ -142,13 +146,13 @@ fn lend_prediction(lender: &mut Lender, prediction: &Prediction) -> proftune_pre
     proftune_prediction { settings, config, misses, writes, bytes_read, reads, seconds, resident_bytes, chunks }
 }
 
-fn lend_measurement(lender: &mut Lender, measured: Option<Measurement>) -> *const proftune_measurement {
+pub(super) fn lend_measurement(lender: &mut Lender, measured: Option<Measurement>) -> *const proftune_measurement {
     measured.map_or(std::ptr::null(), |Measurement { reads, cpu_seconds, wall_seconds, peak_rss, .. }| {
         lender.one(proftune_measurement { reads, cpu_seconds, wall_seconds, peak_rss })
     })
 }
 
-fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
+pub(super) fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
     use proftune_verdict::*;
     verdict.map_or(PROFTUNE_VERDICT_PREDICTED, |verdict| match verdict {
         Verdict::Faster => PROFTUNE_VERDICT_FASTER,
@@ -160,9 +164,14 @@ fn verdict_of(verdict: Option<Verdict>) -> proftune_verdict {
 }
 
 /// Nothing for 0.
-fn duration(seconds: f64, name: &str) -> CallResult<Option<Duration>> {
+pub(super) fn duration(seconds: f64, name: &str) -> CallResult<Option<Duration>> {
     let duration = (seconds != 0.0).then(|| Duration::try_from_secs_f64(seconds)).transpose();
     duration.map_err(|_| Failure::argument(format!("{name} is {seconds}, but it takes 0 or more")))
+}
+
+/// Nothing for 0.
+pub(super) fn pairs(runs: u64) -> Option<u32> {
+    (runs != 0).then(|| runs.try_into().unwrap_or(u32::MAX))
 }
 
 fn lend(tuning: Tuning) -> proftune_tuning {
@@ -222,7 +231,9 @@ unsafe fn tune_with(
         options.budget = duration(given.budget_seconds, "budget_seconds")?;
         options.no_verify = boolean(given.no_verify, "no_verify")?;
         options.prepare = unsafe { bytes(given.prepare, "prepare") }.ok().map(Into::into);
-        options.runs = (given.runs != 0).then(|| given.runs.try_into().unwrap_or(u32::MAX));
+        options.runs = pairs(given.runs);
+        options.change_output = boolean(given.change_output, "change_output")?;
+        unused(given.reserved)?;
         tune(&options, given.stdout_to_stderr, &mut forward(given.on_progress, given.progress_data)).map(lend)
     };
     unsafe { give(tuning, "tuning", make) }

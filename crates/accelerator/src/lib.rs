@@ -32,7 +32,7 @@ pub use drafts::Writing;
 pub use grid::{Grid, MOST_DIMENSIONS, Run, Selection};
 pub use read_ahead::Reading;
 pub use recipe::{Filter, Recipe};
-pub use resources::{Census, Neighbours, coarse_milliseconds};
+pub use resources::{Census, Neighbours, allowed_memory, coarse_milliseconds};
 
 use audit::Auditor;
 use cache::Cache;

@@ -91,6 +91,12 @@ fn group_memory() -> Option<usize> {
     groups.lines().filter_map(bound).min()
 }
 
+/// The bytes that the machine, the control group and `ulimit` leave this process.
+pub fn allowed_memory() -> u64 {
+    let Limits { memory, addresses, .. } = Limits::of_this_process();
+    memory.min(addresses) as u64
+}
+
 impl Limits {
     fn of_this_process() -> Limits {
         // SAFETY: the pointers are to live values of the sizes given.

@@ -10,7 +10,7 @@ pub enum Stage {
     Running,
     /// Packing a recording, or replaying it.
     Replaying,
-    /// Trying configurations in the model.
+    /// Trying configurations or layouts in the model.
     Searching,
     /// Rerunning the program under the best of them.
     Proving,
@@ -18,6 +18,10 @@ pub enum Stage {
     Reading,
     /// Working through a trial's values.
     Analysing,
+    /// Writing a file in its new layout. The steps are hundredths.
+    Rewriting,
+    /// Comparing that with the original. The steps are hundredths.
+    Verifying,
 }
 
 /// One report from a long call. They come on the calling thread, several times a second.

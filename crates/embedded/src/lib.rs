@@ -26,8 +26,10 @@ pub static PRELOAD: Embedded = built!("libproftune-recorder.so", "libproftune_pr
 pub static LINK_STUB: Embedded = built!("libproftune-accelerator-stub.so", "examples/liblink_stub.so");
 /// The shared object that a traced build links to.
 pub static FLOW_RUNTIME: Embedded = built!("libproftune-flow.so", "libproftune_flow_runtime.so");
-/// The program that digests the values in HDF5 files.
-pub static DIGESTER: Embedded = built!("proftune-digester", "examples/proftune-digester");
+/// The shared object that reads and writes HDF5 files with a program's own libhdf5.
+pub static WORKER: Embedded = built!("libproftune-worker.so", "libproftune_worker.so");
+/// The program that runs [`WORKER`] where no Python has to.
+pub static WORKER_HOST: Embedded = built!("proftune-worker", "examples/worker_host");
 
 /// Gives its path, in a folder named for its contents.
 pub fn install(file: &Embedded) -> io::Result<PathBuf> {

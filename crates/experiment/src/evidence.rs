@@ -40,6 +40,7 @@ pub fn median_of(runs: impl Iterator<Item = Measurement>) -> Measurement {
         cpu_seconds: of(|run| run.cpu_seconds),
         wall_seconds: of(|run| run.wall_seconds),
         peak_rss: of(|run| run.peak_rss as f64) as u64,
+        output_bytes: of(|run| run.output_bytes as f64) as u64,
     }
 }
 

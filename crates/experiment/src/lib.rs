@@ -35,12 +35,15 @@ pub struct Measurement {
     pub wall_seconds: f64,
     /// The peak resident memory of the largest process, in bytes.
     pub peak_rss: u64,
+    /// The size of the files that a rerun wrote.
+    #[doc(hidden)]
+    pub output_bytes: u64,
 }
 
 impl Measurement {
     #[doc(hidden)]
     pub fn new(reads: u64, cpu_seconds: f64, wall_seconds: f64, peak_rss: u64) -> Self {
-        Measurement { reads, cpu_seconds, wall_seconds, peak_rss }
+        Measurement { reads, cpu_seconds, wall_seconds, peak_rss, output_bytes: 0 }
     }
 }
 
@@ -146,6 +149,7 @@ pub enum Objection {
     ChangedOutput(String),
     FarSlower,
     TooMuchMemory,
+    TooMuchOutput,
 }
 
 /// The variant that was confirmed against the baseline.

@@ -16,6 +16,8 @@ const CLEAR_LEAD: f64 = 1.25;
 const NEARLY: f64 = 1.05;
 /// Output that differs under a variant counts once this many baseline runs, one of them later, have agreed on it.
 const AGREEING_BASELINES: usize = 4;
+/// A variant may write files this many times as large as the baseline's.
+const MOST_OUTPUT: f64 = 1.25;
 
 impl Plan {
     fn is_long(&self) -> bool {
@@ -247,6 +249,11 @@ impl<E: Executor> Runner<'_, E> {
             // If the baseline itself takes too much, the nearest variant is still the best that can be had.
             if self.excess_bytes(evidence) > 0.0 && self.plan.memory_allowance >= Some(0.0) {
                 self.histories[variant].objection = Some(Objection::TooMuchMemory);
+                break;
+            }
+            let [usual, written] = [evidence.baseline(), evidence.variant()].map(|runs| runs.output_bytes as f64);
+            if written > MOST_OUTPUT * usual + evidence::LEAST_BYTES {
+                self.histories[variant].objection = Some(Objection::TooMuchOutput);
                 break;
             }
             let has_had_its_chance = look > 0 || self.plan.pairs.is_some() || self.plan.is_long();

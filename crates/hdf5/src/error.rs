@@ -5,7 +5,7 @@ use proftune_base::process::Error as ChildError;
 use proftune_base::progress::Cancelled;
 use std::io;
 
-/// Why a program could not be recorded, run or tuned. The text says what to do about it.
+/// Why a program could not be recorded, run or tuned, or a file rewritten. The text says what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -30,6 +30,8 @@ pub enum Error {
     /// The program failed, or the recorder saw no HDF5 file in it.
     #[error("{0}")]
     Program(String),
+    #[error("cannot repack {}: {reason}", path.display())]
+    Repack { path: std::path::PathBuf, reason: String },
     #[error("cancelled")]
     Cancelled,
 }

@@ -1,16 +1,18 @@
 //! What a search and its proof found, as facts. The built-in rules of `cache.toml` put them into words.
 
 use super::model::{ClosedCache, cost};
-use super::proof::{Attempt, Proof};
 use super::search::frontier::leanest_nearly_fastest;
 use super::search::{Evaluation, SearchResult};
 use super::{EntryKind, Explanation, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
+use crate::calls::Proposal;
+use crate::tune::proposals;
+use crate::verification::{Attempt, Proof};
 use proftune_base::units::ranges;
 use proftune_experiment::{Objection, Verdict};
 use proftune_rules::{Fact, FactBase};
-use proftune_settings::INCR_OFF;
+use proftune_settings::{INCR_OFF, Settings};
 
-/// `chosen` is the recommended evaluation without any accelerator, which is 0 for the baseline.
+/// `chosen` is the recommended evaluation without what the model does not cover, which is 0 for the baseline.
 pub(super) fn facts(
     recording: &Recording,
     found: &SearchResult,
@@ -25,11 +27,11 @@ pub(super) fn facts(
     let (old, new) = (&before.prediction, &after.prediction);
     let unlimited = options.memory.and_then(|budget| best_over_budget(found, new, budget));
     let avoided = found.avoided_cliff.map(|index| &found.evaluations[index].prediction);
-    let accelerates = |finalist: usize| found.evaluations[found.finalists[finalist]].prediction.settings.accelerates();
-    let is_accelerated = proof.and_then(|proof| proof.winner).is_some_and(accelerates);
-    let had_finalists = (0..found.finalists.len()).any(|finalist| !accelerates(finalist));
+    let winner = proof.and_then(|proof| proof.winner).map(|winner| found.finalist(winner));
+    let is_accelerated = winner.is_some_and(Settings::accelerates);
+    let had_finalists = found.finalists.iter().any(|&index| found.modelled(index) == index);
     let tuning = Fact::new("tuning", "tuning")
-        .with("changed", chosen != 0 || is_accelerated)
+        .with("changed", chosen != 0 || winner.is_some())
         .with("accelerated", is_accelerated)
         .with("metadata_changed", !new.settings.clone().with_chunk_cache(Default::default()).is_empty())
         .with("chunks_changed", new.settings.sets_chunk_cache())
@@ -109,7 +111,32 @@ pub(super) fn facts(
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
     );
+    let proposed = explanation.map(|explanation| proposals(recording, explanation, found)).unwrap_or_default();
+    facts.extend(proposed.iter().enumerate().map(|(place, one)| proposal(place, one, proof, winner, options)));
     facts
+}
+
+fn proposal(
+    place: usize,
+    proposal: &Proposal,
+    proof: Option<&Proof>,
+    winner: Option<&Settings>,
+    options: &TuneOptions,
+) -> Fact {
+    let (changes_output, runs) = (proposal.settings().changes_output(), proof.map(|proof| &proof.verification));
+    let sizes = runs.map(|runs| [runs.baseline, runs.recommended].map(|side| side.output_bytes as f64));
+    let is_given = |settings: &Settings| settings.parts().any(|part| part.value(proposal.setting).is_some());
+    Fact::about("setting_proposal", &place.to_string())
+        .with("setting", proposal.setting)
+        .with("value", &*proposal.value)
+        .with("about", &*proposal.subject)
+        .with("gain", proposal.gain)
+        .with_known("cure", proposal.cure.as_deref())
+        .with("changes_output", changes_output)
+        .with("is_allowed", options.change_output || !changes_output)
+        .with("was_tried", proof.is_some() && (options.change_output || !changes_output))
+        .with("is_recommended", winner.is_some_and(is_given))
+        .with_known("size_ratio", sizes.filter(|[before, _]| *before > 0.0).map(|[before, after]| after / before))
 }
 
 /// The recommended chunk cache, as the caller of the costliest chunked dataset would set it.
@@ -193,13 +220,13 @@ fn growth(cache: &ClosedCache) -> Fact {
 }
 
 fn reruns(found: &SearchResult, proof: &Proof) -> Fact {
-    let in_one_line = |finalist: usize| found.evaluations[found.finalists[finalist]].prediction.settings.in_one_line();
+    let in_one_line = |finalist: usize| found.finalist(finalist).in_one_line();
     let (mut failures, mut changes) = (Vec::new(), Vec::new());
     for (finalist, objection) in &proof.ruled_out {
         match objection {
             Objection::Failed(how) => failures.push((*finalist, how.as_str())),
             Objection::ChangedOutput(part) => changes.push((*finalist, part.as_str())),
-            Objection::FarSlower | Objection::TooMuchMemory => {}
+            Objection::FarSlower | Objection::TooMuchMemory | Objection::TooMuchOutput => {}
         }
     }
     let verification = &proof.verification;

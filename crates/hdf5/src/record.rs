@@ -96,7 +96,7 @@ pub(super) fn record_into(
     fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(unusable)?;
     let folder = fs::canonicalize(folder).map_err(unusable)?;
     let finished = launch_once(
-        Launch { recording_folder: Some(&folder), measure: launch.traces_caches, ..launch },
+        Launch { recording_folder: Some(&folder), measure: launch.measure || launch.traces_caches, ..launch },
         adjust,
         reporter,
     )?;

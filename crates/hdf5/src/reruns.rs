@@ -1,4 +1,4 @@
-//! Runs the program under each of the proof's settings, for an experiment.
+//! Runs the program in each of the proof's variants, for an experiment.
 
 use super::Error;
 use crate::launch::Launch;
@@ -64,8 +64,8 @@ impl<'a, 'r> Reruns<'a, 'r> {
         if self.stage.writes_real_files() {
             self.note_real_files(variant, &ending);
         }
-        let (finished, output) = match ending {
-            Ending::Succeeded(usage, output) => (session.finish(usage), output),
+        let (finished, output, output_bytes) = match ending {
+            Ending::Succeeded(usage, output, bytes) => (session.finish(usage), output, bytes),
             Ending::Failed(how) => return Ok(Run::Failed(how)),
             Ending::TimedOut => return Ok(Run::TimedOut),
             Ending::Cancelled => return Err(Error::Cancelled),
@@ -76,7 +76,14 @@ impl<'a, 'r> Reruns<'a, 'r> {
             None if variant == BASELINE && reads * 2 + 100 < first_reads => {
                 Run::Failed(format!("did less work: {reads} reads, against {first_reads} the first time"))
             }
-            None => Run::Finished(finished.measurement(), output),
+            None if self.launches[variant].substitute.is_some() && !finished.has_opened_substitute => {
+                Run::Failed("still read the original, in a way that cannot be redirected".into())
+            }
+            None => {
+                let mut measurement = finished.measurement();
+                measurement.output_bytes = output_bytes;
+                Run::Finished(measurement, output)
+            }
         })
     }
 
@@ -84,12 +91,12 @@ impl<'a, 'r> Reruns<'a, 'r> {
         self.left_other_files = match (ending, &self.last_baseline) {
             (Ending::TimedOut, _) => true,
             _ if variant == BASELINE => false,
-            (Ending::Succeeded(_, output), Some(usual)) => {
+            (Ending::Succeeded(_, output, _), Some(usual)) => {
                 Output::difference(slice::from_ref(usual), slice::from_ref(output)).is_some()
             }
             _ => true,
         };
-        if let (Ending::Succeeded(_, output), BASELINE) = (ending, variant) {
+        if let (Ending::Succeeded(_, output, _), BASELINE) = (ending, variant) {
             self.last_baseline = Some(output.clone());
         }
     }

@@ -1,21 +1,21 @@
 //! From a program or a recording to a recommendation.
 
-use super::proof::{Attempt, Prover};
-use super::record::{launch_once, record_into};
 use super::search::{MOST_FINALISTS, SearchResult, search};
 use super::{Caller, Error, Explanation, Prediction, Program, Recording, Sample, SelfCheck, Verification, facts};
 use crate::TuneOptions;
-use crate::launch::{Finished, Launch};
+use crate::calls::Proposal;
+use crate::first_run::run_first;
+use crate::launch::Launch;
+use crate::proof::{Prover, check_runs};
+use crate::verification::{Attempt, Proof};
 use proftune_base::mention;
-use proftune_base::process::describe_status;
 use proftune_base::progress::{OnProgress, Reporter};
-use proftune_experiment::Plan;
+use proftune_base::units::counted;
 use proftune_experiment::rerun::{Scratch, Watch};
+use proftune_experiment::{Measurement, Plan};
 use proftune_rules::{Advice, FactBase, Rules};
 use proftune_settings::Settings;
 use proftune_wire::rank::Rank;
-use std::path::Path;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 /// What the tuner found.
@@ -84,7 +84,7 @@ pub struct CacheHistory {
 impl Recording {
     /// Searches for the best settings. With no program to rerun, the result is the model's prediction.
     pub fn tune(&self, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
-        options.check()?;
+        check_runs(options.runs)?;
         let reporter = &mut Reporter::new(on_progress);
         let (recording, explanation) = self.clone().calibrated(reporter)?;
         conclude(&recording, &search(&recording, options, reporter)?, None, options, explanation)
@@ -107,7 +107,7 @@ impl Recording {
 /// Afterwards the files are as one plain run would have left them. Where no rerun is safe, the result is the model's
 /// prediction and the advice says why. How many runs it takes is given as a notice. What reruns print is not shown.
 pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -> Result<Tuning, Error> {
-    options.check()?;
+    check_runs(options.runs)?;
     let (start, reporter, name) = (Instant::now(), &mut Reporter::new(on_progress), program.name());
     let (_, most_reruns) = Plan { variants: MOST_FINALISTS, pairs: options.runs, ..Plan::default() }.runs();
     reporter.notice(&match options.no_verify {
@@ -122,7 +122,12 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let mut watch = (!options.no_verify).then(|| Watch::start(scratch.path())).transpose().map_err(Error::Scratch)?;
     let (unchanged, folder) = (Settings::default(), scratch.path().join("recording"));
     let launch = Launch { measure: true, scratch_folder: Some(scratch.path()), ..Launch::new(program, &unchanged) };
-    let recorded = run_first(launch, &folder, watch.as_mut(), options, reporter)?;
+    let if_failed = format!(
+        "so it was not tuned. Make it succeed first, or keep a failing run with {} and tune that.",
+        mention::call("record")
+    );
+    let traced = Launch { traces_caches: true, ..launch };
+    let recorded = run_first(traced, &folder, watch.as_mut(), options.prepare.as_deref(), &if_failed, reporter)?;
     let traced =
         Recording::open(&folder).map_err(Error::from).and_then(|found| found.check_has_trace().map(|()| found));
     let recording = traced.map_err(|error| match recorded.warnings.last() {
@@ -135,54 +140,48 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let mut found = search(&recording, options, reporter)?;
     if let Some(explanation) = explanation.as_ref().filter(|_| first.is_some()) {
         found.add_accelerated(explanation.prospect, options.memory);
+        let mut proposals = proposals(&recording, explanation, &found);
+        proposals.retain(|proposal| options.change_output || !proposal.settings().changes_output());
+        found.add_proposals(&proposals);
     }
     let found = &found;
-    let prover = Prover { launch, options, found, recorded: measurement, own_latency: recording.latency().read, start };
     let attempt = first.map(|first| match found.finalists[..] {
-        [] => Ok(Ok(prover.without_candidates())),
-        _ => prover.prove(&first, reporter),
+        [] => Ok(Ok(Proof::without_candidates(found, measurement))),
+        _ => {
+            let prover = prover(launch, found, &recording, options, measurement, start);
+            prover.prove(&first, reporter).map(|attempt| attempt.map(|conclusion| Proof::new(found, conclusion)))
+        }
     });
     conclude(&recording, found, attempt.transpose()?, options, explanation)
 }
 
-/// The one run that works on the user's files as they are. It is recorded in `folder`, and must succeed.
-fn run_first(
-    launch: Launch,
-    folder: &Path,
-    watch: Option<&mut Watch>,
-    options: &TuneOptions,
-    reporter: &mut Reporter,
-) -> Result<Finished, Error> {
-    let watcher = watch.as_ref().map(|watch| watch.name().to_owned());
-    let launch = Launch { watcher: watcher.as_deref(), ..launch };
-    if let Some(script) = &options.prepare {
-        let program = &launch.program.script(script);
-        let prepared = launch_once(Launch { program, ..launch }, |command| _ = command.stdin(Stdio::null()), reporter)?;
-        if !prepared.status.success() {
-            return Err(Error::Program(format!(
-                "the command of {} {}",
-                mention::option("prepare"),
-                describe_status(prepared.status)
-            )));
-        }
-    }
-    let recorded = record_into(
-        folder,
-        Launch { traces_caches: true, ..launch },
-        |command| _ = watch.map(|watch| watch.attach(command)),
-        reporter,
-    )?;
-    // A program that ends on the signal which cancels the call has not failed.
-    reporter.tick()?;
-    if !recorded.status.success() {
-        return Err(Error::Program(format!(
-            "{} {}, so it was not tuned. Make it succeed first, or keep a failing run with {} and tune that.",
-            launch.program.name(),
-            describe_status(recorded.status),
-            mention::call("record")
-        )));
-    }
-    recorded.unreached.clone().map_or(Ok(recorded), |reason| Err(Error::Program(reason)))
+pub(crate) fn proposals(recording: &Recording, explanation: &Explanation, found: &SearchResult) -> Vec<Proposal> {
+    explanation
+        .proposals
+        .worth_trying(recording.summary.as_ref().map_or(0, |summary| summary.reads), found.latency.read)
+}
+
+fn prover<'a>(
+    baseline: Launch<'a>,
+    found: &'a SearchResult,
+    recording: &Recording,
+    options: &'a TuneOptions,
+    recorded: Measurement,
+    start: Instant,
+) -> Prover<'a> {
+    let variants = (0..found.finalists.len()).map(|place| Launch { settings: found.finalist(place), ..baseline });
+    let plan = Plan {
+        pairs: options.runs,
+        read_latency: found.latency.read,
+        added_latency: found.latency.read - recording.latency().read,
+        memory_allowance: options
+            .memory
+            .map(|limit| limit as f64 - found.evaluations[0].prediction.resident_bytes as f64),
+        ..Plan::default()
+    };
+    let (launches, subject) =
+        ([baseline].into_iter().chain(variants).collect(), counted(found.finalists.len() as u64 + 1, "configuration"));
+    Prover { launches, subject, plan, prepare: options.prepare.as_deref(), budget: options.budget, recorded, start }
 }
 
 fn conclude(
@@ -197,8 +196,7 @@ fn conclude(
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.evaluations[index].prediction.clone();
     let recorded = &found.as_recorded;
-    let facts =
-        facts::facts(recording, found, found.unaccelerated(chosen), attempt.as_ref(), options, explanation.as_ref());
+    let facts = facts::facts(recording, found, found.modelled(chosen), attempt.as_ref(), options, explanation.as_ref());
     let behind_binding =
         explanation.as_ref().filter(|all| all.datasets.first().is_some_and(|one| !one.binding.has_emitted_code()));
     let own_cache_setting =

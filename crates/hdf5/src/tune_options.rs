@@ -1,6 +1,5 @@
 //! What a caller can ask of the tuner.
 
-use crate::Error;
 use std::ffi::OsString;
 use std::time::Duration;
 
@@ -20,13 +19,6 @@ pub struct TuneOptions {
     pub runs: Option<u32>,
     /// No rerun goes on once this much time has passed since the call began. The first run is never cut short.
     pub budget: Option<Duration>,
-}
-
-impl TuneOptions {
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        match self.runs {
-            Some(runs @ (0 | 1 | 101..)) => Err(Error::Options(format!("runs is {runs}, but it takes 2 to 100"))),
-            _ => Ok(()),
-        }
-    }
+    /// Allows settings that change how the program's own files are stored: their chunks, compression and format.
+    pub change_output: bool,
 }

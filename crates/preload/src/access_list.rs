@@ -85,7 +85,20 @@ impl<'a> AccessList<'a> {
                 self.replaced.extend(self.library.replace_property(self.id, name, &bytes).map(|own| (name, own)));
             }
         }
+        settings.format_version().filter(|_| is_writable).inspect(|&version| self.raise_format(version as i32));
         (configuration, tracing)
+    }
+
+    /// Neither bound is ever lowered, since the program may need what its own allow.
+    fn raise_format(&mut self, version: i32) {
+        for name in [c"libver_low_bound", c"libver_high_bound"] {
+            let own = self.library.property(self.id, name).and_then(|own| own.try_into().ok()).map(i32::from_ne_bytes);
+            if own.is_some_and(|own| own < version) {
+                self.replaced.extend(
+                    self.library.replace_property(self.id, name, &version.to_ne_bytes()).map(|own| (name, own)),
+                );
+            }
+        }
     }
 
     fn tracing(&self, config: &CacheConfig) -> Tracing {

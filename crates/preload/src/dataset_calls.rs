@@ -1,7 +1,8 @@
-//! What the hooks of HDF5's dataset functions do, for the chunk cache. Each gets the real call, or its status.
+//! What the hooks of HDF5's dataset functions do, for the settings and the trace. Each gets the real call, or its status.
 //!
 //! SAFETY, throughout: a name is null or a C string, and after a call that succeeded its lists are as long as it said.
 
+use crate::creation_list::{self, Creation};
 use crate::dataset_list::DatasetList;
 use crate::datasets::{self, Handle};
 use crate::hdf5::{Id, Library, Status};
@@ -16,9 +17,11 @@ pub unsafe fn open(library: &Library, place: Id, name: Text, access: Id, real: i
     unsafe { open_or_create(library, place, name, access, false, real) }
 }
 
-/// `name` is null for an anonymous dataset.
-pub unsafe fn create(library: &Library, place: Id, name: Text, access: Id, real: impl FnOnce(Id) -> Id) -> Id {
-    unsafe { open_or_create(library, place, name, access, true, real) }
+/// `real` gets the creation list and the access list.
+pub unsafe fn create(library: &Library, creation: Creation, access: Id, real: impl FnOnce(Id, Id) -> Id) -> Id {
+    let Creation { place, name, .. } = creation;
+    let create = |list| unsafe { open_or_create(library, place, name, access, true, |access| real(list, access)) };
+    unsafe { creation_list::with_settings(library, creation, create) }
 }
 
 unsafe fn open_or_create(

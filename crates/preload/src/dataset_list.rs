@@ -5,7 +5,7 @@
 use crate::hdf5::{Id, Library};
 use crate::queries::name_from;
 use crate::session;
-use proftune_settings::ChunkSettings;
+use proftune_settings::{ChunkSettings, Settings};
 
 pub struct DatasetList<'a> {
     library: &'a Library,
@@ -20,9 +20,7 @@ impl<'a> DatasetList<'a> {
         let (all, has_own) = (&session::get().settings, own != ChunkSettings::default());
         let may_matter = if has_own { all.sets_chunk_cache() } else { all.has_dataset_sections() };
         let for_file = all.for_name(&(may_matter && library.is_in_file(place)).then(|| library.file_name(place))??);
-        // HDF5 may have to search the file for a group's path, so that is asked only if a pattern needs it.
-        let needs_group = for_file.datasets.iter().any(|(pattern, _)| pattern.contains('/'));
-        let path = whole_path(name, || if needs_group { library.object_name(place) } else { Some(Vec::new()) });
+        let path = path_of_dataset(library, place, name, &for_file);
         let wanted = path.map_or(for_file.chunk_cache(), |path| for_file.for_dataset(path).chunk_cache());
         if !has_own && wanted == for_file.chunk_cache() {
             return None;
@@ -37,6 +35,12 @@ impl Drop for DatasetList<'_> {
     fn drop(&mut self) {
         self.library.keeping_errors(|| _ = unsafe { (self.library.H5Pclose)(self.id) });
     }
+}
+
+/// As much of it as the settings' patterns need, since HDF5 may have to search the file for a group's path.
+pub fn path_of_dataset(library: &Library, place: Id, name: &[u8], for_file: &Settings) -> Option<Vec<u8>> {
+    let needs_group = for_file.datasets.iter().any(|(pattern, _)| pattern.contains('/'));
+    whole_path(name, || if needs_group { library.object_name(place) } else { Some(Vec::new()) })
 }
 
 /// As `H5Iget_name` will give it once the dataset is open.

@@ -147,13 +147,16 @@ impl Library {
         }
     }
 
-    /// Strings, references and sequences are converted whatever the program does.
-    unsafe fn converts_numbers(&self, stored: Id, in_memory: Id) -> bool {
+    pub unsafe fn holds_only_numbers(&self, kind: Id) -> bool {
         const STRING: i32 = 3;
         const REFERENCE: i32 = 7;
-        let holds = |class| unsafe { (self.H5Tdetect_class)(stored, class) } != 0;
-        let is_other = [STRING, REFERENCE, Datatype::VARIABLE_LENGTH as i32].into_iter().any(holds);
-        !is_other && unsafe { (self.H5Tequal)(stored, in_memory) } == 0
+        let holds = |class| unsafe { (self.H5Tdetect_class)(kind, class) } != 0;
+        ![STRING, REFERENCE, Datatype::VARIABLE_LENGTH as i32].into_iter().any(holds)
+    }
+
+    /// Strings, references and sequences are converted whatever the program does.
+    unsafe fn converts_numbers(&self, stored: Id, in_memory: Id) -> bool {
+        unsafe { self.holds_only_numbers(stored) && (self.H5Tequal)(stored, in_memory) == 0 }
     }
 
     pub unsafe fn filter(&self, list: Id, place: u32) -> Filter {

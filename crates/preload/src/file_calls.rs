@@ -5,7 +5,7 @@ use crate::hdf5::{Id, Library, Status};
 use crate::interpose::Text;
 use crate::queries::SINGLE_WRITER;
 use crate::streams::{self, Opening};
-use crate::{accelerator, callers, datasets, exit, session};
+use crate::{accelerator, block_reads, callers, creation_list, datasets, exit, session};
 use proftune_settings::CacheConfig;
 use proftune_wire::record::{Control, FileInfo};
 use proftune_wire::session::Counter;
@@ -41,11 +41,12 @@ pub unsafe fn open(
     if path.is_null() {
         return real(access);
     }
-    let (session, path) = (session::get(), unsafe { CStr::from_ptr(path) }.to_bytes());
+    let (session, c_path) = (session::get(), unsafe { CStr::from_ptr(path) });
+    let path = c_path.to_bytes();
     // A list is dear to copy, so that is done only if there is something to put in it.
     let needs_list = session::is_recording() || !session.settings.is_empty();
     let file = match needs_list.then(|| AccessList::new(library, access)).flatten() {
-        Some(list) => open_with(library, path, flags, list, real),
+        Some(list) => open_with(library, c_path, flags, list, real),
         None => real(access),
     };
     if file < 0 {
@@ -65,13 +66,16 @@ pub unsafe fn open(
 
 fn open_with(
     library: &'static Library,
-    path: &[u8],
+    c_path: &CStr,
     flags: c_uint,
     mut list: AccessList,
     real: impl FnOnce(Id) -> Id,
 ) -> Id {
-    let session = session::get();
+    let (session, path) = (session::get(), c_path.to_bytes());
     let settings = session.settings_for(path, list.is_parallel);
+    creation_list::HAS_PARALLEL_FILE.fetch_or(list.is_parallel, Relaxed);
+    let block_size = settings.read_block_size().filter(|_| flags & (WRITING | SINGLE_WRITER) == 0 && !list.is_parallel);
+    let real = |list| block_reads::while_opening(c_path.as_ptr(), block_size, || real(list));
     let (configuration, tracing) = list.apply(&settings, flags & WRITING != 0);
     let (file, stream) = if tracing == Tracing::Off {
         (real(list.id), None)

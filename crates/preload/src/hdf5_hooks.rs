@@ -11,7 +11,8 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use crate::calls::Role::{self, *};
-use crate::calls::{Function, codec, meter};
+use crate::calls::{self, Function, codec, meter};
+use crate::creation_list::{self, Creation};
 use crate::hdf5::{Buffer, Id, Status};
 use crate::hook_table::{OwnWork, log, private_target, public_target, real_of};
 use crate::interpose::{Text, Word, function};
@@ -34,6 +35,7 @@ hooks! {
             |library, real| files::reset_hit_rate(library, file, || real(file));
         [Plain] H5Pset_vol(list: Id, connector: Id, info: Word) -> Status =
             |_, real| accelerator::connector_chosen(real(list, connector, info));
+        [Plain] H5Zregister(class: Word) -> Status = |library, real| calls::filter_registered(library, class, real(class));
         [Close] H5Fclose | H5Fclose_async(file: Id) -> Status = |library, real| files::close(library, file, || real(file));
         // h5py closes everything this way.
         [Release] H5Idec_ref(id: Id) -> c_int = |library, real| files::release(library, id, || sets::closed(library, id, real(id)));
@@ -51,16 +53,20 @@ hooks! {
             |library, real| sets::open(library, place, name, access, |access| real(place, name, access));
         [OpenByIndex] H5Oopen_by_idx | H5Oopen_by_idx_async(place: Id, group: Text, by: c_int, order: c_int, n: u64, access: Id) -> Id =
             |library, real| sets::open(library, place, c"".as_ptr(), access, |access| real(place, group, by, order, n, access));
-        [Create] H5Dcreate1(place: Id, name: Text, kind: Id, space: Id, creation: Id) -> Id =
-            |library, real| sets::create(library, place, name, 0, |access| match access {
-                0 => real(place, name, kind, space, creation),
-                _ => (library.H5Dcreate2)(place, name, kind, space, 0, creation, access),
+        [Create] H5Dcreate1(place: Id, name: Text, kind: Id, space: Id, list: Id) -> Id =
+            |library, real| sets::create(library, Creation { place, name, kind, space, list }, 0, |list, access| match access {
+                0 => real(place, name, kind, space, list),
+                _ => (library.H5Dcreate2)(place, name, kind, space, 0, list, access),
             });
-        [Create] H5Dcreate2 | H5Dcreate_async(place: Id, name: Text, kind: Id, space: Id, link: Id, creation: Id, access: Id) -> Id =
-            |library, real| sets::create(library, place, name, access, |access| real(place, name, kind, space, link, creation, access));
+        [Create] H5Dcreate2 | H5Dcreate_async(place: Id, name: Text, kind: Id, space: Id, link: Id, list: Id, access: Id) -> Id =
+            |library, real| sets::create(library, Creation { place, name, kind, space, list }, access, |list, access| {
+                real(place, name, kind, space, link, list, access)
+            });
         // h5py makes its datasets this way, and links them once they are written.
-        [CreateAnonymous] H5Dcreate_anon(place: Id, kind: Id, space: Id, creation: Id, access: Id) -> Id =
-            |library, real| sets::create(library, place, std::ptr::null(), access, |access| real(place, kind, space, creation, access));
+        [CreateAnonymous] H5Dcreate_anon(place: Id, kind: Id, space: Id, list: Id, access: Id) -> Id =
+            |library, real| sets::create(library, Creation { place, name: std::ptr::null(), kind, space, list }, access, |list, access| {
+                real(place, kind, space, list, access)
+            });
         [Link] H5Olink(object: Id, place: Id, name: Text, link: Id, access: Id) -> Status =
             |library, real| sets::linked(library, object, name, real(object, place, name, link, access));
         [Role::READ] H5Dread | H5Dread_async(set: Id, kind: Id, memory: Id, space: Id, list: Id, buffer: Buffer) -> Status =
@@ -78,6 +84,8 @@ hooks! {
             |library, real| sets::read(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
         [TransferMany { is_write: true }] H5Dwrite_multi | H5Dwrite_multi_async(n: usize, ids: Ids, kinds: Ids, memory: Ids, spaces: Ids, list: Id, buffers: Buffer) -> Status =
             |library, real| sets::written(library, n, ids, spaces, list, real(n, ids, kinds, memory, spaces, list, buffers));
+        [TransferChunk { is_write: true }] H5Dwrite_chunk(set: Id, list: Id, mask: u32, start: Word, size: usize, bytes: Word) -> Status =
+            |library, real| creation_list::write_chunk(library, set, || real(set, list, mask, start, size, bytes));
         [Resize] H5Dset_extent | H5Dset_extent_async(set: Id, lengths: *const u64) -> Status =
             |library, real| sets::resize(library, set, || real(set, lengths));
         [Close] H5Dclose | H5Dclose_async(set: Id) -> Status = |library, real| sets::closed(library, set, real(set));
@@ -109,7 +117,8 @@ hooks! {
                 let chunk = accelerator::Chunk { filters, flags, mask, checks, length, room, data };
                 accelerator::filter(library, chunk, || real(filters, flags, mask, checks, a, b, length, room, data))
             });
-        H5Z_register(class: Word) -> Status = |_, real| accelerator::filter_registered(real(class));
+        H5Z_register(class: Word) -> Status =
+            |library, real| accelerator::filter_registered(calls::filter_registered(library, class, real(class)));
         H5D__flush_real(set: Word) -> Status = |library, real| accelerator::flush(library, set, || real(set));
         H5D__chunk_lookup(set: Word, coordinates: Word, entry: Word) -> Status =
             |library, real| accelerator::looked_up(library, set, entry, real(set, coordinates, entry));
@@ -135,7 +144,6 @@ hooks! {
         [CreateAttribute { name: 2, object: Some(1) }] H5Acreate_by_name | H5Acreate_by_name_async;
         [TransferAttribute] H5Aread | H5Aread_async, H5Awrite | H5Awrite_async;
         [TransferChunk { is_write: false }] H5Dread_chunk, H5Dread_chunk1, H5Dread_chunk2;
-        [TransferChunk { is_write: true }] H5Dwrite_chunk;
         [Refresh] H5Dextend, H5Drefresh, H5Orefresh | H5Orefresh_async;
         [Flush] H5Fflush | H5Fflush_async, H5Dflush, H5Gflush, H5Oflush | H5Oflush_async;
         [Select] H5Sselect_elements, H5Sselect_hyperslab;

@@ -4,7 +4,7 @@
 
 use crate::calls::meter;
 use crate::interpose::{Text, Word};
-use crate::{change_hooks, last_seen, latency, trace};
+use crate::{block_reads, change_hooks, last_seen, latency, substitute, trace};
 use libc::{AT_FDCWD, FILE, off64_t};
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_uint};
@@ -31,8 +31,9 @@ around! {
             return descriptor;
         }
         change_hooks::before_open(AT_FDCWD, path, flags);
-        let descriptor = meter::storage(|| real(path, flags, mode));
+        let descriptor = meter::storage(|| real(substitute::path_for(path), flags, mode));
         if descriptor >= 0 {
+            block_reads::opened(descriptor, path, flags);
             last_seen::note_opened(CStr::from_ptr(path).to_bytes());
         }
         descriptor
@@ -45,8 +46,10 @@ around! {
         trace::open()
     };
 
-    [pread, pread64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize =
-        |real| latency::read(file, length, || offset, || real(file, buffer, length, offset));
+    [pread, pread64](file: c_int, buffer: Word, length: usize, offset: off64_t) -> isize = |real| {
+        let read = |buffer, length, offset| latency::read(file, length, || offset, || real(file, buffer, length, offset));
+        block_reads::read(file, buffer, length, offset, read)
+    };
     // MPI libraries read this way too. It is counted, and not timed.
     [preadv, preadv64](file: c_int, parts: Word, count: c_int, offset: off64_t) -> isize =
         |real| latency::read(file, usize::MAX, || offset, || real(file, parts, count, offset));
@@ -55,8 +58,12 @@ around! {
     [pwritev, pwritev64](file: c_int, parts: Word, count: c_int, offset: off64_t) -> isize =
         |real| latency::write(usize::MAX, || real(file, parts, count, offset));
     // On a network file system these can take longer than the transfers. None has more than two arguments.
-    [close, flock, ftruncate, ftruncate64, fsync](file: c_int, argument: Word) -> c_int =
+    [flock, ftruncate, ftruncate64, fsync](file: c_int, argument: Word) -> c_int =
         |real| meter::storage(|| real(file, argument));
+    [close](file: c_int) -> c_int = |real| {
+        block_reads::closed(file);
+        meter::storage(|| real(file))
+    };
 }
 
 /// HDF5 before 1.10.5 seeks and then reads or writes. Anyone else's calls of these, often on pipes, go straight on.

@@ -14,9 +14,11 @@ mod hook_table;
 
 mod accelerator;
 mod access_list;
+mod block_reads;
 mod callers;
 mod calls;
 mod change_hooks;
+mod creation_list;
 mod dataset_calls;
 mod dataset_list;
 mod datasets;
@@ -44,6 +46,7 @@ mod selection;
 mod session;
 mod spool;
 mod streams;
+mod substitute;
 mod sys;
 mod trace;
 mod trace_guard;
@@ -88,5 +91,6 @@ unsafe extern "C" fn in_child() {
         datasets::after_fork_in_child();
         calls::after_fork_in_child();
         accelerator::after_fork_in_child();
+        block_reads::after_fork_in_child();
     });
 }

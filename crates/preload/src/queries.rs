@@ -50,6 +50,10 @@ impl Library {
         Some(unsafe { (self.H5Pdecode)([0, 4, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
 
+    pub fn empty_creation_list(&self) -> Option<Id> {
+        Some(unsafe { (self.H5Pdecode)([0, 5, 0].as_ptr()) }).filter(|&list| list >= 0)
+    }
+
     pub fn empty_dataset_list(&self) -> Option<Id> {
         Some(unsafe { (self.H5Pdecode)([0, 6, 0].as_ptr()) }).filter(|&list| list >= 0)
     }
@@ -191,7 +195,7 @@ impl Library {
     }
 
     /// The bytes of a property that holds a plain value, if the list has it.
-    fn property(&self, list: Id, name: &CStr) -> Option<Vec<u8>> {
+    pub fn property(&self, list: Id, name: &CStr) -> Option<Vec<u8>> {
         let (name, mut size) = (name.as_ptr(), 0);
         let exists = unsafe { (self.H5Pexist)(list, name) > 0 && (self.H5Pget_size)(list, name, &mut size) >= 0 };
         let mut bytes = vec![0; size];

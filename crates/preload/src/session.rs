@@ -7,7 +7,7 @@ use proftune_settings::{Acceleration, Settings};
 use proftune_wire::rank::{Rank, Task};
 use proftune_wire::session::*;
 use proftune_wire::watch::Action;
-use std::ffi::{CStr, OsStr};
+use std::ffi::{CStr, CString, OsStr};
 use std::fs::File;
 use std::io::{IoSlice, Write};
 use std::os::fd::AsRawFd;
@@ -34,6 +34,8 @@ pub struct Session {
     pub measuring: bool,
     /// Those that are HDF5's own.
     pub settings: Settings,
+    /// A file, and the one to open in its place.
+    pub substitute: Option<[CString; 2]>,
     pub rank: Option<Rank>,
     /// Some ranks of the job are on other hosts, and nothing says that they got the settings.
     pub peers_may_lack_settings: bool,
@@ -72,7 +74,9 @@ fn from_environment() -> Session {
     let settings = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| settings_from_text(&text)).unwrap_or_default();
     let (is_linked, measuring) = (linked::is_linked(), std::env::var_os(MEASURE_VARIABLE).is_some());
     let (acceleration, settings) = (settings.acceleration(is_linked), settings.without_acceleration());
+    let [original, substitute] = SUBSTITUTE_VARIABLES.map(|name| CString::new(std::env::var_os(name)?.into_vec()).ok());
     Session {
+        substitute: original.zip(substitute).map(Into::into),
         leaves_caches_alone: spool_folder.is_none() && settings.is_empty() && !measuring,
         acceleration,
         is_linked,

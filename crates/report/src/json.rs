@@ -100,7 +100,6 @@ pub(super) fn file_value(file: &FileReplay) -> Value {
 /// What `proftune tune --json` prints.
 pub fn tuning_json(tuning: &Tuning) -> String {
     let verified = tuning.verified.as_ref().map(|verified| {
-        let Speedup { estimate, low, high, .. } = verified.speedup;
         let candidate = verified.candidate.as_ref().map(|candidate| {
             json!({
                 "settings": settings_value(&candidate.settings),
@@ -110,7 +109,7 @@ pub fn tuning_json(tuning: &Tuning) -> String {
         });
         json!({
             "verdict": verified.verdict.name(),
-            "speedup": {"estimate": estimate, "low": low, "high": high},
+            "speedup": speedup_value(verified.speedup),
             "candidate": candidate,
             "baseline": measurement_value(&verified.baseline),
             "recommended": measurement_value(&verified.recommended),
@@ -151,7 +150,11 @@ pub(super) fn prediction_value(prediction: &Prediction) -> Value {
     })
 }
 
-fn measurement_value(measured: &Measurement) -> Value {
+pub(super) fn speedup_value(Speedup { estimate, low, high, .. }: Speedup) -> Value {
+    json!({"estimate": estimate, "low": low, "high": high})
+}
+
+pub(super) fn measurement_value(measured: &Measurement) -> Value {
     json!({"reads": measured.reads, "cpu_seconds": measured.cpu_seconds, "wall_seconds": measured.wall_seconds, "peak_rss": measured.peak_rss})
 }
 

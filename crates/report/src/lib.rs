@@ -11,6 +11,7 @@ mod html;
 mod json;
 mod listing;
 mod records;
+mod repacking;
 mod replay_text;
 mod scaling;
 mod statistics;

@@ -157,7 +157,7 @@ pub(super) fn verdict(tuning: &Tuning) -> String {
             let tried = verified.candidate.as_ref().map_or(verified.recommended, |candidate| candidate.measured);
             (
                 format!("{opening} {} runs each", verified.runs),
-                measured_time(verified),
+                measured_time(verified.verdict, verified.speedup),
                 [verified.baseline.peak_rss, tried.peak_rss],
             )
         }
@@ -175,15 +175,14 @@ pub(super) fn verdict(tuning: &Tuning) -> String {
     format!("{source}{storage}: {time}, with {memory}.")
 }
 
-fn measured_time(verified: &Verification) -> String {
+pub(super) fn measured_time(verdict: Verdict, Speedup { estimate, low, high, .. }: Speedup) -> String {
     let ratio = |ratio: f64| match ratio {
         ..10.0 => format!("{ratio:.2}"),
         ..1e4 => format!("{ratio:.0}"),
         _ => "any more".into(),
     };
-    let Speedup { estimate, low, high, .. } = verified.speedup;
     let interval = format!("{:.0}% interval {} to {}", 100.0 * CONFIDENCE, ratio(low), ratio(high));
-    match verified.verdict {
+    match verdict {
         Verdict::Leaner if low <= 1.0 && high >= 1.0 => {
             format!("no change in time beyond the noise (speed-up's {interval})")
         }
@@ -229,6 +228,9 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
         (&tuning.recommended.settings, |form: &str| format!("proftune config emit {file} --as {form:<8}"));
     let evicts = settings.evicts_any_file();
     let in_code = match tuning.caller {
+        _ if settings.changes_output() || settings.read_block_size().is_some() => {
+            "No access list holds all these settings, so only `run` can apply them all.".into()
+        }
         _ if settings.accelerates() => {
             "A compiled program can also link proftune::accelerator, for all but the cache settings.".into()
         }

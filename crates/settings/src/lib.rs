@@ -13,6 +13,7 @@ pub mod setting;
 mod settings;
 #[cfg(feature = "text")]
 mod spelling;
+mod storage;
 #[doc(hidden)]
 pub mod table;
 #[cfg(feature = "text")]
@@ -27,6 +28,7 @@ pub use chunk_cache::{ChunkCache, ChunkSettings};
 pub use emit::Language;
 pub use layout::*;
 pub use settings::Settings;
+pub use storage::LARGEST_READ_BLOCK;
 pub use validate::{LARGEST_SIZE, SMALLEST_SIZE, Violation};
 
 /// Why settings could not be read or written.

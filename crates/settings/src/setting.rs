@@ -1,6 +1,7 @@
 //! What a row of the table says about a setting.
 
 use crate::layout::CacheConfig;
+use crate::storage::lengths_in;
 use crate::value::{Kind, Value};
 use std::cmp::Ordering;
 use std::ffi::{CStr, c_uint};
@@ -43,6 +44,8 @@ pub enum Call {
     },
     /// It is the accelerator's, which no call of HDF5 can stand in for.
     Accelerator,
+    /// No access list holds it, so only the preload applies it.
+    Preload,
 }
 
 /// What can go wrong in applying a value that is in range.
@@ -54,6 +57,8 @@ pub enum Risk {
     /// It can overwrite what another process writes to the same file, so the preload leaves it out where file locking
     /// does not keep such processes away.
     OtherWriters,
+    /// It changes how the files that the program writes are laid out, so it is recommended only on request.
+    ChangesOutput,
 }
 
 impl Setting {
@@ -79,6 +84,7 @@ impl Setting {
             (Kind::Flag, Value::Flag(_)) => true,
             (Kind::Count | Kind::Size, Value::Integer(number)) => (0..=most.into()).contains(number),
             (Kind::Mode(..), _) => self.kind.mode_name(value).is_some(),
+            (Kind::Shape, Value::Bytes(text)) => lengths_in(text).is_some(),
             (Kind::Real, Value::Real(real)) => (0.0..=most as f64).contains(real),
             _ => false,
         }

@@ -1,6 +1,7 @@
 //! Names and values as people write them, in a file or in a call by name.
 
 use crate::setting::Setting;
+use crate::storage::lengths_in;
 use crate::table::SETTINGS;
 use crate::value::{Kind, Value};
 use proftune_base::units;
@@ -54,6 +55,7 @@ fn expected(setting: &Setting) -> String {
         (Kind::Real, None) => "a number such as 0.5".into(),
         (Kind::Real, Some(most)) => format!("a number from 0 to {most}"),
         (Kind::Path, _) => "a path of at most 1024 bytes, in quotes".into(),
+        (Kind::Shape, _) => "a length for each dimension, such as \"1x512x512\"".into(),
         (Kind::Mode(_, names), _) => format!("one of \"{}\", or its number", names.join("\", \"")),
     }
 }
@@ -83,6 +85,15 @@ fn of_kind(kind: Kind, value: &DeValue) -> Option<Value> {
         (Kind::Flag, _) => integer(value).filter(|number| matches!(number, 0 | 1)).map(|set| Value::Flag(set == 1)),
         (Kind::Path, _) => {
             value.as_str().filter(|path| path.len() <= 1024 && !path.contains('\0')).map(|p| Value::Bytes(p.into()))
+        }
+        (Kind::Shape, _) => {
+            let length = |value: &DeValue| integer(value).map(|length| length.to_string());
+            let listed = value
+                .as_array()
+                .and_then(|all| all.iter().map(|one| length(one.get_ref())).collect::<Option<Vec<_>>>());
+            let text = listed.map(|all| all.join("x")).or_else(|| length(value)).or(value.as_str().map(Into::into))?;
+            let lengths = lengths_in(text.as_bytes())?;
+            Some(Value::Bytes(Vec::from_iter(lengths.iter().map(u64::to_string)).join("x").into()))
         }
         (Kind::Real, _) => real(value).map(Value::Real),
         (Kind::Size, DeValue::String(text)) => units::parse_size(text).ok().map(|bytes| Value::Integer(bytes.into())),

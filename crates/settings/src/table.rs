@@ -2,6 +2,7 @@
 
 use crate::layout::CacheConfig;
 use crate::setting::{Call, Risk, Scope, Setting};
+use crate::storage::LARGEST_READ_BLOCK;
 use crate::value::Kind::{self, *};
 use crate::value::Stored;
 
@@ -23,6 +24,10 @@ macro_rules! field {
 
 const fn accelerator(name: &'static str, kind: Kind, most: Option<u64>) -> Setting {
     Setting { name, kind, most, scope: Scope::Process, call: Call::Accelerator, risk: Risk::None }
+}
+
+const fn of_output(name: &'static str, kind: Kind, most: Option<u64>, scope: Scope) -> Setting {
+    Setting { name, kind, most, scope, call: Call::Preload, risk: Risk::ChangesOutput }
 }
 
 /// The struct's fields come first and in its order, which stored formats rely on. `validate.rs` has their ranges,
@@ -108,6 +113,17 @@ pub static SETTINGS: &[Setting] = &[
     accelerator("codec_threads", Count, Some(1024)),
     accelerator("read_ahead", Flag, None),
     accelerator("decoded_cache_size", Size, Some(1 << 40)),
+    Setting {
+        name: "read_block_size",
+        kind: Size,
+        most: Some(LARGEST_READ_BLOCK),
+        scope: Scope::File,
+        call: Call::Preload,
+        risk: Risk::None,
+    },
+    of_output("format_version", Mode("H5F_LIBVER_", &["earliest", "v18", "v110"]), None, Scope::File),
+    of_output("chunk_shape", Shape, None, Scope::Dataset),
+    of_output("max_deflate_level", Count, Some(9), Scope::Dataset),
 ];
 
 impl Setting {

@@ -11,6 +11,8 @@ pub enum Kind {
     Size,
     Real,
     Path,
+    /// A length for each dimension, as text.
+    Shape,
     /// An enumeration: the prefix of HDF5's constants, and the names of the values from 0 up.
     Mode(&'static str, &'static [&'static str]),
 }

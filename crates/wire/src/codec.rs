@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
             Kind::Size => Value::Integer(self.number()?.into()),
             Kind::Count | Kind::Mode(..) => Value::Integer((self.number()? as i64).into()),
             Kind::Real => Value::Real(f64::from_bits(self.number()?)),
-            Kind::Path => Value::Bytes(self.bytes()?.into()),
+            Kind::Path | Kind::Shape => Value::Bytes(self.bytes()?.into()),
         })
     }
 

@@ -13,3 +13,5 @@ pub mod release;
 pub mod session;
 pub mod trace_line;
 pub mod watch;
+#[cfg(feature = "worker")]
+pub mod worker;

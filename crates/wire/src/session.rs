@@ -16,6 +16,8 @@ pub const SETTINGS_VARIABLE: &str = "PROFTUNE_SETTINGS";
 pub const MEASURE_VARIABLE: &str = "PROFTUNE_MEASURE";
 /// The free bytes that the spools leave on their disk. Every process of a job can keep to that without asking another.
 pub const FLOOR_VARIABLE: &str = "PROFTUNE_DISK_FLOOR";
+/// A file, and the one that is opened in its place.
+pub const SUBSTITUTE_VARIABLES: [&str; 2] = ["PROFTUNE_ORIGINAL", "PROFTUNE_SUBSTITUTE"];
 
 /// When set, every rank of an MPI job is known to get these variables.
 pub const EVERY_RANK_VARIABLE: &str = "PROFTUNE_EVERY_RANK";
@@ -57,6 +59,10 @@ pub enum Counter {
     Interrupted,
     /// Opens for writing without file locking, at which a setting that other writers could suffer from was left out.
     Unlocked,
+    /// Opens of a substitute in place of its original.
+    Substituted,
+    /// Chunks that were to be written as they are stored, to a dataset that the settings gave other chunks.
+    RefusedChunks,
 }
 
 /// What a timed call did.

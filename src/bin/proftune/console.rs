@@ -32,9 +32,13 @@ impl Console {
                 Stage::Proving => "rerunning",
                 Stage::Reading => "reading the profile",
                 Stage::Analysing => "analysing",
+                Stage::Rewriting => "writing the new file",
+                Stage::Verifying => "comparing it with the original",
                 _ => "reading the recording",
             };
-            let steps = if progress.total > 0 {
+            let steps = if matches!(progress.stage, Stage::Rewriting | Stage::Verifying) {
+                format!(", {}%", progress.done)
+            } else if progress.total > 0 {
                 format!(", {} of {}", progress.total.min(progress.done + 1), progress.total)
             } else {
                 String::new()

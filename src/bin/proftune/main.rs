@@ -9,6 +9,7 @@ mod link_files;
 mod options;
 mod profile;
 mod record;
+mod repack;
 mod replay;
 mod signals;
 mod tune;
@@ -24,6 +25,7 @@ const EXAMPLES: &str = "Examples:
   proftune explain -- ./my-program data.h5
   proftune tune --out cache.toml -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5
+  proftune repack data.h5 --out fast.h5 -- ./my-program data.h5
   proftune config emit cache.toml --as c
   proftune profile summary tau-run/";
 
@@ -46,6 +48,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Find the settings that suit a program, and prove the gain
     Tune(tune::Arguments),
+    /// Copy a file into the layout that suits a program, and prove the gain
+    Repack(repack::Arguments),
     /// Record a program's HDF5 calls, and what it asks of the caches
     Record(record::RecordArguments),
     /// Replay a recording in the model of the cache
@@ -104,6 +108,7 @@ fn main() -> ExitCode {
     let result = proftune::memory::catch(|| match command {
         Command::Explain(arguments) => explain::explain(arguments, json),
         Command::Tune(arguments) => tune::tune(arguments, json),
+        Command::Repack(arguments) => repack::repack(arguments, json),
         Command::Record(arguments) => record::record(arguments, json),
         Command::Replay(arguments) => replay::replay(arguments, json),
         Command::Run(arguments) => record::run(arguments, json),

@@ -4,7 +4,10 @@ use crate::{Failure, Output};
 use proftune::advice::Rules;
 use proftune::cache::config::Settings;
 use proftune::report::{Form, Page, Render};
-use std::path::PathBuf;
+use proftune::units;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const ROWS_ON_A_SCREEN: usize = 20;
 
@@ -55,9 +58,34 @@ impl Report {
         Ok(self.report.as_ref().map_or(Ok(()), Page::check_destination)?)
     }
 
+    pub fn is_at(&self, path: &Path) -> bool {
+        self.report.as_ref().is_some_and(|own| std::path::absolute(own).ok() == std::path::absolute(path).ok())
+    }
+
     /// The page is made only if it was asked for.
     pub fn write(&self, make: impl FnOnce() -> Result<Page, Failure>) -> Result<(), Failure> {
         self.report.as_ref().map_or(Ok(()), |path| Ok(make()?.write(path)?))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Reruns {
+    /// A shell command that resets what the program changes; it allows reruns that cannot be contained
+    #[arg(long, value_name = "SHELL")]
+    pub prepare: Option<OsString>,
+    /// The pairs of runs that judge the result [default: 5, and up to 20 while that is open]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
+    pub runs: Option<u32>,
+    /// Stop rerunning once this much time has passed in all, such as 10min
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    pub budget: Option<Duration>,
+}
+
+impl Reruns {
+    pub fn warn_unless(&self, has_program: bool) {
+        if !has_program && (self.prepare.is_some() || self.runs.is_some() || self.budget.is_some()) {
+            crate::console::say("a recording is not rerun, so --prepare, --runs and --budget do nothing");
+        }
     }
 }
 

@@ -17,7 +17,7 @@ pub struct RecordArguments {
     out: PathBuf,
     #[command(flatten)]
     settings: SettingsChoice,
-    /// Log the calls for `proftune explain`, without the far dearer trace of the caches
+    /// Log the calls for `proftune explain` and `proftune repack`, without the far dearer trace of the caches
     #[arg(long)]
     calls_only: bool,
     /// The program and its arguments

@@ -1,7 +1,7 @@
 //! `proftune tune`.
 
 use crate::console::Console;
-use crate::options::Report;
+use crate::options::{Report, Reruns};
 use crate::record::program;
 use crate::signals::Response;
 use crate::{Failure, Output};
@@ -42,32 +42,23 @@ pub struct Arguments {
     /// Trust the model, and run the program only once
     #[arg(long)]
     no_verify: bool,
-    /// A shell command that resets what the program changes; it allows reruns that cannot be contained
-    #[arg(long, value_name = "SHELL")]
-    prepare: Option<OsString>,
-    /// The pairs of runs that judge the best settings [default: 5, and up to 20 while the result is open]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
-    runs: Option<u32>,
-    /// Stop rerunning once this much time has passed in all, such as 10min
-    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
-    budget: Option<Duration>,
+    /// Also try other chunks, compression levels and format versions for the files that the program writes
+    #[arg(long)]
+    change_output: bool,
+    #[command(flatten)]
+    reruns: Reruns,
 }
 
 pub fn tune(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.out.as_deref().map(Settings::check_destination).transpose()?;
     arguments.report.check()?;
-    if arguments.recording.is_some()
-        && (arguments.prepare.is_some() || arguments.runs.is_some() || arguments.budget.is_some())
-    {
-        crate::console::say("a recording is not rerun, so --prepare, --runs and --budget do nothing");
-    }
+    arguments.reruns.warn_unless(arguments.recording.is_none());
     let mut options = TuneOptions::default();
     options.memory = arguments.memory;
     options.read_latency = arguments.read_latency;
     options.no_verify = arguments.no_verify;
-    options.prepare = arguments.prepare;
-    options.runs = arguments.runs;
-    options.budget = arguments.budget;
+    options.change_output = arguments.change_output;
+    Reruns { prepare: options.prepare, runs: options.runs, budget: options.budget } = arguments.reruns;
     let mut console =
         Console::new(if arguments.recording.is_some() { Response::Cancel } else { Response::PassOnThenCancel });
     let tuning = match arguments.recording {

@@ -46,7 +46,8 @@ pub struct Stage<'a> {
 }
 
 pub enum Ending {
-    Succeeded(Usage, Output),
+    /// With the size of the files that it wrote.
+    Succeeded(Usage, Output, u64),
     /// Says how, in words that follow "it".
     Failed(String),
     TimedOut,
@@ -169,7 +170,8 @@ impl<'a> Stage<'a> {
             return Ok(Ending::Cancelled);
         };
         output.add_stream("stdout", printed.stdout);
-        Ok(Ending::Succeeded(usage, output))
+        let bytes = written.iter().flat_map(|file| fs::symlink_metadata(&file.stored_at)).map(|file| file.len()).sum();
+        Ok(Ending::Succeeded(usage, output, bytes))
     }
 
     /// Gives an ending if the rerun was stopped.

@@ -1,16 +1,13 @@
 //! What the accelerator did in a run, and what it could do in one that went without.
 
 use super::account::Account;
-use super::explanation::DEFLATE;
 use super::prospects::seconds;
 use super::reuse::Lifetime;
 use super::totals::Totals;
-use proftune_wire::calls::Outcome;
+use proftune_wire::calls::{DEFLATE, FLETCHER32, Outcome};
 
 /// Deflate's time under the accelerator, as a part of zlib's. It is between those of one core and of two.
 const FAST_SHARE: f64 = 0.4;
-/// With these, shuffle and Fletcher's checksum are all the filters that have a fast codec.
-const HIGHEST_FAST_FILTER: u64 = 3;
 
 /// The chunks that the accelerator dealt with in one way.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +79,7 @@ pub fn prospect(account: &Account, totals: &Totals) -> AcceleratorProspect {
         all.cache_bytes += if repeated > 0.01 * totals.wall { cache.bytes } else { 0 };
         // A virtual dataset's filters are those of its sources.
         let numbers = || sum.description.iter().flat_map(|known| &known.filters).map(|filter| filter.number);
-        if numbers().all(|number| (DEFLATE..=HIGHEST_FAST_FILTER).contains(&number)) {
+        if numbers().all(|number| (DEFLATE..=FLETCHER32).contains(&number)) {
             all.codec_seconds += (seconds(costs.codec_nanos()) - repeated) * (1.0 - FAST_SHARE);
         }
     }

@@ -165,12 +165,11 @@ fn leak_of(log: &Log, places: &[Rc<Place>]) -> Leak {
     }
 }
 
-fn picture_of(dataset: &log::Dataset) -> Option<Picture> {
-    let selections = || dataset.selections.iter().filter(|selection| selection.rank == dataset.shape.len());
-    let all = selections().flat_map(boxes).take(MOST_BOXES_PICTURED);
+pub fn picture_of(shape: &[u64], chunk: &[u64], selections: &[Selection]) -> Option<Picture> {
+    let all =
+        selections.iter().filter(|selection| selection.rank == shape.len()).flat_map(boxes).take(MOST_BOXES_PICTURED);
     let boxes = Vec::from_iter(all.map(|patterns| patterns.into_iter().map(span).collect()));
-    let chunk = dataset.description.as_ref().filter(|_| !boxes.is_empty())?.chunk.clone();
-    Some(Picture { label: String::new(), shape: dataset.shape.clone(), chunk, boxes })
+    (!boxes.is_empty()).then(|| Picture { label: String::new(), shape: shape.into(), chunk: chunk.into(), boxes })
 }
 
 impl Account {
@@ -265,7 +264,11 @@ impl Account {
         let nanos = dataset.counters.nanos;
         if self.pictures.get(MOST_PICTURES - 1).is_none_or(|last| last.1 < nanos) {
             self.pictures.retain(|picture| picture.0 != place);
-            self.pictures.extend(picture_of(dataset).map(|picture| (place, nanos, picture)));
+            let picture = dataset
+                .description
+                .as_ref()
+                .and_then(|known| picture_of(&dataset.shape, &known.chunk, &dataset.selections));
+            self.pictures.extend(picture.map(|picture| (place, nanos, picture)));
             self.pictures.sort_by_key(|picture| std::cmp::Reverse(picture.1));
             self.pictures.truncate(MOST_PICTURES);
         }

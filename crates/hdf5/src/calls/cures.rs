@@ -2,7 +2,8 @@
 
 use super::binding::Binding::{self, *};
 use proftune_base::mention;
-use proftune_wire::calls::Datatype;
+use proftune_wire::calls::{DEFLATE, Datatype, FLETCHER32, Filter, SHUFFLE};
+use proftune_wire::worker::Storage;
 
 fn listed(lengths: impl Iterator<Item = u64>, separator: &str) -> String {
     Vec::from_iter(lengths.map(|length| length.to_string())).join(separator)
@@ -40,7 +41,7 @@ impl Binding {
         // Fortran lists the dimensions the other way round.
         let reversed = listed(shape.iter().copied().rev(), ", ");
         match self {
-            C => format!("H5Pset_chunk(dcpl, {rank}, (hsize_t[]){{{lengths}}})"),
+            C | Tool => format!("H5Pset_chunk(dcpl, {rank}, (hsize_t[]){{{lengths}}})"),
             Fortran => format!("call h5pset_chunk_f(dcpl, {rank}, [integer(hsize_t) :: {reversed}], error)"),
             Java => format!("H5.H5Pset_chunk(dcpl, {rank}, new long[] {{{lengths}}})"),
             H5py => format!("create_dataset(..., chunks={tuple})"),
@@ -52,7 +53,6 @@ impl Binding {
             NetCdfFortran => format!("nf90_def_var(..., chunksizes=[{reversed}])"),
             Nccopy | Cdo => format!("nccopy -c VARIABLE:{} OLD NEW", listed(shape.iter().copied(), ",")),
             Nco => format!("--cnk_dmn DIMENSION,LENGTH for each of the lengths {lengths}"),
-            Tool => format!("h5repack -l DATASET:CHUNK={} OLD NEW", listed(shape.iter().copied(), "x")),
         }
     }
 
@@ -82,6 +82,56 @@ impl Binding {
             Tool => [format!("h5repack -f GZIP={level} ..."), "h5repack -f NONE ...".into()],
         };
         if level > 0 { some } else { none }
+    }
+
+    /// What creates a dataset with the `new` storage, in so far as that differs from the `old`.
+    pub fn storage(self, old: &Storage, new: &Storage) -> Vec<String> {
+        // The tool that reads a file is seldom the one that made it.
+        let maker = if self == Tool { C } else { self };
+        let chunks = match &new.chunk[..] {
+            chunk if *chunk == old.chunk => None,
+            [] if maker.is_netcdf() => Some("contiguous storage, in place of chunk sizes".into()),
+            [] => Some("no chunks and no filters".into()),
+            chunk => Some(maker.chunks(chunk)),
+        };
+        let filters =
+            new.filters.iter().filter(|filter| !old.filters.contains(filter)).map(|filter| maker.filter(filter));
+        let is_compressor = |filter: &Filter| filter.number != FLETCHER32;
+        let dropped = old.filters.iter().filter(|filter| new.filters.iter().all(|kept| kept.number != filter.number));
+        let dropped = match new.filters.iter().any(is_compressor) {
+            true => Vec::from_iter(dropped.map(|filter| format!("leave out {}", filter.label()))),
+            false => Vec::from_iter(old.filters.iter().any(is_compressor).then(|| maker.compression(0))),
+        };
+        chunks.into_iter().chain(filters).chain(dropped).collect()
+    }
+
+    fn filter(self, filter: &Filter) -> String {
+        let (number, count, parameters) =
+            (filter.number, filter.parameters.len(), listed(filter.parameters.iter().copied(), ", "));
+        match (number, self) {
+            (DEFLATE, H5py) => format!("create_dataset(..., compression='gzip', compression_opts={parameters})"),
+            (DEFLATE, _) => self.compression(filter.parameters.first().copied().unwrap_or(1)),
+            (SHUFFLE, C | Java) => "H5Pset_shuffle(dcpl), before the compression".into(),
+            (SHUFFLE, Fortran) => "call h5pset_shuffle_f(dcpl, error), before the compression".into(),
+            (SHUFFLE, H5py) => "create_dataset(..., shuffle=True)".into(),
+            (SHUFFLE, _) => "turn shuffle on".into(),
+            (_, H5py) if count == 0 => format!("create_dataset(..., compression={number})  # {}", filter.label()),
+            (_, H5py) => format!(
+                "create_dataset(..., compression={number}, compression_opts=({parameters},))  # {}",
+                filter.label()
+            ),
+            _ => format!("the filter {} (number {number}), with the parameters [{parameters}]", filter.label()),
+        }
+    }
+
+    /// What writes files in the format of HDF5 1.8, if it has a way to.
+    pub fn format_1_8(self) -> Option<&'static str> {
+        match self {
+            C | Java => Some("H5Pset_libver_bounds(fapl, H5F_LIBVER_V18, H5F_LIBVER_LATEST)"),
+            Fortran => Some("call h5pset_libver_bounds_f(fapl, H5F_LIBVER_V18_F, H5F_LIBVER_LATEST_F, error)"),
+            H5py => Some("h5py.File(..., libver=('v108', 'latest'))"),
+            _ => None,
+        }
     }
 
     pub fn copy_chunks(self) -> &'static str {

@@ -2,15 +2,15 @@
 
 use super::account::{Account, DatasetSum, one_line};
 use super::binding::Binding;
-use super::explanation::{DEFLATE, filter_name, layout_name};
+use super::explanation::layout_name;
 use super::prospects::{BULK_SECONDS_PER_BYTE, MOST_MEMORY, NANOSECOND, TRANSFER_SECONDS, library_seconds, seconds};
 use super::reuse::Lifetime;
 use super::totals::Totals;
-use crate::chunk_facts::{rechunk_command, shape_text};
+use crate::chunk_facts::{repack_command, shape_text};
 use crate::chunks::slots_for;
 use indexmap::IndexMap;
 use proftune_rules::Fact;
-use proftune_wire::calls::{Costs, Counters, Datatype, Description, Preparation};
+use proftune_wire::calls::{Costs, Counters, DEFLATE, Datatype, Description, Filter, Preparation};
 
 const MOST_GROUPS: usize = 8;
 /// A chunk cache to try where the chunks are not known.
@@ -182,11 +182,8 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
         (&sum.counters, &sum.prospects, sum.description.as_ref().unwrap_or(&unknown));
     let (binding, is_written) = (sum.transfer_site.binding, sum.is_mostly_written());
     let reopened_share = (sum.reopens as f64 / sum.transfers()).min(1.0);
-    let command =
-        account.datasets.get_index(group.members[0]).filter(|_| counters.creates == 0).and_then(|((file, name), _)| {
-            rechunk_command(&account.files[*file].given, name, &prospects.better_chunk, binding.is_netcdf())
-        });
-    let has_plugin = description.filters.iter().any(|filter| filter.number >= 256);
+    let file = account.datasets.get_index(group.members[0]).filter(|_| counters.creates == 0);
+    let command = file.and_then(|((file, _), _)| repack_command(&account.files[*file].given, ""));
     let keeping = sum.saved_by_keeping(Lifetime::File) + 0.8 * reopened_share * sum.preparation_seconds();
     let one_chunk_each = seconds(counters.transfer_nanos) - 2.0 * sum.bytes_wanted() * BULK_SECONDS_PER_BYTE;
     about("io_dataset", &place.to_string(), group, account)
@@ -232,7 +229,7 @@ fn dataset(place: usize, group: &Group, account: &Account, totals: &Totals) -> F
         )
         .with("rechunking_gain", totals.gain(prospects.rechunking))
         .with("rechunking_cure", binding.chunks(&prospects.better_chunk))
-        .with_known("rechunking_command", command.filter(|_| !has_plugin))
+        .with_known("rechunking_command", command)
         .with("batching_gain", totals.gain(sum.saved_by_batching()))
         .with("batching_cure", binding.one_transfer(is_written))
         .with("enclosing_gain", totals.gain(sum.saved_by_enclosing()))
@@ -279,7 +276,7 @@ fn codec(is_encoding: bool, recompressed: f64, groups: &[Group], account: &Accou
     let fact = about("io_codec", if is_encoding { "encoding" } else { "decoding" }, first, account)
         .with("dataset", account.label(&Vec::from_iter(first.members.iter().chain(members).copied())))
         .with("is_encoding", is_encoding)
-        .with("filters", Vec::from_iter(filters.map(filter_name)).join(" and "))
+        .with("filters", Vec::from_iter(filters.map(Filter::label)).join(" and "))
         .with("seconds", time)
         .with("needed_seconds", needed * (1.0 - recompressed))
         .with("other_way_seconds", other_way.sum::<f64>() * (1.0 - recompressed))

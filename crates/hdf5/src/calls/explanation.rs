@@ -1,8 +1,9 @@
 //! Where a run's time and memory went.
 
 use super::acceleration::{self, AcceleratorProspect, AcceleratorShare};
-use super::account::{Account, DatasetSum, Place, one_line, text};
+use super::account::{Account, DatasetSum, Place, text};
 use super::binding::Binding;
+use super::proposals::{self, Proposals};
 use super::prospects::seconds;
 use super::totals::Totals;
 use super::{dataset_facts, file_facts, run_facts, to_trial};
@@ -13,7 +14,7 @@ use proftune_base::memory;
 use proftune_base::units::ranges;
 use proftune_profile::Trial;
 use proftune_rules::{Advice, FactBase, Rules};
-use proftune_wire::calls::{Filter, Layout};
+use proftune_wire::calls::{DEFLATE, Filter, Layout};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -52,6 +53,7 @@ pub struct Explanation {
     pub facts: FactBase,
     pub(super) trial: Option<Trial>,
     pub(crate) prospect: AcceleratorProspect,
+    pub(crate) proposals: Proposals,
     pub(crate) codec_rates: CodecRates,
     /// The preload's own time in all processes.
     pub(crate) overhead_seconds: f64,
@@ -213,23 +215,11 @@ impl MemoryUse {
     }
 }
 
-pub(super) const DEFLATE: u64 = 1;
-
-pub(super) fn filter_name(filter: &Filter) -> String {
-    // A plugin's name often goes on with where to find it.
-    let name = one_line(&filter.name).split(';').next().unwrap_or_default().trim().to_owned();
-    match filter.parameters.first() {
-        Some(level) if filter.number == DEFLATE => format!("deflate {level}"),
-        _ if name.is_empty() => format!("filter {}", filter.number),
-        _ => name,
-    }
-}
-
 pub(super) fn layout_name(layout: Layout) -> &'static str {
     ["compact", "contiguous", "chunked", "virtual", ""][layout as usize]
 }
 
-pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
+pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
     OsString::from_vec(bytes.into()).into()
 }
 
@@ -251,7 +241,7 @@ fn dataset_cost(path: &[u8], name: &[u8], sum: &DatasetSum) -> DatasetCost {
         layout: description.map_or("", |known| layout_name(known.layout)),
         chunk: description.map(|known| known.chunk.clone()).unwrap_or_default(),
         element_type: description.map(|known| Binding::C.type_name(known.stored_type)).unwrap_or_default(),
-        filters: description.iter().flat_map(|known| &known.filters).map(filter_name).collect(),
+        filters: description.iter().flat_map(|known| &known.filters).map(Filter::label).collect(),
         at: sum.transfer_site.in_words(),
         binding: sum.transfer_site.binding,
     }
@@ -356,6 +346,7 @@ impl Explanation {
             timeline: totals.timeline(account),
             acceleration: acceleration::shares(account),
             prospect: acceleration::prospect(account, &totals),
+            proposals: proposals::proposals(account, &totals),
             advice: Rules::for_call_logs()?.advise(&facts)?.advice,
             warnings: warnings_of(account, recording),
             exit_status: recording.summary.as_ref().map(|summary| summary.exit_status),

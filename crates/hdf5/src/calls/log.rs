@@ -39,6 +39,11 @@ pub struct Object {
     pub stamp: [u64; 2],
 }
 
+pub struct Library {
+    pub path: Vec<u8>,
+    pub filter_code: Vec<Vec<u8>>,
+}
+
 pub struct LoggedSite {
     pub site: Site,
     pub counters: SiteCounters,
@@ -63,6 +68,7 @@ pub struct Log {
     pub files: Vec<File>,
     pub datasets: Vec<Dataset>,
     pub objects: Vec<Object>,
+    pub libraries: Vec<Library>,
     pub sites: Vec<LoggedSite>,
     pub attribute_owners: Vec<AttributeOwner>,
     /// The file, up to the end of its last record.
@@ -163,6 +169,11 @@ impl Log {
             Kind::AttributeOwner => {
                 let (file, name) = (place_in(&self.files, input)?, input.bytes()?.into());
                 self.attribute_owners.push(AttributeOwner { file, name, counters: Counters::from_words(words) });
+            }
+            Kind::Library => self.libraries.push(Library { path: input.bytes()?.into(), filter_code: Vec::new() }),
+            Kind::FilterCode => {
+                let place = place_in(&self.libraries, input)?;
+                self.libraries[place].filter_code.push(input.bytes()?.into());
             }
             Kind::Source => {
                 let place = place_in(&self.sites, input)?;

@@ -9,18 +9,23 @@ mod explanation;
 mod file_facts;
 mod fortran_lines;
 mod from_trace;
-mod log;
-mod prospects;
-mod reuse;
+pub(crate) mod log;
+mod proposals;
+pub(crate) mod prospects;
+pub(crate) mod reuse;
 mod run_facts;
 mod sources;
 mod to_trial;
 mod totals;
 
 pub use acceleration::{AcceleratorProspect, AcceleratorShare};
+pub(crate) use account::picture_of;
+pub(crate) use binding::Binding;
+pub(crate) use explanation::path_of;
 pub use explanation::{
     DatasetCost, Explanation, FileCost, MemoryUse, Picture, ProcessCost, SiteCost, TimeSlice, TimeSplit,
 };
+pub(crate) use proposals::Proposal;
 
 use crate::launch::Launch;
 use crate::record::record_into;

@@ -111,7 +111,7 @@ fn bounds<'a>(selections: impl Iterator<Item = &'a Selection>) -> Vec<[u64; 2]> 
     spans.reduce(around).unwrap_or_default()
 }
 
-fn volume(lengths: impl Iterator<Item = u64>) -> f64 {
+pub fn volume(lengths: impl Iterator<Item = u64>) -> f64 {
     lengths.map(|length| length as f64).product()
 }
 
@@ -120,7 +120,7 @@ fn blocks_in(selection: &Selection) -> f64 {
     boxes(selection).map(|patterns| volume(patterns.into_iter().map(separate))).sum::<f64>() + selection.left_out as f64
 }
 
-fn commonest_lengths(selections: &[&Selection]) -> Vec<u64> {
+pub fn commonest_lengths(selections: &[&Selection]) -> Vec<u64> {
     let mut counts = FxHashMap::<Vec<u64>, u64>::default();
     for patterns in selections.iter().filter_map(|selection| boxes(selection).next()) {
         *counts.entry(patterns.into_iter().map(span).map(|[first, end]| end - first).collect()).or_default() += 1;

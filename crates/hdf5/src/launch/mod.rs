@@ -37,6 +37,16 @@ pub struct Launch<'a> {
     pub scratch_folder: Option<&'a Path>,
     /// The name of a watcher that is told of each change before it happens.
     pub watcher: Option<&'a str>,
+    pub substitute: Option<Substitute<'a>>,
+}
+
+/// A file that the program gets whenever it opens another. The paths are absolute.
+#[derive(Clone, Copy)]
+pub struct Substitute<'a> {
+    pub original: &'a Path,
+    pub draft: &'a Path,
+    /// If the program may write to it, each run gets a copy here.
+    pub fresh_copy: Option<&'a Path>,
 }
 
 /// The folder that the recorder reports to during one run.
@@ -55,6 +65,7 @@ pub struct Finished {
     /// It is measured only if the run is recorded.
     pub latency: Latency,
     pub cut_short: bool,
+    pub has_opened_substitute: bool,
     pub sightings: Sightings,
     /// Why the recorder saw no HDF5 file, if it saw none.
     pub unreached: Option<String>,
@@ -83,6 +94,7 @@ impl<'a> Launch<'a> {
             measure: false,
             scratch_folder: None,
             watcher: None,
+            substitute: None,
         }
     }
 
@@ -95,7 +107,12 @@ impl<'a> Launch<'a> {
         let floor =
             self.recording_folder.and_then(|folder| files::free_bytes(folder).ok()).map(|free| (free / 2).to_string());
         command.env(SETTINGS_VARIABLE, settings_to_text(self.settings));
+        if let Some(Substitute { draft, fresh_copy: Some(copy), .. }) = self.substitute {
+            fs::copy(draft, copy).map_err(Error::Scratch)?;
+        }
         let variables = [
+            (SUBSTITUTE_VARIABLES[0], self.substitute.map(|files| files.original.as_os_str())),
+            (SUBSTITUTE_VARIABLES[1], self.substitute.map(|files| files.fresh_copy.unwrap_or(files.draft).as_os_str())),
             (SESSION_VARIABLE, folder.as_ref().ok().map(|folder| folder.path().as_os_str())),
             (CALLS_VARIABLE, self.recording_folder.map(Path::as_os_str)),
             (RECORD_VARIABLE, self.recording_folder.filter(|_| self.traces_caches).map(Path::as_os_str)),
@@ -167,6 +184,11 @@ impl<'a> Launch<'a> {
                 "a buffer's size was not applied to a file that is written without file locking, where it could overwrite what another process writes",
             ),
             (
+                Counter::RefusedChunks,
+                "chunk",
+                "H5Dwrite_chunk was made to fail, because chunk_shape gave the dataset other chunks than the program cuts; leave that setting out for it",
+            ),
+            (
                 Counter::Unevicted,
                 "file",
                 "evict_on_close was not applied: HDF5 does not allow it under MPI or single-writer access, and a build that binds its own calls directly needs H5Pset_evict_on_close in the program",
@@ -184,6 +206,7 @@ impl<'a> Launch<'a> {
             },
             reads: count(Counter::Reads),
             cut_short: count(Counter::CutShort) + count(Counter::Interrupted) > 0,
+            has_opened_substitute: count(Counter::Substituted) > 0,
             latency: reports.latency(),
             sightings: reports.sightings(),
             unreached: (count(Counter::Opens) == 0 && !self.joins_outer_log()).then(|| {

@@ -9,6 +9,7 @@ use super::totals::Totals;
 use crate::Error;
 use crate::latency::Latency;
 use proftune_base::progress::Reporter;
+use proftune_settings::Settings;
 
 pub const MOST_FINALISTS: usize = 3;
 
@@ -27,6 +28,13 @@ pub struct SearchResult {
     pub over_budget: bool,
     /// The best evaluation on this data, if every one that gains was left out because it could lose on more.
     pub avoided_cliff: Option<usize>,
+}
+
+impl SearchResult {
+    /// The settings at this place among the finalists.
+    pub fn finalist(&self, place: usize) -> &Settings {
+        &self.evaluations[self.finalists[place]].prediction.settings
+    }
 }
 
 impl Search<'_> {

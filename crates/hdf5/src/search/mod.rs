@@ -1,6 +1,5 @@
 //! The search for settings: a miss curve suggests sizes, and exact replays judge them in a few rounds.
 
-mod accelerated;
 mod candidates;
 mod choice;
 mod chunk_cache;
@@ -14,6 +13,7 @@ mod rounds;
 mod sections;
 mod state;
 mod totals;
+mod unmodelled;
 
 pub(super) use choice::{MOST_FINALISTS, SearchResult};
 pub(super) use datasets::DatasetTotal;

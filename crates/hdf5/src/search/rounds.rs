@@ -55,6 +55,7 @@ impl Search<'_> {
             candidate: None,
             has_ceiling,
             metadata_from: self.evaluations.len(),
+            modelled_as: None,
         }
     }
 

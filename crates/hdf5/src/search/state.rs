@@ -22,6 +22,8 @@ pub struct Evaluation {
     pub has_ceiling: bool,
     /// The index of the evaluation with the same metadata caches and the program's own chunk caches.
     pub metadata_from: usize,
+    /// If it has settings that the model does not cover, the index of the evaluation without them.
+    pub modelled_as: Option<usize>,
 }
 
 impl Evaluation {

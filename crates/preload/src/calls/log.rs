@@ -2,6 +2,7 @@
 
 use super::attributes::Attributes;
 use super::identifiers::Identifiers;
+use super::libraries::Libraries;
 use super::log_file::LogFile;
 use super::objects::Objects;
 use super::sites::Sites;
@@ -35,6 +36,7 @@ pub struct Log {
     question_nanos: u64,
     random: u64,
     pub objects: Objects,
+    pub libraries: Libraries,
     pub sites: Sites,
     pub identifiers: Identifiers,
     pub attributes: Attributes,
@@ -126,6 +128,7 @@ impl Log {
             question_nanos: 0,
             random: 0,
             objects: Objects::default(),
+            libraries: Libraries::default(),
             sites: Sites::default(),
             identifiers: Identifiers::default(),
             attributes: Attributes::default(),

@@ -8,6 +8,7 @@ mod charge;
 mod clock;
 pub mod codec;
 mod identifiers;
+mod libraries;
 mod log;
 mod log_file;
 pub mod meter;
@@ -21,6 +22,7 @@ mod transfers;
 mod upkeep;
 
 pub use clock::now;
+pub use libraries::filter_registered;
 pub use log::{after_fork_in_child, is_on, note_process_start};
 pub use role::{Function, Role};
 

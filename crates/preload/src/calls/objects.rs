@@ -198,7 +198,7 @@ impl Log {
 }
 
 impl Locked {
-    fn file_named(&mut self, given: &[u8]) -> Option<u32> {
+    fn file_named(&mut self, library: &Library, given: &[u8]) -> Option<u32> {
         let path = std::path::Path::new(OsStr::from_bytes(given));
         let absolute = std::path::absolute(path).map_or(given.into(), |path| path.into_os_string().into_vec());
         let (count, known) =
@@ -216,7 +216,10 @@ impl Locked {
                 place
             }
         };
-        given.clone_into(&mut self.objects.files.get_mut(place as usize)?.spelling);
+        let library = self.note_library(library)?;
+        let file = self.objects.files.get_mut(place as usize)?;
+        given.clone_into(&mut file.spelling);
+        file.counters.library = library;
         Some(place)
     }
 
@@ -224,7 +227,7 @@ impl Locked {
     fn file_holding(&mut self, library: &Library, id: Id, likely: Option<u32>) -> Option<u32> {
         let given = self.unlocked(|| library.file_name(id))?.unwrap_or_default();
         let is_it = |&file: &u32| self.objects.files.get(file as usize).is_some_and(|file| file.spelling == given);
-        likely.filter(is_it).or_else(|| self.file_named(&given))
+        likely.filter(is_it).or_else(|| self.file_named(library, &given))
     }
 
     fn add_handle(&mut self, library: &Library, id: Id, file: u32, path: Option<Vec<u8>>) -> Option<Place> {
@@ -270,7 +273,8 @@ pub unsafe fn file_opened(
     id: Id,
     charge: Charge,
 ) -> Option<Place> {
-    let (file, access) = (log.file_named(unsafe { text(call.subject as Word) })?, *arguments.get(access)? as Id);
+    let (file, access) =
+        (log.file_named(call.library, unsafe { text(call.subject as Word) })?, *arguments.get(access)? as Id);
     let is_parallel = access != 0 && log.unlocked(|| call.library.uses_mpi(access))?;
     let opens = log.objects.files.get(file as usize)?.counters.opens + 1;
     // The line that opens a file over and over is the one to name, and it may not be the first.

@@ -87,6 +87,8 @@ impl Locked {
         let (shape, description) =
             self.ask(|| unsafe { library.describe(transfer.id, transfer.kind, may_ask_layout) })?;
         self.objects.files.get_mut(place.file as usize)?.is_native |= description.layout == Layout::Contiguous;
+        // A plugin is loaded only once it is needed.
+        self.note_library(library)?;
         let dataset = place.dataset?;
         let shape = self.file.add_words(Kind::Description, &shape, |out| {
             put(out, dataset.into());

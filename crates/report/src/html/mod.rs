@@ -9,6 +9,7 @@ mod flame;
 mod flow;
 mod heat;
 mod parts;
+mod repacking;
 mod runs;
 mod scale;
 mod scatter;
@@ -87,9 +88,28 @@ impl Page {
         support: impl Fn(&Advice) -> Vec<Link>,
         sections: Vec<Section>,
     ) -> Self {
-        memory::claim(4 * sections.iter().map(|section| section.body.0.len()).sum::<usize>());
         let links = |advice| Some(support(advice)).filter(|links| !links.is_empty());
         let first = Vec::from_iter(sections.first().map(Section::link));
+        let opening = html! {
+            section #advice {
+                h2 { "Advice" }
+                @if advice.is_empty() { p { "No rule found anything to fix." } }
+                ol {
+                    @for one in advice.iter().take(MOST_ADVICE) {
+                        (piece(one, links(one).as_ref().unwrap_or(&first)))
+                    }
+                }
+                @if advice.len() > MOST_ADVICE {
+                    p.note { "The JSON form has " (counted((advice.len() - MOST_ADVICE) as u64, "more finding")) "." }
+                }
+            }
+        };
+        Page::framed(title, lead, opening, sections)
+    }
+
+    /// `opening` comes before the links to the sections.
+    fn framed(title: &str, lead: Markup, opening: Markup, sections: Vec<Section>) -> Self {
+        memory::claim(4 * sections.iter().map(|section| section.body.0.len()).sum::<usize>());
         let document = html! {
             (DOCTYPE)
             html lang="en" {
@@ -103,18 +123,7 @@ impl Page {
                 }
                 body {
                     header { h1 { (title) } (lead) }
-                    section #advice {
-                        h2 { "Advice" }
-                        @if advice.is_empty() { p { "No rule found anything to fix." } }
-                        ol {
-                            @for one in advice.iter().take(MOST_ADVICE) {
-                                (piece(one, links(one).as_ref().unwrap_or(&first)))
-                            }
-                        }
-                        @if advice.len() > MOST_ADVICE {
-                            p.note { "The JSON form has " (counted((advice.len() - MOST_ADVICE) as u64, "more finding")) "." }
-                        }
-                    }
+                    (opening)
                     nav { @for section in &sections { a href={ "#" (section.id) } { (section.title) } } }
                     @for section in &sections { section id=(section.id) { h2 { (section.title) } (section.body) } }
                     footer { "proftune " (env!("CARGO_PKG_VERSION")) }

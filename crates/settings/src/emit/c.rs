@@ -7,6 +7,7 @@ use crate::value::{Kind, Value};
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.c.in"),
     statement,
+    comment: ["/* ", " */"],
     declaration: |_| None,
     branch: |is_first, pattern, subject| {
         let start = if is_first { "if" } else { "} else if" };
@@ -30,11 +31,9 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     };
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config.{name} = {literal};"),
-        (Call::Accelerator, _) => {
-            return Some(format!("/* {name} is not HDF5's: link proftune::accelerator, or use proftune run. */"));
-        }
+        (Call::Accelerator | Call::Preload, _) => return None,
         (Call::ChunkCache, _) => format!("{name} = {literal};"),
-        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
+        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters | Risk::ChangesOutput) => {
             format!("if ({function}(fapl, {literal}) < 0) return -1;")
         }
         (Call::Setter { function, .. }, Risk::NotInEveryBuild) => {

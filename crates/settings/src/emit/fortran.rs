@@ -7,6 +7,7 @@ use crate::value::{Kind, Value};
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.f90.in"),
     statement,
+    comment: ["! ", ""],
     declaration: interface,
     branch: |is_first, pattern, subject| {
         let start = if is_first { "if" } else { "else if" };
@@ -33,7 +34,7 @@ fn interface(setting: &Setting) -> Option<String> {
         Kind::Flag => "logical(c_bool)",
         Kind::Size => "integer(c_size_t)",
         Kind::Real => "real(c_double)",
-        Kind::Count | Kind::Mode(..) | Kind::Path => "integer(c_int)",
+        Kind::Count | Kind::Mode(..) | Kind::Path | Kind::Shape => "integer(c_int)",
     };
     Some(format!(
         "integer(c_int) function {function}(fapl, given) bind(c, name=\"{function}\")\n  import\n  \
@@ -56,11 +57,9 @@ fn statement(setting: &Setting, value: &Value) -> Option<String> {
     };
     let code = match (&setting.call, setting.risk) {
         (Call::CacheConfig { .. }, _) => format!("config%{name} = {literal}"),
-        (Call::Accelerator, _) => {
-            return Some(format!("! {name} is not HDF5's: link proftune::accelerator, or use proftune run."));
-        }
+        (Call::Accelerator | Call::Preload, _) => return None,
         (Call::ChunkCache, _) => format!("{name} = {literal}"),
-        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters) => {
+        (Call::Setter { function, .. }, Risk::None | Risk::OtherWriters | Risk::ChangesOutput) => {
             format!("if ({function}(fapl, {literal}) < 0) return")
         }
         (Call::Setter { function, .. }, Risk::NotInEveryBuild) => {

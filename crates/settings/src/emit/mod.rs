@@ -7,7 +7,7 @@ mod python;
 mod syntax;
 
 use crate::Settings;
-use crate::setting::Call;
+use crate::setting::{Call, Setting};
 use std::collections::BTreeSet;
 use syntax::Syntax;
 
@@ -70,7 +70,15 @@ impl Settings {
     }
 
     fn statements(&self, syntax: &Syntax) -> Vec<String> {
-        self.entries().filter_map(|(setting, value)| (syntax.statement)(setting, value)).collect()
+        let [start, end] = syntax.comment;
+        let statement = |(setting, value): (&Setting, _)| match setting.call {
+            Call::Accelerator => {
+                Some(format!("{start}{} is the accelerator's: use proftune run, or link that.{end}", setting.name))
+            }
+            Call::Preload => Some(format!("{start}{} is in no access list: use proftune run.{end}", setting.name)),
+            _ => (syntax.statement)(setting, value),
+        };
+        self.entries().filter_map(statement).collect()
     }
 
     fn code_for_files(&self, syntax: &Syntax) -> Vec<String> {

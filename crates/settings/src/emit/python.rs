@@ -12,6 +12,7 @@ const HIDDEN_BY_H5PY: [&str; 5] =
 pub(super) const SYNTAX: Syntax = Syntax {
     template: include_str!("tuned_cache.py.in"),
     statement,
+    comment: ["# ", ""],
     declaration: |_| None,
     branch: |is_first, pattern, subject| {
         let start = if is_first { "if" } else { "elif" };

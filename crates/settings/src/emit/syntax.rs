@@ -8,6 +8,8 @@ pub struct Syntax {
     pub template: &'static str,
     /// Gives a setting its value.
     pub statement: fn(&Setting, &Value) -> Option<String>,
+    /// What starts a comment, and what ends it.
+    pub comment: [&'static str; 2],
     /// What must come before that statement can be compiled.
     pub declaration: fn(&Setting) -> Option<String>,
     /// Opens a branch, from whether it is the first, the pattern, and the variable that must match it.

@@ -134,6 +134,8 @@ counters! {
         flushes: u64,
         flush_nanos: u64,
         flush_site: u64,
+        /// The place of the library that opened it last.
+        library: u64,
     }
 
     /// The work that leads up to a transfer: opening, asking, selecting and closing. It cannot grow.

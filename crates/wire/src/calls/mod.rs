@@ -43,14 +43,17 @@ pub enum Kind {
     AttributeOwner,
     /// Added by the library once the run is over. The payload is a site's place and its [`Source`].
     Source,
+    /// A libhdf5 that opened a file. Its payload is the path.
+    Library,
+    /// The payload is a library's place, and the path of an object that holds a filter which was registered with it.
+    FilterCode,
 }
 
 impl Kind {
     pub fn of(number: u8) -> Option<Kind> {
         use Kind::*;
-        let all =
-            [Process, Timeline, File, Dataset, Description, Name, Object, Site, Selection, AttributeOwner, Source];
-        all.into_iter().find(|&kind| kind as u8 == number)
+        let first = [Process, Timeline, File, Dataset, Description, Name, Object, Site, Selection, AttributeOwner];
+        first.into_iter().chain([Source, Library, FilterCode]).find(|&kind| kind as u8 == number)
     }
 }
 

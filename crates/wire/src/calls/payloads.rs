@@ -56,11 +56,38 @@ impl Datatype {
     }
 }
 
+/// The numbers of HDF5's own filters. Those of plugins start at the last.
+pub const DEFLATE: u64 = 1;
+pub const SHUFFLE: u64 = 2;
+pub const FLETCHER32: u64 = 3;
+pub const FIRST_PLUGIN: u64 = 256;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "worker", derive(serde::Serialize, serde::Deserialize))]
 pub struct Filter {
     pub number: u64,
     pub name: Vec<u8>,
     pub parameters: Vec<u64>,
+}
+
+impl Filter {
+    /// Such as `shuffle` or `deflate 4`.
+    pub fn label(&self) -> String {
+        // A plugin's name often goes on with where to find it.
+        let name = String::from_utf8_lossy(&self.name).replace(char::is_control, "?");
+        match (name.split(';').next().unwrap_or_default().trim(), self.parameters.first()) {
+            (_, Some(level)) if self.number == DEFLATE => format!("deflate {level}"),
+            ("", _) => format!("filter {}", self.number),
+            (name, _) => name.into(),
+        }
+    }
+
+    pub fn why_it_is_missing(&self) -> String {
+        let (label, number) = (self.label(), self.number);
+        format!(
+            "its filter {label} (number {number}) cannot be loaded; set HDF5_PLUGIN_PATH to the folder of its plugin"
+        )
+    }
 }
 
 /// How a dataset is stored, and how it was first used.

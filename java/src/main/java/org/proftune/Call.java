@@ -155,9 +155,13 @@ final class Call {
         return list(List.copyOf(texts).stream().map(this::text).toList());
     }
 
-    /** JavaCPP generates no setter for a {@code const char *const *}. */
+    /** JavaCPP generates no setter for a constant list of pointers. */
+    void setList(Pointer struct, String member, List<? extends Pointer> items) {
+        new PointerPointer<>(struct).put(struct.offsetof(member) / Long.BYTES, list(items));
+    }
+
     void setTexts(Pointer struct, String member, List<String> texts) {
-        new PointerPointer<>(struct).put(struct.offsetof(member) / Long.BYTES, texts(texts));
+        setList(struct, member, List.copyOf(texts).stream().map(this::text).toList());
     }
 
     SizeTPointer sizes(int... values) {

@@ -1,5 +1,6 @@
 package org.proftune;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -35,6 +36,11 @@ public abstract class NativeOptions<S extends Pointer, O> {
         new SizeTPointer(struct).put(struct.sizeof());
         steps.forEach(step -> step.accept(call, struct));
         return struct;
+    }
+
+    /** In seconds, and never the 0 that stands for no limit. */
+    static double limit(Duration time) {
+        return Math.max(time.toNanos(), 1) / 1e9;
     }
 
     static int flag(boolean isSet) {

@@ -83,6 +83,15 @@ public final class Program {
         return tune(new Tuning.Options());
     }
 
+    /** Writes a copy of a file in the layout that suits it, if it runs faster on that. The original is only read. */
+    public Repacking repack(Path file, Path out, Repacking.Options options) {
+        return Repacking.of(file, out, command, options);
+    }
+
+    public Repacking repack(Path file, Path out) {
+        return repack(file, out, new Repacking.Options());
+    }
+
     /** Runs a build that was made with {@link FlowProfile#compileFlags}. */
     public Traced trace(Options options) {
         return Call.get(call -> {

@@ -11,7 +11,7 @@ import org.proftune.c.proftune_progress;
  * @param notice a sentence that the user should see
  */
 public record Progress(Stage stage, int processId, long done, long total, Optional<String> notice) {
-    public enum Stage { RUNNING, REPLAYING, SEARCHING, PROVING, READING, ANALYSING }
+    public enum Stage { RUNNING, REPLAYING, SEARCHING, PROVING, READING, ANALYSING, REWRITING, VERIFYING }
 
     /** Called on the calling thread, several times a second. What it throws cancels the call and is thrown from it. */
     @FunctionalInterface

@@ -43,9 +43,10 @@ public final class Tuning extends NativeResult<proftune_tuning, proftune_tuning_
         public Options runs(int runs) { return set((call, c) -> c.runs(runs)); }
 
         /** No rerun goes on once this much time has passed since the call began. */
-        public Options budget(Duration budget) {
-            return set((call, c) -> c.budget_seconds(Math.max(budget.toNanos(), 1) / 1e9));
-        }
+        public Options budget(Duration budget) { return set((call, c) -> c.budget_seconds(limit(budget))); }
+
+        /** Allows settings that change how the program's own files are stored: their chunks, compression and format. */
+        public Options changeOutput(boolean allows) { return set((call, c) -> c.change_output(flag(allows))); }
 
         /** Trusts the model, and runs the program only to record it. */
         public Options noVerify(boolean trusts) { return set((call, c) -> c.no_verify(flag(trusts))); }

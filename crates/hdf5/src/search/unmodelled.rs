@@ -1,7 +1,8 @@
-//! Finalists that use the accelerator. The model has no part for it, so only reruns can recommend them.
+//! Finalists with the accelerator, or with what the call log proposes. The model has no part for those, so only
+//! reruns can recommend them.
 
 use super::{Evaluation, MOST_FINALISTS, SearchResult};
-use crate::calls::AcceleratorProspect;
+use crate::calls::{AcceleratorProspect, Proposal};
 
 /// The accelerator's own bound, where memory is plentiful.
 const USUAL_CACHE: u64 = 256 << 20;
@@ -22,8 +23,12 @@ impl SearchResult {
         }
     }
 
+    fn copy_of(&self, base: usize) -> Evaluation {
+        Evaluation { modelled_as: Some(self.modelled(base)), ..self.evaluations[base].clone() }
+    }
+
     fn accelerated(&self, base: usize, prospect: AcceleratorProspect, budget: Option<u64>) -> Evaluation {
-        let mut evaluation = self.evaluations[base].clone();
+        let mut evaluation = self.copy_of(base);
         let prediction = &mut evaluation.prediction;
         let saved_already = (self.evaluations[0].prediction.seconds - prediction.seconds).max(0.0);
         let repeated = (prospect.repeated_seconds - saved_already).max(0.0);
@@ -42,11 +47,37 @@ impl SearchResult {
         evaluation
     }
 
-    /// The evaluation with the same settings of HDF5's, and no accelerator.
-    pub fn unaccelerated(&self, index: usize) -> usize {
-        let own = self.evaluations[index].prediction.settings.clone().without_acceleration();
-        let is_plain = !self.evaluations[index].prediction.settings.accelerates();
-        let found = || self.evaluations.iter().position(|other| other.prediction.settings == own);
-        if is_plain { index } else { found().unwrap_or(0) }
+    /// Adds the proposals, all together, to the best settings without the accelerator and to the best with it.
+    pub fn add_proposals(&mut self, proposals: &[Proposal]) {
+        if proposals.is_empty() {
+            return;
+        }
+        let first_that = |accelerates: bool| {
+            self.finalists
+                .iter()
+                .copied()
+                .find(|&index| self.evaluations[index].prediction.settings.accelerates() == accelerates)
+        };
+        let bases =
+            Vec::from_iter(first_that(false).or((!self.over_budget).then_some(0)).into_iter().chain(first_that(true)));
+        // The best so far stay in, for when a proposal does harm.
+        self.finalists =
+            Vec::from_iter(bases.iter().rev().copied().filter(|&base| base != 0).take(MOST_FINALISTS - bases.len()));
+        for base in bases {
+            let mut evaluation = self.copy_of(base);
+            let prediction = &mut evaluation.prediction;
+            let saved: f64 = proposals.iter().map(|proposal| proposal.gain).sum();
+            let left = (1.0 - saved / self.evaluations[0].prediction.seconds).max(0.1);
+            prediction.settings =
+                proposals.iter().fold(prediction.settings.clone(), |all, one| all.with_all_of(&one.settings()));
+            prediction.seconds *= left;
+            self.finalists.push(self.evaluations.len());
+            self.evaluations.push(evaluation);
+        }
+    }
+
+    /// The evaluation with only those of its settings that the model covers.
+    pub fn modelled(&self, index: usize) -> usize {
+        self.evaluations[index].modelled_as.unwrap_or(index)
     }
 }
