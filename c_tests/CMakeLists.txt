@@ -30,11 +30,17 @@ target_link_libraries(workload PRIVATE HDF5::HDF5)
 add_executable(reopened_rows reopened_rows.c)
 target_link_libraries(reopened_rows PRIVATE HDF5::HDF5)
 
+# The program whose file is rewritten.
+add_executable(film film.c)
+target_link_libraries(film PRIVATE HDF5::HDF5)
+
 # Sets `arguments` to those that check.h describes.
 function(choose_arguments test)
   set(program workload)
   if(test STREQUAL explain)
     set(program reopened_rows)
+  elseif(test STREQUAL repack)
+    set(program film)
   endif()
   set(arguments $<TARGET_FILE:${program}> "${root}/examples/long_names.recording" "${root}/examples/heat.profile"
       PARENT_SCOPE)
@@ -49,7 +55,7 @@ function(customer_test name source library)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PROFTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
-foreach(test config misuse tuning explain trial advice timers flow)
+foreach(test config misuse tuning explain repack trial advice timers flow)
   configure_file(${test}.c ${test}.cpp COPYONLY)
   choose_arguments(${test})
   customer_test(${test}_c ${test}.c proftune::proftune ${arguments})

@@ -14,7 +14,7 @@ enum { REFUSED = -1, SURVIVED = -2 };
 
 static atomic_int counts[SORTS], faults, paths_made;
 static const char *stored_folder, *hdf5_program;
-static char scratch_folder[] = "every_argument-XXXXXX";
+static char scratch_folder[] = "every_argument-XXXXXX", hdf5_file[64];
 static FILE *nowhere;
 
 static void fault(const char *call, const char *what, int status) {
@@ -59,6 +59,17 @@ static proftune_settings *no_settings;
 static proftune_timer *shared_timer;
 static proftune_average *shared_average;
 
+static proftune_repacking *repack_a_new_file(void) {
+    char file[64];
+    proftune_repacking *made;
+    int status;
+    const char *command[] = {hdf5_program, strcpy(file, scratch_path()), NULL};
+    OK(proftune_run(command, NULL, &status));
+    OK(proftune_repack(file, scratch_path(), command, NULL, &made));
+    if (!*hdf5_file) strcpy(hdf5_file, file);
+    return made;
+}
+
 // Each may use the shared ones above it.
 #define OBJECTS(X)                                                                                  \
     X(trial, OK(proftune_trial_open(stored("profile-1.csv"), NULL, &made)))                         \
@@ -78,6 +89,7 @@ static proftune_average *shared_average;
     X(replay, OK(proftune_recording_replay(shared_recording, NULL, &made)))                         \
     X(tuning, OK(proftune_recording_tune(shared_recording, NULL, &made)))                           \
     X(explanation, OK(proftune_explain((const char *[]){hdf5_program, scratch_path(), NULL}, NULL, &made))) \
+    X(repacking, made = repack_a_new_file())                                                        \
     X(flow_function, OK(proftune_flow_function_new("f", 3, EDGES, 3, &made)))                       \
     X(flow_path, OK(proftune_flow_function_path(shared_flow_function, 0, &made)))                   \
     X(flow, OK(proftune_flow_new(&made)); OK(proftune_flow_add(made, shared_flow_function)))        \

@@ -20,6 +20,7 @@ SOUND = {
     "settings_(get|set):name": '"rdcc_w0"',
     "settings_set:value": '"0.5"',
     ".*:toml": '"format = 1"',
+    "repack:file": "hdf5_file",
     ".*:argv": '(const char *[]){"true", NULL}',
     "trial_write:metric": '"TIME"',
     "trial_write:format": "PROFTUNE_TRIAL_FOLDED",
@@ -58,7 +59,7 @@ UNREAD = "flow_report:(metric|timer_cost_seconds)"
 # These give the length of the caller's own memory, which the library must trust.
 LENGTHS = r"timers_format:size|trial_sort_events:count"
 # `true` opens no HDF5 file and runs no traced code.
-USUAL_STATUS = {"run|record|record_calls|tune|flow_record": "PROFTUNE_ERROR_PROGRAM"}
+USUAL_STATUS = {"run|record|record_calls|tune|repack|flow_record": "PROFTUNE_ERROR_PROGRAM"}
 AROUND = {
     "timer_start": ("", "if (!status) OK(proftune_timer_stop(shared_timer));"),
     "timer_stop": ("OK(proftune_timer_start(shared_timer));", "if (status) OK(proftune_timer_stop(shared_timer));"),
@@ -142,7 +143,7 @@ def spoilings(function, kind, name):
         yield "NULLS", "NULL", "", "USUAL" if re.fullmatch(MAY_BE_NULL, key) else "REFUSED"
     for number, is_wrong in wrong_numbers(key, kind):
         yield "NUMBERS", number, "", outcome[is_wrong]
-    if kind == "const char *" and not re.fullmatch("path|out|folder", name):
+    if kind == "const char *" and not re.fullmatch("path|out|folder", name) and key != "repack:file":
         yield "TEXTS", r'"\xff"', "", "REFUSED"
     if kind == "const size_t *":
         yield "NUMBERS", "(size_t[3]){3, 3, 3}", "", "REFUSED"

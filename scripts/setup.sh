@@ -7,7 +7,7 @@
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
     binutils abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
-    libhdf5-java libslf4j-java default-jdk-headless maven
+    libhdf5-java libslf4j-java default-jdk-headless maven strace
 )
 [[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
 [[ ${2:-} != --field ]] || command -v perf >/dev/null || debian_packages+=(linux-perf)

@@ -12,6 +12,7 @@ mod profiles;
 mod recorder;
 mod recordings;
 mod releases;
+mod repack;
 mod settings;
 mod stored_formats;
 mod stress;

@@ -4,7 +4,7 @@ get_target_property(installed_headers proftune::proftune INTERFACE_INCLUDE_DIREC
 include_directories(SYSTEM ${HDF5_INCLUDE_DIRS})
 
 set(programs "")
-foreach(test tuning explain profiles flow timers)
+foreach(test tuning explain repack profiles flow timers)
   choose_arguments(${test})
   customer_test(hpp_${test} ${test}.cpp proftune::proftune ${arguments})
   list(APPEND programs $<TARGET_FILE:hpp_${test}>)

@@ -100,6 +100,12 @@ impl Hdf5 {
         self.name != "hdf5-1.10.4"
     }
 
+    /// That of its shared object.
+    pub fn path(&self) -> PathBuf {
+        let linked = succeed(Command::new("ldd").arg(self.program("scenarios")));
+        linked.split_whitespace().find(|word| word.contains("/libhdf5")).unwrap().into()
+    }
+
     pub fn program(&self, name: &str) -> String {
         compile(&format!("tests/programs/{name}.c"), &[&self.flags[..], &[format!("-I{ROOT}/include")]].concat())
     }

@@ -1,6 +1,6 @@
 //! The chunk cache, against the real library's reads and writes of raw data.
 
-use super::{message, peak_memory, rules};
+use super::{message, number, peak_memory, rules};
 use crate::common::*;
 
 const PATTERNS: [&str; 9] = ["rows", "points", "update", "append", "columns", "strided", "boxes", "union", "widen"];
@@ -85,85 +85,39 @@ fn where_memory_allows_no_cache_the_command_that_rechunks_cures_it() {
         peak_memory(&folder, "found.toml", &program).saturating_sub(peak_memory(&folder, "least.toml", &program))
             <= 3 << 20
     );
-    folder.run(&["sh", "-c", message(&tuning, "chunk_shape").lines().nth(1).unwrap()]);
-    let rechunked = [&workload, "run", "rechunked.h5"];
-    assert_eq!(folder.run(&rechunked), folder.run(&program));
-    assert_eq!(folder.judged("run --config /dev/null", &rechunked).raw_reads, 36);
+    follow_repack(&folder, message(&tuning, "chunk_shape"), &program);
+    let repacked = [&workload, "run", "data.repacked.h5"];
+    assert_eq!(folder.run(&repacked), folder.run(&program));
+    let [before, after] = [&program[..], &repacked].map(|run| folder.json("explain", run)["datasets"][0].clone());
+    assert!(number(&after["bytes_moved"]) < 1.1 * number(&after["bytes_wanted"]), "{before:#} {after:#}");
+}
+
+/// Runs the command on a message's second line, with a recording of the program in that one's place.
+fn follow_repack(folder: &Folder, message: &str, program: &[&str]) {
+    folder.json("record --calls-only --out calls", program);
+    let command = message.lines().nth(1).unwrap().replacen("proftune", PROFTUNE, 1);
+    folder.run(&["sh", "-c", &command.replace("-- PROGRAM ARGS", "--for calls")]);
 }
 
 #[test]
 fn a_name_stays_text_in_the_command() {
-    let (folder, program) = (Folder::new(), system_library().program("chunks"));
-    folder.run(&[&program, "make", "packed"]);
-    let tuning = folder.json("tune --no-verify --memory 500K --read-latency 1ms", &[&program, "rows", "packed"]);
-    folder.run(&["sh", "-c", message(&tuning, "chunk_shape").lines().nth(1).unwrap()]);
-    assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 4, 700 )"]);
-}
-
-/// h5py's own LZF is a filter that no h5repack can load.
-#[test]
-fn the_command_makes_a_whole_copy_or_none_with_each_h5repack() {
-    let making = "import sys, h5py, numpy
-with h5py.File('data.h5', 'w') as f:
-    f['first'] = numpy.arange(5000)
-    f.create_dataset('a', data=numpy.ones((40, 80000), 'i4'), chunks=(40, 2000), compression=1)
-    if sys.argv[1] == 'plugin':
-        f.create_dataset('untouched/b', data=numpy.zeros(4000), compression='lzf')
-    if sys.argv[1] == 'references':
-        f['c'] = numpy.array([(1, f['a'].ref)], [('number', 'i4'), ('target', h5py.ref_dtype)])";
-    let (folder, python) = (Folder::new(), scipy_python());
-    folder.run(&[&python, "-c", making, "plain"]);
-    let reading = "import h5py\nd = h5py.File('data.h5')['a']\nfor row in range(10): d[row]";
-    let tuning = folder.json("tune --no-verify --memory 2M --read-latency 10ms", &[&python, "-c", reading]);
-    let command = message(&tuning, "chunk_shape").lines().nth(1).unwrap();
-    let names = || folder.run(&["ls", "-A"]);
-    for contents in ["plain", "plugin", "references"] {
-        folder.run(&[&python, "-c", making, contents]);
-        for library in libraries() {
-            let before = names();
-            assert_eq!(succeeds_with_tools_of(&library, &folder, command), contents == "plain", "{}", library.name);
-            if contents == "plain" {
-                assert_has(&folder.run(&["h5dump", "-pH", "rechunked.h5"]), &["CHUNKED ( 1, 80000 )", "first"]);
-                folder.write("rechunked.h5", "the user's own");
-                assert!(!succeeds_with_tools_of(&library, &folder, command));
-                assert_eq!(folder.read("rechunked.h5"), "the user's own");
-                std::fs::remove_file(folder.path("rechunked.h5")).unwrap();
-            }
-            assert_eq!(names(), before);
-        }
-    }
-}
-
-fn succeeds_with_tools_of(library: &Hdf5, folder: &Folder, command: &str) -> bool {
-    let libraries = library.flags.iter().filter_map(|flag| flag.strip_prefix("-Wl,-rpath,"));
-    let path =
-        libraries.map(|folder| format!("{folder}/../bin:")).collect::<String>() + &std::env::var("PATH").unwrap();
-    folder.command(&["sh", "-c", command]).env("PATH", path).output().unwrap().status.success()
-}
-
-#[test]
-fn the_command_for_a_later_format_makes_files_that_the_oldest_library_reads() {
-    let (folder, libraries) = (Folder::new(), libraries());
-    let [index, compressed] =
-        [("many_chunks", 2), ("compressed_rows", 1)].map(|(name, size)| libraries[0].workload(name, size));
-    let tuning = folder.json("tune --no-verify --read-latency 1ms", &folder.prepare(&index, None));
-    let command = message(&tuning, "chunk_index_needs_latest_format").lines().nth(1).unwrap();
-    // HDF5 2 has a layout of its own only for compressed datasets.
-    let expected = folder.run(&folder.prepare(&compressed, None));
-    let command = command.replace("/events:CHUNK=1x8", "/image:CHUNK=36x1024");
-    assert!(succeeds_with_tools_of(libraries.last().unwrap(), &folder, &command));
-    assert_eq!(folder.run(&[&compressed, "run", "latest.h5"]), expected);
+    let (folder, workload) = (Folder::new(), system_library().workload("compressed_rows", 4));
+    let program = [&workload, "run", "-it's $HOME.h5"];
+    folder.run(&[&workload, "make", program[2]]);
+    follow_repack(&folder, message(&folder.json("tune --no-verify --memory 3M", &program), "chunk_shape"), &program);
+    assert!(folder.path("-it's $HOME.repacked.h5").exists());
 }
 
 #[test]
 fn an_old_chunk_index_and_frequent_flushes_get_their_cures() {
     let (folder, library) = (Folder::new(), system_library());
     let workload = library.workload("many_chunks", 2);
-    let tuning = folder.json("tune --no-verify --read-latency 1ms", &folder.prepare(&workload, None));
-    folder.run(&["sh", "-c", message(&tuning, "chunk_index_needs_latest_format").lines().nth(1).unwrap()]);
+    let program = folder.prepare(&workload, None);
+    let tuning = folder.json("tune --no-verify --read-latency 1ms", &program);
+    follow_repack(&folder, message(&tuning, "chunk_index_needs_latest_format"), &program);
     folder.write("roomy.toml", fixed_size(64 << 20));
     let [old, latest] =
-        ["data.h5", "latest.h5"].map(|file| peak_memory(&folder, "roomy.toml", &[&workload, "run", file]));
+        ["data.h5", "data.repacked.h5"].map(|file| peak_memory(&folder, "roomy.toml", &[&workload, "run", file]));
     assert!(latest + (40 << 20) < old, "{latest} {old}");
 
     // Without the recorded time, the model's own figures decide.

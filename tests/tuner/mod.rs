@@ -20,7 +20,14 @@ use serde_json::Value;
 
 /// Those that only the call log's times lead to are left out, since they depend on the machine.
 fn rules(tuning: &Value) -> Vec<&str> {
-    let timed = ["outside_hdf5", "compression_dominates", "many_small_calls", "many_small_objects", "many_attributes"];
+    let timed = [
+        "outside_hdf5",
+        "compression_dominates",
+        "many_small_calls",
+        "many_small_objects",
+        "many_attributes",
+        "setting_not_tried",
+    ];
     let all = tuning["advice"].as_array().unwrap().iter().map(|advice| advice["rule"].as_str().unwrap());
     all.filter(|rule| !timed.contains(rule)).collect()
 }

@@ -38,7 +38,7 @@ impl Render for Findings {
 /// Each piece after a blank line. Only a message's first line is wrapped: the rest may be a list to copy.
 pub fn advice_text(advice: &[Advice], width: usize) -> String {
     let width = if width == 0 { WIDTH } else { width.clamp(20, WIDTH) };
-    let indented = textwrap::Options::new(width).initial_indent("   ").subsequent_indent("   ").break_words(false);
+    let indented = crate::listing::wrapping(width, "   ");
     let mut counts = rustc_hash::FxHashMap::<&str, usize>::default();
     let shown = advice
         .iter()

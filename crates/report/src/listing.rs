@@ -100,8 +100,14 @@ fn fitted(text: &str, room: usize) -> String {
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
+/// Lines break only at spaces, so that a flag or a path can be copied.
+pub fn wrapping(width: usize, indent: &str) -> textwrap::Options<'_> {
+    let options = textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    options.initial_indent(indent).subsequent_indent(indent)
+}
+
 pub fn note(text: &str, width: usize) -> String {
-    textwrap::fill(&printable(text), if width == 0 { usize::MAX } else { width.max(20) }) + "\n"
+    textwrap::fill(&printable(text), wrapping(if width == 0 { usize::MAX } else { width.max(20) }, "")) + "\n"
 }
 
 pub fn more_events(unlisted: usize, width: usize) -> String {

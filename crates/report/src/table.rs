@@ -16,8 +16,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
 }
 
 pub fn paragraph(text: &str) -> String {
-    textwrap::fill(text, textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent("  ").break_words(false))
-        + "\n"
+    textwrap::fill(text, crate::listing::wrapping(WIDTH, "  ")) + "\n"
 }
 
 /// A user's text with its control characters made visible, so that it cannot steer a terminal.

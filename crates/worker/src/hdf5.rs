@@ -210,6 +210,9 @@ functions! {
     H5Pset_fapl_core(list: &Handle, increment: usize, is_backed: bool) -> Status;
     H5Sget_simple_extent_dims(space: &Handle, lengths: &mut [u64; MOST_DIMENSIONS], most: &mut [u64; MOST_DIMENSIONS]) -> c_int;
     H5Sget_simple_extent_npoints(space: &Handle) -> usize;
+    H5Sget_select_type(space: &Handle) -> c_int;
+    H5Sget_select_elem_npoints(space: &Handle) -> usize;
+    H5Sget_select_hyper_nblocks(space: &Handle) -> usize;
     H5Tcommit_anon(file: &Handle, kind: &Handle, creation: &Handle, access: &Handle) -> Status;
     H5Tcommitted(kind: &Handle) -> bool;
     H5Tcopy(kind: &Handle) -> Handle;
@@ -251,7 +254,8 @@ functions! {
     H5Pset_filter(list: &Handle, filter: c_int, flags: c_uint, count: usize, parameters: *mut u32) -> Status;
     H5Screate_simple(rank: usize, lengths: Lengths, most: Lengths) -> Handle;
     H5Sselect_hyperslab(space: &Handle, operation: c_int, start: Lengths, stride: Lengths, count: Lengths, block: Lengths) -> Status;
-    H5Sencode2 or H5Sencode(space: &Handle, bytes: Bytes, size: &mut usize, access: &Handle) -> Status;
+    H5Sget_select_elem_pointlist(space: &Handle, first: u64, count: usize, points: *mut u64) -> Status;
+    H5Sget_select_hyper_blocklist(space: &Handle, first: u64, count: usize, corners: *mut u64) -> Status;
     H5Rcreate(reference: Bytes, place: &Handle, name: &CStr, kind: c_int, region: &Handle) -> Status;
     H5Rdereference2(file: &Handle, access: &Handle, kind: c_int, reference: Bytes) -> Handle;
     H5Rget_region(file: &Handle, kind: c_int, reference: Bytes) -> Handle;

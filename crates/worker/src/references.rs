@@ -14,8 +14,6 @@ const OF_REGION: usize = 12;
 pub enum Target {
     /// It was never set, or its object has been deleted.
     Nothing,
-    /// It names the file that it points into, and so stays as it is.
-    OtherFile(CString),
     Object {
         number: usize,
         part: Option<Part>,
@@ -55,8 +53,9 @@ impl Source<'_> {
                 ),
                 _ => {
                     let file = text_from(|name, room| H5Rget_file_name(reference, name, room))?;
+                    // HDF5 writes such a reference only after it has opened that file, and for writing.
                     if *file != *self.path {
-                        return Ok(Target::OtherFile(file));
+                        return Err(format!("it refers to an object in another file, {}", file.to_string_lossy()));
                     }
                     let part = match H5Rget_type(reference)? {
                         NEW_REGION => Some(H5Ropen_region(reference, DEFAULT, DEFAULT).map(Part::Region)),
@@ -78,21 +77,32 @@ impl Source<'_> {
     }
 }
 
+/// The kind and the size of a selection, and its points or blocks. `H5Sencode` would depend on the file's format.
+fn corners_of(space: &Handle) -> Result<Vec<u64>> {
+    const POINTS: i32 = 1;
+    const BLOCKS: i32 = 2;
+    let (kind, rank) = (H5Sget_select_type(space)?, extent_of(space)?[0].len());
+    let (count, corners, list): (_, _, unsafe fn(&Handle, u64, usize, *mut u64) -> _) = match kind {
+        POINTS => (H5Sget_select_elem_npoints(space)?, 1, H5Sget_select_elem_pointlist),
+        BLOCKS => (H5Sget_select_hyper_nblocks(space)?, 2, H5Sget_select_hyper_blocklist),
+        _ => return Ok(vec![kind as u64]),
+    };
+    let mut numbers = vec![0; count * corners * rank];
+    unsafe { list(space, 0, count, numbers.as_mut_ptr()) }?;
+    Ok([vec![kind as u64, count as u64], numbers].concat())
+}
+
 impl Target {
     /// Appends what two targets have in common if they are the same place in two copies of a file.
     pub fn describe(&self, out: &mut Vec<u8>) -> Result<()> {
         match self {
             Target::Nothing => out.push(0),
-            Target::OtherFile(name) => out.extend([&[1], name.to_bytes_with_nul()].concat()),
-            Target::Object { number, .. } => out.extend([&[2], &number.to_le_bytes()[..]].concat()),
+            Target::Object { number, .. } => out.extend([&[1], &number.to_le_bytes()[..]].concat()),
         }
         match self {
             Target::Object { part: Some(Part::Attribute(name)), .. } => out.extend(name.to_bytes_with_nul()),
             Target::Object { part: Some(Part::Region(space)), .. } => {
-                let (start, mut size, access) = (out.len(), 0, new_list("FILE_ACCESS")?);
-                unsafe { H5Sencode2(space, std::ptr::null_mut(), &mut size, &access) }?;
-                out.resize(start + size, 0);
-                unsafe { H5Sencode2(space, out[start..].as_mut_ptr(), &mut size, &access) }?;
+                out.extend(corners_of(space)?.iter().flat_map(|number| number.to_le_bytes()));
             }
             _ => {}
         }
@@ -103,7 +113,6 @@ impl Target {
     pub fn redirect(self, reference: &mut [u8], copy: &Handle, addresses: &[u64]) -> Result<()> {
         let (size, bytes) = (reference.len(), reference.as_mut_ptr());
         let (address, part) = match self {
-            Target::OtherFile(_) => return Ok(()),
             Target::Nothing => (None, None),
             Target::Object { number, part } => (Some(addresses[number]), part),
         };

@@ -19,7 +19,8 @@ fn best<'a>(study: &'a Study, runs: &[Run], room: f64) -> Option<&'a Candidate> 
         one.growth_bytes <= room && one.seconds <= (1.0 - LEAST_SAVING) * study.own.seconds && spares_all(one)
     };
     let least = study.others.iter().filter(is_allowed).map(|one| one.seconds).reduce(f64::min)?;
-    let fastest = study.others.iter().filter(is_allowed).filter(|one| one.seconds <= nearly(least, study.own.seconds, runs));
+    let fastest =
+        study.others.iter().filter(is_allowed).filter(|one| one.seconds <= nearly(least, study.own.seconds, runs));
     // Other readers may well count on there being chunks.
     let changes = |one: &Candidate| (one.storage.chunk.is_empty(), one.storage.filters != study.own.storage.filters);
     fastest.min_by(|a, b| changes(a).cmp(&changes(b)).then(a.harm.total_cmp(&b.harm)))

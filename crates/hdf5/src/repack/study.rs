@@ -219,10 +219,12 @@ impl<'a> Study<'a> {
         let mut others = Vec::new();
         if filtered.len() < pipelines.len() {
             let unchunked = (!dataset.needs_chunks).then(Vec::new);
-            let all = costs.shortlist(&shapes, None, &usage.runs).into_iter().chain([own.chunk.clone()]).chain(unchunked);
+            let all =
+                costs.shortlist(&shapes, None, &usage.runs).into_iter().chain([own.chunk.clone()]).chain(unchunked);
             others.extend(all.map(|chunk| costs.candidate(Storage { chunk, filters: Vec::new() }, None)));
         }
-        let tried = (!filtered.is_empty()).then(|| costs.shortlist(&shapes, own_sample.or(Some(UNFILTERED)), &usage.runs));
+        let tried =
+            (!filtered.is_empty()).then(|| costs.shortlist(&shapes, own_sample.or(Some(UNFILTERED)), &usage.runs));
         for chunk in IndexSet::<_>::from_iter(tried.into_iter().flatten().chain(own_sample.map(|_| own.chunk.clone())))
         {
             let lossless =
