@@ -12,7 +12,10 @@ mod cures;
 mod diagnoses;
 #[path = "../common/measure.rs"]
 mod measure;
+mod repack;
+mod rewriting;
 mod suite;
+mod tuned;
 mod workspace;
 
 use std::process::ExitCode;
@@ -27,6 +30,11 @@ fn main() -> ExitCode {
             ("accelerated", &|verdict| accelerator::gains(jobs, verdict)),
             ("bulk", &bulk::operations),
             ("harmless", &accelerator::harmlessness),
+            ("repacked", &|verdict| repack::gains(jobs, verdict)),
+            ("grid", &|verdict| repack::against_a_grid(jobs, verdict)),
+            ("rewriting", &|verdict| rewriting::against_h5repack(jobs, verdict)),
+            ("flat", &rewriting::memory),
+            ("tuned", &tuned::gains),
             ("jobs", &|verdict| cures::results(jobs, verdict)),
             ("diagnoses", &|verdict| diagnoses::causes(jobs, verdict)),
             ("twins", &|verdict| diagnoses::healthy_twins(jobs, verdict)),

@@ -1,8 +1,8 @@
 //! The jobs, and what is wrong with each. The causes are model-labelled.
 //!
 //! A job is one file in `jobs/`, whose only argument is a form: `make` writes its inputs into the current folder, `run`
-//! is the job itself, and any other form has a cure applied. Every form but `make` prints the same, and writes the same
-//! values to each file whose name starts with `out`.
+//! is the job itself, `shifted` reads other places in the same way, and any other form has a cure applied. A cured
+//! form prints the same as `run`, and writes the same values to each file whose name starts with `out`.
 
 #[derive(Clone, Copy)]
 pub struct Job {

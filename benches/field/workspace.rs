@@ -90,6 +90,16 @@ impl Workspace {
         Workspace { job: *job, folder }
     }
 
+    /// The job then reads `file` under the name of that input. The kept input stays as it is.
+    pub fn replace(&self, input: &str, file: &Path) {
+        fs::remove_file(self.folder.path(input)).unwrap();
+        fs::hard_link(file, self.folder.path(input)).unwrap();
+    }
+
+    pub fn has_input(&self, name: &str) -> bool {
+        kept_folder(&self.job).join(name).exists()
+    }
+
     /// Removes earlier outputs, since truncating them would be timed, and gives the form's command after `prefix`.
     fn reset(&self, prefix: &[&str], form: &str) -> Vec<String> {
         let kept = kept_folder(&self.job);

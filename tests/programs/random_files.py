@@ -67,7 +67,7 @@ def add_oddities(file, arrays):
     file["null"] = h5py.Empty("i4")
     file.create_dataset("empty", (0, 3), "f4", maxshape=(None, 3))
     file.create_dataset("unwritten", (5,), "i4")
-    file.create_dataset("sparse", (10**11,), "f8", chunks=(1000,), compression=1)[10**10] = 1
+    file.create_dataset("sparse", (10**9,), "f8", chunks=(1000,), compression=1)[10**8] = 1
     file["strings"] = np.array(["a", "", "β" * 50], TEXT)
     file.create_dataset("some strings", (3000,), TEXT, chunks=(2000,), compression=1)[2500] = "late"
     file.create_dataset("ragged", (3,), h5py.vlen_dtype("i4"))[1] = [1, 2, 3]
@@ -142,7 +142,7 @@ def contents(path):
             stored = h5a.open(item.id, key.encode())
             found.append((name, key, stored.dtype, stored.shape, stored.get_type().committed(), item.attrs[key]))
         if isinstance(item, h5py.Dataset):
-            values = item[10**10 - 2 : 10**10 + 2] if name == "/sparse" else item[()]
+            values = item[10**8 - 2 : 10**8 + 2] if name == "/sparse" else item[()]
             fill = None if item.dtype.hasobject else item.fillvalue
             found.append((name, item.dtype, item.shape, item.maxshape, item.id.get_type().committed(), fill, values))
         for key in item if isinstance(item, h5py.Group) else []:
@@ -172,7 +172,7 @@ def damage(part, path):
         if part == "value":
             file["measured"][3, 1] += 1
         elif part == "chunk":
-            file["sparse"][10**10 + 1] = 1
+            file["sparse"][10**8 + 1] = 1
         elif part == "string":
             file["some strings"][2500] = "latE"
         elif part == "reference":

@@ -63,7 +63,7 @@ class Pages(unittest.TestCase):
             rows = ([rank, event, "TIME", value(rank), "s"] for event, value in events.items() for rank in range(ranks))
             csv.writer(file).writerows([["thread", "event", "metric", "value", "unit"], *rows])
 
-    def open(self, *arguments):
+    def open(self, *arguments, first="Advice"):
         """Makes page.html, and checks what every report must hold."""
         self.printed = self.run_here(PROFTUNE, *arguments)
         page, faults = self.browser.new_page(viewport={"width": 1180, "height": 900}), []
@@ -74,10 +74,10 @@ class Pages(unittest.TestCase):
         page.on("request", lambda request: request.url == address or faults.append(request.url))
         self.addCleanup(lambda: (page.close(), self.assertEqual(faults, [])))
         page.goto(address)
-        self.assertEqual(page.locator("h2").first.inner_text(), "Advice")
+        self.assertEqual(page.locator("h2").first.inner_text(), first)
         self.assertEqual((page.locator("img").count(), page.locator("script").count()), (0, 1))
         self.assertNotRegex(page.locator("body").inner_html(), r"NaN%|\bNaN \d|\d NaN")
-        for axis in page.locator(".axis:not(#selections *)").all_text_contents():
+        for axis in page.locator(".axis:not(#selections *, #layouts *)").all_text_contents():
             self.assertRegex(axis, r"\(.+\)$")
         for scheme in "dark", "light":
             page.emulate_media(color_scheme=scheme)
@@ -121,6 +121,18 @@ class Pages(unittest.TestCase):
         # Each of the 16 columns is drawn over 4 by 4 chunks.
         self.assertEqual(page.locator("#selections .selected").count(), 16)
         self.assertEqual(page.locator("#selections .edges").get_attribute("d").count("M"), 1 + 4 + 4)
+
+    def test_repacking(self):
+        self.run_here("h5cc", "-shlib", "-O2", ROOT / "c_tests/film.c", "-o", "film")
+        self.run_here("./film", "make", NASTY[2:])
+        options = "--json --runs 2 --out new.h5 --report page.html"
+        program = "./film", "pixels", NASTY[2:]
+        page = self.open("repack", NASTY[2:], *options.split(), "--", *program, first="What it gains and costs")
+        text, result = page.locator("body").inner_text(), json.loads(self.printed)
+        self.assertIn(NASTY[2:], text)
+        self.assertIn(result["datasets"][0]["source_arguments"][0], text)
+        self.assertEqual(page.locator("#measured figure").count(), 3)
+        self.assertGreater(page.locator(".selected").count(), 0)
 
     def test_recording(self):
         page = self.open("tune", ROOT / "examples/long_names.recording", "--report", "page.html")

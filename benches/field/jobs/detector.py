@@ -21,14 +21,18 @@ def make() -> None:
                 scan[start:stop] = [np.roll(counts, frame * 7919)[:HEIGHT] for frame in range(start, stop)]
 
 
-def run(path: str = "eiger.h5") -> None:
+def run(path: str = "eiger.h5", shift: int = 0) -> None:
     with h5py.File(path, "r") as file:
         scan = file["entry/data/data"]
-        print([int(scan[:, top:bottom, left:right].sum()) for top, bottom, left, right in REGIONS])
+        print([int(scan[:, top:bottom, left:right].sum()) for top, bottom, left, right in np.add(REGIONS, shift)])
 
 
 def cured() -> None:
     run("rechunked.h5")
 
 
-main(make, run, cured)
+def shifted() -> None:
+    run(shift=37)
+
+
+main(make, run, cured, shifted)

@@ -42,8 +42,8 @@ def load_batch(indices: NDArray[np.int64]) -> int:
     return sum(int(image.sum()) + int(label) for image, label in (samples[index] for index in indices))
 
 
-def run() -> None:
-    batches = np.random.default_rng(0).permutation(IMAGES)[:48].reshape(-1, 8)
+def run(seed: int = 0) -> None:
+    batches = np.random.default_rng(seed).permutation(IMAGES)[:48].reshape(-1, 8)
     with multiprocessing.get_context("fork").Pool(2) as pool:
         print(sum(pool.map(load_batch, batches)))
 
@@ -53,4 +53,8 @@ def cured() -> None:
     run()
 
 
-main(make, run, cured)
+def shifted() -> None:
+    run(seed=1)
+
+
+main(make, run, cured, shifted)

@@ -15,14 +15,18 @@ def make() -> None:
             file.create_dataset("film", data=film, chunks=chunk)
 
 
-def run(path: str = "film.h5") -> None:
+def run(path: str = "film.h5", seed: int = 2) -> None:
     with h5py.File(path) as file:
         film = file["film"]
-        print(sum(int(film[:, y, x].sum()) for y, x in np.random.default_rng(2).integers(0, 256, (PIXELS, 2))))
+        print(sum(int(film[:, y, x].sum()) for y, x in np.random.default_rng(seed).integers(0, 256, (PIXELS, 2))))
 
 
 def cured() -> None:
     run("rechunked.h5")
 
 
-main(make, run, cured)
+def shifted() -> None:
+    run(seed=3)
+
+
+main(make, run, cured, shifted)

@@ -18,13 +18,17 @@ def make() -> None:
                 stamp[start : start + STEP] = (np.arange(start * 6, (start + STEP) * 6) % 59).reshape(STEP, 6)
 
 
-def run(path: str = "reports.nc") -> None:
+def run(path: str = "reports.nc", first: int = 0) -> None:
     with netCDF4.Dataset(path) as file:
-        print(int(file["stamp"][:].sum(dtype="i8")))
+        print(int(file["stamp"][first:].sum(dtype="i8")))
 
 
 def cured() -> None:
     run("rechunked.nc")
 
 
-main(make, run, cured)
+def shifted() -> None:
+    run(first=7777)
+
+
+main(make, run, cured, shifted)
