@@ -77,7 +77,7 @@ pub fn memory(verdict: &mut Verdict) {
         "peak memory, MiB",
     ]);
     for (name, level) in [("contiguous", 0), ("a deflated frame a chunk", 1)] {
-        let [[size, peak], [larger, larger_peak]] = [3000, 30000].map(|frames| repack_a_film(frames, level));
+        let [[size, peak], [larger, larger_peak]] = [5000, 50000].map(|frames| repack_a_film(frames, level));
         println!("| {name} | {size:.0} | {peak:.0} | {larger:.0} | {larger_peak:.0} |");
         verdict.require(larger_peak <= 1.25 * peak, name, "at most a quarter more memory");
     }

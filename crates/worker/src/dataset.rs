@@ -13,8 +13,9 @@ const CHUNKS_AT_ONCE: u64 = 1024;
 const VARIABLE_VALUES_AT_ONCE: u64 = 1024;
 /// It is worth a call, and fits the processor's caches.
 pub const BLOCK_BYTES: u64 = 4 << 20;
-/// HDF5 reads this much of an unchunked dataset, however little is wanted.
-const SIEVE_BYTES: u64 = 64 << 10;
+/// The least that is worth reading from a disk at once. A page will do for a dataset that the page cache can hold.
+const DISK_READ_BYTES: u64 = 64 << 10;
+const CACHED_DATASET_BYTES: u64 = 256 << 20;
 /// The steps that finding a sparse dataset's chunks may take, of about a microsecond each.
 const MOST_STEPS: u64 = 1 << 30;
 
@@ -91,10 +92,12 @@ impl Dataset {
 
     /// The least that it is worth reading or writing at once.
     pub fn unit(&self) -> Vec<u64> {
-        match self.is_chunked() {
-            true => self.storage.chunk.clone(),
-            false => grown(&vec![1; self.extent.len()], &self.extent, self.elements_in(SIEVE_BYTES)),
+        if self.is_chunked() {
+            return self.storage.chunk.clone();
         }
+        let is_cached = volume(&self.extent) <= self.elements_in(CACHED_DATASET_BYTES);
+        let bytes = if is_cached { PAGE_BYTES } else { DISK_READ_BYTES };
+        grown(&vec![1; self.extent.len()], &self.extent, self.elements_in(bytes))
     }
 
     /// Whole units, in a size that suits reading it from start to end.

@@ -23,6 +23,7 @@ pub struct Handle(i64);
 pub static DEFAULT: &Handle = &Handle(0);
 pub static NO_REGION: &Handle = &Handle(-1);
 pub const BY_NAME: c_int = 0;
+pub const PAGE_BYTES: u64 = 4 << 10;
 pub const MOST_DIMENSIONS: usize = 32;
 
 static LIBRARY: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
@@ -207,6 +208,7 @@ functions! {
     H5Pset_alloc_time(list: &Handle, time: c_int) -> Status;
     H5Pset_char_encoding(list: &Handle, encoding: c_int) -> Status;
     H5Pset_copy_object(list: &Handle, options: c_uint) -> Status;
+    H5Pset_sieve_buf_size(list: &Handle, bytes: u64) -> Status;
     H5Pset_fapl_core(list: &Handle, increment: usize, is_backed: bool) -> Status;
     H5Sget_simple_extent_dims(space: &Handle, lengths: &mut [u64; MOST_DIMENSIONS], most: &mut [u64; MOST_DIMENSIONS]) -> c_int;
     H5Sget_simple_extent_npoints(space: &Handle) -> usize;
@@ -288,10 +290,12 @@ pub fn extent_of(space: &Handle) -> Result<[Vec<u64>; 2]> {
     Ok([lengths[..rank].into(), most[..rank].into()])
 }
 
-/// Each dataset's cache then holds one chunk of almost any size, since the worker never comes back to one.
+/// Each dataset's cache then holds one chunk of almost any size, since the worker never comes back to one. A run of
+/// a page or more goes past the sieve buffer.
 pub fn file_access() -> Result<Handle> {
     let list = new_list("FILE_ACCESS")?;
     unsafe { H5Pset(&list, c"rdcc_nslots", &mut 1).and_then(|_| H5Pset(&list, c"rdcc_nbytes", &mut (256 << 20))) }?;
+    H5Pset_sieve_buf_size(&list, PAGE_BYTES / 2)?;
     Ok(list)
 }
 

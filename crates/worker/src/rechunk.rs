@@ -110,7 +110,11 @@ fn in_blocks(from: &Dataset, to: &Dataset, list: &Handle, memory: u64) -> Result
     let most =
         from.elements_in(BLOCK_BYTES.min(memory / BLOCKS_IN_MEMORY)).min(volume(&from.extent) / processes::cores());
     let (block, whole) = (grown(&block, &from.extent, most), from.whole());
-    let processes = processes::cores().min(from.elements_in(memory / 2) / volume(&block));
+    // With nothing to decode or encode, handing a block to another process costs more than it saves.
+    let has_filters = [from, to].iter().any(|dataset| !dataset.storage.filters.is_empty());
+    let is_worth_sharing = has_filters || from.is_chunked();
+    let processes =
+        if is_worth_sharing { processes::cores().min(from.elements_in(memory / 2) / volume(&block)) } else { 1 };
     if !to.is_chunked() {
         let read = |block: &Tile, values: &mut _| from.read(block, values);
         return processes::map(&from.handle, whole.parts(&block), processes, read, |block, values| {
