@@ -39,12 +39,21 @@ typedef enum proftune_stage {
   PROFTUNE_STAGE_PROVING = 3,
   PROFTUNE_STAGE_READING = 4,
   PROFTUNE_STAGE_ANALYSING = 5,
+  PROFTUNE_STAGE_REWRITING = 6,
+  PROFTUNE_STAGE_VERIFYING = 7,
 } proftune_stage;
 typedef enum proftune_flow_source {
   PROFTUNE_FLOW_COMPILER = 0,
   PROFTUNE_FLOW_COVERAGE = 1,
   PROFTUNE_FLOW_TRACED = 2,
 } proftune_flow_source;
+typedef enum proftune_verdict {
+  PROFTUNE_VERDICT_PREDICTED = 0,
+  PROFTUNE_VERDICT_FASTER = 1,
+  PROFTUNE_VERDICT_LEANER = 2,
+  PROFTUNE_VERDICT_NO_GAIN = 3,
+  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
+} proftune_verdict;
 typedef enum proftune_self_check {
   PROFTUNE_SELF_CHECK_UNCHECKED = 0,
   PROFTUNE_SELF_CHECK_EXACT = 1,
@@ -61,13 +70,6 @@ typedef enum proftune_event_kind {
   PROFTUNE_EVENT_DERIVED = 7,
   PROFTUNE_EVENT_USER_EVENT = 8,
 } proftune_event_kind;
-typedef enum proftune_verdict {
-  PROFTUNE_VERDICT_PREDICTED = 0,
-  PROFTUNE_VERDICT_FASTER = 1,
-  PROFTUNE_VERDICT_LEANER = 2,
-  PROFTUNE_VERDICT_NO_GAIN = 3,
-  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
-} proftune_verdict;
 typedef enum proftune_value_type {
   PROFTUNE_INCLUSIVE = 0,
   PROFTUNE_EXCLUSIVE = 1,
@@ -153,6 +155,7 @@ typedef struct proftune_flow proftune_flow;
 typedef struct proftune_flow_function proftune_flow_function;
 typedef struct proftune_flow_path proftune_flow_path;
 typedef struct proftune_recording proftune_recording;
+typedef struct proftune_repacking proftune_repacking;
 typedef struct proftune_replay proftune_replay;
 typedef struct proftune_rules proftune_rules;
 typedef struct proftune_runs proftune_runs;
@@ -525,6 +528,68 @@ typedef struct proftune_report_options {
   proftune_progress_callback on_progress;
   void *progress_data;
 } proftune_report_options;
+typedef struct proftune_repack_options {
+  size_t size;
+  const struct proftune_recording *const *recordings;
+  size_t recording_count;
+  double max_size_ratio;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  const char *prepare;
+  uint64_t runs;
+  double budget_seconds;
+  int any_filter;
+  int newer_format;
+  int stdout_to_stderr;
+  int reserved;
+} proftune_repack_options;
+typedef struct proftune_slower_access {
+  const uint64_t *selection;
+  size_t dimension_count;
+  double slowdown;
+} proftune_slower_access;
+typedef struct proftune_new_layout {
+  const char *name;
+  const uint64_t *shape;
+  size_t dimension_count;
+  const uint64_t *chunk;
+  size_t chunk_dimension_count;
+  const uint64_t *old_chunk;
+  size_t old_chunk_dimension_count;
+  const char *const *filters;
+  size_t filter_count;
+  const char *const *old_filters;
+  size_t old_filter_count;
+  const char *const *source_arguments;
+  size_t source_argument_count;
+  const struct proftune_slower_access *const *slower;
+  size_t slower_count;
+} proftune_new_layout;
+typedef struct proftune_measurement {
+  uint64_t reads;
+  double cpu_seconds;
+  double wall_seconds;
+  uint64_t peak_rss;
+} proftune_measurement;
+typedef struct proftune_repacking_result {
+  const char *why_not_written;
+  const struct proftune_new_layout *const *datasets;
+  size_t dataset_count;
+  uint64_t bytes_before;
+  uint64_t bytes_after;
+  double rewrite_seconds;
+  uint64_t break_even_runs;
+  double predicted_speedup;
+  double speedup;
+  double speedup_low;
+  double speedup_high;
+  const struct proftune_measurement *measured_baseline;
+  const struct proftune_measurement *measured_repacked;
+  uint64_t runs;
+  const char *const *warnings;
+  size_t warning_count;
+  enum proftune_verdict verdict;
+} proftune_repacking_result;
 typedef struct proftune_replay_options {
   size_t size;
   const struct proftune_settings *settings;
@@ -777,6 +842,8 @@ typedef struct proftune_tune_options {
   int no_verify;
   int stdout_to_stderr;
   double budget_seconds;
+  int change_output;
+  int reserved;
 } proftune_tune_options;
 typedef struct proftune_prediction {
   const struct proftune_settings *settings;
@@ -789,12 +856,6 @@ typedef struct proftune_prediction {
   uint64_t resident_bytes;
   const struct proftune_chunk_counts *chunks;
 } proftune_prediction;
-typedef struct proftune_measurement {
-  uint64_t reads;
-  double cpu_seconds;
-  double wall_seconds;
-  uint64_t peak_rss;
-} proftune_measurement;
 typedef struct proftune_tuning_result {
   const struct proftune_prediction *baseline;
   const struct proftune_prediction *recommended;
@@ -913,6 +974,7 @@ enum proftune_status proftune_flow_path_get(const struct proftune_flow_path *pat
 void proftune_flow_path_free(struct proftune_flow_path *path);
 enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning, const char *path);
 enum proftune_status proftune_explanation_report(const struct proftune_explanation *explanation, const char *path);
+enum proftune_status proftune_repacking_report(const struct proftune_repacking *repacking, const char *path);
 enum proftune_status proftune_trial_report(const struct proftune_trial *trial, const char *path, const struct proftune_report_options *options);
 enum proftune_status proftune_comparison_report(const struct proftune_comparison *comparison, const char *path);
 enum proftune_status proftune_scaling_report(const struct proftune_scaling *scaling, const char *path);
@@ -922,6 +984,10 @@ enum proftune_status proftune_record(const char *const *argv, const char *folder
 enum proftune_status proftune_record_calls(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_recording_open(const char *path, struct proftune_recording **recording);
 void proftune_recording_free(struct proftune_recording *recording);
+enum proftune_status proftune_repack(const char *file, const char *out, const char *const *argv, const struct proftune_repack_options *options, struct proftune_repacking **repacking);
+enum proftune_status proftune_repacking_get(const struct proftune_repacking *repacking, const struct proftune_repacking_result **result);
+enum proftune_status proftune_repacking_render(const struct proftune_repacking *repacking, int form, size_t width, char **text);
+void proftune_repacking_free(struct proftune_repacking *repacking);
 enum proftune_status proftune_recording_replay(const struct proftune_recording *recording, const struct proftune_replay_options *options, struct proftune_replay **replay);
 enum proftune_status proftune_replay_get(const struct proftune_replay *replay, const struct proftune_replay_result **result);
 enum proftune_status proftune_replay_render(const struct proftune_replay *replay, int form, size_t width, char **text);

@@ -139,7 +139,7 @@ typedef enum proftune_stage {
   PROFTUNE_STAGE_RUNNING = 0,
   // Packing a recording, or replaying it.
   PROFTUNE_STAGE_REPLAYING = 1,
-  // Trying configurations in the model.
+  // Trying configurations or layouts in the model.
   PROFTUNE_STAGE_SEARCHING = 2,
   // Rerunning the program under the best of them.
   PROFTUNE_STAGE_PROVING = 3,
@@ -147,6 +147,10 @@ typedef enum proftune_stage {
   PROFTUNE_STAGE_READING = 4,
   // Working through a trial's values.
   PROFTUNE_STAGE_ANALYSING = 5,
+  // Writing a file in its new layout. The steps are hundredths.
+  PROFTUNE_STAGE_REWRITING = 6,
+  // Comparing that with the original. The steps are hundredths.
+  PROFTUNE_STAGE_VERIFYING = 7,
 } proftune_stage;
 
 // Where a flow profile's counts come from.
@@ -157,6 +161,19 @@ typedef enum proftune_flow_source {
   PROFTUNE_FLOW_COVERAGE = 1,
   PROFTUNE_FLOW_TRACED = 2,
 } proftune_flow_source;
+
+// What real runs say of the best settings.
+typedef enum proftune_verdict {
+  // There were none, so the result is a prediction.
+  PROFTUNE_VERDICT_PREDICTED = 0,
+  PROFTUNE_VERDICT_FASTER = 1,
+  // They take less memory, and are not slower unless a memory limit asks for that.
+  PROFTUNE_VERDICT_LEANER = 2,
+  // They gain too little to matter, or there were none that could be used.
+  PROFTUNE_VERDICT_NO_GAIN = 3,
+  // The runs were too few or too noisy to tell.
+  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
+} proftune_verdict;
 
 // How a replay compares with the real cache.
 typedef enum proftune_self_check {
@@ -181,19 +198,6 @@ typedef enum proftune_event_kind {
   PROFTUNE_EVENT_DERIVED = 7,
   PROFTUNE_EVENT_USER_EVENT = 8,
 } proftune_event_kind;
-
-// What real runs say of the best settings.
-typedef enum proftune_verdict {
-  // There were none, so the result is a prediction.
-  PROFTUNE_VERDICT_PREDICTED = 0,
-  PROFTUNE_VERDICT_FASTER = 1,
-  // They take less memory, and are not slower unless a memory limit asks for that.
-  PROFTUNE_VERDICT_LEANER = 2,
-  // They gain too little to matter, or there were none that could be used.
-  PROFTUNE_VERDICT_NO_GAIN = 3,
-  // The runs were too few or too noisy to tell.
-  PROFTUNE_VERDICT_INCONCLUSIVE = 4,
-} proftune_verdict;
 
 // Which of an event's values is meant. The numbers are PerfExplorer's.
 typedef enum proftune_value_type {
@@ -329,6 +333,9 @@ typedef struct proftune_flow_path proftune_flow_path;
 
 // A program's calls to HDF5, and what it asked of its caches.
 typedef struct proftune_recording proftune_recording;
+
+// What came of looking for a better layout.
+typedef struct proftune_repacking proftune_repacking;
 
 // The outcome of replaying a recording under one configuration.
 typedef struct proftune_replay proftune_replay;
@@ -949,6 +956,103 @@ typedef struct proftune_report_options {
   void *progress_data;
 } proftune_report_options;
 
+// Options for `proftune_repack`. By default, whatever read the original can read the new file.
+typedef struct proftune_repack_options {
+  // `sizeof(proftune_repack_options)`.
+  size_t size;
+  // Of programs that read the file. The layout has to suit them all, and the program that is given.
+  const struct proftune_recording *const *recordings;
+  size_t recording_count;
+  // The new file's size, divided by the original's, at most. 0 means 1.25.
+  double max_size_ratio;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // A shell command that resets what the program changes, or NULL. It allows reruns that cannot be contained.
+  const char *prepare;
+  // The pairs of runs that judge the new file, 2 to 100. With 0, more are added while the result is open.
+  uint64_t runs;
+  // No rerun goes on once this much time has passed since the call began. 0 sets no limit.
+  double budget_seconds;
+  // 1 allows lossless filters that the file does not have, as far as the program can load them.
+  int any_filter;
+  // 1 writes the format of HDF5 1.10, which older releases cannot read.
+  int newer_format;
+  // 1 sends what the recorded run prints to stderr. What the reruns print is never shown.
+  int stdout_to_stderr;
+  // Must be 0.
+  int reserved;
+} proftune_repack_options;
+
+// A selection that takes longer to read from the new layout, when nothing is cached.
+typedef struct proftune_slower_access {
+  // Its length along each dimension.
+  const uint64_t *selection;
+  size_t dimension_count;
+  // Its new time, divided by its old.
+  double slowdown;
+} proftune_slower_access;
+
+// One dataset's old and new layout. A chunk has no dimensions if the layout is contiguous.
+typedef struct proftune_new_layout {
+  const char *name;
+  const uint64_t *shape;
+  size_t dimension_count;
+  const uint64_t *chunk;
+  size_t chunk_dimension_count;
+  const uint64_t *old_chunk;
+  size_t old_chunk_dimension_count;
+  // Such as "shuffle" and "deflate 4".
+  const char *const *filters;
+  size_t filter_count;
+  const char *const *old_filters;
+  size_t old_filter_count;
+  // What would create it this way, in the terms of the program that reads it.
+  const char *const *source_arguments;
+  size_t source_argument_count;
+  // Other ways of reading it that the model expects to suffer, the worst first.
+  const struct proftune_slower_access *const *slower;
+  size_t slower_count;
+} proftune_new_layout;
+
+// The median of several real runs under one configuration.
+typedef struct proftune_measurement {
+  uint64_t reads;
+  double cpu_seconds;
+  double wall_seconds;
+  // The peak resident memory of the largest process, in bytes.
+  uint64_t peak_rss;
+} proftune_measurement;
+
+typedef struct proftune_repacking_result {
+  // NULL if the new file was written.
+  const char *why_not_written;
+  // Those that have another layout in the new file, the one that gains most first.
+  const struct proftune_new_layout *const *datasets;
+  size_t dataset_count;
+  uint64_t bytes_before;
+  // 0 if nothing was written.
+  uint64_t bytes_after;
+  // The time to write the new file, compare it with the original, and get it onto the disk.
+  double rewrite_seconds;
+  // The runs after which the time saved has paid for that, or 0 if none is saved.
+  uint64_t break_even_runs;
+  // How many times as fast the model expects the recorded programs to be, taken together.
+  double predicted_speedup;
+  // The time on the original, divided by that on the new file, with its 99% interval. All are 1 without reruns.
+  double speedup;
+  double speedup_low;
+  double speedup_high;
+  // This and the next are NULL without reruns.
+  const struct proftune_measurement *measured_baseline;
+  const struct proftune_measurement *measured_repacked;
+  // The pairs of runs that the verdict rests on.
+  uint64_t runs;
+  // What else to know, such as why the program was not rerun.
+  const char *const *warnings;
+  size_t warning_count;
+  enum proftune_verdict verdict;
+} proftune_repacking_result;
+
 // Options for `proftune_recording_replay`.
 typedef struct proftune_replay_options {
   // `sizeof(proftune_replay_options)`.
@@ -1329,7 +1433,7 @@ typedef struct proftune_column {
   size_t count;
 } proftune_column;
 
-// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores the last five.
+// Options for `proftune_tune` and `proftune_recording_tune`. The latter runs nothing, and ignores those from `prepare` on.
 typedef struct proftune_tune_options {
   // `sizeof(proftune_tune_options)`.
   size_t size;
@@ -1349,6 +1453,10 @@ typedef struct proftune_tune_options {
   int stdout_to_stderr;
   // No rerun goes on once this much time has passed since the call began. 0 sets no limit.
   double budget_seconds;
+  // 1 allows settings that change how the program's own files are stored: their chunks, compression and format.
+  int change_output;
+  // Must be 0.
+  int reserved;
 } proftune_tune_options;
 
 // What the model expects of the whole program under some settings.
@@ -1367,15 +1475,6 @@ typedef struct proftune_prediction {
   uint64_t resident_bytes;
   const struct proftune_chunk_counts *chunks;
 } proftune_prediction;
-
-// The median of several real runs under one configuration.
-typedef struct proftune_measurement {
-  uint64_t reads;
-  double cpu_seconds;
-  double wall_seconds;
-  // The peak resident memory of the largest process, in bytes.
-  uint64_t peak_rss;
-} proftune_measurement;
 
 typedef struct proftune_tuning_result {
   // The program under its own settings.
@@ -1799,6 +1898,9 @@ enum proftune_status proftune_tuning_report(const struct proftune_tuning *tuning
 // Writes the page of `proftune explain --report`.
 enum proftune_status proftune_explanation_report(const struct proftune_explanation *explanation, const char *path);
 
+// Writes the page of `proftune repack --report`.
+enum proftune_status proftune_repacking_report(const struct proftune_repacking *repacking, const char *path);
+
 // Writes the page of `proftune profile report`.
 enum proftune_status proftune_trial_report(const struct proftune_trial *trial,
                                            const char *path,
@@ -1841,6 +1943,30 @@ enum proftune_status proftune_record_calls(const char *const *argv,
 enum proftune_status proftune_recording_open(const char *path, struct proftune_recording **recording);
 
 void proftune_recording_free(struct proftune_recording *recording);
+
+// Writes `out`, a copy of `file` in the layout that suits a program and the recordings among the options.
+//
+// `argv` ends with NULL, as for `execvp`. It may itself be NULL if there are recordings, and the gain is then a
+// prediction. The original is only read. The copy appears once all its objects and values have been compared with the
+// original's, and the program has run faster on it. If nothing gains, the call succeeds and writes nothing.
+// A file that cannot be copied faithfully, or an `out` that exists, is `PROFTUNE_ERROR_IO`.
+enum proftune_status proftune_repack(const char *file,
+                                     const char *out,
+                                     const char *const *argv,
+                                     const struct proftune_repack_options *options,
+                                     struct proftune_repacking **repacking);
+
+// The layouts and figures, borrowed from the repacking.
+enum proftune_status proftune_repacking_get(const struct proftune_repacking *repacking,
+                                            const struct proftune_repacking_result **result);
+
+// What `proftune repack` prints, in a `proftune_form`. Its text has one width, and its CSV lists the datasets.
+enum proftune_status proftune_repacking_render(const struct proftune_repacking *repacking,
+                                               int form,
+                                               size_t width,
+                                               char **text);
+
+void proftune_repacking_free(struct proftune_repacking *repacking);
 
 // Replays a recording in the model of the cache.
 enum proftune_status proftune_recording_replay(const struct proftune_recording *recording,

@@ -92,3 +92,33 @@ fn a_file_that_is_only_opened_for_writing_is_proved_and_one_that_changes_is_pred
     assert_has(&changed["warnings"].to_string(), &["not rerun", "it changes the file"]);
     folder.run(&["h5diff", "film.h5", "changed.h5"]);
 }
+
+#[test]
+fn a_program_that_opens_a_symbolic_link_is_proved() {
+    let (folder, program) = with_film(&system_library());
+    folder.run(&["ln", "-s", "film.h5", "link.h5"]);
+    let result = folder.json("repack film.h5 --out new.h5", &[&program, "pixels", "link.h5"]);
+    assert_eq!(result["verified"]["verdict"], "faster", "{result:#}");
+}
+
+/// Reads pixels of the film in `path` with h5py, and then does `more`.
+fn repack_for_script(folder: &Folder, path: &str, mode: &str, more: &str) -> Value {
+    let script = format!(
+        "import h5py\nfile = h5py.File('{path}', '{mode}')\nfilm = file['film']\n[film[:, step, step] for step in range(20)]\n{more}"
+    );
+    folder.json(&format!("repack {path} --out new.h5"), &[&python(), "-c", &script])
+}
+
+#[test]
+fn what_stands_in_the_way_of_a_layout_or_its_proof_is_named() {
+    let (folder, _) = with_film(&system_library());
+    let direct = repack_for_script(&folder, "film.h5", "r", "film.id.read_direct_chunk((0, 0, 0))");
+    assert_has(direct["why_not_written"].as_str().unwrap(), &["chunks that are read as stored"]);
+    let linking = "import h5py\nh5py.File('master.h5', 'w')['film'] = h5py.ExternalLink('film.h5', 'film')";
+    folder.run(&[&python(), "-c", linking]);
+    let linked = repack_for_script(&folder, "master.h5", "r", "");
+    assert_has(linked["why_not_written"].as_str().unwrap(), &["another file", "film.h5"]);
+    let counted = repack_for_script(&folder, "film.h5", "r+", "file.attrs['runs'] = file.attrs.get('runs', 0) + 1");
+    assert_has(&counted["warnings"].to_string(), &["not rerun", "it changes the file"]);
+    assert_eq!(counted["written"], true);
+}

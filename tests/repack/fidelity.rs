@@ -151,3 +151,15 @@ with h5py.File('old.h5', 'w') as file:
         &["/owner cannot be copied: its attribute pointer: it refers to an object that no link leads to"],
     );
 }
+
+#[test]
+fn a_large_attribute_behind_an_old_superblock_is_copied() {
+    let mut bench = Bench::new(&system_library());
+    let making = "import h5py
+h5py.File('old.h5', 'w').close()
+h5py.File('old.h5', 'a', libver='latest').create_group('group').attrs['weights'] = range(20000)";
+    bench.0.run(&[&python(), "-c", making]);
+    bench.rewrite(Vec::new(), false, 1 << 30).unwrap();
+    bench.compare().unwrap();
+    bench.0.run(&["h5diff", "old.h5", "new.h5"]);
+}

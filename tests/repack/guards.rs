@@ -106,9 +106,12 @@ fn a_filter_that_only_the_program_has_is_named() {
 }
 
 #[test]
-fn a_private_file_stays_private() {
+fn the_copy_has_the_originals_permissions() {
     let (folder, _) = with_recording();
-    std::fs::set_permissions(folder.path("film.h5"), PermissionsExt::from_mode(0o400)).unwrap();
-    folder.json(REPACK, &[]);
-    assert_eq!(std::fs::metadata(folder.path("new.h5")).unwrap().permissions().mode() & 0o777, 0o600);
+    for mode in [0o400, 0o664] {
+        std::fs::set_permissions(folder.path("film.h5"), PermissionsExt::from_mode(mode)).unwrap();
+        folder.json(REPACK, &[]);
+        assert_eq!(std::fs::metadata(folder.path("new.h5")).unwrap().permissions().mode() & 0o777, mode);
+        std::fs::remove_file(folder.path("new.h5")).unwrap();
+    }
 }

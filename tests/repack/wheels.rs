@@ -29,15 +29,28 @@ print(film.compression, [film[:, 7 * step % 128, 5 * step].sum() for step in ran
 
 #[test]
 fn another_filter_comes_only_on_request() {
+    // Each chunk inflates far more slowly than LZF decodes it, and with no filter the file would be too large.
     let making = "import h5py, numpy
-values = numpy.random.default_rng(1).integers(0, 4, (64, 1, 256), 'i4').repeat(256, 1)
-h5py.File('old.h5', 'w').create_dataset('film', data=values, chunks=(1, 256, 256), compression=1, fletcher32=True)";
-    let reading = "import h5py, sys\nfilm = h5py.File(sys.argv[1])['film']\nprint([film[:, 9 * step, step].sum() for step in range(25)])";
+random = numpy.random.default_rng(1)
+values = random.integers(0, 255, (64, 8), 'u1')[random.integers(0, 64, (64, 16384))].reshape(64, -1)
+h5py.File('old.h5', 'w').create_dataset('film', data=values, chunks=(16, 131072), compression=1)";
+    let reading = "import h5py, sys\nfilm = h5py.File(sys.argv[1])['film']\nprint([film[step % 64].sum() for step in range(0, 2100, 7)])";
     let folder = Folder::new();
     let filters = |result: Value| result["datasets"][0]["filters"].to_string();
-    assert!(!filters(repacked(&folder, "--max-size-ratio 30", making, reading)).contains("lzf"));
-    let widened = folder.json("repack old.h5 --out other.h5 --for calls --max-size-ratio 30 --any-filter", &[]);
-    assert_has(&filters(widened), &["fletcher32"]);
+    assert!(!filters(repacked(&folder, "--max-size-ratio 2", making, reading)).contains("lzf"));
+    let widened = folder.json("repack old.h5 --out other.h5 --for calls --max-size-ratio 2 --any-filter", &[]);
+    assert_has(&filters(widened), &["lzf"]);
+}
+
+#[test]
+fn a_lossy_filter_is_not_applied_again_though_the_samples_survive_it() {
+    let making = "import h5py, numpy
+values = numpy.zeros((200, 128, 128), 'f4')
+values[3:9, 2:9, 2:9] = numpy.random.default_rng(1).normal(size=(6, 7, 7))
+h5py.File('old.h5', 'w').create_dataset('rain', data=values, chunks=(1, 128, 128), scaleoffset=2, compression=1)";
+    let reading = "import h5py, sys\nrain = h5py.File(sys.argv[1])['rain']\nprint([rain[:, step, step].sum() for step in range(25)])";
+    let result = repacked(&Folder::new(), "--max-size-ratio 20", making, reading);
+    assert!(!result["datasets"][0]["filters"].to_string().contains("scale"), "{result:#}");
 }
 
 #[test]

@@ -82,8 +82,8 @@ pub fn private_folder(parent: &Path) -> io::Result<TempDir> {
     tempfile::Builder::new().prefix("proftune-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
-/// Gives a draft the owner and permissions of what it will replace, if there is anything.
-fn inherit_access(draft: &File, path: &Path) -> io::Result<()> {
+/// Gives a draft the owner and permissions of the file at `path`, if there is one.
+pub fn inherit_access(draft: &File, path: &Path) -> io::Result<()> {
     const ACCESS_LIST: &str = "system.posix_acl_access";
     let Ok(old) = fs::metadata(path) else { return Ok(()) };
     fchown(draft, Some(old.uid()), None).ok();

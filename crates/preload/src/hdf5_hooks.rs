@@ -16,6 +16,7 @@ use crate::creation_list::{self, Creation};
 use crate::hdf5::{Buffer, Id, Status};
 use crate::hook_table::{OwnWork, log, private_target, public_target, real_of};
 use crate::interpose::{Text, Word, function};
+use crate::substitute;
 use crate::{accelerator, dataset_calls as sets, file_calls as files, private_calls as private};
 use proftune_settings::CacheConfig;
 use std::ffi::{c_int, c_uint};
@@ -25,7 +26,7 @@ type Ids = *const Id;
 hooks! {
     public {
         [OpenFile { access: 2 }] H5Fopen | H5Fopen_async(path: Text, flags: c_uint, access: Id) -> Id =
-            |library, real| files::open(library, path, flags, access, |access| real(path, flags, access));
+            |library, real| files::open(library, path, flags, access, |access| real(substitute::name_for(path), flags, access));
         [OpenFile { access: 3 }] H5Fcreate | H5Fcreate_async(path: Text, flags: c_uint, creation: Id, access: Id) -> Id =
             |library, real| files::create(library, path, flags, access, |access| real(path, flags, creation, access));
         [Plain] H5Fstart_swmr_write(file: Id) -> Status = |library, real| files::start_swmr(library, file, || real(file));

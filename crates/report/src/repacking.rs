@@ -7,6 +7,7 @@ use super::tuning_text::measured_time;
 use super::{Form, Render, records};
 use proftune_base::memory;
 use proftune_base::units::{amount, counted, seconds, size};
+use proftune_experiment::Verdict;
 use proftune_hdf5::{NewLayout, Repacking};
 use serde_json::{Value, json};
 
@@ -82,7 +83,12 @@ pub(super) fn lead(repacking: &Repacking) -> String {
 pub(super) fn gain(repacking: &Repacking) -> Option<String> {
     match repacking.verified {
         Some(proof) => {
-            Some(format!("Measured over {} runs each: {}.", proof.runs, measured_time(proof.verdict, proof.speedup)))
+            let memory = if proof.verdict == Verdict::Leaner { ", in less memory" } else { "" };
+            Some(format!(
+                "Measured over {} runs each: {}{memory}.",
+                proof.runs,
+                measured_time(proof.verdict, proof.speedup)
+            ))
         }
         None if repacking.datasets.is_empty() => None,
         None => Some(format!("Predicted, not measured: {:.1} times as fast.", repacking.predicted_speedup)),
@@ -110,7 +116,9 @@ pub(super) fn slower_text(dataset: &NewLayout) -> Option<String> {
         let what = if access.selection == dataset.shape { "all of it".into() } else { shape_text(&access.selection) };
         format!("{what} about {} times as long", amount(access.slowdown.round()))
     });
-    (!dataset.slower.is_empty()).then(|| format!("Other reads will be slower: {}.", Vec::from_iter(each).join("; ")))
+    (!dataset.slower.is_empty()).then(|| {
+        format!("Other reads will be slower, and so will writes like them: {}.", Vec::from_iter(each).join("; "))
+    })
 }
 
 fn figures(repacking: &Repacking) -> String {

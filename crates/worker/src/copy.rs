@@ -30,18 +30,27 @@ struct Copier<'a> {
     waiting: Vec<usize>,
 }
 
-fn create(original: &Original, job: &Rewrite) -> Result<Handle> {
+/// `oldest` is an `H5F_libver_t`. Each object gets the oldest form from there on that can hold it.
+fn create(original: &Original, job: &Rewrite, oldest: u8) -> Result<Handle> {
     let (creation, access, mut newest) = (H5Fget_create_plist(&original.handle)?, file_access()?, 0);
     copy_group_properties(&H5Oopen(&original.handle, c"/", DEFAULT)?, &creation)?;
-    // HDF5 1.8 brought version 2 of the superblock, and 1.10 version 3. Each object gets the oldest form that can hold it.
-    let oldest = if job.newer_format { 2 } else { original.superblock_version.clamp(1, 3) - 1 };
     H5Pget_libver_bounds(&access, &mut 0, &mut newest)?;
     H5Pset_libver_bounds(&access, oldest.into(), newest)?;
     create_file(&job.copy, &creation, &access)
 }
 
 pub fn write(original: &Original, job: &Rewrite) -> Result<()> {
-    let (tree, copy) = (Tree::of(&original.handle)?, create(original, job)?);
+    // HDF5 1.8 brought version 2 of the superblock, and 1.10 version 3.
+    let oldest = if job.newer_format { 2 } else { original.superblock_version.clamp(1, 3) - 1 };
+    match write_as(original, job, oldest) {
+        // Only the format of 1.8 holds so large an attribute, so the original has that too, behind an older superblock.
+        Err(why) if oldest == 0 && why.contains("message is too large") => write_as(original, job, 1),
+        written => written,
+    }
+}
+
+fn write_as(original: &Original, job: &Rewrite, oldest: u8) -> Result<()> {
+    let (tree, copy) = (Tree::of(&original.handle)?, create(original, job, oldest)?);
     let mut copier = Copier {
         source: Source { file: &original.handle, path: &original.path, tree: &tree },
         copy: &copy,

@@ -308,6 +308,14 @@ pub fn create_file(path: &OsStr, creation: &Handle, access: &Handle) -> Result<H
     H5Fcreate(&c_path(path)?, TRUNCATE, creation, access)
 }
 
+/// That of the file which holds the object.
+pub fn descriptor_of(object: &Handle) -> Result<c_int> {
+    let mut descriptor = std::ptr::null_mut();
+    H5Fget_vfd_handle(&H5Iget_file_id(object)?, DEFAULT, &mut descriptor)?;
+    // SAFETY: the default driver gives the address of its descriptor.
+    Ok(unsafe { *descriptor })
+}
+
 impl Handle {
     /// Unlike dropping it, this says whether what was left to write has been written.
     pub fn close(self) -> Result<()> {

@@ -27,13 +27,12 @@ impl Drop for Child {
 
 /// HDF5 before 1.10.5 seeks and then reads, so processes must not share a position in the file.
 fn reopen_file_of(object: &Handle) -> Result<()> {
-    let mut descriptor = std::ptr::null_mut();
-    H5Fget_vfd_handle(&H5Iget_file_id(object)?, DEFAULT, &mut descriptor)?;
-    // SAFETY: the default driver gives the address of its descriptor.
+    let descriptor = descriptor_of(object)?;
+    let own = File::open(format!("/proc/self/fd/{descriptor}")).map_err(|error| error.to_string())?;
+    // SAFETY: both are open, and HDF5's stays so under its number.
     unsafe {
-        let own = File::open(format!("/proc/self/fd/{}", *descriptor)).map_err(|error| error.to_string())?;
-        libc::lseek(own.as_raw_fd(), libc::lseek(*descriptor, 0, libc::SEEK_CUR), libc::SEEK_SET);
-        libc::dup2(own.as_raw_fd(), *descriptor);
+        libc::lseek(own.as_raw_fd(), libc::lseek(descriptor, 0, libc::SEEK_CUR), libc::SEEK_SET);
+        libc::dup2(own.as_raw_fd(), descriptor);
     }
     Ok(())
 }

@@ -26,8 +26,11 @@ pub fn rechunk(from: &Dataset, to: &Dataset, list: &Handle, room: Room) -> Resul
     let elements = from.elements_in(room.memory / BLOCKS_IN_MEMORY);
     let bytes = volume(extent).saturating_mul(from.kind.size() as u64);
     let has_disk = || rustix::fs::statvfs(room.folder).is_ok_and(|disk| disk.f_bavail * disk.f_frsize / 3 > bytes);
+    // The disk then works while the next blocks are made. SAFETY: the call takes no memory.
+    let descriptor = descriptor_of(&to.handle)?;
+    let write_back = || _ = unsafe { libc::sync_file_range(descriptor, 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
     if repeats(&block_for(&new, &old, extent, elements), &old, extent) <= MOST_REPEATS || !has_disk() {
-        return in_blocks(from, to, list, room.memory);
+        return in_blocks(from, to, list, room.memory, write_back);
     }
     // The values go through an unfiltered file whose chunks suit the blocks of both layouts.
     let [reading, writing] =
@@ -38,9 +41,9 @@ pub fn rechunk(from: &Dataset, to: &Dataset, list: &Handle, room: Room) -> Resul
     std::fs::remove_file(path).ok();
     let between =
         Dataset::new(H5Dcreate2(&file, c"values", &from.kind.handle, &from.space, DEFAULT, &own_list, DEFAULT)?)?;
-    in_blocks(from, &between, &own_list, room.memory)?;
+    in_blocks(from, &between, &own_list, room.memory, || {})?;
     H5Fflush(&file, 0)?;
-    in_blocks(&between, to, list, room.memory)
+    in_blocks(&between, to, list, room.memory, write_back)
 }
 
 /// Cuts blocks into chunks, and encodes those.
@@ -104,7 +107,7 @@ pub fn store(to: &Dataset, block: &Tile, mut chunks: &[u8]) -> Result<()> {
     })
 }
 
-fn in_blocks(from: &Dataset, to: &Dataset, list: &Handle, memory: u64) -> Result<()> {
+fn in_blocks(from: &Dataset, to: &Dataset, list: &Handle, memory: u64, after_block: impl Fn()) -> Result<()> {
     const NEVER: i32 = 1;
     let block = block_for(&to.unit(), &from.unit(), &from.extent, from.elements_in(memory / BLOCKS_IN_MEMORY));
     let most =
@@ -125,5 +128,7 @@ fn in_blocks(from: &Dataset, to: &Dataset, list: &Handle, memory: u64) -> Result
     H5Pget_fill_time(list, &mut fill_time)?;
     cutter.skips_blanks = from.written_share() < 1.0 && fill_time != NEVER && !to.fill_value()?.bytes.is_empty();
     let cut = |block: &Tile, out: &mut _| from.read(block, &mut values).and_then(|()| cutter.cut(block, &values, out));
-    processes::map(&from.handle, whole.parts(&block), processes, cut, |block, chunks| store(to, block, chunks))
+    processes::map(&from.handle, whole.parts(&block), processes, cut, |block, chunks| {
+        store(to, block, chunks).map(|()| after_block())
+    })
 }

@@ -71,7 +71,7 @@ impl Binding {
                 [format!("createVariable(..., complevel={level})"), "createVariable(..., compression=None)".into()]
             }
             Xarray | XarrayH5netcdf => [format!("zlib=True, complevel={level}"), "zlib=False".into()]
-                .map(|encoding| format!("to_netcdf(..., encoding={{name: dict({encoding})}})")),
+                .map(|encoding| format!("to_netcdf(..., encoding={{name: dict({encoding}, ...)}})")),
             NetCdfC => {
                 [format!("nc_def_var_deflate(ncid, varid, 1, 1, {level})"), "leave out nc_def_var_deflate".into()]
             }

@@ -152,10 +152,13 @@ fn better_chunk(sum: &DatasetSum, is_parallel: bool) -> Option<(&[u64], f64)> {
     (is_made_here && !chunk.is_empty() && *chunk != description.chunk && saved > 0.0).then_some((chunk, saved))
 }
 
+/// A dataset's place, its better chunk, and the seconds that that would save.
+type Member<'a> = (usize, &'a [u64], f64);
+
 /// Datasets whose names differ only in their numbers share a section.
 fn chunk_shapes(account: &Account, totals: &Totals) -> Vec<Proposal> {
     let writes_chunks = account.sites.values().any(|(_, site)| site.function == "H5Dwrite_chunk");
-    let mut series = IndexMap::<Vec<u8>, Vec<(usize, &[u64], f64)>>::new();
+    let mut series = IndexMap::<Vec<u8>, Vec<Member>>::new();
     for (place, ((file, name), sum)) in account.datasets.iter().enumerate().filter(|_| !writes_chunks) {
         let is_literal = str::from_utf8(name).is_ok_and(|name| name.starts_with('/') && !name.contains(['[', '?']));
         if let Some((chunk, saved)) =
@@ -164,7 +167,7 @@ fn chunk_shapes(account: &Account, totals: &Totals) -> Vec<Proposal> {
             series.entry(pattern_of(name)).or_default().push((place, chunk, saved));
         }
     }
-    let proposal = |(pattern, mut members): (Vec<u8>, Vec<(usize, &[u64], f64)>)| {
+    let proposal = |(pattern, mut members): (Vec<u8>, Vec<Member>)| {
         members.sort_by(|a, b| b.2.total_cmp(&a.2));
         let (places, (first, chunk, _)) = (Vec::from_iter(members.iter().map(|one| one.0)), members[0]);
         let ((_, name), sum) = account.datasets.get_index(first)?;

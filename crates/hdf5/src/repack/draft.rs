@@ -58,16 +58,11 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Others may do with it what they may with the original.
-    pub fn new(original: &Path, out: &Path, expected_bytes: u64) -> Result<Draft, Failure> {
+    pub fn new(out: &Path, expected_bytes: u64) -> Result<Draft, Failure> {
         check_room(out, expected_bytes)?;
-        let (folder, old) = (Scratch::new_in(folder_of(out))?, fs::metadata(original)?);
+        let folder = Scratch::new_in(folder_of(out))?;
         let path = folder.path().join("draft");
-        let file = File::options().write(true).create_new(true).mode(old.mode() & 0o666 | 0o600).open(&path)?;
-        // The original's group's rights must not pass to another.
-        if std::os::unix::fs::fchown(&file, None, Some(old.gid())).is_err() {
-            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(file.metadata()?.mode() & 0o707)).ok();
-        }
+        let file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
         Ok(Draft { path, file, _folder: folder })
     }
 
@@ -110,9 +105,11 @@ impl Draft {
         })
     }
 
-    /// It never replaces a file.
-    pub fn publish(self, out: &Path) -> Result<(), String> {
-        let named = tempfile::TempPath::try_from_path(&self.path).and_then(|draft| Ok(draft.persist_noclobber(out)?));
+    /// It gets the original's permissions, and never replaces a file.
+    pub fn publish(self, original: &Path, out: &Path) -> Result<(), String> {
+        let draft =
+            files::inherit_access(&self.file, original).and_then(|()| tempfile::TempPath::try_from_path(&self.path));
+        let named = draft.and_then(|draft| Ok(draft.persist_noclobber(out)?));
         named.map_err(|error| {
             check_destination(out).err().unwrap_or_else(|| format!("{} cannot be written: {error}", out.display()))
         })

@@ -69,11 +69,13 @@ pub fn repack(
     (result.rewrite_seconds, result.predicted_speedup) = (seconds, wall / (wall - gain).max(wall / 1000.0));
 
     let (stamp, mut saved) = (Stamp::of(&draft.path).ok(), gain / usage.runs.len() as f64);
-    match trial.map(|trial| trial.judge(&whole_path, &draft.path, usage.runs[0].is_writer, reporter)).transpose()? {
+    match trial.map(|trial| trial.judge(&whole_path, &draft.path, &usage.runs[0], reporter)).transpose()? {
         None => {}
         Some(Judgement::NotRerun(reason)) => result.warnings.push(reason),
         Some(Judgement::Gains(proof)) => {
-            (result.verified, saved) = (Some(proof), proof.baseline.wall_seconds - proof.repacked.wall_seconds)
+            let is_faster = proof.speedup.low > 1.0;
+            saved = if is_faster { proof.baseline.wall_seconds - proof.repacked.wall_seconds } else { 0.0 };
+            result.verified = Some(proof);
         }
         Some(Judgement::Rejects(verified, reason)) => {
             return Ok(Repacking { verified, why_not_written: Some(reason), ..result });
@@ -84,7 +86,7 @@ pub fn repack(
     }
     let (bytes_after, break_even_runs) = (Some(draft.bytes()), (saved > 0.0).then(|| (seconds / saved).ceil() as u64));
     reporter.tick()?;
-    draft.publish(out).map_err(refuse)?;
+    draft.publish(&whole_path, out).map_err(refuse)?;
     Ok(Repacking { datasets, bytes_after, break_even_runs, ..result })
 }
 
@@ -110,13 +112,13 @@ fn usage_of(
         let mut files = spellings_of(file, &opened);
         if files.is_empty() && is_own {
             let reason = format!(
-                "the program does not open it, but {example}{}",
+                "the program does not open it by name, but {example}{}; for a source of a virtual dataset, give a run that reads it directly",
                 if opened.len() > 1 { " and others" } else { "" }
             );
             return Err(Error::Repack { path: file.into(), reason });
         }
         if files.is_empty() {
-            warnings.push(format!("a recording does not have this file, so the datasets of the same names in its own, such as {example}, stand in"));
+            warnings.push(format!("a recording does not have this file, so any datasets of the same names in its own, such as {example}, stand in"));
             files = opened;
         }
         warnings.extend(recording.warning());

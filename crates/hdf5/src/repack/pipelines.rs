@@ -11,6 +11,9 @@ pub const FAST_PLUGINS: [(u64, &str, &[u64], bool); 5] = [
     (32008, "bitshuffle", &[0, 2],                false),
     (32015, "zstd",       &[3],                   true),
 ];
+/// These can lose more each time that they encode: scale-offset, ZFP, B3D, SZ, JPEG, BitGroom, Granular BitRound, SZ3
+/// and SPERR. Samples may not show it. The values that they decode to are kept exactly, without them.
+const LOSSY: [u64; 9] = [6, 32013, 32016, 32017, 32019, 32022, 32023, 32024, 32028];
 /// Deflate's fastest level, and the one past which it gains little.
 const LEVELS: [u64; 2] = [1, 6];
 
@@ -18,7 +21,7 @@ fn filter(number: u64, name: &str, parameters: &[u64]) -> Filter {
     Filter { number, name: name.into(), parameters: parameters.into() }
 }
 
-/// Its own come first. `allowed` has the numbers of the compressors that may be brought in.
+/// Its own lossless ones come first. `allowed` has the numbers of the compressors that may be brought in.
 pub fn pipelines(own: &[Filter], element_size: u64, allowed: &[u64]) -> Vec<Vec<Filter>> {
     let own_filter = |number| own.iter().find(|filter| filter.number == number).cloned();
     let shuffle = (element_size > 1).then(|| own_filter(SHUFFLE).unwrap_or(filter(SHUFFLE, "shuffle", &[])));
@@ -32,7 +35,7 @@ pub fn pipelines(own: &[Filter], element_size: u64, allowed: &[u64]) -> Vec<Vec<
     let compressing = deflating
         .chain(plugins)
         .map(|(shuffles, last)| Vec::from_iter(shuffle.clone().filter(|_| shuffles).into_iter().chain([last])));
-    let mut all = vec![own.to_vec()];
+    let mut all = vec![Vec::from_iter(own.iter().filter(|filter| !LOSSY.contains(&filter.number)).cloned())];
     for mut pipeline in [Vec::new()].into_iter().chain(compressing) {
         let is_first = own.first().is_some_and(|first| first.number == FLETCHER32);
         pipeline.splice(if is_first { 0..0 } else { pipeline.len()..pipeline.len() }, own_filter(FLETCHER32));

@@ -97,6 +97,15 @@ impl Rewriter<'_> {
     }
 
     fn why_nothing_gains(&self, studies: &[Study]) -> String {
+        if studies.is_empty() {
+            let elsewhere = self.usage.costliest_file.as_ref().filter(|path| path.file_name() != self.file.file_name());
+            return match elsewhere {
+                Some(path) => format!("the costliest reads are of another file, {}", path.display()),
+                None => "no dataset that is read with H5Dread both takes 1% of the time and can have another layout; \
+                         that leaves out virtual datasets, types of variable length, and chunks that are read as stored"
+                    .into(),
+            };
+        }
         let unbounded = choose(studies, &self.usage.runs, f64::MAX);
         if !self.is_worthwhile(&unbounded) {
             return format!("no other layout would save {} of the time", percent(LEAST_GAIN));
@@ -128,7 +137,7 @@ impl Rewriter<'_> {
             let changes = choices.iter().flat_map(|Choice { study, layout }| {
                 study.group.members.iter().map(|dataset| (dataset.address, layout.storage.clone()))
             });
-            let draft = Draft::new(self.file, self.out, expected)?;
+            let draft = Draft::new(self.out, expected)?;
             let written =
                 draft.write(&mut worker, self.file, (changes.collect(), self.options.newer_format), expected, reporter);
             let is_small_enough = draft.bytes() as f64 <= limit;

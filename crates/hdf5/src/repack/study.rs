@@ -209,7 +209,7 @@ impl<'a> Study<'a> {
         let own_sample = match &own.filters[..] {
             [] => None,
             // A filter that loses something cannot be sampled, and is taken to be as slow as deflate.
-            _ => sampler(dataset, &own.chunk, &filtered[..1])?[0]
+            _ => sampler(dataset, &own.chunk, std::slice::from_ref(&own.filters))?[0]
                 .or(Some(Sample { stored_share: 0.5, seconds_per_byte: 4e-9 })),
         };
         let costs = Costs::new(&group, Layout { chunk: &own.chunk, filters: own_sample }, usage);

@@ -1,5 +1,6 @@
 //! The program that a file is rewritten for: its first run, and its reruns on the new file in place of the old.
 
+use super::usage::Run;
 use super::{RepackOptions, RepackProof};
 use crate::first_run::run_first;
 use crate::launch::{Launch, Substitute};
@@ -61,23 +62,17 @@ impl<'a> TrialRun<'a> {
         Ok(TrialRun { recording, program, options, start, measured, first, opened_for_writing, scratch })
     }
 
-    /// `is_writer` says that the program changes the values in `original`.
-    pub fn judge(
-        self,
-        original: &Path,
-        draft: &Path,
-        is_writer: bool,
-        reporter: &mut Reporter,
-    ) -> Result<Judgement, Error> {
+    /// `run` is what its recording shows.
+    pub fn judge(self, original: &Path, draft: &Path, run: &Run, reporter: &mut Reporter) -> Result<Judgement, Error> {
         const PREDICTED: &str = "the program was not rerun, so the gain is a prediction";
-        if is_writer {
+        let is_writable = self.opened_for_writing.iter().any(|path| path == original);
+        if run.is_writer || is_writable && run.is_editor {
             return Ok(Judgement::NotRerun(format!(
                 "{PREDICTED}: it changes the file, which the new one holds as it is now"
             )));
         }
         // Even a program that only reads makes HDF5 write to a file that it has opened for that.
-        let fresh_copy =
-            self.opened_for_writing.iter().any(|path| path == original).then(|| self.scratch.path().join("repacked"));
+        let fresh_copy = is_writable.then(|| self.scratch.path().join("repacked"));
         let (baseline, substitute) =
             (launch(self.program, &self.scratch), Substitute { original, draft, fresh_copy: fresh_copy.as_deref() });
         let RepackOptions { prepare, runs, budget, .. } = self.options;

@@ -20,6 +20,22 @@ pub const DEFAULT_CACHE: u64 = 1 << 20;
 pub const BYTES_OF_A_WAIT: f64 = (1 << 20) as f64;
 /// A read from the page cache takes no longer than this, and this for each byte.
 const CACHED_READ_SECONDS: [f64; 2] = [20e-6, 1e-9];
+/// How the names of the functions start that change a file and write no dataset.
+const EDITS: [&str; 13] = [
+    "H5Acreate",
+    "H5Awrite",
+    "H5Adelete",
+    "H5Arename",
+    "H5Gcreate",
+    "H5Gunlink",
+    "H5Lcreate",
+    "H5Ldelete",
+    "H5Lmove",
+    "H5Lcopy",
+    "H5Ocopy",
+    "H5Tcommit",
+    "H5Dset_extent",
+];
 
 /// One process's reads of one dataset.
 pub struct Reader {
@@ -45,7 +61,10 @@ pub struct Run {
     pub wall_seconds: f64,
     /// The wall time that goes with a second of one process.
     pub wall_share: f64,
+    /// It writes or makes datasets in the file.
     pub is_writer: bool,
+    /// It changes attributes, links or extents, in whichever file.
+    pub is_editor: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +75,8 @@ pub struct Usage {
     /// The datasets whose chunks some program moves as they are stored, and so depends on.
     pub pinned: BTreeSet<Vec<u8>>,
     pub installations: Vec<Installation>,
+    /// The file of the costliest dataset that was read, whichever that is.
+    pub costliest_file: Option<PathBuf>,
 }
 
 fn reader_of(dataset: &mut log::Dataset) -> Option<Reader> {
@@ -114,11 +135,18 @@ impl Usage {
     ) -> Result<(), Error> {
         let (explanation, run) = (recording.explain_with(reporter)?, self.runs.len());
         let (wall_seconds, all) = (explanation.wall_seconds, explanation.time.unwrap_or_default().total());
-        self.runs.push(Run { wall_seconds, wall_share: wall_seconds / all.max(1e-9), is_writer: false });
+        self.runs.push(Run {
+            wall_seconds,
+            wall_share: wall_seconds / all.max(1e-9),
+            is_writer: false,
+            is_editor: false,
+        });
         for path in &recording.call_logs {
             reporter.tick()?;
             self.add_log(Log::read(path)?, files, run);
         }
+        let costliest = explanation.datasets.iter().find(|dataset| dataset.reads > 0);
+        self.costliest_file = self.costliest_file.take().or(costliest.map(|dataset| dataset.path.clone()));
         for dataset in explanation.datasets.iter().rev() {
             let reads = self.reads.get_mut(dataset.name.as_bytes()).and_then(|reads| reads.get_mut(&run));
             reads.into_iter().for_each(|reads| reads.binding = dataset.binding);
@@ -127,6 +155,8 @@ impl Usage {
     }
 
     fn add_log(&mut self, mut log: Log, files: &BTreeSet<PathBuf>, run: usize) {
+        let edits = |function: &[u8]| EDITS.iter().any(|start| function.starts_with(start.as_bytes()));
+        self.runs[run].is_editor |= log.sites.iter().any(|site| edits(&site.site.function));
         let is_it = Vec::from_iter(log.files.iter().map(|file| files.contains(&path_of(&file.whole))));
         let own = log.files.iter().zip(&is_it).filter(|(_, is_it)| **is_it);
         for found in own.filter_map(|(file, _)| installation_of(&log, file)) {
@@ -138,8 +168,7 @@ impl Usage {
         for dataset in log.datasets.iter_mut().filter(|dataset| is_it[dataset.file]) {
             let (counters, name) = (dataset.counters, dataset.name.clone());
             self.runs[run].is_writer |= counters.writes > 0 || counters.creates > 0;
-            let site = log.sites.get(counters.transfer_site as usize).filter(|_| counters.reads > 0);
-            if site.is_some_and(|site| site.site.function.starts_with(b"H5Dread_chunk")) {
+            if counters.direct_transfers > 0 {
                 self.pinned.insert(name);
             } else if let Some(reader) = reader_of(dataset) {
                 let reads = self.reads.entry(name).or_default().entry(run).or_default();

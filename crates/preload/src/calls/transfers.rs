@@ -248,6 +248,7 @@ pub unsafe fn note(log: &mut Locked, call: Call, arguments: &[Word], charge: Cha
                 (log.handle_of(call.library, call.subject)?.place, role == Role::TransferChunk { is_write: true });
             let bytes = charge.costs.map_or(0, |costs| costs.raw_bytes);
             log.add_transfer(place, is_write, bytes)?;
+            log.objects.datasets.get_mut(place.dataset? as usize)?.counters.direct_transfers += 1;
             log.finish_transfer(call, place, bytes, is_write, charge)
         }
     }

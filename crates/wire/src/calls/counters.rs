@@ -169,6 +169,8 @@ counters! {
         /// Where it was first opened or made, and where its transfers take most time.
         open_site: u64,
         transfer_site: u64,
+        /// The transfers that moved a chunk as it is stored.
+        direct_transfers: u64,
     }
 
     struct SiteCounters {
