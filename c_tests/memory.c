@@ -46,8 +46,16 @@ static void analyse(const char *path) {
     step(proftune_facts_assert_trial(facts, trial, 0));
 }
 
+static rlim_t mapped_bytes(void) {
+    unsigned long pages;
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    CHECK(sizes && fscanf(sizes, "%lu", &pages) == 1 && !fclose(sizes));
+    return pages * (rlim_t)sysconf(_SC_PAGESIZE);
+}
+
 static void sweep(void (*work)(const char *), const char *path, int resource) {
-    for (rlim_t limit = resource == RLIMIT_AS ? 32 << 20 : 8 << 20, refusals = 0;; limit += limit / 3, refusals++) {
+    const rlim_t least = resource == RLIMIT_AS ? mapped_bytes() + (1 << 20) : 8 << 20;
+    for (rlim_t limit = least, refusals = 0;; limit += limit / 3, refusals++) {
         int status;
         const pid_t child = fork();
         if (!child) {

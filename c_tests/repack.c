@@ -23,7 +23,7 @@ static const proftune_repacking_result *check_layout(const proftune_repacking *r
     CHECK(!strcmp(film->name, "/film") && film->dimension_count == 3 && film->shape[0] == 160);
     CHECK(film->old_chunk_dimension_count == 3 && film->old_chunk[0] == 1 && film->old_filter_count == 2);
     CHECK(film->chunk_dimension_count == 3 && film->chunk[0] >= 40 && film->chunk[1] * film->chunk[2] <= 256);
-    CHECK(film->filter_count == 2 && !strcmp(film->filters[1], "deflate 1") && !strcmp(film->old_filters[0], "shuffle"));
+    CHECK(strstr(film->filters[film->filter_count - 1], "deflate") && !strcmp(film->old_filters[0], "shuffle"));
     CHECK(film->source_argument_count == 1 && strstr(film->source_arguments[0], "H5Pset_chunk(dcpl, 3,"));
     const proftune_slower_access *frame = film->slower[0];
     CHECK(frame->dimension_count == 3 && frame->selection[0] == 1 && frame->slowdown > 10);

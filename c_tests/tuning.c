@@ -84,7 +84,9 @@ static void tune(const char *const *argv) {
     CHECK(1 < result->speedup_low && result->speedup_low <= result->speedup && result->speedup <= result->speedup_high);
     CHECK(result->candidate && result->measured_candidate->reads == result->measured_recommended->reads);
     CHECK(result->measured_recommended->reads < result->measured_baseline->reads);
-    CHECK(result->recommended->reads == result->measured_recommended->reads);
+    // Reading in blocks, which the model leaves out, saves more.
+    CHECK(result->recommended->reads > result->measured_recommended->reads);
+    CHECK(result->baseline->reads == result->measured_baseline->reads);
     CHECK(result->frontier[0]->resident_bytes < result->frontier[result->frontier_count - 1]->resident_bytes);
     CHECK(!strcmp(result->advice[0]->subject, "global heap") && !strcmp(result->advice[0]->evidence_names[0], "reloads"));
     CHECK(!strcmp(result->caller, "c") && result->read_latency_seconds == 0.01 && result->baseline->chunks->reads == 0);

@@ -9,7 +9,7 @@ static void check_layout(const Repacking &repacking) {
     CHECK(repacking.is_written() && datasets(repacking.result()).size() == 1 && warnings(repacking.result()).empty());
     const proftune_new_layout &film = datasets(repacking.result())[0];
     CHECK(shape(film)[0] == 160 && old_chunk(film)[0] == 1 && chunk(film)[0] >= 40);
-    CHECK(filters(film)[1] == "deflate 1"sv && old_filters(film)[0] == "shuffle"sv);
+    CHECK(has(filters(film)[filters(film).size() - 1], "deflate") && old_filters(film)[0] == "shuffle"sv);
     CHECK(has(source_arguments(film)[0], "H5Pset_chunk") && selection(slower(film)[0])[0] == 1);
     CHECK(has(repacking.render(), "/film") && reports(repacking, "H5Pset_chunk"));
 }

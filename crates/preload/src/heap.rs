@@ -7,8 +7,8 @@ use std::cell::{Cell, UnsafeCell};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
-/// Only the pages that are used take memory.
-const ARENA_BYTES: usize = 4 << 20;
+/// Only the pages that are used take memory, but all of it counts against `ulimit -v`.
+const ARENA_BYTES: usize = 1 << 20;
 const PAGE: usize = 4096;
 /// `malloc` maps larger blocks apart from its heap.
 const LARGEST_BLOCK: usize = 128 << 10;

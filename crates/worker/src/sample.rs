@@ -9,7 +9,6 @@ use crate::tiles::{Tile, grown, volume};
 use crate::tree::open_at;
 use proftune_wire::calls::Filter;
 use proftune_wire::worker::{Sample, Storage};
-use std::time::Instant;
 
 const PLACES: u64 = 5;
 /// At each place: what is tried, if chunks are smaller; what is tried at most; and what may be decoded to get that.
@@ -50,6 +49,12 @@ fn places(extent: &[u64], count: &[u64]) -> Vec<Tile> {
     tiles
 }
 
+/// Unlike the time of day, it leaves out what other programs take of the machine.
+fn processor_seconds() -> f64 {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    now.tv_sec as f64 + now.tv_nsec as f64 / 1e9
+}
+
 /// The stored bytes and the seconds to load them. It fails unless the same values come back.
 fn measure(dataset: &Dataset, list: &Handle, count: &[u64], values: &[u8]) -> Result<(u64, f64)> {
     let (trial, mut bytes) = (in_memory(&dataset.kind.handle, count, list)?, Vec::new());
@@ -64,11 +69,11 @@ fn measure(dataset: &Dataset, list: &Handle, count: &[u64], values: &[u8]) -> Re
     if bytes != values {
         return Err("it changes values".into());
     }
-    let (trial, start) = (open()?, Instant::now());
+    let (trial, start) = (open()?, processor_seconds());
     whole
         .parts(&trial.storage.chunk)
         .try_for_each(|chunk| trial.read(&Tile { count: vec![1; count.len()], ..chunk }, &mut bytes))?;
-    Ok((stored, start.elapsed().as_secs_f64()))
+    Ok((stored, processor_seconds() - start))
 }
 
 pub fn of(
@@ -87,7 +92,7 @@ pub fn of(
         let list = dataset.list_for(Some(&Storage { chunk: chunk.clone(), filters })).ok()?;
         let each = samples.iter().map(|values| measure(&dataset, &list, &count, &values.bytes).ok());
         let (stored, mut seconds): (Vec<u64>, Vec<f64>) = each.collect::<Option<Vec<_>>>()?.into_iter().unzip();
-        // The median leaves out a sample that met another process.
+        // The median leaves out a sample that met a cold cache.
         seconds.sort_by(f64::total_cmp);
         let seconds = seconds[(seconds.len() - 1) / 2] * seconds.len() as f64;
         Some(Sample {

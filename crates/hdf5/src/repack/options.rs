@@ -33,10 +33,11 @@ impl RepackOptions {
 
     pub(super) fn check(&self) -> Result<(), Error> {
         match self.size_ratio() {
-            ratio if ratio >= 1.0 => check_runs(self.runs),
-            ratio => {
-                Err(Error::Options(format!("{} is {ratio}, but it takes 1 or more", mention::option("max_size_ratio"))))
-            }
+            ratio if ratio >= 1.0 && ratio.is_finite() => check_runs(self.runs),
+            ratio => Err(Error::Options(format!(
+                "{} is {ratio}, but it takes a number from 1 up",
+                mention::option("max_size_ratio")
+            ))),
         }
     }
 }

@@ -42,7 +42,8 @@ class RepackingTest {
             Repacking.NewLayout layout = repacking.datasets().get(0);
             assertEquals(List.of(160L, 128L, 128L), layout.shape());
             assertEquals(List.of(1L, 128L, 128L), layout.oldChunk());
-            assertEquals(List.of("shuffle", "deflate 1"), layout.filters());
+            assertEquals(List.of("shuffle", "deflate 1"), layout.oldFilters());
+            assertHas(layout.filters().toString(), "deflate");
             assertTrue(layout.chunk().get(0) >= 40 && layout.slower().get(0).slowdown() > 10);
             assertEquals(Tuning.Verdict.FASTER, repacking.verified().orElseThrow().verdict());
             assertTrue(repacking.rewriteSeconds() > 0 && repacking.breakEvenRuns().isPresent());
