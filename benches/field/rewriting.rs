@@ -46,21 +46,28 @@ pub fn against_h5repack(jobs: &[Job], verdict: &mut Verdict) {
     }
 }
 
-const MAKE_FILM: &str = "import h5py, numpy, sys
-frames, level = int(sys.argv[1]), int(sys.argv[2])
-options = {'chunks': (1, 256, 256), 'compression': level} if level else {}
-film = h5py.File('film.h5', 'w').create_dataset('film', (frames, 256, 256), 'u1', **options)
-for start in range(0, frames, 100):
-    film[start : start + 100] = numpy.random.default_rng(start).integers(0, 16, (100, 256, 256), 'u1')";
-const READ_PIXELS: &str = "import h5py
-film = h5py.File('film.h5')['film']
-print([film[:, 37 * step % 256, 59 * step % 256].sum() for step in range(4)])";
+/// A film's name, what h5py creates it with, and what a program selects at each step.
+type Film = [&'static str; 3];
+
+const PIXEL: &str = ":, 37 * step % 256, 59 * step % 256";
+const FILMS: [Film; 3] = [
+    ["deep chunks, read by frames", "chunks=(100, 128, 128), compression=1", "100 * step + 7 : 5000 : 400"],
+    ["contiguous, read by pixels", "", PIXEL],
+    ["a frame a chunk, read by pixels", "chunks=(1, 256, 256), compression=1", PIXEL],
+];
 
 /// The sizes of the file, and of the largest process's peak.
-fn repack_a_film(frames: u32, level: u32) -> [f64; 2] {
+fn repack_a_film([_, options, selection]: Film, frames: u32) -> [f64; 2] {
+    let making = format!(
+        "import h5py, numpy
+film = h5py.File('film.h5', 'w').create_dataset('film', ({frames}, 256, 256), 'u1', {options})
+for start in range(0, {frames}, 100):
+    film[start : start + 100] = numpy.random.default_rng(start).integers(0, 16, (100, 256, 256), 'u1')"
+    );
+    let reading = format!("import h5py\nfilm = h5py.File('film.h5')['film']\n[film[{selection}] for step in range(4)]");
     let folder = Folder::new();
-    folder.run(&[&python(), "-c", MAKE_FILM, &frames.to_string(), &level.to_string()]);
-    folder.run(&[PROFTUNE, "record", "--calls-only", "--out", "calls", "--", &python(), "-c", READ_PIXELS]);
+    folder.run(&[&python(), "-c", &making]);
+    folder.run(&[PROFTUNE, "record", "--calls-only", "--out", "calls", "--", &python(), "-c", &reading]);
     let script = "exec \"$0\" repack film.h5 --out new.h5 --for calls --json >result";
     let peak = measure::run(&folder, &["sh", "-c", script, PROFTUNE]).peak_bytes;
     let result: Value = serde_json::from_str(&folder.read("result")).unwrap();
@@ -69,15 +76,9 @@ fn repack_a_film(frames: u32, level: u32) -> [f64; 2] {
 }
 
 pub fn memory(verdict: &mut Verdict) {
-    heading(&[
-        "a film that is read by pixels",
-        "MiB",
-        "peak memory, MiB",
-        "ten times as long, MiB",
-        "peak memory, MiB",
-    ]);
-    for (name, level) in [("contiguous", 0), ("a deflated frame a chunk", 1)] {
-        let [[size, peak], [larger, larger_peak]] = [5000, 50000].map(|frames| repack_a_film(frames, level));
+    heading(&["film", "MiB", "peak memory, MiB", "ten times as long, MiB", "peak memory, MiB"]);
+    for film @ [name, ..] in FILMS {
+        let [[size, peak], [larger, larger_peak]] = [5000, 50000].map(|frames| repack_a_film(film, frames));
         println!("| {name} | {size:.0} | {peak:.0} | {larger:.0} | {larger_peak:.0} |");
         verdict.require(larger_peak <= 1.25 * peak, name, "at most a quarter more memory");
     }
