@@ -51,7 +51,7 @@ MAY_BE_NULL = (
 )
 # Numbers for which no value is wrong. They are still given their extremes.
 ANY_NUMBER = (
-    ".*:(width|rows|line|times|trips|id|original_threads|top|memory|target|hash|instructions|unroll|reserved)"
+    ".*:(width|rows|line|times|trips|id|original_threads|top|memory|target|hash|instructions|unroll|reserved|rate)"
     "|trial_builder_put:value|settings_property:index"
 )
 # Fields of a shared struct that mean nothing to one call.
@@ -156,7 +156,7 @@ def spoilings(function, kind, name):
             yield "NUMBERS", None, f"{name}.{field} = {number};", outcome[is_wrong]
         if field.endswith("_count"):
             yield "NULLS", None, f"{name}.{field} = 1;", "REFUSED"
-        if field_kind == "const char *" and field != "prepare":
+        if field_kind == "const char *" and field not in ("prepare", "command"):
             yield "TEXTS", None, rf'{name}.{field} = "\xff";', "REFUSED"
 
 

@@ -167,6 +167,26 @@ static void write_and_open(const proftune_trial *trial, const char *shipped) {
     FAILS(proftune_summary_get(NULL, &result), PROFTUNE_ERROR_ARGUMENT, "NULL");
 }
 
+static void sample_a_program(void) {
+    const char *const busy[] = {"awk", "BEGIN { while (i < 5000000) i++; exit 3 }", NULL};
+    char folder[] = "sampled-XXXXXX", file[64];
+    int status;
+    proftune_trial *trial;
+    const proftune_trial_result *result;
+    CHECK(mkdtemp(folder));
+    OK(proftune_profile_record(busy, folder, NULL, &status));
+    CHECK(status == 3);
+    FAILS(proftune_profile_record(busy, folder, NULL, &status), PROFTUNE_ERROR_IO, "not empty");
+    OK(proftune_trial_open(folder, NULL, &trial));
+    OK(proftune_trial_get(trial, &result));
+    CHECK(result->thread_count == 1 && !strcmp(result->metrics[0], "TIME"));
+    snprintf(file, sizeof file, "%s/profile.pb.gz", folder);
+    CHECK(!unlink(file) && !rmdir(folder));
+    OK(proftune_trial_write(trial, "/dev/null", PROFTUNE_TRIAL_SPEEDSCOPE, "TIME"));
+    FAILS(proftune_trial_write(trial, "/dev/null", PROFTUNE_TRIAL_PPROF, "TIME"), PROFTUNE_ERROR_ARGUMENT, "all metrics");
+    proftune_trial_free(trial);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 4);
     proftune_trial *trial = build();
@@ -174,6 +194,7 @@ int main(int argc, char **argv) {
     take_statistics(trial);
     correlate(trial);
     write_and_open(trial, argv[3]);
+    sample_a_program();
     proftune_trial_free(trial);
     return 0;
 }

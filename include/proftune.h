@@ -243,6 +243,8 @@ typedef enum proftune_trial_format {
   PROFTUNE_TRIAL_JSON = 3,
   // Stacks for a flame graph, summed over threads.
   PROFTUNE_TRIAL_FOLDED = 4,
+  PROFTUNE_TRIAL_PPROF = 5,
+  PROFTUNE_TRIAL_SPEEDSCOPE = 6,
 } proftune_trial_format;
 
 // How a `_render` call prints a result: as the command does, or as it does with --json or --csv.
@@ -411,6 +413,8 @@ typedef struct proftune_data_needed {
   bool cycles;
   bool message_sizes;
   bool io_sizes;
+  // The command for such a run, where the profiler takes no variables; or NULL.
+  const char *command;
 } proftune_data_needed;
 
 typedef struct proftune_findings_result {
@@ -956,6 +960,22 @@ typedef struct proftune_report_options {
   void *progress_data;
 } proftune_report_options;
 
+// Options for `proftune_profile_record`.
+typedef struct proftune_profile_record_options {
+  // `sizeof(proftune_profile_record_options)`.
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // perf's names of the counters to sample, ending with NULL. NULL takes the usual ones that the machine has.
+  const char *const *events;
+  // The proftune command, which mpirun or srun is made to start for each rank. NULL looks for it in PATH.
+  const char *command;
+  // The samples in each second that a thread runs. 0 means 397.
+  int rate;
+  // 1 sends what the program prints to stderr.
+  int stdout_to_stderr;
+} proftune_profile_record_options;
+
 // Options for `proftune_repack`. By default, whatever read the original can read the new file.
 typedef struct proftune_repack_options {
   // `sizeof(proftune_repack_options)`.
@@ -1313,6 +1333,7 @@ typedef struct proftune_top_event {
   const struct proftune_event *event;
   double exclusive_sum;
   double inclusive_sum;
+  // NaN if the profile counts no calls of it.
   double calls_sum;
 } proftune_top_event;
 
@@ -1917,6 +1938,18 @@ enum proftune_status proftune_flow_report(const struct proftune_flow *flow,
                                           const char *path,
                                           const struct proftune_report_options *options);
 
+// Samples an unmodified program with Linux perf, and writes its profile into `folder`, which must be new or empty.
+//
+// `argv` ends with NULL, as for `execvp`. Under mpirun or srun, or with one as the program, each rank adds a file.
+// `proftune_trial_open` reads the folder, and its warnings say if samples were lost.
+//
+// `exit_status` is the program's, as a shell gives it, or -1 if it did not run to its end. A program that fails is
+// not an error of this call. A perf that is missing or not permitted is `PROFTUNE_ERROR_PROGRAM`.
+enum proftune_status proftune_profile_record(const char *const *argv,
+                                             const char *folder,
+                                             const struct proftune_profile_record_options *options,
+                                             int *exit_status);
+
 // Runs a program with settings applied, and records nothing. `argv` ends with NULL, as for `execvp`.
 //
 // The setting `accelerate` alone gives what `proftune run` does by default.
@@ -2145,7 +2178,8 @@ enum proftune_status proftune_timer_reset(const struct proftune_timer *timer);
 // Its figures up to now, summed over threads. The overall timer's are those of the thread that made it.
 enum proftune_status proftune_timer_read(const struct proftune_timer *timer, struct proftune_timer_reading *reading);
 
-// Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
+// Reads one run from a file or a folder, in whichever format it is: that of TAU, perf, Caliper, Score-P, HPCToolkit,
+// callgrind, pprof or cProfile, a Chrome trace, folded stacks, or a CSV or JSON table.
 enum proftune_status proftune_trial_open(const char *path,
                                          const struct proftune_open_options *options,
                                          struct proftune_trial **trial);
@@ -2174,7 +2208,7 @@ enum proftune_status proftune_trial_derive(const struct proftune_trial *trial,
 
 // Writes a trial, whole or not at all. `format` is a `proftune_trial_format`.
 //
-// `metric` is that of folded stacks, where NULL means time; for the other formats it must be NULL.
+// `metric` is that of folded stacks or speedscope, where NULL means time; for the other formats it must be NULL.
 enum proftune_status proftune_trial_write(const struct proftune_trial *trial,
                                           const char *path,
                                           int format,

@@ -110,10 +110,20 @@ static void rules_on(const Path &path) {
     THROWS(facts.advise(rules), PROFTUNE_ERROR_ARGUMENT, "moved from");
 }
 
+static void sampling() {
+    ProfileRecordOptions options;
+    options.rate = 1000;
+    CHECK(record_profile({"awk", "BEGIN { while (i < 5000000) i++; exit 3 }"}, "sampled", options) == 3);
+    CHECK(Trial::open("sampled").result().metrics[0] == "TIME"sv);
+    options.progress = stop;
+    STOPS(record_profile({"true"}, "stopped", options), PROFTUNE_STAGE_RUNNING);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 4);
     Scratch scratch;
     values_and_analyses();
     several_runs();
+    sampling();
     rules_on(argv[3]);
 }

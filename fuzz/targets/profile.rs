@@ -27,7 +27,9 @@ fn load_and_use(bytes: &[u8]) {
         let mut facts = Facts::default();
         facts.assert_trial(&trial, &Default::default());
         print(&Rules::builtin().unwrap().advise(&facts).unwrap());
-        for format in [Format::Ppk, Format::Csv, Format::Json, Format::Folded(None)] {
+        for format in
+            [Format::Ppk, Format::Csv, Format::Json, Format::Folded(None), Format::Pprof, Format::Speedscope(None)]
+        {
             trial.write("/dev/null", &format).ok();
         }
     }

@@ -98,6 +98,16 @@ inline std::vector<const char *> argv(const Command &command) {
     return words;
 }
 
+// For a call that runs a program and gives its exit status.
+template <class C, class Call, class... Inputs>
+int launch(const WatchedOptions<C> &options, Call call, const Command &command, const Inputs &...inputs) {
+    Watcher watcher(options.progress);
+    const C watched = watcher.watch<C>(options);
+    int exit_status = -1;
+    watcher.finish(call(argv(command).data(), inputs..., &watched, &exit_status));
+    return exit_status;
+}
+
 }  // namespace detail
 }  // namespace proftune
 

@@ -11,6 +11,7 @@
 namespace proftune {
 
 using SelectOptions = Options<proftune_select_options>;
+using ProfileRecordOptions = WatchedOptions<proftune_profile_record_options>;
 using SummaryOptions = Options<proftune_summary_options>;
 using StatisticsOptions = Options<proftune_statistics_options>;
 using CorrelationOptions = WatchedOptions<proftune_correlation_options>;
@@ -123,6 +124,12 @@ public:
     // Leaves the builder empty.
     Trial finish() { return detail::make<Trial>(proftune_trial_builder_finish, handle()); }
 };
+
+// Samples a program with Linux perf into a folder for Trial::open, and gives its exit status.
+[[nodiscard]] inline int record_profile(const Command &command, const Path &folder,
+                                        const ProfileRecordOptions &options = {}) {
+    return detail::launch(options, proftune_profile_record, command, folder.c_str());
+}
 
 }  // namespace proftune
 

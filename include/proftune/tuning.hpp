@@ -53,19 +53,6 @@ inline Tuning tune(const Command &command, const TuneOptions &options = {}) {
     return detail::make_watched<Tuning>(options, proftune_tune, detail::argv(command).data());
 }
 
-namespace detail {
-
-template <class Call, class... Inputs>
-int launch(const RunOptions &options, Call call, const Command &command, const Inputs &...inputs) {
-    Watcher watcher(options.progress);
-    const auto watched = watcher.watch<proftune_run_options>(options);
-    int exit_status = -1;
-    watcher.finish(call(argv(command).data(), inputs..., &watched, &exit_status));
-    return exit_status;
-}
-
-}  // namespace detail
-
 // These three give the program's exit status.
 [[nodiscard]] inline int run(const Command &command, const RunOptions &options = {}) {
     return detail::launch(options, proftune_run, command);

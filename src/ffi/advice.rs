@@ -72,6 +72,8 @@ pub struct proftune_data_needed {
     pub cycles: bool,
     pub message_sizes: bool,
     pub io_sizes: bool,
+    /// The command for such a run, where the profiler takes no variables; or NULL.
+    pub command: *const c_char,
 }
 
 #[repr(C)]
@@ -118,6 +120,7 @@ fn lend_data_needed(lender: &mut Lender, needed: &DataNeeded) -> proftune_data_n
         cycles: lacks(Need::Cycles),
         message_sizes: lacks(Need::MessageSizes),
         io_sizes: lacks(Need::IoSizes),
+        command: lender.optional_text(needed.command.as_deref()),
     }
 }
 

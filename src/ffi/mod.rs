@@ -20,6 +20,7 @@ mod flow_function;
 mod flow_result;
 mod lend;
 mod page;
+mod profile_record;
 mod progress;
 mod record;
 mod repack;

@@ -119,6 +119,7 @@ impl From<profile::Error> for Failure {
             profile::Error::Memory(_) => PROFTUNE_ERROR_MEMORY,
             profile::Error::Format { .. } => PROFTUNE_ERROR_FORMAT,
             profile::Error::Argument(_) => PROFTUNE_ERROR_ARGUMENT,
+            profile::Error::Program(_) => PROFTUNE_ERROR_PROGRAM,
             profile::Error::Threads(_) => PROFTUNE_ERROR_INTERNAL,
             profile::Error::Cancelled => PROFTUNE_ERROR_CANCELLED,
             _ => PROFTUNE_ERROR_INTERNAL,

@@ -29,6 +29,7 @@ pub struct proftune_top_event {
     pub event: *const proftune_event,
     pub exclusive_sum: f64,
     pub inclusive_sum: f64,
+    /// NaN if the profile counts no calls of it.
     pub calls_sum: f64,
 }
 

@@ -67,7 +67,8 @@ where
     Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)
 }
 
-/// Reads a folder of TAU profiles or snapshots, or one text, XML, .ppk, CSV or JSON file, gzipped or not.
+/// Reads one run from a file or a folder, in whichever format it is: that of TAU, perf, Caliper, Score-P, HPCToolkit,
+/// callgrind, pprof or cProfile, a Chrome trace, folded stacks, or a CSV or JSON table.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_open(
     path: *const c_char,
@@ -186,11 +187,13 @@ pub enum proftune_trial_format {
     PROFTUNE_TRIAL_JSON = 3,
     /// Stacks for a flame graph, summed over threads.
     PROFTUNE_TRIAL_FOLDED = 4,
+    PROFTUNE_TRIAL_PPROF = 5,
+    PROFTUNE_TRIAL_SPEEDSCOPE = 6,
 }
 
 /// Writes a trial, whole or not at all. `format` is a `proftune_trial_format`.
 ///
-/// `metric` is that of folded stacks, where NULL means time; for the other formats it must be NULL.
+/// `metric` is that of folded stacks or speedscope, where NULL means time; for the other formats it must be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_trial_write(
     trial: *const proftune_trial,
@@ -199,9 +202,11 @@ pub unsafe extern "C" fn proftune_trial_write(
     metric: *const c_char,
 ) -> proftune_status {
     guard(|| unsafe {
-        let folded = Format::Folded(optional_text(metric, "metric")?);
-        let format = choice(format, "format", [Format::Tau, Format::Ppk, Format::Csv, Format::Json, folded])?;
-        if !metric.is_null() && !matches!(format, Format::Folded(_)) {
+        let name = optional_text(metric, "metric")?;
+        let (folded, speedscope) = (Format::Folded(name.clone()), Format::Speedscope(name));
+        let all = [Format::Tau, Format::Ppk, Format::Csv, Format::Json, folded, Format::Pprof, speedscope];
+        let format = choice(format, "format", all)?;
+        if !metric.is_null() && !matches!(format, Format::Folded(_) | Format::Speedscope(_)) {
             return Err(Failure::argument("metric must be NULL: this format holds all metrics".into()));
         }
         Ok(trial_of(trial)?.write(bytes(path, "path")?, &format)?)

@@ -1,6 +1,6 @@
 //! What a thread is doing in an event, judged by its name and groups.
 
-use proftune_profile::{Event, name};
+use proftune_profile::{Event, group, name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
@@ -24,30 +24,6 @@ pub fn plain_name(event: &Event) -> String {
 pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
-
-const SYSTEM_IO: &[&str] = &[
-    "open",
-    "openat",
-    "close",
-    "read",
-    "write",
-    "pread",
-    "pwrite",
-    "readv",
-    "writev",
-    "lseek",
-    "fsync",
-    "fdatasync",
-    "stat",
-    "fopen",
-    "fclose",
-    "fread",
-    "fwrite",
-    "fflush",
-    "fprintf",
-    "fscanf",
-    "fseek",
-];
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
@@ -76,20 +52,20 @@ impl Activity {
                 .any(|word| words.iter().any(|known| known.eq_ignore_ascii_case(word)))
         };
         let is_in = |words: &[&str]| event.groups().iter().any(|group| has_word(group, words));
-        let is_hdf5 = name.starts_with("h5") && name.as_bytes().get(2).is_some_and(u8::is_ascii_alphabetic);
+        let has_group = |wanted: &str| event.groups().iter().any(|group| group == wanted);
         let leaf = name::leaf(event.name());
-        match name.as_str() {
+        match group::without_profiling_prefix(&name) {
             ".tau application" => Unmeasured,
-            _ if event.groups().iter().any(|group| group == proftune_profile::OVERALL_GROUP) => Unmeasured,
-            "mpi_init" | "mpi_init_thread" | "shmem_init" => Startup,
+            _ if has_group(proftune_profile::OVERALL_GROUP) => Unmeasured,
+            _ if group::is_startup(&name) || has_group(group::STARTUP) => Startup,
             "mpi_finalize" => Waiting,
-            _ if starts_with_any(&name, &["mpi_file_", "nc_", "ncmpi_", "nf90_", "adios"]) || is_hdf5 => Io,
-            _ if SYSTEM_IO.contains(&name.trim_end_matches("64")) || is_in(&["io", "i/o", "posix", "hdf5"]) => Io,
-            _ if starts_with_any(&name, &["mpi_", "pmpi_", "mpi collective", "shmem_", "upc_", "nccl"])
-                || is_in(&["mpi"]) =>
-            {
-                Communication
-            }
+            _ if is_in(&["io", "i/o", "posix", "hdf5"]) => Io,
+            // The kernel's names, such as `finish_wait`, say nothing of what the program is doing.
+            _ if has_group(group::KERNEL) && !has_group(group::MPI) && !has_group(group::WAITING) => Computation,
+            // MPI itself may read and write to pass a message.
+            _ if group::is_io(&name) && (name.contains("mpi_file") || !has_group(group::MPI)) => Io,
+            _ if group::is_communication(&name) || is_in(&["mpi"]) => Communication,
+            _ if has_group(group::WAITING) => Waiting,
             _ if is_wait(&name::split_location(leaf).map_or(leaf, |(text, ..)| text).to_lowercase(), &name) => Waiting,
             "pthread_join" | "pthread_mutex_lock" | "omp_set_lock" => Waiting,
             _ if name.starts_with("openmp_sync_region") => Waiting,

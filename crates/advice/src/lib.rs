@@ -53,13 +53,25 @@ impl Extend<Fact> for Facts {
 impl Facts {
     /// Asserts all that the rules for profiles need, in place of any earlier trial's facts.
     pub fn assert_trial(&mut self, trial: &Trial, options: &TrialOptions) {
-        self.forget(&["run", "event", "balance", "work", "slow_ranks", "driver", "call", "user_event", "traffic"]);
+        self.forget(&[
+            "run",
+            "event",
+            "balance",
+            "work",
+            "slow_ranks",
+            "driver",
+            "call",
+            "user_event",
+            "traffic",
+            "page_faults",
+        ]);
         trial.claim_memory(192);
         let breakdown = TimeBreakdown::new(trial);
         let slow = slow_ranks::find(&breakdown);
         let balances = balance::Balances::new(&breakdown, slow.as_ref());
         self.assert(run::fact(&breakdown, &balances, options));
         self.assert(run::data_needed(&breakdown));
+        self.extend(run::page_faults(&breakdown));
         self.extend(events::facts(&breakdown).chain(events::calls(&breakdown)));
         balances.assert(self);
         self.extend(slow.map(|slow| slow.fact(&breakdown)));

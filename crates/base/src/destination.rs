@@ -12,6 +12,9 @@ use std::path::Path;
 const HEAD: u64 = 64 << 10;
 /// The first bytes of a packed profile, once unzipped.
 pub const PPK_MAGIC: &[u8] = b"\0P\0P\0K";
+/// The comment in the gzip header of a profile that was converted for pprof.
+pub const PPROF_COMMENT: &str = "converted by proftune";
+pub const SPEEDSCOPE_OPENING: &str = r#"{"exporter":"proftune""#;
 pub const CSV_HEADER: [&str; 6] = ["thread", "event", "metric", "type", "value", "group"];
 
 /// A kind of file that proftune writes.
@@ -23,6 +26,8 @@ pub enum Kind {
     Csv,
     Json,
     Folded,
+    Pprof,
+    Speedscope,
     /// With a test for a file of them that was typed by hand, which has no mark.
     Settings(fn(&str) -> bool),
 }
@@ -42,6 +47,8 @@ impl Kind {
             Kind::Csv => "a profile exported as CSV",
             Kind::Json => "a profile exported as JSON",
             Kind::Folded => "a file of folded stacks",
+            Kind::Pprof => "a profile converted for pprof",
+            Kind::Speedscope => "a profile converted for speedscope",
             Kind::Settings(_) => "a file of cache settings",
         }
     }
@@ -53,7 +60,7 @@ impl Kind {
             Kind::Ppk => &["ppk"],
             Kind::Folded => &["folded"],
             // Any table may be someone's measurements, and any TOML file a program's input.
-            Kind::Csv | Kind::Json | Kind::Settings(_) => &[],
+            Kind::Csv | Kind::Json | Kind::Pprof | Kind::Speedscope | Kind::Settings(_) => &[],
         }
     }
 }
@@ -92,10 +99,14 @@ fn recognise(head: &[u8], wanted: Kind) -> Contents {
         _ if GzDecoder::new(head).read_exact(&mut unzipped).is_ok() && unzipped == PPK_MAGIC => {
             Contents::Output(Kind::Ppk)
         }
+        _ if GzDecoder::new(head).header().and_then(|header| header.comment()) == Some(PPROF_COMMENT.as_bytes()) => {
+            Contents::Output(Kind::Pprof)
+        }
         _ if head.contains(&0) || head.starts_with(b"\x1f\x8b") => Contents::Data("another kind of file"),
         _ if text.starts_with("<!doctype html") && text.contains(" · proftune</title>") => {
             Contents::Output(Kind::Page)
         }
+        _ if text.starts_with(SPEEDSCOPE_OPENING) => Contents::Output(Kind::Speedscope),
         _ if opening.starts_with(r#"{"format":"proftune-flow""#) => Contents::Output(Kind::Flow),
         _ if text.starts_with(r#"{"format":1,"rows":["#) => Contents::Output(Kind::Json),
         _ if first == format!("\"{}\"", CSV_HEADER.join("\",\"")) => Contents::Output(Kind::Csv),

@@ -1,7 +1,7 @@
 //! Collects values in any order, and turns them into a trial.
 
 use super::column::Draft;
-use super::event::Slot;
+use super::event::{Slot, Source};
 use super::names::Names;
 use super::names::sorted;
 use super::trial::{Contents, Origin};
@@ -14,6 +14,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub(super) struct EventDraft {
     groups: Vec<String>,
+    pub source: Option<Box<Source>>,
     /// Sorted.
     columns: Vec<(Slot, Draft)>,
 }
@@ -42,6 +43,15 @@ impl EventDraft {
         let column = self.column(metric, value_type);
         match column.latest(thread) {
             Some(earlier) => *earlier = value,
+            None => column.push(thread, value),
+        }
+    }
+
+    /// Adds to the thread's value, which must be the latest if it has one.
+    pub fn add(&mut self, thread: u32, metric: u32, value_type: ValueType, value: f64) {
+        let column = self.column(metric, value_type);
+        match column.latest(thread) {
+            Some(sum) => *sum += value,
             None => column.push(thread, value),
         }
     }
@@ -88,6 +98,7 @@ impl Events {
             memory::reserve(&mut self.0, 1);
             let event = self.0.entry(name).or_default();
             event.join(&added.groups.join("|"));
+            event.source = added.source.or(event.source.take());
             for (slot, column) in added.columns {
                 let metric = metrics.get(slot.metric as usize).copied().unwrap_or(0);
                 event.column(metric, slot.value_type).append(column, threads);
@@ -108,7 +119,7 @@ impl Events {
                 columns.push((Slot::new(metric as usize, slot.value_type), column));
             }
             columns.sort_by_key(|&(slot, _)| slot);
-            Event { kind: kind(&name, &draft.groups), name, id, groups: draft.groups, columns }
+            Event { kind: kind(&name, &draft.groups), name, id, groups: draft.groups, source: draft.source, columns }
         };
         let mut events = memory::collect(self.0.into_iter().enumerate().map(finish));
         events.sort_unstable_by(|a, b| a.name.cmp(&b.name));
@@ -205,6 +216,7 @@ impl TrialBuilder {
         self.metadata.append(other.metadata, &threads);
         other.origin.warnings.into_iter().for_each(|warning| self.warn(warning));
         self.origin.left_out.extend(other.origin.left_out);
+        self.origin.is_in_taus_format |= other.origin.is_in_taus_format;
     }
 
     /// Starts from those of a trial's threads, by index, and events that are wanted.
@@ -223,6 +235,7 @@ impl TrialBuilder {
             for event in super::trial::by_id(events).into_iter().filter(|event| has_event(event)) {
                 let draft = drafts.named(&event.name);
                 draft.groups.clone_from(&event.groups);
+                draft.source.clone_from(&event.source);
                 for (slot, column) in &event.columns {
                     let kept = column.iter().filter_map(|(thread, value)| Some((threads[thread]?, value)));
                     kept.for_each(|(thread, value)| draft.column(slot.metric, slot.value_type).push(thread, value));

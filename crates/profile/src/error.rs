@@ -17,6 +17,9 @@ pub enum Error {
     /// A name, pattern or expression does not suit this trial.
     #[error("{0}")]
     Argument(String),
+    /// A program, or the perf that samples it, could not be run.
+    #[error("{0}")]
+    Program(String),
     #[error("cannot start threads: {0}")]
     Threads(String),
     #[error("cancelled")]

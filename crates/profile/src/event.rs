@@ -18,6 +18,16 @@ impl Slot {
     }
 }
 
+/// Where a routine is, for the formats that keep that apart from its name. What is not known is empty, or 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Source {
+    pub file: String,
+    pub line: u32,
+    pub end_line: u32,
+    /// The program or library.
+    pub module: String,
+}
+
 /// A timer, call path, sample or user event.
 #[derive(Debug)]
 pub struct Event {
@@ -25,6 +35,7 @@ pub struct Event {
     pub(super) id: usize,
     pub(super) kind: EventKind,
     pub(super) groups: Vec<String>,
+    pub(super) source: Option<Box<Source>>,
     /// Sorted.
     pub(super) columns: Vec<(Slot, Column)>,
 }
@@ -55,9 +66,15 @@ impl Event {
         name::frames(&self.name)
     }
 
-    /// Of the last part, if the name says.
+    /// Where it is in the source, if the profile says. That of a call path is its last part's, if its name has it.
     pub fn location(&self) -> Option<Location<'_>> {
-        name::split_location(name::leaf(&self.name)).map(|(_, location, _)| location)
+        let Some(source) = &self.source else {
+            return name::split_location(name::leaf(&self.name)).map(|(_, location, _)| location);
+        };
+        let mut location = Location::default();
+        (location.file, location.line, location.end_line) =
+            (&source.file, source.line, source.end_line.max(source.line));
+        Some(location).filter(|location| !location.file.is_empty())
     }
 
     /// TAU stopped measuring it, so its values are lower bounds.

@@ -8,10 +8,15 @@ mod error;
 mod event;
 mod event_kind;
 mod formula;
+#[doc(hidden)]
+pub mod group;
 mod metadata;
 mod metric;
 mod names;
+mod pprof;
+mod profiler;
 mod read;
+mod record;
 #[doc(hidden)]
 pub mod run_folder;
 mod select;
@@ -28,10 +33,13 @@ pub use event_kind::EventKind;
 pub use metric::MetricRole;
 #[doc(hidden)]
 pub use metric::{is_derived, is_time};
+pub use profiler::Profiler;
+pub use proftune_base::program::Program;
 #[doc(hidden)]
 pub use proftune_base::routine_name as name;
 pub use proftune_base::routine_name::Location;
-pub use read::{FolderReader, OpenOptions};
+pub use read::{FolderReader, OpenOptions, WALL_SECONDS};
+pub use record::{PEAK_MEMORY, RecordOptions, Recorded, record};
 pub use select::Filter;
 pub use thread::ThreadId;
 #[doc(hidden)]

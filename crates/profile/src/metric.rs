@@ -17,6 +17,7 @@ pub enum MetricRole {
     L3Miss,
     TlbMiss,
     Cycles,
+    PageFaults,
 }
 use MetricRole::*;
 
@@ -35,14 +36,30 @@ impl MetricRole {
             L1Miss | L2Access => &["PAPI_L1_TCM", "PAPI_L1_DCM", "PAPI_L2_TCA", "PAPI_L2_DCA"],
             L2Miss | L3Access => &["PAPI_L2_TCM", "PAPI_L2_DCM", "PAPI_L3_TCA", "PAPI_L3_DCA"],
             L3Miss => &["PAPI_L3_TCM", "PAPI_L3_DCM"],
-            Cycles => &[],
+            Cycles | PageFaults => &[],
             TlbMiss => &["PAPI_TLB_CM", "PAPI_TLB_DM"],
         };
         let marked = metrics.iter().filter(|name| is_marked(name, marks));
         let found = marked.min_by_key(|name| (name.ends_with(TIME_SUFFIX), !name.eq_ignore_ascii_case("TIME")));
+        let is_named = |name: &&String| self.other_names().iter().any(|other| other.eq_ignore_ascii_case(name));
         found
+            .or_else(|| metrics.iter().find(is_named))
             .or_else(|| metrics.iter().find(|name| matches!(self, Time | Cycles) && is_cycles(name)))
             .map(String::as_str)
+    }
+
+    /// What perf, and for instructions callgrind, call it.
+    fn other_names(self) -> &'static [&'static str] {
+        match self {
+            Instructions => &["instructions", "Ir"],
+            L1Access => &["L1-dcache-loads"],
+            L1Miss | L2Access => &["L1-dcache-load-misses"],
+            L2Miss | L3Access => &["LLC-loads"],
+            L3Miss => &["LLC-load-misses"],
+            TlbMiss => &["dTLB-load-misses"],
+            PageFaults => &["page-faults", "faults", "minor-faults"],
+            Time | FloatingPoint | Cycles => &[],
+        }
     }
 }
 
@@ -52,7 +69,7 @@ fn is_marked(name: &str, marks: &[&str]) -> bool {
 }
 
 fn is_cycles(name: &str) -> bool {
-    ["PAPI_TOT_CYC", "CPU_CYCLES"].iter().any(|cycles| name.eq_ignore_ascii_case(cycles))
+    ["PAPI_TOT_CYC", "CPU_CYCLES", "cpu-cycles", "cycles"].iter().any(|cycles| name.eq_ignore_ascii_case(cycles))
 }
 
 /// Such a metric is in microseconds.

@@ -19,6 +19,10 @@ impl Names {
         self.0.get_index_of(name).unwrap_or_else(|| add(self)) as u32
     }
 
+    pub fn get(&self, number: u32) -> &str {
+        &self.0[number as usize]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|name| &**name)
     }

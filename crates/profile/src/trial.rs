@@ -20,6 +20,7 @@ pub(super) struct Origin {
     pub left_out: Vec<String>,
     /// Those that made it from a larger trial, in words.
     pub filters: Vec<String>,
+    pub is_in_taus_format: bool,
 }
 
 /// Which run a result is of, and why it may not be the whole of that run.

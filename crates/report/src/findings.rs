@@ -24,7 +24,7 @@ impl Render for Findings {
                 let skipped =
                     needed.not_possible.iter().map(|(rule, needs)| json!({"rule": rule, "needs": names(needs)}));
                 let environment = Value::from_iter(needed.environment.iter().cloned());
-                let needed = json!({"missing": names(&needed.missing), "not_possible": Value::from_iter(skipped), "environment": environment});
+                let needed = json!({"missing": names(&needed.missing), "not_possible": Value::from_iter(skipped), "environment": environment, "command": needed.command});
                 records::json(json!({"data_needed": needed}), "advice", records)
             }
             Form::Text(width) if self.advice.is_empty() => {
@@ -68,15 +68,19 @@ pub fn advice_text(advice: &[Advice], width: usize) -> String {
     pieces.into_iter().chain(more).collect()
 }
 
+/// The lines to type for a run that would have what is needed.
+pub fn next_run(needed: &DataNeeded) -> impl Iterator<Item = String> {
+    needed.environment.iter().map(|(name, value)| format!("export {name}={value}")).chain(needed.command.clone())
+}
+
 fn needed_text(needed: &DataNeeded, width: usize) -> String {
     if needed.not_possible.is_empty() {
         return String::new();
     }
     let rules = Vec::from_iter(needed.not_possible.iter().map(|(rule, _)| rule.as_str())).join(", ");
     let missing = Vec::from_iter(needed.missing.iter().map(|need| need.name())).join(", ");
-    let settings: String =
-        needed.environment.iter().map(|(name, value)| format!("  export {name}={value}\n")).collect();
-    let many = needed.environment.iter().any(|(_, value)| value.matches(':').count() > 4);
+    let settings = String::from_iter(next_run(needed).map(|line| format!("  {line}\n")));
+    let many = next_run(needed).any(|line| line.matches("PAPI_").count() > 4 || line.matches("-misses").count() > 2);
     let caveat = if many {
         "A processor counts only a few things at once: split the counters over runs if need be.\n"
     } else {

@@ -1,4 +1,4 @@
-//! What a rule can need from a profile, and how to have TAU measure it.
+//! What a rule can need from a profile, and how to have its profiler measure it.
 
 use super::{FactBase, Value};
 
@@ -24,24 +24,24 @@ pub enum Need {
 }
 use Need::*;
 
-/// Each need's name, and the setting that meets it. Misses at one level serve as the accesses to the next.
+/// Each need's name, and the counter that meets it in PAPI and in perf. Misses at one level serve as the accesses to
+/// the next.
 const NEEDS: [(Need, &str, &str, &str); 14] = [
-    (CallPaths, "call_paths", "TAU_CALLPATH", "1"),
-    (FloatingPoint, "floating_point", METRICS, "PAPI_FP_OPS"),
-    (Instructions, "instructions", METRICS, "PAPI_TOT_INS"),
-    (Time, "time", METRICS, "TIME"),
-    (L1Accesses, "l1_accesses", METRICS, "PAPI_L1_DCA"),
-    (L1Misses, "l1_misses", METRICS, "PAPI_L1_DCM"),
-    (L2Accesses, "l2_accesses", METRICS, "PAPI_L1_DCM"),
-    (L2Misses, "l2_misses", METRICS, "PAPI_L2_DCM"),
-    (L3Accesses, "l3_accesses", METRICS, "PAPI_L2_DCM"),
-    (L3Misses, "l3_misses", METRICS, "PAPI_L3_TCM"),
-    (TlbMisses, "tlb_misses", METRICS, "PAPI_TLB_DM"),
-    (Cycles, "cycles", METRICS, "PAPI_TOT_CYC"),
-    (MessageSizes, "message_sizes", "TAU_TRACK_MESSAGE", "1"),
-    (IoSizes, "io_sizes", "TAU_OPTIONS", "-optTrackIO"),
+    (CallPaths, "call_paths", "", ""),
+    (FloatingPoint, "floating_point", "PAPI_FP_OPS", ""),
+    (Instructions, "instructions", "PAPI_TOT_INS", "instructions"),
+    (Time, "time", "", ""),
+    (L1Accesses, "l1_accesses", "PAPI_L1_DCA", "L1-dcache-loads"),
+    (L1Misses, "l1_misses", "PAPI_L1_DCM", "L1-dcache-load-misses"),
+    (L2Accesses, "l2_accesses", "PAPI_L1_DCM", "L1-dcache-load-misses"),
+    (L2Misses, "l2_misses", "PAPI_L2_DCM", "LLC-loads"),
+    (L3Accesses, "l3_accesses", "PAPI_L2_DCM", "LLC-loads"),
+    (L3Misses, "l3_misses", "PAPI_L3_TCM", "LLC-load-misses"),
+    (TlbMisses, "tlb_misses", "PAPI_TLB_DM", "dTLB-load-misses"),
+    (Cycles, "cycles", "PAPI_TOT_CYC", "cycles"),
+    (MessageSizes, "message_sizes", "", ""),
+    (IoSizes, "io_sizes", "", ""),
 ];
-const METRICS: &str = "TAU_METRICS";
 /// The kind and the name of the fact that says what is lacking.
 #[doc(hidden)]
 pub const FACT: &str = "data_needed";
@@ -76,6 +76,8 @@ pub struct DataNeeded {
     pub not_possible: Vec<(String, Vec<Need>)>,
     /// The environment variables for a run that would let them.
     pub environment: Vec<(String, String)>,
+    /// The command for such a run, where the profiler takes no variables. `PROGRAM` stands for the user's own.
+    pub command: Option<String>,
 }
 
 impl DataNeeded {
@@ -84,19 +86,71 @@ impl DataNeeded {
         let lacking = |needs: &[Need]| Vec::from_iter(needs.iter().copied().filter(|need| need.is_lacking(facts)));
         let needed = Vec::from_iter(Need::all().filter(|need| skipped.iter().any(|(_, needs)| needs.contains(need))));
         let missing = lacking(&needed);
-        let setting = |need: &Need| (NEEDS[*need as usize].2, NEEDS[*need as usize].3);
-        let mut environment = Vec::from_iter(missing.iter().map(setting).filter(|&(name, _)| name != METRICS));
-        // A ratio needs both of its counters in one run, so those that are there are listed again.
-        let counters = [Time].iter().chain(&needed).map(setting).filter(|&(name, _)| name == METRICS);
-        let counters =
-            Vec::from_iter(indexmap::IndexSet::<_>::from_iter(counters.map(|(_, counter)| counter))).join(":");
-        if environment.len() < missing.len() {
-            environment.insert(0, (METRICS, &counters));
-        }
+        let profiler = match facts.get(FACT).and_then(|fact| fact.get("profiler")) {
+            Some(Value::Text(profiler)) => profiler,
+            _ => "",
+        };
+        let (environment, command) =
+            if missing.is_empty() { Default::default() } else { next_run(profiler, &needed, &missing) };
         DataNeeded {
             missing,
             not_possible: skipped.iter().map(|&(rule, needs)| (rule.into(), lacking(needs))).collect(),
-            environment: environment.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            environment: environment.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            command,
         }
     }
+}
+
+/// The variables, or the command, with which a profiler measures what is missing.
+fn next_run(profiler: &str, needed: &[Need], missing: &[Need]) -> (Vec<(&'static str, String)>, Option<String>) {
+    let lacks = |need| missing.contains(&need);
+    let lacks_counters = missing.iter().any(|&need| !NEEDS[need as usize].2.is_empty());
+    // A ratio needs both of its counters in one run, so those that are there are listed again.
+    let [papi, perf] = [false, true].map(|of_perf| {
+        let counters = needed.iter().map(|&need| if of_perf { NEEDS[need as usize].3 } else { NEEDS[need as usize].2 });
+        let counters = counters.filter(|counter| lacks_counters && !counter.is_empty());
+        Vec::from_iter(indexmap::IndexSet::<_>::from_iter(counters))
+    });
+    let variables = |all: &[(bool, &'static str, &str)]| {
+        (all.iter().filter(|(is_set, ..)| *is_set).map(|&(_, name, value)| (name, value.into())).collect(), None)
+    };
+    let options =
+        |flag: &str, counters: &[&str]| String::from_iter(counters.iter().map(|name| format!(" {flag} {name}")));
+    let command = match profiler {
+        "TAU" => {
+            return variables(&[
+                (lacks_counters || lacks(Time), "TAU_METRICS", &[&["TIME"], &papi[..]].concat().join(":")),
+                (lacks(CallPaths), "TAU_CALLPATH", "1"),
+                (lacks(MessageSizes), "TAU_TRACK_MESSAGE", "1"),
+                (lacks(IoSizes), "TAU_OPTIONS", "-optTrackIO"),
+            ]);
+        }
+        "Score-P" => {
+            return variables(&[
+                (lacks_counters, "SCOREP_METRIC_PAPI", &papi.join(",")),
+                (lacks(MessageSizes), "SCOREP_MPI_ENABLE_GROUPS", "default"),
+                (lacks(IoSizes), "SCOREP_IO_POSIX", "true"),
+            ]);
+        }
+        "Caliper" => {
+            let sizes = [(MessageSizes, ",profile.mpi,mpi.message.size,mpi.message.count"), (IoSizes, ",io.bytes")];
+            let sizes = String::from_iter(sizes.iter().filter(|(need, _)| lacks(*need)).map(|(_, options)| *options));
+            return variables(&[
+                (true, "CALI_CONFIG", &format!("hatchet-region-profile,output.format=cali,region.count{sizes}")),
+                // No built-in configuration takes a list of counters, so they go to a profile of their own.
+                (lacks_counters, "CALI_SERVICES_ENABLE", "aggregate,event,papi,recorder,timer"),
+                (lacks_counters, "CALI_PAPI_COUNTERS", &papi.join(",")),
+            ]);
+        }
+        "HPCToolkit" => format!("hpcrun -e CPUTIME{} PROGRAM", options("-e", &papi)),
+        "perf" => {
+            format!(
+                "perf record --call-graph dwarf --user-callchains -e {} -- PROGRAM",
+                [&["cpu-clock"], &perf[..]].concat().join(",")
+            )
+        }
+        _ if perf.is_empty() => "proftune profile record --out DIR -- PROGRAM".into(),
+        _ => format!("proftune profile record --out DIR --event {} -- PROGRAM", perf.join(",")),
+    };
+    (Vec::new(), Some(command))
 }

@@ -1,5 +1,11 @@
 //! What a compiled program says of its own code: its symbols and its debug information.
 
+mod image;
+mod table;
+
+pub use image::Image;
+pub use table::SymbolTable;
+
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use memmap2::Mmap;
 use object::{CompressedData, CompressionFormat, Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -54,6 +60,22 @@ pub fn demangle(symbol: &str) -> String {
     }
     let mangled = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok());
     mangled.flatten().and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| symbol.into())
+}
+
+/// A function's name as `perf report` gives it: demangled, and without its parameters or Rust's hash.
+pub fn plain_name(symbol: &str) -> String {
+    if let Some(target) = symbol.strip_suffix("@plt") {
+        return plain_name(target) + "@plt";
+    }
+    let has_hash = symbol.rsplit_once("17h").is_some_and(|(_, hash)| hash.as_bytes().get(16) == Some(&b'E'));
+    if let Some(Ok(name)) = (has_hash || symbol.starts_with("_R")).then(|| rustc_demangle::try_demangle(symbol)) {
+        return format!("{name:#}");
+    }
+    // The compiler's specialised copies, such as `.constprop.0`, count as the function itself.
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let mangled = symbol.split(['.', '@']).next().filter(|symbol| symbol.starts_with("_Z"));
+    let parsed = mangled.and_then(|symbol| cpp_demangle::Symbol::new(symbol).ok());
+    parsed.and_then(|symbol| symbol.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
 }
 
 /// A place in the source. What is not known is empty, or 0.

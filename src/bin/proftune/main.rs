@@ -56,7 +56,7 @@ enum Command {
     Replay(replay::Arguments),
     /// Show or check a configuration file, or turn it into code
     Config(config::Arguments),
-    /// Read TAU profiles and tables of measurements, and say where the time goes
+    /// Sample a program or read another tool's profile, and say where the time goes
     Profile(profile::Arguments),
     /// Count the blocks, paths and loops of a compiled program, and say what to unroll
     Flow(flow::Arguments),

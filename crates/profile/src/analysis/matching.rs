@@ -1,7 +1,7 @@
 //! Lines up the events of several runs, though their addresses and line numbers moved.
 
 use super::Error;
-use crate::{Event, MetricRole, Trial, ValueType, is_derived, is_time, name};
+use crate::{Event, MetricRole, Trial, ValueType, group, is_derived, is_time, name};
 use indexmap::IndexMap;
 use proftune_base::memory;
 
@@ -38,11 +38,12 @@ fn common_metric(runs: &[&Trial], named: Option<&str>) -> Result<Vec<usize>, Err
         Some(role) => in_all(runs[0].metric_for(role)?),
         None => runs[0].metrics().iter().filter(|name| !is_derived(name)).find_map(|name| in_all(name)),
     };
+    let by_role = |role| runs.iter().map(|run| run.metric_index(run.metric_for(role)?)).collect::<Option<Vec<_>>>();
     let found = match named {
         Some(name) => in_all(name),
         None => shared(Some(MetricRole::Time))
             .or_else(|| runs.iter().map(clock).collect())
-            .or(shared(Some(MetricRole::Cycles)))
+            .or_else(|| [MetricRole::Cycles, MetricRole::Instructions].into_iter().find_map(by_role))
             .or(shared(None)),
     };
     found.ok_or_else(|| {
@@ -66,6 +67,15 @@ fn identity(event: &Event) -> String {
     let masked =
         [first].into_iter().chain(pieces.map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit())));
     name::collapsed(&Vec::from_iter(masked).join("0x")).into()
+}
+
+/// What is left of a routine's name in every tool's spelling: without types, letter case, Fortran's marks, MPI's second
+/// name or the compiler's suffixes.
+fn identity_across_tools(event: &Event) -> String {
+    let name = proftune_symbols::demangle(name::routine(event.name().trim_end_matches("[THROTTLED]"))).to_lowercase();
+    let copies = [".constprop", ".isra", ".part.", ".cold", ".lto_priv"];
+    let name = &name[..copies.iter().filter_map(|mark| name.find(mark)).min().unwrap_or(name.len())];
+    group::without_profiling_prefix(name).trim_end_matches('_').into()
 }
 
 /// The longest thread's time, or for a counter the mean over threads.
@@ -92,6 +102,8 @@ pub fn run_total(run: &Trial, metric: usize) -> f64 {
 /// different numbers of them, those with the very same name pair off where all do, and otherwise they are pooled.
 pub fn match_events<'a>(runs: &[&'a Trial], metric: Option<&str>) -> Result<Matched, Error> {
     let metrics = common_metric(runs, metric)?;
+    let is_one_tool = runs.windows(2).all(|pair| pair[0].named_profiler() == pair[1].named_profiler());
+    let identity = if is_one_tool { identity } else { identity_across_tools };
     let mut groups = IndexMap::<String, Vec<(usize, &Event)>>::new();
     for (place, run) in runs.iter().enumerate() {
         for event in run.events().iter().filter(|event| {

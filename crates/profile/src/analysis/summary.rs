@@ -1,7 +1,7 @@
 //! Where the time goes, at a glance.
 
 use super::Error;
-use crate::{Event, Trial, ValueType, is_derived};
+use crate::{Column, Event, Trial, ValueType, is_derived};
 use proftune_base::memory;
 
 /// What to summarise.
@@ -39,6 +39,7 @@ pub struct TopEvent {
     pub event: usize,
     pub exclusive_sum: f64,
     pub inclusive_sum: f64,
+    /// NaN if the profile counts no calls of it.
     pub calls_sum: f64,
 }
 
@@ -60,7 +61,7 @@ fn summary(trial: &Trial, options: &SummaryOptions) -> Result<Summary, Error> {
         event: index,
         exclusive_sum: event.sum(metric, ValueType::Exclusive),
         inclusive_sum: event.sum(metric, ValueType::Inclusive),
-        calls_sum: event.sum(metric, ValueType::Calls),
+        calls_sum: event.column(metric, ValueType::Calls).map_or(f64::NAN, Column::sum),
     };
     let mut top: Vec<_> = trial.events().iter().enumerate().filter(|(_, event)| !event.is_path()).map(sums).collect();
     top.sort_by(|a, b| b.exclusive_sum.total_cmp(&a.exclusive_sum));

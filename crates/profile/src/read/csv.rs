@@ -8,7 +8,8 @@ use super::table::{Table, UNIT, agreed_unit};
 use crate::{TrialBuilder, spreadsheet};
 use std::io::{self, Read};
 
-pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Result<(), Fault> {
+pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+    let mut layout = Layout::find(input.head())?;
     io::copy(&mut input.by_ref().take(layout.above.0), &mut io::sink())?;
     let row = input.limit_rows();
     let mut reader = reader(LineEnds::new(input), layout.separator);
@@ -54,12 +55,18 @@ pub fn read(mut input: Input, layout: Layout, builder: &mut TrialBuilder) -> Res
                 format!("the header has {named} cells, and this row has {}{hint}", record.len()),
             ));
         }
+        let cell = |place: Option<usize>| {
+            let text = std::str::from_utf8(place.and_then(|place| record.get(place)).unwrap_or_default());
+            text.map(spreadsheet::unguarded).map_err(|_| Fault::at(line, "the text is not UTF-8; save it as UTF-8"))
+        };
+        if let Some(headings) = &mut layout.headings {
+            let row = (0..named).map(|place| cell(Some(place))).collect::<Result<Vec<_>, _>>()?;
+            headings.add(&row, &mut table).map_err(|message| Fault::at(line, message))?;
+            continue;
+        }
         let mut cells = [""; 7];
-        for (cell, place) in cells.iter_mut().zip(layout.places) {
-            let bytes = place.and_then(|place| record.get(place)).unwrap_or_default();
-            let text =
-                std::str::from_utf8(bytes).map_err(|_| Fault::at(line, "the text is not UTF-8; save it as UTF-8"))?;
-            *cell = spreadsheet::unguarded(text);
+        for (own, place) in cells.iter_mut().zip(layout.places) {
+            *own = cell(place)?;
         }
         cells[UNIT] = agreed_unit(cells[UNIT], &layout.unit).map_err(|message| Fault::at(line, message))?;
         table.add(cells).map_err(|message| Fault::at(line, message))?;

@@ -1,6 +1,7 @@
 //! How a CSV file is laid out, as its first lines show.
 
 use super::fault::{Fault, quoted, text};
+use super::headings::Headings;
 use super::table::{COLUMNS, VALUE, column_named, unit_in_heading};
 use crate::write::CSV_HEADER;
 use std::io::Read;
@@ -19,12 +20,14 @@ pub struct Layout {
     /// That of all rows, or empty.
     pub unit: String,
     pub is_export: bool,
+    /// They take the place of `places` and `unit` if the columns have other names.
+    pub headings: Option<Headings>,
 }
 
 impl Layout {
     /// The header is the first line that names the columns, under whichever separator makes it do so.
     pub fn find(head: &[u8]) -> Result<Self, Fault> {
-        let (mut above, mut nearest) = ((0, 0), (1, 0, Vec::new()));
+        let (mut above, mut nearest, mut renamed) = ((0, 0), (1, 0, Vec::new()), None);
         for line in head.split_inclusive(|&byte| byte == b'\n').take(MOST_LINES_ABOVE + 1) {
             for separator in SEPARATORS {
                 let cells = reader(line, separator).into_byte_records().next().and_then(Result::ok).unwrap_or_default();
@@ -39,20 +42,25 @@ impl Layout {
                     let heading = text(places[VALUE].and_then(|place| cells.get(place)).unwrap_or_default());
                     let unit = unit_in_heading(heading.trim().trim_matches('"')).unwrap_or_default().into();
                     let is_export = separator == b',' && cells == CSV_HEADER[..];
-                    return Ok(Layout { above, separator, places, unit, is_export });
+                    return Ok(Layout { above, separator, places, unit, is_export, headings: None });
                 } else if 4 - missing.len() > nearest.0 {
                     nearest = (4 - missing.len(), above.1 + 1, missing);
                 }
+                let names = Vec::from_iter(cells.iter().map(|cell| text(cell).trim().trim_matches('"').to_owned()));
+                renamed = renamed.or_else(|| {
+                    let headings = Some(Headings::of(&Vec::from_iter(names.iter().map(String::as_str)))?);
+                    Some(Layout { above, separator, places, unit: String::new(), is_export: false, headings })
+                });
             }
             above = (above.0 + line.len() as u64, above.1 + 1);
         }
-        Err(match nearest {
+        renamed.ok_or_else(|| match nearest {
             (_, line, missing) if line > 0 => {
                 Fault::at(line, format!("the header lacks the column {}", missing.join(" and ")))
             }
             _ => Fault::whole(format!(
-                "it is not a TAU profile, or a table with a header of thread, event, metric and value, parted by commas, \
-                 semicolons or tabs; it begins {}",
+                "it is not a profile in a known format, or a table with a header such as rank,region,time or \
+                 thread,event,metric,value; it begins {}",
                 quoted(text(head).trim_start().lines().next().unwrap_or_default())
             )),
         })

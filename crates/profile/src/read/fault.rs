@@ -30,6 +30,15 @@ impl Fault {
     }
 }
 
+impl std::fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Fault::Io(error) => error.fmt(formatter),
+            Fault::Format { message, .. } => message.fmt(formatter),
+        }
+    }
+}
+
 impl From<io::Error> for Fault {
     /// An error that the system did not raise is about the contents.
     fn from(error: io::Error) -> Self {

@@ -2,10 +2,13 @@
 
 use super::entry::Entry;
 use super::fault::Fault;
+use super::formats::{Format, Reader};
+use super::input::Input;
 use super::timer_runs;
 use crate::run_folder::{self, LEDGER, UNFINISHED};
-use crate::{Error, ThreadId};
+use crate::{Error, Profiler, ThreadId};
 use proftune_base::memory;
+use proftune_base::parallel::WorkerProgress;
 use proftune_base::units::counted;
 use std::collections::BTreeMap;
 use std::fs;
@@ -84,7 +87,44 @@ fn are_apart(some: &[Job], others: &[Job]) -> bool {
     some.iter().all(|job| others.binary_search_by_key(&job.thread(), Job::thread).is_err())
 }
 
+/// The format of a file in a folder. perf's copy of the recording before the latest is no part of a run.
+fn format_of(entry: &Entry) -> Option<&'static Format> {
+    let is_candidate = !entry.is_folder && !entry.name.starts_with('.') && !entry.name.ends_with(".old");
+    let watch = WorkerProgress::default();
+    let input =
+        Input::open(Some(&entry.path).filter(|path| is_candidate && path.is_file())?, &watch).ok()?.with_head().ok()?;
+    let format = Format::of(input.head()).ok()?;
+    // Other JSON, and other lines that end in numbers, lie in many folders.
+    let is_sure = match format.reader {
+        Reader::Table(_) => FILE_ENDINGS.iter().any(|ending| entry.name.ends_with(ending)),
+        Reader::Calls(Profiler::Folded, _) => input.head().contains(&b';') || entry.name.contains("folded"),
+        Reader::TauText | Reader::TauFile(_) => false,
+        _ => true,
+    };
+    is_sure.then_some(format)
+}
+
+/// The files of a profiler other than TAU, one for each rank or process, or else the tables. Gives nothing for a folder
+/// that has several such formats, or whole runs beside them.
+fn by_contents(entries: &[Entry], looks_into_folders: bool) -> Option<Vec<Job>> {
+    let files = memory::collect(entries.iter().filter_map(|entry| Some((entry, format_of(entry)?))));
+    let of_profilers = Vec::from_iter(files.iter().filter(|(_, format)| matches!(format.reader, Reader::Calls(..))));
+    let tables = files.iter().filter(|(_, format)| matches!(format.reader, Reader::Table(_)));
+    let chosen = if of_profilers.is_empty() { tables.collect() } else { of_profilers };
+    let is_whole_run = |entry: &Entry| match entry.is_folder {
+        true => looks_into_folders && find_jobs(&entry.path, &mut Vec::new(), false).is_ok(),
+        false => entry.name.ends_with(".ppk") || entry.name.ends_with("tauprofile.xml"),
+    };
+    let name = chosen.first()?.1.name;
+    let is_one_run = chosen.iter().all(|(_, format)| format.name == name) && !entries.iter().any(is_whole_run);
+    is_one_run.then(|| memory::collect(chosen.iter().map(|(entry, _)| Job::File(entry.path.clone()))))
+}
+
 pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> {
+    find_jobs(path, warnings, true)
+}
+
+fn find_jobs(path: &Path, warnings: &mut Vec<String>, looks_into_folders: bool) -> Result<Vec<Job>, Error> {
     if !fs::metadata(path).map_err(|source| Error::Io { path: path.into(), source })?.is_dir() {
         return Ok(vec![Job::File(path.into())]);
     }
@@ -126,24 +166,29 @@ pub fn jobs(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Job>, Error> 
         (".ppk file", alone(|name| name.ends_with(".ppk")).unwrap_or_default()),
     ];
     let mut present = kinds.into_iter().filter(|(_, jobs)| !jobs.is_empty());
-    let (chosen, jobs) = present.next().ok_or_else(|| Fault::whole(describe(&entries)).of(path))?;
+    let Some((chosen, jobs)) = present.next() else {
+        return by_contents(&entries, looks_into_folders).ok_or_else(|| Fault::whole(describe(&entries)).of(path));
+    };
     warnings.extend(present.map(|(other, _)| format!("{}: read the {chosen}, and not the {other}", path.display())));
     Ok(jobs)
 }
 
-/// The path itself if it is one run, and otherwise the runs in it.
+/// As far as can be told before its files are read. The earlier runs of timers are not repeats of a missing latest one.
+pub fn is_one_run(path: &Path) -> Result<bool, Error> {
+    Ok(!matches!(jobs(path, &mut Vec::new()), Err(Error::Format { .. })) || path.join(LEDGER).exists())
+}
+
+/// The runs in a folder, or else the folder itself, whose opening then says what is wrong with it.
 pub fn runs(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    let Err(error @ Error::Format { .. }) = jobs(path, &mut Vec::new()) else { return Ok(vec![path.into()]) };
-    // The earlier runs of timers are not repeats of a latest one that is missing.
-    if path.join(LEDGER).exists() {
-        return Err(error);
-    }
     let is_run = |entry: &Entry| match entry.is_folder {
         true => jobs(&entry.path, &mut Vec::new()).is_ok(),
-        false => FILE_ENDINGS.iter().any(|ending| entry.name.ends_with(ending)),
+        false => {
+            FILE_ENDINGS.iter().any(|ending| entry.name.ends_with(ending))
+                || format_of(entry).is_some_and(|format| format.refusal().is_none())
+        }
     };
     let runs = list(path)?.into_iter().filter(|entry| !entry.name.starts_with('.') && is_run(entry));
-    Some(Vec::from_iter(runs.map(|entry| entry.path))).filter(|runs| !runs.is_empty()).ok_or(error)
+    Ok(Some(Vec::from_iter(runs.map(|entry| entry.path))).filter(|runs| !runs.is_empty()).unwrap_or(vec![path.into()]))
 }
 
 fn describe(entries: &[Entry]) -> String {
@@ -158,12 +203,16 @@ fn describe(entries: &[Entry]) -> String {
     names.extend((entries.len() > SHOWN).then(|| format!("and {}", counted((entries.len() - SHOWN) as u64, "other"))));
     let holds =
         |endings: &[&str]| entries.iter().any(|entry| endings.iter().any(|ending| entry.name.ends_with(ending)));
+    let formats = Vec::from_iter(entries.iter().take(1000).filter_map(|entry| Some((entry, format_of(entry)?))));
+    let is_any_read = formats.iter().any(|(_, format)| format.refusal().is_none());
+    let refusal = formats.iter().find_map(|(entry, format)| Some(format!("{} {}", name(entry), format.refusal()?)));
     let hint = match () {
         _ if entries.iter().any(|entry| entry.name.starts_with(UNFINISHED)) => "The latest run did not finish writing",
+        _ if !is_any_read && refusal.is_some() => &refusal.unwrap_or_default(),
         _ if holds(&[".trc", ".otf2"]) => "That is a trace: run again with TAU_PROFILE=1",
         _ if holds(&["profile.-1.0.0"]) => "Node -1 is a process that MPI never gave a rank: name the file to read it",
-        _ if holds(&FILE_ENDINGS) => "Name one file",
-        _ => "Name the folder that holds one run's profile.N.C.T files or MULTI__ folders",
+        _ if holds(&FILE_ENDINGS) || is_any_read => "Name one file",
+        _ => "Name the folder that holds one run's files, such as profile.N.C.T or MULTI__ folders",
     };
     format!("the folder is not one run's profile; it holds {}. {hint}", names.join(", "))
 }

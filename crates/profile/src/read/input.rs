@@ -1,8 +1,6 @@
-//! A file's bytes, unzipped and in UTF-8, and what kind of profile they are.
+//! A file's bytes, unzipped and in UTF-8.
 
-use super::csv_layout::Layout;
-use super::fault::{CUT_SHORT, Fault};
-use crate::PPK_MAGIC;
+use super::fault::{Fault, text};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use proftune_base::memory;
@@ -10,7 +8,7 @@ use proftune_base::parallel::WorkerProgress;
 use proftune_base::units::size;
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -19,23 +17,19 @@ const FREE_EXPANSION: u64 = 128 << 20;
 const MOST_EXPANSION: u64 = 200;
 /// Of one thread's text profile, which is held whole.
 const LARGEST_TEXT: u64 = 1 << 30;
+/// Of a file in a format that cannot be read as it comes.
+const LARGEST_WHOLE: u64 = 4 << 30;
 /// Of a table's row, and of a line or an element's text in XML. Each is held whole.
 const LARGEST_ROW: u64 = 16 << 20;
 const LARGEST_ELEMENT: u64 = 256 << 20;
 const HEAD: u64 = 64 << 10;
 
-pub enum Kind {
-    Text,
-    Xml,
-    Ppk,
-    Json,
-    Csv(Layout),
-}
-
 pub struct Input<'a> {
     bytes: Box<dyn Read + 'a>,
     watch: &'a WorkerProgress,
     item: Option<Item>,
+    /// Its first bytes, once they have been looked at.
+    head: Vec<u8>,
 }
 
 /// Counts the bytes of the row or element being read, so that one with no end cannot fill the memory.
@@ -74,7 +68,20 @@ impl<'a> Input<'a> {
             _ => Box::new(source),
         };
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unzipped);
-        Ok(Input { bytes: Box::new(decoded), watch, item: None })
+        Ok(Self::plain(decoded, watch))
+    }
+
+    /// The bytes as they are.
+    pub fn plain(source: impl Read + 'a, watch: &'a WorkerProgress) -> Self {
+        Input { bytes: Box::new(source), watch, item: None, head: Vec::new() }
+    }
+
+    pub fn watch(&self) -> &'a WorkerProgress {
+        self.watch
+    }
+
+    pub fn head(&self) -> &[u8] {
+        &self.head
     }
 
     pub fn limit_rows(&mut self) -> Item {
@@ -96,21 +103,33 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// By the contents, since names get changed.
-    pub fn recognise(self) -> Result<(Kind, Self), Fault> {
+    pub fn whole(self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        match self.take(LARGEST_WHOLE + 1).read_to_end(&mut bytes)? as u64 {
+            ..=LARGEST_WHOLE => Ok(bytes),
+            _ => Err(Fault::whole(format!("a file of this format is over the limit of {}", size(LARGEST_WHOLE)))),
+        }
+    }
+
+    /// `take` gets each line without its end. Its error is reported with the line's number.
+    pub fn each_line(mut self, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<(), Fault> {
+        let row = self.limit_rows();
+        let (mut lines, mut line) = (BufReader::with_capacity(HEAD as usize, self), Vec::new());
+        for number in 1.. {
+            row.begin();
+            line.clear();
+            if lines.read_until(b'\n', &mut line)? == 0 {
+                break;
+            }
+            take(text(&line).trim_end()).map_err(|message| Fault::at(number, message))?;
+        }
+        Ok(())
+    }
+
+    /// Fills [`head`](Self::head). Reading still starts at the first byte.
+    pub fn with_head(self) -> Result<Self, Fault> {
         let (head, bytes) = peek(self.bytes, HEAD)?;
-        let start = head.trim_ascii_start();
-        let first_line = start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-        let kind = match start {
-            [] => return Err(Fault::whole("the file is empty")),
-            _ if head.starts_with(PPK_MAGIC) => Kind::Ppk,
-            _ if PPK_MAGIC.starts_with(&head) => return Err(Fault::whole(CUT_SHORT)),
-            [b'<', ..] => Kind::Xml,
-            [b'[' | b'{', ..] => Kind::Json,
-            _ if super::text::opening(first_line).is_some() => Kind::Text,
-            _ => Kind::Csv(Layout::find(&head)?),
-        };
-        Ok((kind, Input { bytes: Box::new(bytes), watch: self.watch, item: None }))
+        Ok(Input { head, ..Self::plain(bytes, self.watch) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A table of measurements as JSON: an array of rows, alone or under `rows`. Rows are taken as they are read.
 
 use super::fault::{CUT_SHORT, Fault};
+use super::headings::Headings;
 use super::input::{Input, Item};
 use super::table::{COLUMNS, Table, UNIT, agreed_unit, column_named, unit_in_heading};
 use crate::TrialBuilder;
@@ -13,8 +14,11 @@ use std::io::BufReader;
 pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
     let row = input.limit_rows();
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, input));
-    let result = Rows(&mut Table::new(builder, false), &row, "").deserialize(&mut json).and_then(|()| json.end());
-    result.map_err(|error| match error.classify() {
+    Rows(&mut Table::new(builder, false), &row, "").deserialize(&mut json).and_then(|()| json.end()).map_err(fault_of)
+}
+
+pub fn fault_of(error: serde_json::Error) -> Fault {
+    match error.classify() {
         Category::Io => std::io::Error::from(error).into(),
         Category::Eof => Fault::at(error.line() as u64, CUT_SHORT),
         _ => {
@@ -24,7 +28,26 @@ pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
                 message.replace("expected value", "expected a JSON value (NaN needs quotes)"),
             )
         }
-    })
+    }
+}
+
+/// Whether an object in the head of a file has this key.
+pub fn has_key(head: &[u8], key: &str) -> bool {
+    let quoted = format!("\"{key}\"");
+    memchr::memmem::find_iter(head, &quoted).any(|at| head[at + quoted.len()..].trim_ascii_start().starts_with(b":"))
+}
+
+/// Takes a row whose keys are people's own names, and gives whether it was one.
+fn add_by_headings(row: &serde_json::Map<String, Value>, table: &mut Table) -> Result<bool, String> {
+    let keys = Vec::from_iter(row.keys().map(String::as_str));
+    let has_all = [0, 1, 3].into_iter().all(|column| keys.iter().any(|key| column_named(key) == Some(column)));
+    let Some(mut headings) = (!has_all).then(|| Headings::of(&keys)).flatten() else { return Ok(false) };
+    let cells = Vec::from_iter(row.values().map(|value| match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }));
+    headings.add(&Vec::from_iter(cells.iter().map(String::as_str)), table).map(|()| true)
 }
 
 /// With the unit of all rows, which may be empty.
@@ -48,6 +71,9 @@ impl<'de> Visitor<'de> for Rows<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
         while let Some(row) = rows.next_element::<serde_json::Map<String, Value>>()? {
             self.1.begin();
+            if add_by_headings(&row, self.0).map_err(Error::custom)? {
+                continue;
+            }
             let mut cells: [Option<String>; 7] = Default::default();
             let mut in_key = String::new();
             for (key, value) in row {

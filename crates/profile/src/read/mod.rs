@@ -1,14 +1,29 @@
 //! Recognises what a path holds, and reads its files in parallel.
 
+mod bytes;
+mod caliper;
+mod callgrind;
+mod chrome;
+mod cprofile;
 mod csv;
 mod csv_layout;
+mod cube;
 mod entry;
 mod fault;
+mod folded;
 mod folder;
+mod formats;
+mod gaps;
+mod headings;
+mod hpctoolkit;
 mod input;
 mod json;
+mod loader;
 mod markup;
+mod marshal;
+mod perf;
 mod ppk;
+mod pprof;
 mod table;
 pub(super) mod table_units;
 mod text;
@@ -16,12 +31,20 @@ mod text_line;
 mod text_metadata;
 mod text_threads;
 mod timer_runs;
+pub(super) mod tree;
 mod xml;
 
-use super::{Error, ThreadId, Trial, TrialBuilder, ValueType};
+pub(super) use gaps::WARNING;
+pub use loader::fuzz;
+#[doc(hidden)]
+pub use perf::WALL_SECONDS;
+pub(super) use perf::{Detail, map_of_compiled_code, read_stream as read_perf_stream};
+pub(super) use table::LOCATION;
+
+use super::{Error, Trial, TrialBuilder};
 use fault::Fault;
 use folder::Job;
-use input::{Input, Kind};
+use loader::Loader;
 use proftune_base::destination::is_same_file;
 use proftune_base::memory;
 use proftune_base::mention;
@@ -29,6 +52,7 @@ use proftune_base::parallel::{WorkerProgress, share_out};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_base::units::counted;
 use std::path::Path;
+use tree::Overlap;
 
 const MOST_WARNINGS: usize = 20;
 
@@ -49,19 +73,27 @@ pub struct FolderReader {
 inventory::collect!(FolderReader);
 
 impl Trial {
-    /// Reads a folder of TAU profiles or snapshots, or one text, XML, `.ppk`, CSV or JSON file, gzipped or not.
+    /// Reads one run from a file or a folder, in whichever format it is: that of TAU, perf, Caliper, Score-P,
+    /// HPCToolkit, callgrind, pprof or cProfile, a Chrome trace, folded stacks, or a CSV or JSON table.
     pub fn open(path: impl AsRef<Path>, options: &OpenOptions, on_progress: OnProgress) -> Result<Trial, Error> {
         let path = path.as_ref();
+        Trial::open_run(path, options, on_progress)?.map_err(|Overlap(thread)| {
+            let cause = format!("several files hold rank {}", thread.short());
+            Fault::whole(format!("the folder is not one run's profile: {cause}. Name one file")).of(path)
+        })
+    }
+
+    fn open_run(path: &Path, options: &OpenOptions, on_progress: OnProgress) -> Result<Result<Trial, Overlap>, Error> {
         memory::catch(|| Trial::read(path, options, on_progress)).map_err(|error| match error {
             Error::Memory(error) => Error::Io { path: path.into(), source: error.into() },
             error => error,
         })
     }
 
-    fn read(path: &Path, options: &OpenOptions, on_progress: OnProgress) -> Result<Trial, Error> {
+    fn read(path: &Path, options: &OpenOptions, on_progress: OnProgress) -> Result<Result<Trial, Overlap>, Error> {
         let mut warnings = Vec::new();
         if let Some(reader) = inventory::iter::<FolderReader>.into_iter().find(|reader| (reader.recognises)(path)) {
-            return (reader.read)(path, on_progress);
+            return (reader.read)(path, on_progress).map(Ok);
         }
         let jobs = folder::jobs(path, &mut warnings)?;
         let read_share = |share: &[Job], watch: &WorkerProgress| {
@@ -82,17 +114,20 @@ impl Trial {
             loader.text.flush(&mut loader.builder);
             Ok::<_, Error>((loader, None))
         };
-        let mut whole: Option<TrialBuilder> = None;
+        let mut whole: Option<Loader> = None;
         for (loader, error) in share_out(&jobs, Stage::Reading, &mut Reporter::new(on_progress), read_share)? {
             if let Some(error) = error {
-                return Err(with_salvage_hint(error, jobs.len() > 1 || !loader.builder.threads.is_empty()));
+                return Err(with_salvage_hint(error, jobs.len() > 1 || !loader.is_empty()));
             }
             match &mut whole {
-                Some(whole) => whole.append(loader.builder),
-                None => whole = Some(loader.builder),
+                Some(whole) => whole.append(loader).map_err(|fault| fault.of(path))?,
+                None => whole = Some(loader),
             }
         }
-        conclude(whole.unwrap_or_default(), path, warnings)
+        match whole.unwrap_or_default().finish() {
+            Ok(builder) => conclude(builder, path, warnings).map(Ok),
+            Err(overlap) => Ok(Err(overlap)),
+        }
     }
 
     /// Reads one run as [`open`](Self::open) does, or each run in a folder of runs, in order of name.
@@ -101,10 +136,13 @@ impl Trial {
         options: &OpenOptions,
         on_progress: OnProgress,
     ) -> Result<Vec<Trial>, Error> {
-        memory::catch(|| folder::runs(path.as_ref()))?
-            .iter()
-            .map(|run| Trial::open(run, options, on_progress))
-            .collect()
+        let path = path.as_ref();
+        if memory::catch(|| folder::is_one_run(path))?
+            && let Ok(trial) = Trial::open_run(path, options, on_progress)?
+        {
+            return Ok(vec![trial]);
+        }
+        memory::catch(|| folder::runs(path))?.iter().map(|run| Trial::open(run, options, on_progress)).collect()
     }
 }
 
@@ -138,109 +176,7 @@ fn conclude(mut builder: TrialBuilder, path: &Path, mut warnings: Vec<String>) -
         warnings.push(format!("and {}", counted(more as u64, "more warning")));
     }
     let mut trial = builder.finish();
-    warnings.extend(gaps(&trial));
+    warnings.extend(gaps::find(&trial));
     trial.set_warnings(warnings);
     Ok(trial)
-}
-
-/// What would otherwise pass for zeros.
-fn gaps(trial: &Trial) -> Vec<String> {
-    trial.claim_memory(32);
-    let mut warnings = Vec::new();
-    let (mut not_finite, mut measured) = (0, vec![Vec::new(); trial.metrics().len()]);
-    for (slot, column) in trial.events().iter().chain(trial.user_events()).flat_map(|event| &event.columns) {
-        not_finite += column.values().iter().map(|value| u64::from(!value.is_finite())).sum::<u64>();
-        if slot.value_type == ValueType::Exclusive {
-            memory::push(&mut measured[slot.metric as usize], column.threads());
-        }
-    }
-    if not_finite > 0 {
-        warnings.push(format!("sums and statistics leave out nan and inf: {}", counted(not_finite, "value")));
-    }
-    let split = trial.events().iter().filter(|event| event.kind().is_flat() && event.is_throttled());
-    let split = Vec::from_iter(split.filter_map(|event| {
-        trial.event(event.name().strip_suffix("[THROTTLED]")?).filter(|twin| !twin.is_throttled())
-    }));
-    if let Some(first) = split.first() {
-        let (routines, example) = (counted(split.len() as u64, "routine"), first.name());
-        warnings.push(format!(
-            "TAU throttled {routines} on only some threads, which makes two events of each, as of {example}"
-        ));
-    }
-    let covered = measured.into_iter().map(|mut lists| {
-        if lists.iter().any(|list| list.len() == trial.threads().len()) {
-            return trial.threads().len();
-        }
-        lists.dedup();
-        let mut threads = rustc_hash::FxHashSet::default();
-        for thread in lists.into_iter().flatten() {
-            memory::reserve(&mut threads, 1);
-            threads.insert(thread);
-        }
-        threads.len()
-    });
-    let covered: Vec<_> = covered.collect();
-    let most = covered.iter().copied().max().unwrap_or(0);
-    let partial =
-        trial.metrics().iter().zip(covered).filter(|&(name, threads)| threads < most && !super::is_derived(name));
-    let describe =
-        |(name, threads)| format!("only {threads} of {} threads have the metric {name}", trial.threads().len());
-    warnings.extend(partial.take(MOST_WARNINGS).map(describe));
-    warnings
-}
-
-/// One core's share of the reading.
-#[derive(Default)]
-struct Loader {
-    builder: TrialBuilder,
-    text: text_threads::Reader,
-    /// The files of one thread. The memory serves each thread in turn.
-    files: Vec<Vec<u8>>,
-}
-
-impl Loader {
-    fn load(&mut self, job: &Job, watch: &WorkerProgress) -> Result<(), Error> {
-        match job {
-            Job::File(path) => {
-                let input = Input::open(path, watch).map_err(|fault| fault.of(path))?;
-                self.load_file(input, path)
-            }
-            Job::Thread(thread, paths) => {
-                self.files.resize_with(paths.len(), Vec::new);
-                for (path, bytes) in paths.iter().zip(&mut self.files) {
-                    Input::open(path, watch).and_then(|input| input.read_all(bytes)).map_err(|fault| fault.of(path))?;
-                }
-                self.text.read(*thread, paths.iter().map(|path| path.as_path()).zip(&self.files), &mut self.builder)
-            }
-        }
-    }
-
-    fn load_file(&mut self, input: Input, path: &Path) -> Result<(), Error> {
-        let builder = &mut self.builder;
-        let result = match input.recognise() {
-            Ok((Kind::Text, input)) => {
-                let mut bytes = Vec::new();
-                input.read_all(&mut bytes).map_err(|fault| fault.of(path))?;
-                let thread = folder::thread_in_name(path).unwrap_or(ThreadId::rank(0));
-                return self.text.read(thread, [(path, &bytes)].into_iter(), builder);
-            }
-            Ok((Kind::Xml, input)) => xml::read(input, path, builder),
-            Ok((Kind::Ppk, input)) => ppk::read(input, builder),
-            Ok((Kind::Json, input)) => json::read(input, builder),
-            Ok((Kind::Csv(layout), input)) => csv::read(input, layout, builder),
-            Err(fault) => Err(fault),
-        };
-        result.map_err(|fault| fault.of(path))
-    }
-}
-
-/// The fuzz targets' way in, with no file. Whatever loaded before a fault is kept, as in salvaging.
-#[doc(hidden)]
-pub fn fuzz(bytes: &[u8]) -> Trial {
-    let (mut loader, watch) = (Loader::default(), WorkerProgress::default());
-    if let Ok(input) = Input::new(bytes, &watch) {
-        loader.load_file(input, Path::new("fuzz")).ok();
-    }
-    loader.text.flush(&mut loader.builder);
-    loader.builder.finish()
 }

@@ -2,6 +2,7 @@
 
 use super::fault::{number, quoted};
 use super::table_units::{self, Unit, split_last_word};
+use crate::event::Source;
 use crate::{ThreadId, TrialBuilder, ValueType, is_time};
 use proftune_base::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub const COLUMNS: [&str; 7] = ["thread", "event", "metric", "value", "type", "group", "unit"];
 pub const VALUE: usize = 3;
 pub const UNIT: usize = 6;
+/// The type of a row whose value is its event's `FILE:LINE-LINE`, and whose metric is its program or library.
+pub const LOCATION: &str = "LOCATION";
 
 /// In any letter case, singular or plural. A unit that went unnoticed would falsify the values, so its column has
 /// more names.
@@ -74,6 +77,10 @@ impl<'a> Table<'a> {
     /// `cells` are in the order of [`COLUMNS`].
     pub fn add(&mut self, cells: [&str; 7]) -> Result<(), String> {
         let [thread, event, metric, value, value_type, groups, unit] = cells.map(str::trim);
+        if value_type.eq_ignore_ascii_case(LOCATION) {
+            self.builder.events.named(event).source = Some(source(value, metric).into());
+            return Ok(());
+        }
         let is_exported = self.is_export && unit.is_empty() && value_type.starts_with(char::is_uppercase);
         let named_type = (!value_type.is_empty()).then(|| value_type.parse::<ValueType>()).transpose();
         let named_type = named_type.map_err(|error| error.to_string())?;
@@ -209,6 +216,16 @@ impl<'a> Table<'a> {
         }
         Ok(parsed)
     }
+}
+
+fn source(place: &str, module: &str) -> Source {
+    memory::claim(128 + place.len() + module.len());
+    let numbered = place.rsplit_once(':').and_then(|(file, lines)| {
+        let (line, end_line) = lines.split_once('-').unwrap_or((lines, "0"));
+        Some((file, line.parse().ok()?, end_line.parse().ok()?))
+    });
+    let (file, line, end_line) = numbered.unwrap_or((place, 0, 0));
+    Source { file: file.into(), line, end_line, module: module.into() }
 }
 
 fn is_like_thousands(cell: &str) -> bool {

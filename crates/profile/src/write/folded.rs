@@ -1,7 +1,7 @@
 //! Folded stacks for flame graphs. Each unit of exclusive time is in exactly one stack.
 
 use super::number;
-use crate::{EventKind, Trial, ValueType, is_time, name};
+use crate::{Event, EventKind, Trial, ValueType, is_time, name};
 use proftune_base::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -21,10 +21,21 @@ struct Timer<'a> {
     shares: BTreeMap<Frames<'a>, Share<'a>>,
 }
 
-fn gather(trial: &Trial, metric: usize) -> BTreeMap<&str, Timer<'_>> {
+fn gather<'a>(
+    trial: &'a Trial,
+    events: &[&'a Event],
+    value_of: impl Fn(&Event, ValueType) -> Option<f64>,
+) -> BTreeMap<&'a str, Timer<'a>> {
     let (mut timers, mut samples) = (BTreeMap::<_, Timer>::new(), Vec::new());
-    for event in trial.events() {
-        let (frames, value): (Frames, _) = (event.frames().collect(), event.sum(metric, ValueType::Exclusive).max(0.0));
+    // callgrind gives only a call's inclusive cost, so the callee's own cost is shared out in the same proportion.
+    let share_of_callee = |call: &Event| {
+        let callee = trial.event(name::leaf(call.name()))?;
+        let whole = value_of(callee, ValueType::Inclusive).filter(|&whole| whole > 0.0)?;
+        Some(value_of(callee, ValueType::Exclusive)? * value_of(call, ValueType::Inclusive)? / whole)
+    };
+    for &event in events {
+        let value = value_of(event, ValueType::Exclusive).or_else(|| share_of_callee(event)).unwrap_or(0.0).max(0.0);
+        let frames: Frames = event.frames().collect();
         let leaf = trial.full_name(name::leaf(event.name()));
         let leaf_kind = trial.event(leaf).map_or_else(|| EventKind::of(leaf, &[]), |leaf| leaf.kind());
         match (event.kind(), leaf_kind) {
@@ -42,7 +53,10 @@ fn gather(trial: &Trial, metric: usize) -> BTreeMap<&str, Timer<'_>> {
         let in_paths: f64 = timer.shares.values().map(|share| share.value).sum();
         match timer.flat {
             Some(flat) if flat < in_paths => timer.shares.values_mut().for_each(|share| share.value *= flat / in_paths),
-            Some(flat) => drop(timer.shares.insert(vec![name], Share { value: flat - in_paths, samples: Vec::new() })),
+            Some(flat) => {
+                let value = Some(flat - in_paths).filter(|&rest| rest > flat * 1e-12).unwrap_or(0.0);
+                timer.shares.insert(vec![name], Share { value, samples: Vec::new() });
+            }
             None => {}
         }
     }
@@ -62,13 +76,13 @@ fn gather(trial: &Trial, metric: usize) -> BTreeMap<&str, Timer<'_>> {
 }
 
 /// TAU keeps only the last few frames of a path. These give back the callers where there is only one choice.
-struct Callers<'a> {
+struct Callers<'t, 'a> {
     /// By the frames that follow it; `None` if there are several.
-    sole: FxHashMap<&'a [&'a str], Option<&'a str>>,
+    sole: FxHashMap<&'t [&'a str], Option<&'a str>>,
 }
 
-impl<'a> Callers<'a> {
-    fn new(timers: &'a BTreeMap<&str, Timer<'a>>) -> Self {
+impl<'t, 'a> Callers<'t, 'a> {
+    fn new(timers: &'t BTreeMap<&str, Timer<'a>>) -> Self {
         let mut sole = FxHashMap::default();
         let paths = timers.values().flat_map(|timer| timer.shares.keys());
         for (&caller, called) in paths.filter_map(|path| path.split_first()).filter(|(_, called)| !called.is_empty()) {
@@ -91,21 +105,34 @@ impl<'a> Callers<'a> {
     }
 }
 
-/// The value of each stack, whose frames are labels, summed over threads.
-pub fn stacks(trial: &Trial, metric: usize) -> BTreeMap<Vec<String>, f64> {
-    memory::claim(trial.events().iter().map(|event| 1024 + 32 * event.frames().count()).sum());
-    let timers = gather(trial, metric);
-    let (callers, mut stacks) = (Callers::new(&timers), BTreeMap::new());
-    let mut add = |frames: &[&str], value: f64| {
-        memory::claim(128 + frames.iter().map(|frame| 64 + frame.len()).sum::<usize>());
-        *stacks.entry(frames.iter().map(|frame| name::label(frame, false)).collect()).or_insert(0.0) += value;
-    };
+/// Gives `add` each stack among the events, with its part of their exclusive values.
+pub fn each_stack<'a>(
+    trial: &'a Trial,
+    events: &[&'a Event],
+    value_of: impl Fn(&Event, ValueType) -> Option<f64>,
+    mut add: impl FnMut(&[&'a str], f64),
+) {
+    memory::claim(events.iter().map(|event| 1024 + 32 * event.frames().count()).sum());
+    let timers = gather(trial, events, value_of);
+    let has_whole_paths = trial.named_profiler().is_some_and(|profiler| profiler.has_whole_paths());
+    let callers = (!has_whole_paths).then(|| Callers::new(&timers));
     for (path, share) in timers.values().flat_map(|timer| &timer.shares) {
-        let (stack, sampled) = (callers.complete(path), share.samples.iter().map(|(_, value)| value).sum::<f64>());
+        let stack = callers.as_ref().map_or_else(|| path.clone(), |callers| callers.complete(path));
+        let sampled = share.samples.iter().map(|(_, value)| value).sum::<f64>();
         let scale = if sampled > share.value { share.value / sampled } else { 1.0 };
         add(&stack, (share.value - sampled).max(0.0));
         share.samples.iter().for_each(|(frames, value)| add(&[&stack[..], frames].concat(), value * scale));
     }
+}
+
+/// The value of each stack, whose frames are labels, summed over threads.
+pub fn stacks(trial: &Trial, metric: usize) -> BTreeMap<Vec<String>, f64> {
+    let (events, mut stacks) = (memory::collect(trial.events()), BTreeMap::new());
+    let sum = |event: &Event, value_type| event.column(metric, value_type).map(|column| column.sum());
+    each_stack(trial, &events, sum, |frames, value| {
+        memory::claim(128 + frames.iter().map(|frame| 64 + frame.len()).sum::<usize>());
+        *stacks.entry(frames.iter().map(|frame| name::label(frame, false)).collect()).or_insert(0.0) += value;
+    });
     stacks
 }
 

@@ -1,7 +1,10 @@
 //! Writes a trial in each format, whole or not at all.
 
 pub(super) mod folded;
+mod frames;
 mod ppk;
+pub(super) mod pprof;
+mod speedscope;
 pub mod spreadsheet;
 mod table;
 mod text;
@@ -31,6 +34,10 @@ pub enum Format {
     Json,
     /// Stacks for a flame graph, summed over threads. The metric is time unless one is named.
     Folded(Option<String>),
+    /// A gzipped profile for `pprof`, with every measured metric.
+    Pprof,
+    /// A file for speedscope, with each thread's stacks. The metric is time unless one is named.
+    Speedscope(Option<String>),
 }
 
 impl Trial {
@@ -47,7 +54,11 @@ impl Trial {
         on_progress: OnProgress,
     ) -> Result<(), Error> {
         let (path, mut reporter, mut is_cancelled) = (path.as_ref(), Reporter::new(on_progress), false);
-        let metric = if let Format::Folded(name) = format { self.choose_metric(name.as_deref())? } else { 0 };
+        let metric = if let Format::Folded(name) | Format::Speedscope(name) = format {
+            self.choose_metric(name.as_deref())?
+        } else {
+            0
+        };
         let write_file = |kind, write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
             if self.source().is_some_and(|source| super::read::reads(source, path)) {
                 return Err(io::Error::other("the profile was read from this file; name another"));
@@ -69,6 +80,8 @@ impl Trial {
                 Format::Csv => write_file(Kind::Csv, &|file| table::write_csv(self, file)),
                 Format::Json => write_file(Kind::Json, &|file| table::write_json(self, file)),
                 Format::Folded(_) => write_file(Kind::Folded, &|file| folded::write(self, metric, file)),
+                Format::Pprof => write_file(Kind::Pprof, &|file| pprof::write(self, true, file)),
+                Format::Speedscope(_) => write_file(Kind::Speedscope, &|file| speedscope::write(self, metric, file)),
             }
         });
         result.map_err(|source| if is_cancelled { Error::Cancelled } else { Error::Io { path: path.into(), source } })

@@ -2,6 +2,7 @@
 
 use super::spreadsheet::{self, guarded};
 use super::{CSV_HEADER, JSON_FORMAT, number};
+use crate::read::LOCATION;
 use crate::trial::by_id;
 use crate::{EventKind, Trial, ValueType};
 use serde_json::Value;
@@ -12,7 +13,7 @@ struct Row<'a> {
     thread: &'a str,
     event: &'a str,
     metric: &'a str,
-    value_type: ValueType,
+    value_type: &'a str,
     value: Cell<'a>,
     groups: &'a str,
 }
@@ -30,7 +31,14 @@ fn each_row(trial: &Trial, mut write: impl FnMut(Row) -> io::Result<()>) -> io::
         if event.columns.is_empty() {
             let value_type =
                 if event.kind() == EventKind::UserEvent { ValueType::UserEventCount } else { ValueType::Calls };
-            write(Row { thread: "", event: name, metric: "", value_type, value: Cell::Text(""), groups })?;
+            write(Row {
+                thread: "",
+                event: name,
+                metric: "",
+                value_type: value_type.name(),
+                value: Cell::Text(""),
+                groups,
+            })?;
         }
         for (slot, column) in &event.columns {
             let value_type = slot.value_type;
@@ -40,15 +48,22 @@ fn each_row(trial: &Trial, mut write: impl FnMut(Row) -> io::Result<()>) -> io::
                     thread: &threads[thread],
                     event: name,
                     metric,
-                    value_type,
+                    value_type: value_type.name(),
                     value: Cell::Number(value),
                     groups,
                 })?;
             }
         }
+        if let Some(source) = &event.source {
+            let end = if source.end_line > 0 { format!("-{}", source.end_line) } else { String::new() };
+            let place =
+                if source.line > 0 { format!("{}:{}{end}", source.file, source.line) } else { source.file.clone() };
+            let value = Cell::Text(&place);
+            write(Row { thread: "", event: name, metric: &source.module, value_type: LOCATION, value, groups })?;
+        }
     }
     for owner in [None].into_iter().chain((0..threads.len()).map(Some)) {
-        let (thread, value_type) = (owner.map_or("", |thread| &threads[thread]), ValueType::Metadata);
+        let (thread, value_type) = (owner.map_or("", |thread| &threads[thread]), ValueType::Metadata.name());
         for (key, value) in trial.metadata(owner) {
             write(Row { thread, event: key, metric: "", value_type, value: Cell::Text(value), groups: "" })?;
         }
@@ -65,7 +80,7 @@ pub fn write_csv(trial: &Trial, file: &mut dyn Write) -> io::Result<()> {
             Cell::Text(text) => guarded(text).into(),
         };
         let [event, metric, groups] = [row.event, row.metric, row.groups].map(guarded);
-        Ok(table.write_record([row.thread, &event, &metric, row.value_type.name(), &value, &groups])?)
+        Ok(table.write_record([row.thread, &event, &metric, row.value_type, &value, &groups])?)
     })?;
     table.flush()
 }
@@ -80,7 +95,7 @@ pub fn write_json(trial: &Trial, file: &mut dyn Write) -> io::Result<()> {
             Cell::Text(text) => Value::from(text).to_string(),
         };
         let [thread, event, metric, value_type, groups] =
-            [row.thread, row.event, row.metric, row.value_type.name(), row.groups].map(Value::from);
+            [row.thread, row.event, row.metric, row.value_type, row.groups].map(Value::from);
         let before = std::mem::replace(&mut separator, ",");
         write!(file, "{before}\n{{\"thread\":{thread},\"event\":{event},\"metric\":{metric},")?;
         write!(file, "\"type\":{value_type},\"value\":{value},\"group\":{groups}}}")

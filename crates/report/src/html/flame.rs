@@ -4,7 +4,7 @@ use super::scale::Unit;
 use maud::{Markup, html};
 use proftune_base::memory;
 use proftune_base::units::percent;
-use proftune_profile::{Trial, folded_stacks};
+use proftune_profile::{Profiler, Trial, folded_stacks};
 
 const MOST_FRAMES: usize = 4000;
 const ROW_PIXELS: usize = 22;
@@ -60,7 +60,10 @@ pub fn graph(trial: &Trial, metric: usize) -> Markup {
             "Width is " (if deepest < 2 { "exclusive " } else { "inclusive " }) (trial.metrics()[metric])
             ", and the whole is " (unit.show(total / threads))
             " a thread. Callees lie below their caller."
-            @if deepest < 2 { " This profile has no call paths, so there is one level; TAU_CALLPATH=1 records them." }
+            @if deepest < 2 {
+                " This profile has no call paths, so there is one level"
+                @if trial.profiler() == Some(Profiler::Tau) { "; TAU_CALLPATH=1 records them" } "."
+            }
             @if all > MOST_FRAMES { " Only the widest " (MOST_FRAMES) " boxes are drawn." }
         }
     }

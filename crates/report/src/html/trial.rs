@@ -110,7 +110,8 @@ fn events(statistics: &Statistics, metric: usize, facts: &Facts) -> Markup {
     let headings = Vec::from_iter(headings.into_iter().chain(others.iter().map(|other| other.1.as_str())));
     let row = |place: usize, row: &EventStatistics| {
         let event = statistics.event(row);
-        let mean = |metric, value_type| event.sum(metric, value_type) / threads;
+        let mean =
+            |metric, value_type| event.column(metric, value_type).map_or(f64::NAN, |column| column.sum() / threads);
         html! {
             tr id={ "event-" (place) } {
                 th scope="row" { (event.name()) }
@@ -166,7 +167,7 @@ fn user_events(trial: &Trial) -> Option<Markup> {
 
 fn needed(needed: &DataNeeded) -> Option<Markup> {
     let rules = Vec::from_iter(needed.not_possible.iter().map(|(rule, _)| rule.as_str())).join(", ");
-    let exports = needed.environment.iter().map(|(name, value)| format!("export {name}={value}\n"));
+    let exports = crate::findings::next_run(needed).map(|line| line + "\n");
     let body =
         html! { p { "This profile lacks what these rules need: " (rules) "." } (to_copy(&String::from_iter(exports))) };
     (!rules.is_empty()).then_some(body)

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 const EXAMPLES: &str = "Examples:
   proftune profile convert run/ --to ppk --out run.ppk
+  proftune profile convert run/ --to pprof --out run.pb.gz
   proftune profile convert run.ppk --to folded --out /dev/stdout | flamegraph.pl > run.svg";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -24,6 +25,10 @@ enum To {
     Json,
     /// Stacks for a flame graph
     Folded,
+    /// A profile for pprof
+    Pprof,
+    /// A file for speedscope
+    Speedscope,
 }
 
 #[derive(clap::Args)]
@@ -34,7 +39,7 @@ pub struct Arguments {
     /// The file to write; for tau, a new or empty folder
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// An expression to add as a metric; for folded stacks, the metric to show [default: time]
+    /// An expression to add as a metric; for folded stacks and speedscope, the metric to show [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]
@@ -49,6 +54,8 @@ pub fn convert(mut arguments: Arguments, json: bool) -> Result<Output, Failure> 
         To::Csv => Format::Csv,
         To::Json => Format::Json,
         To::Folded => Format::Folded(arguments.metric),
+        To::Pprof => Format::Pprof,
+        To::Speedscope => Format::Speedscope(arguments.metric),
     };
     // A folder's draft has a name, so a signal must give the time to remove it.
     let mut console = Console::new(if format == Format::Tau { Response::Cancel } else { Response::Die });

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A folder of TAU profiles, or a tauprofile.xml, snapshot, .ppk, CSV or JSON file
+    /// A file or folder from `profile record`, TAU, perf, Caliper, Score-P, HPCToolkit, callgrind, pprof or cProfile, a
+    /// Chrome trace, folded stacks, or a CSV or JSON table
     pub path: PathBuf,
     #[command(flatten)]
     pub reading: Reading,

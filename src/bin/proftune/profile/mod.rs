@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod correlate;
 mod input;
+mod record;
 mod report;
 mod scaling;
 mod stats;
@@ -13,6 +14,7 @@ mod summary;
 use crate::{Failure, Output};
 
 const EXAMPLES: &str = "Examples:
+  proftune profile record --out run/ -- ./my-program
   proftune profile advise run/
   proftune profile report run/ --out run.html
   proftune profile summary run/
@@ -29,6 +31,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Sample an unmodified program with Linux perf
+    Record(record::Arguments),
     /// Show a profile's size and its costliest events
     Summary(summary::Arguments),
     /// Show how each event is spread across threads, and its imbalance
@@ -49,6 +53,7 @@ enum Command {
 
 pub fn profile(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     match arguments.command {
+        Command::Record(arguments) => record::record(arguments, json),
         Command::Summary(arguments) => summary::summary(arguments, json),
         Command::Stats(arguments) => stats::stats(arguments, json),
         Command::Correlate(arguments) => correlate::correlate(arguments, json),

@@ -11,8 +11,9 @@ import org.proftune.c.proftune_data_needed;
  *
  * @param notPossible the rules that could not run
  * @param environment the variables for a run that would let them, each as NAME=VALUE
+ * @param command the command for such a run, where the profiler takes no variables; or null
  */
-public record DataNeeded(Set<DataType> types, List<String> notPossible, List<String> environment) {
+public record DataNeeded(Set<DataType> types, List<String> notPossible, List<String> environment, String command) {
     /** The first eight are PerfExplorer's, whose CLASSPATH means call paths. */
     public enum DataType {
         CLASSPATH, FLOATING_POINT, TOTAL_INSTRUCTIONS, TIME, CACHE_ACCESS_L1, CACHE_MISS_L1, CACHE_ACCESS_L2,
@@ -28,7 +29,7 @@ public record DataNeeded(Set<DataType> types, List<String> notPossible, List<Str
         Set<DataType> types = EnumSet.allOf(DataType.class);
         types.removeIf(type -> !flags[type.ordinal()]);
         return new DataNeeded(Collections.unmodifiableSet(types), Read.texts(c.not_possible_count(), c::not_possible),
-                Read.texts(c.environment_count(), c::environment));
+                Read.texts(c.environment_count(), c::environment), Read.text(c.command()));
     }
 
     /** The first that is needed, or null. */

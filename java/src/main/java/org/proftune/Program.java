@@ -10,6 +10,7 @@ import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 import org.proftune.c.proftune_explanation;
 import org.proftune.c.proftune_flow;
+import org.proftune.c.proftune_profile_record_options;
 import org.proftune.c.proftune_run_options;
 import org.proftune.c.proftune_tuning;
 
@@ -29,6 +30,33 @@ public final class Program {
         public Options onProgress(Progress.Listener listener) { return listen(listener); }
 
         proftune_run_options watched(Call call) {
+            return struct(call).on_progress(call.watch(listener));
+        }
+    }
+
+    /** How to sample it. */
+    public static final class ProfileOptions extends NativeOptions<proftune_profile_record_options, ProfileOptions> {
+        public ProfileOptions() {
+            super(proftune_profile_record_options::new);
+        }
+
+        /** The samples in each second that a thread runs. */
+        public ProfileOptions rate(int hertz) { return set((call, c) -> c.rate(hertz)); }
+
+        /** perf's names of the counters to sample. */
+        public ProfileOptions events(String... names) {
+            List<String> copy = List.of(names);
+            return set((call, c) -> c.events(call.texts(copy)));
+        }
+
+        /** The proftune command, which mpirun or srun is made to start for each rank. By default it is found in PATH. */
+        public ProfileOptions command(Path path) { return set((call, c) -> c.command(call.path(path))); }
+
+        public ProfileOptions stdoutToStderr(boolean sends) { return set((call, c) -> c.stdout_to_stderr(flag(sends))); }
+
+        public ProfileOptions onProgress(Progress.Listener listener) { return listen(listener); }
+
+        proftune_profile_record_options watched(Call call) {
             return struct(call).on_progress(call.watch(listener));
         }
     }
@@ -61,6 +89,12 @@ public final class Program {
     public int recordCalls(Path folder, Options options) {
         return status((call, status) ->
                 proftune_record_calls(call.texts(command), call.path(folder), options.watched(call), status));
+    }
+
+    /** Samples it with Linux perf into a new folder, for {@link Trial#open}. */
+    public int recordProfile(Path folder, ProfileOptions options) {
+        return status((call, status) ->
+                proftune_profile_record(call.texts(command), call.path(folder), options.watched(call), status));
     }
 
     /** Runs it once, and says where its time goes and why. If it fails or is killed, it is explained up to its end. */

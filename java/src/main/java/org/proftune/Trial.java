@@ -18,7 +18,7 @@ import org.proftune.c.proftune_trial;
 
 /** One run's measurements: threads by events by metrics. It never changes. Times are in microseconds. */
 public final class Trial extends AbstractResult {
-    public enum Format { TAU, PPK, CSV, JSON, FOLDED }
+    public enum Format { TAU, PPK, CSV, JSON, FOLDED, PPROF, SPEEDSCOPE }
 
     /** Estimates, for deciding when closed trials are worth a collection. */
     private static final long BYTES_A_VALUE = 24, BYTES_AN_EVENT = 1024;
@@ -153,7 +153,7 @@ public final class Trial extends AbstractResult {
         write(path, format, null);
     }
 
-    /** {@code metric} is that of folded stacks; for the other formats it must be null. */
+    /** {@code metric} is that of folded stacks or speedscope; for the other formats it must be null. */
     public void write(Path path, Format format, String metric) {
         Call.run(call -> proftune_trial_write(call.use(this), call.path(path), format.ordinal(), call.text(metric)));
     }

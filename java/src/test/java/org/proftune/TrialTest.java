@@ -47,6 +47,23 @@ class TrialTest {
     }
 
     @Test
+    void aProgramIsSampledAndItsProfileWrittenForViewers(@TempDir Path folder) {
+        Program program = new Program("awk", "BEGIN { while (i < 5000000) i++; exit 3 }");
+        Program.ProfileOptions options = new Program.ProfileOptions().rate(1000).events("context-switches")
+                .command(folder.resolve("unused")).stdoutToStderr(true).onProgress(progress -> true);
+        assertEquals(3, program.recordProfile(folder.resolve("run"), options));
+        try (Trial trial = Trial.open(folder.resolve("run")); Findings findings = trial.advise()) {
+            assertEquals(List.of("TIME", "context-switches", "page-faults"), trial.getMetrics());
+            assertTrue(findings.dataNeeded().command().startsWith("perf record"));
+            trial.write(folder.resolve("view"), Trial.Format.SPEEDSCOPE, "TIME");
+            trial.write(folder.resolve("copy"), Trial.Format.PPROF);
+            try (Trial copy = Trial.open(folder.resolve("copy"))) {
+                assertEquals(trial.getEvents(), copy.getEvents());
+            }
+        }
+    }
+
+    @Test
     void anyPathWorksInTheCLocale(@TempDir Path folder) throws Exception {
         assertEquals("C", System.getenv("LC_ALL"));
         try (Trial trial = Samples.ramp(4, 10)) {
