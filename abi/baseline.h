@@ -104,6 +104,8 @@ typedef enum proftune_trial_format {
   PROFTUNE_TRIAL_CSV = 2,
   PROFTUNE_TRIAL_JSON = 3,
   PROFTUNE_TRIAL_FOLDED = 4,
+  PROFTUNE_TRIAL_PPROF = 5,
+  PROFTUNE_TRIAL_SPEEDSCOPE = 6,
 } proftune_trial_format;
 typedef enum proftune_form {
   PROFTUNE_FORM_TEXT = 0,
@@ -197,6 +199,7 @@ typedef struct proftune_data_needed {
   bool cycles;
   bool message_sizes;
   bool io_sizes;
+  const char *command;
 } proftune_data_needed;
 typedef struct proftune_findings_result {
   const struct proftune_advice *const *advice;
@@ -528,6 +531,15 @@ typedef struct proftune_report_options {
   proftune_progress_callback on_progress;
   void *progress_data;
 } proftune_report_options;
+typedef struct proftune_profile_record_options {
+  size_t size;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  const char *const *events;
+  const char *command;
+  int rate;
+  int stdout_to_stderr;
+} proftune_profile_record_options;
 typedef struct proftune_repack_options {
   size_t size;
   const struct proftune_recording *const *recordings;
@@ -979,6 +991,7 @@ enum proftune_status proftune_trial_report(const struct proftune_trial *trial, c
 enum proftune_status proftune_comparison_report(const struct proftune_comparison *comparison, const char *path);
 enum proftune_status proftune_scaling_report(const struct proftune_scaling *scaling, const char *path);
 enum proftune_status proftune_flow_report(const struct proftune_flow *flow, const char *path, const struct proftune_report_options *options);
+enum proftune_status proftune_profile_record(const char *const *argv, const char *folder, const struct proftune_profile_record_options *options, int *exit_status);
 enum proftune_status proftune_run(const char *const *argv, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_record(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);
 enum proftune_status proftune_record_calls(const char *const *argv, const char *folder, const struct proftune_run_options *options, int *exit_status);

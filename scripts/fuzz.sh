@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser, for 60 seconds by default. Needs a C++ compiler and zstd.
-# The corpora grow under target/.
+# Usage: fuzz.sh [SECONDS [TARGET]]. Fuzzes each parser, for 60 seconds by default. Needs a C++ compiler, zstd, perf
+# and valgrind. The corpora grow under target/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-60} only=${2:-} corpus=$PWD/target/fuzz/corpus
@@ -17,7 +17,7 @@ fuzz() {
     [[ ${only:-$1} == "$1" ]] || return 0
     mkdir -p "$corpus/$2"
     "target/fuzz/$host/release/examples/$1" "$corpus/$2" -artifact_prefix=target/fuzz/ \
-        -max_total_time="$seconds" -max_len=8192 -timeout=5 -verbosity=0 -print_final_stats=1
+        -max_total_time="$seconds" -max_len="${longest:-8192}" -timeout=5 -verbosity=0 -print_final_stats=1
 }
 
 for seed in fuzz/seeds/*; do
@@ -26,6 +26,27 @@ for seed in fuzz/seeds/*; do
     cp "$seed" "$corpus/$format"
     fuzz profile "$format"
 done
+if [[ ${only:-profile} == profile ]]; then
+    rm -rf "$corpus/made" && mkdir "$corpus/made"
+    for format in cali caliper_json chrome cprofile folded cube zipped_big_endian_cube hpctoolkit; do
+        python3 tests/programs/make_profile.py "$format" "$corpus/made/$format" 5 2
+    done
+    (
+        cd "$corpus/made"
+        cat hpctoolkit/{meta,profile}.db >database && rm -r hpctoolkit
+        gunzip <"$OLDPWD/tests/stored/sampled-1/profile.pb.gz" >pprof
+        busy=(awk 'BEGIN { while (i < 500000) i++ }')
+        perf record -qN --no-bpf-event -e cpu-clock:u -F 200 -g -o perf_file "${busy[@]}"
+        perf record -qN --no-bpf-event -e cpu-clock:u -F 200 --call-graph dwarf,256 --switch-events -o - "${busy[@]}" >perf_stream
+        perf record -qNz --no-bpf-event -e cpu-clock:u -F 200 -o perf_zipped "${busy[@]}"
+        perf script -i perf_file >perf_script
+        valgrind -q --tool=callgrind --callgrind-out-file=callgrind --toggle-collect=exit true
+    )
+    for seed in "$corpus"/made/*; do
+        mkdir -p "$corpus/${seed##*/}" && cp "$seed" "$corpus/${seed##*/}"
+        longest=20000 fuzz profile "${seed##*/}"
+    done
+fi
 fuzz words words
 fuzz wire wire
 mkdir -p "$corpus/chunk"

@@ -37,6 +37,8 @@ OWN_FILES = {
     "explain.md": PROGRAM,
     "mpi.md": PROGRAM,
     "proof.md": PROGRAM,
+    "sampling.md": PROGRAM,
+    "formats.md": PROGRAM,
     "flow.md": SOURCE,
     "report.md": PROGRAM + PROFILES + SOURCE,
 }

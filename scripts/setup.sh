@@ -1,16 +1,17 @@
 # shellcheck shell=bash
 # Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and Python's from PyPI. Sets the
-# PROFTUNE_TEST_ variables and python_tools. --all adds Open MPI, Slurm, Rust's sources, the test suites of netCDF4 and
-# PyTables, and from conda-forge other releases of HDF5 and Python, MPICH and a newer gcc. --field adds perf and the
+# PROFTUNE_TEST_ variables and python_tools. --all adds Open MPI, Slurm, Go, Rust's sources, the test suites of netCDF4 and
+# PyTables, and from conda-forge other releases of HDF5 and Python, MPICH and a newer gcc. --field adds the
 # software that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
     binutils abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
-    libhdf5-java libslf4j-java default-jdk-headless maven strace
+    libhdf5-java libslf4j-java default-jdk-headless maven strace valgrind
 )
 [[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
-[[ ${2:-} != --field ]] || command -v perf >/dev/null || debian_packages+=(linux-perf)
+[[ ${1:-} != --all ]] || command -v go >/dev/null || debian_packages+=(golang-go)
+command -v perf >/dev/null || debian_packages+=(linux-perf)
 
 install_debian_packages() {
     local package missing=() as_root=()
@@ -43,9 +44,10 @@ install_python_tools() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/python
     python_tools=$prefix/bin
     export PROFTUNE_TEST_SCIPY=$python_tools/python
-    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, pytest, mypy, ipykernel, tables' 2>/dev/null && return
+    [[ -x $python_tools/ruff ]] && "$PROFTUNE_TEST_SCIPY" -c 'import scipy, h5py, netCDF4, playwright, pytest, mypy, ipykernel, tables, hatchet, pycubexr, caliperreader' 2>/dev/null && return
     "${PROFTUNE_TEST_PYTHON:-python3}" -m venv --clear "$prefix"
-    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy ipykernel tables
+    "$PROFTUNE_TEST_SCIPY" -m pip install --quiet numpy scipy h5py netCDF4 playwright pytest ruff mypy ipykernel tables \
+        llnl-hatchet pycubexr caliper-reader
 }
 
 # The wheels of netCDF4 and PyTables leave out their tests, which their source archives have.

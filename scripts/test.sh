@@ -36,8 +36,8 @@ test_rust() {
     if $all; then
         chosen=(--include-ignored --skip timers::timed_program)
         if [[ -z ${PROFTUNE_TEST_TAU:-} ]]; then
-            chosen+=(--skip profiles::public_sets)
-            left_out=" The public TAU profiles were left out, as PROFTUNE_TEST_TAU names no folder."
+            chosen+=(--skip public_sets)
+            left_out=" The public profiles were left out, as PROFTUNE_TEST_TAU names no folder."
         fi
     fi
     # Many tests wait for the programs that they run.

@@ -120,6 +120,20 @@ fn profiles_keep_every_value() {
     }
 }
 
+/// A program spent 60 ms in `heavy` and 20 ms in `light`, both below `solve`. `go tool pprof` gives these figures.
+#[test]
+fn a_sampled_profile_keeps_its_stacks_lines_and_fields() {
+    let trial = Trial::open(stored("sampled-1"), &Default::default(), &mut proftune::progress::ignore).unwrap();
+    let inclusive =
+        ["heavy", "light", "solve"].map(|routine| trial.value(0, routine, "TIME", Inclusive).map(f64::round));
+    assert_eq!(inclusive, [60_453.0, 20_151.0, 80_605.0].map(Some));
+    assert_eq!(trial.event("heavy").unwrap().location().map(|at| at.line), Some(33));
+    assert_eq!(
+        ["Profiler", "Command Line"].map(|key| trial.metadata_value(None, key)),
+        [Some("perf"), Some("./app split 20")]
+    );
+}
+
 #[test]
 fn the_next_version_of_each_is_refused_as_such() {
     let folder = Folder::new();
@@ -136,6 +150,12 @@ fn the_next_version_of_each_is_refused_as_such() {
     let mut packed = Vec::new();
     flate2::read::GzDecoder::new(fs::File::open(stored("profile-2.ppk")).unwrap()).read_to_end(&mut packed).unwrap();
     (packed[9], packed[13]) = (3, 3);
+    let mut sampled = Vec::new();
+    flate2::read::GzDecoder::new(fs::File::open(stored("sampled-1/profile.pb.gz")).unwrap())
+        .read_to_end(&mut sampled)
+        .unwrap();
+    let mark = sampled.windows(17).position(|bytes| bytes == b"proftune format 1").unwrap();
+    sampled[mark + 16] += 1;
     let advise = format!("profile advise {} --rules", stored("profile-tau"));
     for (command, bytes, words) in [
         ("replay", binary("recording-2"), "format 3, which only a newer proftune"),
@@ -145,6 +165,7 @@ fn the_next_version_of_each_is_refused_as_such() {
         (&advise, text("rules-1.toml", "format = 1"), "format 2 is unknown"),
         ("flow show", text("flow-1.flow", "\"version\":1"), "has version 2"),
         ("profile summary", text("profile-1.json", "\"format\":1"), "format 2 needs a newer proftune"),
+        ("profile summary", sampled, "format 2 needs a newer proftune"),
         ("profile summary", packed, "version 3; proftune reads up to 2"),
     ] {
         folder.write("next", bytes);

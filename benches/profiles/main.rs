@@ -4,6 +4,7 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod correlation;
+mod formats;
 mod loading;
 #[path = "../common/measure.rs"]
 mod measure;
@@ -17,6 +18,9 @@ fn main() -> ExitCode {
             ("load", &loading::load),
             ("advise", &loading::advise),
             ("report", &loading::report),
+            ("formats", &formats::against_readers),
+            ("growth", &formats::growth),
+            ("sampling", &formats::sampling),
             ("correlate", &correlation::all_pairs),
         ],
     )

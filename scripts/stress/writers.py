@@ -116,7 +116,7 @@ def replaces(command: str, is_folder: bool = False, is_whole: Callable[[Path], b
 
 def profiles() -> None:
     tau_run("run", 128, 500)
-    for form in ["tau", "ppk", "csv", "json", "folded"]:
+    for form in ["tau", "ppk", "csv", "json", "folded", "pprof", "speedscope"]:
         replaces(f"profile convert run --to {form} --out out/result", is_folder=form == "tau")
     replaces("profile report run --out out/result")
     for command in ["profile stats run", "config emit /dev/null --as c", f"flow show {ROOT}/tests/stored/flow-1.flow"]:

@@ -220,6 +220,7 @@ fn what_is_missing_is_named_with_the_settings_that_measure_it() {
     );
 
     let mut builder = TrialBuilder::default();
+    builder.add_event("f", "TAU_USER");
     builder.put(ThreadId::rank(0), "f", "PAPI_L1_DCM", ValueType::Exclusive, 5.0);
     builder.put(ThreadId::rank(0), "f", "PAPI_L1_DCA", ValueType::Exclusive, 0.0);
     let findings = advise(&builder.finish());

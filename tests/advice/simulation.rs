@@ -83,6 +83,7 @@ impl Program {
     /// The profile, and the run's time. One seed gives the same noise to the same routine on the same rank.
     pub fn run(&self, seed: u64) -> (Trial, f64) {
         let (mut random, mut builder) = (fastrand::Rng::with_seed(seed), TrialBuilder::default());
+        builder.put_metadata(None, "Profiler", "TAU");
         let mut busy = vec![0.0; self.ranks];
         let mut put = |rank: usize, routine: &Routine, seconds: f64, random: &mut fastrand::Rng| {
             let mut measure = |name: &str, metric, value| {

@@ -1,12 +1,15 @@
 //! Reading, writing and analysing profiles.
 
 mod analysis;
+mod judged;
+mod other_formats;
 mod outputs;
 mod public_sets;
 mod reading_packed;
 mod reading_tables;
 mod reading_text;
 mod reading_xml;
+mod recording;
 mod sparse;
 mod units;
 mod writing;

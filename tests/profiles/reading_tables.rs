@@ -48,7 +48,7 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         ("thread,event,metric,value\n".into(), "it holds no measurements"),
         ("thread,event,metric,value,unit\n0,f,TIME,1.8".into(), "input:2: the header has 5 cells, and this row has 4"),
         ("thread,event,metric,value,group\n0,f,T,1,\"A\n1,f,T,1,A\n".into(), "input:2: a quote is never closed"),
-        ("hello".into(), "it is not a TAU profile"),
+        ("hello".into(), "it is not a profile in a known format"),
         (
             "[\n{\"thread\":0,\"event\":\"f\",\"metric\":\"T\"}]".into(),
             "input:2: the row that ends here has no \"value\"",
