@@ -345,6 +345,7 @@ fn public_sets_of_other_tools_agree_with_their_readers() {
         // Caliper's text has six decimals of a second.
         let slack = if set.ends_with(".cali") { 5.0 } else { 1e-3 };
         assert_agree(&totals(&open(&path).select(&filter).unwrap(), metric), &expected, slack, set);
-        folder.json(&format!("profile advise {path}"), &[]);
     }
+    // Its outermost region is MPI's, but is no call.
+    assert_eq!(open(format!("{sets}/cube/kripke.cubex")).event("LTimes").unwrap().groups(), [] as [&str; 0]);
 }

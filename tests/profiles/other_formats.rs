@@ -19,6 +19,14 @@ fn a_file_for_each_rank_is_one_run() {
     assert_eq!(ids(&open(by_name.path(""))), ["2.0.0", "5.0.0"]);
     let tables = folder_with(&[("a.csv", "rank,region,time\n0,f,1\n"), ("b.csv", "rank,region,time\n1,f,2\n")]);
     assert_eq!(ids(&open(tables.path(""))), ["0.0.0", "1.0.0"]);
+    let unranked =
+        open(folder_with(&[("rank0.csv", "region,time\nf,1\n"), ("rank7.csv", "region,time\nf,2\n")]).path(""));
+    assert_eq!(ids(&unranked), ["0.0.0", "7.0.0"]);
+    assert_has(&unranked.warnings().join(" "), &["has no unit, so it is read as microseconds"]);
+    let doubtful = open(folder_with(&[("before", stacks(1)), ("after", stacks(2))]).path(""));
+    assert_has(&doubtful.warnings().join(" "), &["2 files were read as the ranks of one run"]);
+    assert_has(&refusal("iteration 1\niteration 2\n"), &["not a profile"]);
+    assert_eq!(totals(&load("main;a 1\rmain;b 2\r").unwrap(), "samples")["main"], [0.0, 3.0]);
 }
 
 #[test]
@@ -183,4 +191,8 @@ fn profiles_of_one_program_from_different_tools_can_be_compared() {
         assert_eq!(row(name)["before"], before, "{comparison}");
         assert!((row(name)["after"].as_f64().unwrap() / after - 1.0).abs() < 0.2, "{comparison}");
     }
+    folder.write("stacks", "main;heavy 9\nmain;light 1\n");
+    let shares = folder.json("profile compare profile.0.0.0 stacks", &[]);
+    let heavy = shares["events"].as_array().unwrap().iter().find(|row| row["event"] == "heavy").unwrap();
+    assert_eq!([&shares["metric"], &heavy["change"]], [&json!("percent of the run"), &json!(30.0)]);
 }

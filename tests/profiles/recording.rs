@@ -64,6 +64,15 @@ fn the_commands_of_a_script_add_up_and_are_no_imbalance() {
 }
 
 #[test]
+fn no_event_counts_twice_and_many_small_writes_are_named() {
+    let folder = Folder::new();
+    folder.json("profile record --out run --event cpu-clock,cycles --event page-faults", &[&sampled(&[])]);
+    assert_near(totals(&open(folder.path("run")), "TIME")["solve"][1], 400.0);
+    record(&folder, unprivileged(), "writes", &["dd", "if=/dev/zero", "of=out", "bs=1", "count=500000"]);
+    assert_has(&format!("{:?}", advice(&folder, "writes")), &["system_time"]);
+}
+
+#[test]
 fn a_run_that_mostly_sleeps_is_said_to() {
     let folder = Folder::new();
     record(&folder, &[], "run", &["sh", "-c", "\"$0\" split 10; sleep 1", &sampled(&[])]);

@@ -5,6 +5,7 @@ mod balance;
 mod breakdown;
 mod events;
 mod flow;
+mod kernel;
 mod results;
 mod run;
 mod slow_ranks;
@@ -63,7 +64,7 @@ impl Facts {
             "call",
             "user_event",
             "traffic",
-            "page_faults",
+            "kernel",
         ]);
         trial.claim_memory(192);
         let breakdown = TimeBreakdown::new(trial);
@@ -71,7 +72,7 @@ impl Facts {
         let balances = balance::Balances::new(&breakdown, slow.as_ref());
         self.assert(run::fact(&breakdown, &balances, options));
         self.assert(run::data_needed(&breakdown));
-        self.extend(run::page_faults(&breakdown));
+        self.extend(kernel::fact(&breakdown));
         self.extend(events::facts(&breakdown).chain(events::calls(&breakdown)));
         balances.assert(self);
         self.extend(slow.map(|slow| slow.fact(&breakdown)));

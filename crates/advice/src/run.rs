@@ -3,10 +3,10 @@
 use super::TrialOptions;
 use super::activity::{Activity, plain_name};
 use super::balance::Balances;
-use super::breakdown::{Peers, TimeBreakdown, Timer};
+use super::breakdown::{Peers, TimeBreakdown};
 use super::{events, traffic};
 use proftune_profile::ValueType::*;
-use proftune_profile::{EventKind, MetricRole, PEAK_MEMORY, Profiler, WALL_SECONDS, group};
+use proftune_profile::{EventKind, HAS_COUNTERS, Profiler, WALL_SECONDS};
 use proftune_rules::{Fact, Need, needs};
 
 /// TAU's timers cost about this at most, in seconds.
@@ -26,25 +26,6 @@ fn timer_cost(breakdown: &TimeBreakdown) -> f64 {
 
 fn profiler(breakdown: &TimeBreakdown) -> &'static str {
     breakdown.trial.profiler().map_or("", Profiler::name)
-}
-
-/// What the page faults of a rank cost, and whether they are of memory that it has had before.
-pub fn page_faults(breakdown: &TimeBreakdown) -> Option<Fact> {
-    let (trial, ranks) = (breakdown.trial, breakdown.main_threads.len() as f64);
-    let metric = trial.metric_index(trial.metric_for(MetricRole::PageFaults)?)?;
-    let is_in_kernel = |timer: &&Timer| timer.event.groups() == [group::KERNEL];
-    let counts = breakdown.timers.iter().map(|timer| (timer, timer.event.sum(metric, Exclusive)));
-    let (most, _) = counts.clone().filter(|(timer, _)| !is_in_kernel(timer)).max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let mut in_kernel = vec![0.0; breakdown.threads()];
-    let cells = breakdown.timers.iter().filter(is_in_kernel).flat_map(|timer| breakdown.cells(timer.event));
-    cells.for_each(|(thread, seconds)| in_kernel[thread] += seconds);
-    let peaks = breakdown.main_threads.iter().filter_map(|&thread| trial.value(thread, PEAK_MEMORY, "", Metadata));
-    let fact = Fact::new("page_faults", "page_faults")
-        .with("count", counts.map(|(_, count)| count).sum::<f64>() / ranks)
-        .with("system", in_kernel.into_iter().fold(0.0, f64::max))
-        .with("event", most.event.name())
-        .with_known("peak_bytes", peaks.reduce(f64::max));
-    Some(fact)
 }
 
 pub fn fact(breakdown: &TimeBreakdown, balances: &Balances, options: &TrialOptions) -> Fact {
@@ -113,5 +94,6 @@ pub fn data_needed(breakdown: &TimeBreakdown) -> Fact {
         counted => events::counter(trial, counted).is_none(),
     };
     let fact = Fact::new(needs::FACT, needs::FACT).with("profiler", profiler(breakdown));
+    let fact = fact.with_known("has_counters", trial.metadata_value(Some(0), HAS_COUNTERS).map(|has| has == "true"));
     Need::all().fold(fact, |fact, need| fact.with(need.name(), is_lacking(need)))
 }

@@ -77,6 +77,12 @@ impl Event {
         Some(location).filter(|location| !location.file.is_empty())
     }
 
+    /// The file name of the program or library that it is in, or nothing.
+    #[doc(hidden)]
+    pub fn library(&self) -> &str {
+        self.source.as_ref().and_then(|source| source.module.rsplit('/').next()).unwrap_or_default()
+    }
+
     /// TAU stopped measuring it, so its values are lower bounds.
     pub fn is_throttled(&self) -> bool {
         name::leaf(&self.name).contains("[THROTTLED]")

@@ -20,7 +20,15 @@ const IO_LIBRARIES: [&str; 5] = ["mpi_file_", "nc_", "ncmpi_", "nf90_", "adios"]
 /// How the runtimes of Fortran, Go and Python name their own I/O.
 const IO_RUNTIMES: [&str; 5] =
     ["_gfortran_st_", "_gfortran_transfer_", "os.(*file).", "<built-in method io.open", "<built-in method _io.open"];
-const COMMUNICATION: [&str; 6] = ["mpi_", "pmpi_", "mpi collective", "shmem_", "upc_", "nccl"];
+const COMMUNICATION: [&str; 4] = ["mpi collective", "shmem_", "upc_", "nccl"];
+/// The word after `MPI_` in the standard's calls, without the `I` of one that does not block. Programs have routines
+/// such as `mpi_solver` too.
+const MPI_WORDS: &str = "abort accumulate address aint allgather allgatherv alloc allreduce alltoall alltoallv alltoallw \
+    attr barrier bcast bsend buffer cancel cart cartdim comm compare dims dist errhandler error exscan fetch finalize \
+    finalized free gather gatherv get graph grequest group info init initialized intercomm keyval mprobe mrecv neighbor \
+    op pack parrived pready precv probe psend put query raccumulate recv reduce request rget rput rsend scan scatter \
+    scatterv send sendrecv session ssend start startall status test testall testany testsome topo type unpack wait \
+    waitall waitany waitsome win wtick wtime";
 const OPENMP_CALLS: [&str; 6] = ["gomp_", "__kmp", "omp_", "!$omp", "openmp", "ompt_"];
 const OPENMP_LIBRARIES: [&str; 3] = ["libgomp", "libomp", "libiomp"];
 const GPU_CALLS: [&str; 4] = ["cuda", "cu", "hip", "cl"];
@@ -53,7 +61,11 @@ pub fn is_io(name: &str) -> bool {
 }
 
 pub fn is_communication(name: &str) -> bool {
-    starts_with_any(name, &COMMUNICATION) || name.contains("mpi4py.mpi.")
+    let call = without_profiling_prefix(name).strip_prefix("mpi_");
+    let word = call.and_then(|call| call.split(|c: char| !c.is_ascii_alphabetic()).next());
+    let is_standard =
+        |word: &str| MPI_WORDS.split(' ').any(|known| known == word || Some(known) == word.strip_prefix('i'));
+    word.is_some_and(is_standard) || starts_with_any(name, &COMMUNICATION) || name.contains("mpi4py.mpi.")
 }
 
 /// Such as `cudaMemcpy` or `clFinish`, in their own letter case.
@@ -66,9 +78,11 @@ fn is_gpu_call(routine: &str) -> bool {
 pub(crate) fn of(routine: &str, library: &str) -> &'static [&'static str] {
     let name = routine.to_lowercase();
     let waits = || ["barrier", "wait", "synchronize", "_spin", "yield"].iter().any(|word| name.contains(word));
+    // The program's own `write` or `nc_solve` may do anything.
+    let is_programs_own = !library.is_empty() && !library.contains(".so") && routine == name && !name.contains('.');
     match () {
         _ if is_startup(&name) => &[MPI, STARTUP],
-        _ if is_io(&name) => &[IO],
+        _ if is_io(&name) && !is_programs_own => &[IO],
         _ if is_communication(&name) || library.starts_with("libmpi") => &[MPI],
         // A stripped runtime has no name for the loop that its threads spin in.
         _ if starts_with_any(library, &OPENMP_LIBRARIES) && name.starts_with('[') => &[OPENMP, WAITING],
@@ -98,7 +112,10 @@ mod tests {
 
     #[test]
     fn each_tools_spelling_is_classed() {
-        let cases: [(&str, &str, &[&str]); 12] = [
+        let cases: [(&str, &str, &[&str]); 15] = [
+            ("mpi_iallreduce_", "", &[MPI]),
+            ("mpi_heat_solver_", "heat", &[]),
+            ("nc_solve", "heat", &[]),
             ("PMPI_Allreduce", "", &[MPI]),
             ("PMPI_Init_thread", "", &[MPI, STARTUP]),
             ("PMPI_File_write_all", "libmpi.so.40", &[IO]),

@@ -39,7 +39,7 @@ pub use proftune_base::program::Program;
 pub use proftune_base::routine_name as name;
 pub use proftune_base::routine_name::Location;
 pub use read::{FolderReader, OpenOptions, WALL_SECONDS};
-pub use record::{PEAK_MEMORY, RecordOptions, Recorded, record};
+pub use record::{HAS_COUNTERS, PEAK_MEMORY, RecordOptions, Recorded, record};
 pub use select::Filter;
 pub use thread::ThreadId;
 #[doc(hidden)]

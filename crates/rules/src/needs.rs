@@ -90,8 +90,14 @@ impl DataNeeded {
             Some(Value::Text(profiler)) => profiler,
             _ => "",
         };
-        let (environment, command) =
+        // It is known only of a profile that proftune recorded, whose next run should be recorded so too.
+        let has_counters = facts.get(FACT).and_then(|fact| fact.get("has_counters"));
+        let profiler = if has_counters.is_some() { "" } else { profiler };
+        let (environment, mut command) =
             if missing.is_empty() { Default::default() } else { next_run(profiler, &needed, &missing) };
+        if has_counters == Some(&Value::Flag(false)) {
+            command = command.map(|command| command + "  # where perf has hardware counters; this machine had none");
+        }
         DataNeeded {
             missing,
             not_possible: skipped.iter().map(|&(rule, needs)| (rule.into(), lacking(needs))).collect(),

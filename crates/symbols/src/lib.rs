@@ -75,7 +75,9 @@ pub fn plain_name(symbol: &str) -> String {
     let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
     let mangled = symbol.split(['.', '@']).next().filter(|symbol| symbol.starts_with("_Z"));
     let parsed = mangled.and_then(|symbol| cpp_demangle::Symbol::new(symbol).ok());
-    parsed.and_then(|symbol| symbol.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
+    parsed
+        .and_then(|symbol| symbol.demangle_with_options(&options).ok())
+        .map_or_else(|| symbol.into(), |name| name.trim_end_matches(" const").into())
 }
 
 /// A place in the source. What is not known is empty, or 0.

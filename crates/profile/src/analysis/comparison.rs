@@ -145,7 +145,9 @@ fn differing_fields(before: &[Trial], after: &[Trial]) -> Vec<[String; 3]> {
         runs.iter().all(|run| run.metadata_value(None, key) == Some(first)).then(|| first.to_owned())
     };
     let is_of_the_moment = |key: &str| {
-        ["timestamp", "local time", "utc time", "pid", "tid"].iter().any(|end| key.to_lowercase().ends_with(end))
+        ["timestamp", "local time", "utc time", "pid", "tid", "process id", "thread id"]
+            .iter()
+            .any(|end| key.to_lowercase().ends_with(end))
     };
     let keys = before[0].metadata(None).map(|(key, _)| key).filter(|key| !is_of_the_moment(key));
     let threads = [before, after].map(|runs| runs[0].threads().len().to_string());

@@ -1,9 +1,13 @@
 //! Lines up the events of several runs, though their addresses and line numbers moved.
 
 use super::Error;
+use super::summary::flat_total;
 use crate::{Event, MetricRole, Trial, ValueType, group, is_derived, is_time, name};
 use indexmap::IndexMap;
 use proftune_base::memory;
+
+/// The metric of runs that have none in common.
+const SHARE: &str = "percent of the run";
 
 /// One event across the runs.
 pub struct Row {
@@ -73,6 +77,10 @@ fn identity(event: &Event) -> String {
 /// name or the compiler's suffixes.
 fn identity_across_tools(event: &Event) -> String {
     let name = proftune_symbols::demangle(name::routine(event.name().trim_end_matches("[THROTTLED]"))).to_lowercase();
+    // cProfile leaves out a function's class.
+    if event.groups().iter().any(|own| own == group::PYTHON) {
+        return name.rsplit('.').next().unwrap_or_default().into();
+    }
     let copies = [".constprop", ".isra", ".part.", ".cold", ".lto_priv"];
     let name = &name[..copies.iter().filter_map(|mark| name.find(mark)).min().unwrap_or(name.len())];
     group::without_profiling_prefix(name).trim_end_matches('_').into()
@@ -101,8 +109,18 @@ pub fn run_total(run: &Trial, metric: usize) -> f64 {
 /// Events that share an identity, such as a routine's loops, pair off in the order of the source. If the runs have
 /// different numbers of them, those with the very same name pair off where all do, and otherwise they are pooled.
 pub fn match_events<'a>(runs: &[&'a Trial], metric: Option<&str>) -> Result<Matched, Error> {
-    let metrics = common_metric(runs, metric)?;
     let is_one_tool = runs.windows(2).all(|pair| pair[0].named_profiler() == pair[1].named_profiler());
+    // Instructions and samples cannot be set against time, but the routines' shares of them can.
+    let (metrics, is_by_share) = match common_metric(runs, metric) {
+        Err(_) if !is_one_tool && metric.is_none() => {
+            (runs.iter().map(|run| run.choose_metric(None)).collect::<Result<_, _>>()?, true)
+        }
+        common => (common?, false),
+    };
+    let divisors = Vec::from_iter(runs.iter().zip(&metrics).map(|(run, &metric)| match is_by_share {
+        true => flat_total(run, metric, ValueType::Exclusive) / 100.0,
+        false => run.threads().len() as f64,
+    }));
     let identity = if is_one_tool { identity } else { identity_across_tools };
     let mut groups = IndexMap::<String, Vec<(usize, &Event)>>::new();
     for (place, run) in runs.iter().enumerate() {
@@ -125,7 +143,7 @@ pub fn match_events<'a>(runs: &[&'a Trial], metric: Option<&str>) -> Result<Matc
     let row = |by_run: Vec<Vec<&Event>>| {
         let mean = |(place, events): (usize, &Vec<&Event>)| {
             let sums = events.iter().map(|event| event.sum(metrics[place], ValueType::Exclusive));
-            sums.reduce(|a, b| a + b).map(|sum| (place, sum / runs[place].threads().len() as f64))
+            sums.reduce(|a, b| a + b).map(|sum| (place, sum / divisors[place]))
         };
         let latest = by_run.iter().rfind(|events| !events.is_empty()).map_or(&[][..], Vec::as_slice);
         memory::claim(128 + latest.first().map_or(0, |event| event.name().len()));
@@ -137,6 +155,9 @@ pub fn match_events<'a>(runs: &[&'a Trial], metric: Option<&str>) -> Result<Matc
     };
     let rows = memory::collect(groups.into_values().map(by_run).flat_map(split_by_file).flat_map(pair_off).map(row));
     runs.iter().for_each(|run| run.claim_memory(0));
+    if is_by_share {
+        return Ok(Matched { metric: SHARE.into(), totals: vec![100.0; runs.len()], rows });
+    }
     let totals = runs.iter().zip(&metrics).map(|(run, &metric)| run_total(run, metric)).collect();
     Ok(Matched { metric: runs[0].metrics()[metrics[0]].clone(), totals, rows })
 }

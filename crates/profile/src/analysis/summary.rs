@@ -64,7 +64,7 @@ fn summary(trial: &Trial, options: &SummaryOptions) -> Result<Summary, Error> {
         calls_sum: event.column(metric, ValueType::Calls).map_or(f64::NAN, Column::sum),
     };
     let mut top: Vec<_> = trial.events().iter().enumerate().filter(|(_, event)| !event.is_path()).map(sums).collect();
-    top.sort_by(|a, b| b.exclusive_sum.total_cmp(&a.exclusive_sum));
+    top.sort_by(|a, b| b.exclusive_sum.total_cmp(&a.exclusive_sum).then(b.inclusive_sum.total_cmp(&a.inclusive_sum)));
     let unlisted = top.drain(options.top.unwrap_or(usize::MAX).min(top.len())..).count();
     let name = trial.metrics().get(metric).cloned().unwrap_or_default();
     Ok(Summary {

@@ -104,7 +104,7 @@ struct Reader<'t> {
 
 impl Reader<'_> {
     fn id(&mut self, value: &Value) -> i64 {
-        let Value::String(text) = value else { return value.as_i64().unwrap_or(0) };
+        let Value::String(text) = value else { return value.as_i64().unwrap_or(value.as_f64().unwrap_or(0.0) as i64) };
         text.parse().unwrap_or_else(|_| (1 << 40) + i64::from(self.labels.intern(text)))
     }
 

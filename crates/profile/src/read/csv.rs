@@ -7,13 +7,14 @@ use super::input::Input;
 use super::table::{Table, UNIT, agreed_unit};
 use crate::{TrialBuilder, spreadsheet};
 use std::io::{self, Read};
+use std::path::Path;
 
-pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+pub fn read(mut input: Input, path: &Path, builder: &mut TrialBuilder) -> Result<(), Fault> {
     let mut layout = Layout::find(input.head())?;
     io::copy(&mut input.by_ref().take(layout.above.0), &mut io::sink())?;
     let row = input.limit_rows();
     let mut reader = reader(LineEnds::new(input), layout.separator);
-    let (mut table, mut record) = (Table::new(builder, layout.separator != b','), ::csv::ByteRecord::new());
+    let (mut table, mut record) = (Table::new(builder, path, layout.separator != b','), ::csv::ByteRecord::new());
     table.is_export = layout.is_export;
     let mut next = |record: &mut ::csv::ByteRecord| {
         row.begin();

@@ -6,7 +6,7 @@ use super::perf::routine_of_symbol;
 use super::tree::{CallTree, Owner, ROOT, Routine};
 use crate::group::KERNEL;
 use proftune_base::memory;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 
 /// The format does not say what it counts.
@@ -21,14 +21,16 @@ fn is_comment(line: &str) -> bool {
     line.trim().is_empty() || line.starts_with("# ")
 }
 
-/// Many a log has lines that end in numbers, so with no path of calls every line must be one name and a number.
+/// Many a log has lines that end in numbers, so with no path of calls every line must be a new name and a number.
 pub fn recognises(head: &[u8]) -> bool {
     let head = text(head);
-    let lines = Vec::from_iter(head.lines().filter(|line| !is_comment(line)).take(100));
+    let lines = Vec::from_iter(head.split(['\r', '\n']).filter(|line| !is_comment(line)).take(100));
     let stacks = Vec::from_iter(lines.iter().map_while(|line| split(line)).map(|(stack, _)| stack.trim()));
     let is_name = |stack: &&str| stack.contains(char::is_alphabetic) && !stack.contains(['\t', '\0']);
     let is_plain = |stack: &&str| stack.split(' ').count() <= 2 || stack.contains(['(', '[']);
-    let is_all = stacks.len() == lines.len() && stacks.iter().all(is_plain);
+    let is_all = stacks.len() == lines.len()
+        && stacks.iter().all(is_plain)
+        && FxHashSet::from_iter(&stacks).len() == stacks.len();
     // The head may end within the first stack.
     let is_one_deep_stack = lines.len() == 1 && head.len() > 1 << 15 && lines[0].matches(';').count() > 100;
     is_one_deep_stack

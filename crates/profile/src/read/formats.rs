@@ -16,7 +16,7 @@ pub enum Reader {
     TauText,
     /// A whole run in another of TAU's formats.
     TauFile(fn(Input, &Path, &mut TrialBuilder) -> Result<(), Fault>),
-    Table(fn(Input, &mut TrialBuilder) -> Result<(), Fault>),
+    Table(fn(Input, &Path, &mut TrialBuilder) -> Result<(), Fault>),
     Calls(Profiler, fn(Input, &Path, &mut CallTree) -> Result<(), Fault>),
     /// It is known but not read. The text says what to do.
     Refused(&'static str),

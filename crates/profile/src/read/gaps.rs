@@ -19,6 +19,12 @@ fn of_recording(trial: &Trial) -> Vec<String> {
     if let Some(ranks) = trial.value(0, RANKS, "", ValueType::Metadata).filter(|&ranks| ranks > found as f64) {
         warnings.push(format!("it has the profiles of only {found} of the job's {ranks} ranks"));
     }
+    let size = |thread: usize| trial.metadata_value(Some(thread), RANKS);
+    if let Some(other) = (1..trial.threads().len()).find(|&thread| size(thread) != size(0)) {
+        let [first, other] = [0, other].map(|thread| trial.threads()[thread].node);
+        warnings
+            .push(format!("ranks {first} and {other} are of jobs of different sizes, so the folder mixes two runs"));
+    }
     warnings
 }
 

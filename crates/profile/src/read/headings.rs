@@ -104,7 +104,7 @@ impl Headings {
         let mut cells: [&str; COLUMNS.len()] = self.places.map(cell);
         let thread = match (self.rank.map(|_| cell(self.rank)), self.places[0].map(|_| cells[0])) {
             (Some(rank), Some(thread)) if !rank.is_empty() => format!("{}.0.{}", whole(rank)?, whole(thread)?),
-            (rank, thread) => rank.or(thread).unwrap_or("0").into(),
+            (rank, thread) => rank.or(thread).map_or_else(|| table.rank_of_file.to_string(), String::from),
         };
         (cells[0], cells[UNIT]) = (&thread, agreed_unit(cells[UNIT], &self.unit)?);
         if self.measures.is_empty() {
@@ -115,6 +115,9 @@ impl Headings {
             if *measure.is_numeric.get_or_insert_with(|| number(value.replace(',', ".").as_bytes()).is_some()) {
                 let unit =
                     if is_time(&measure.metric) || in_name(&measure.metric).is_some() { cells[UNIT] } else { "" };
+                if unit.is_empty() && is_time(&measure.metric) && in_name(&measure.metric).is_none() {
+                    table.note_missing_unit(&measure.metric);
+                }
                 table.add([cells[0], cells[1], &measure.metric, value, measure.value_type, cells[5], unit])?;
             }
         }

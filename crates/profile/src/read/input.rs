@@ -115,15 +115,18 @@ impl<'a> Input<'a> {
     pub fn each_line(mut self, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<(), Fault> {
         let row = self.limit_rows();
         let (mut lines, mut line) = (BufReader::with_capacity(HEAD as usize, self), Vec::new());
-        for number in 1.. {
+        let mut number = 0;
+        loop {
             row.begin();
             line.clear();
             if lines.read_until(b'\n', &mut line)? == 0 {
-                break;
+                return Ok(());
             }
-            take(text(&line).trim_end()).map_err(|message| Fault::at(number, message))?;
+            for line in text(&line).trim_end().split('\r') {
+                number += 1;
+                take(line).map_err(|message| Fault::at(number, message))?;
+            }
         }
-        Ok(())
     }
 
     /// Fills [`head`](Self::head). Reading still starts at the first byte.

@@ -10,11 +10,15 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_json::Value;
 use serde_json::error::Category;
 use std::io::BufReader;
+use std::path::Path;
 
-pub fn read(mut input: Input, builder: &mut TrialBuilder) -> Result<(), Fault> {
+pub fn read(mut input: Input, path: &Path, builder: &mut TrialBuilder) -> Result<(), Fault> {
     let row = input.limit_rows();
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, input));
-    Rows(&mut Table::new(builder, false), &row, "").deserialize(&mut json).and_then(|()| json.end()).map_err(fault_of)
+    Rows(&mut Table::new(builder, path, false), &row, "")
+        .deserialize(&mut json)
+        .and_then(|()| json.end())
+        .map_err(fault_of)
 }
 
 pub fn fault_of(error: serde_json::Error) -> Fault {

@@ -51,10 +51,10 @@ impl Loader {
                 return self.text.read(thread, [(path, &bytes)].into_iter(), &mut self.builder);
             }
             Reader::TauFile(read) => read(input, path, &mut self.builder),
-            Reader::Table(read) if self.builder.threads.is_empty() => read(input, &mut self.builder),
+            Reader::Table(read) if self.builder.threads.is_empty() => read(input, path, &mut self.builder),
             Reader::Table(read) => {
                 let mut table = TrialBuilder::default();
-                let result = read(input, &mut table);
+                let result = read(input, path, &mut table);
                 self.add_table(table);
                 result
             }

@@ -38,6 +38,7 @@ pub(super) use gaps::WARNING;
 pub use loader::fuzz;
 #[doc(hidden)]
 pub use perf::WALL_SECONDS;
+pub(super) use perf::events::plain_name as plain_event_name;
 pub(super) use perf::{Detail, map_of_compiled_code, read_stream as read_perf_stream};
 pub(super) use table::LOCATION;
 
@@ -157,7 +158,8 @@ pub(super) fn reads(source: &Path, path: &Path) -> bool {
 
 fn with_salvage_hint(mut error: Error, has_more: bool) -> Error {
     if let (Error::Format { message, .. }, true) = (&mut error, has_more) {
-        *message += &format!(". With {}, the rest of the profile is loaded", mention::option("salvage"));
+        *message += if message.ends_with('?') { " " } else { ". " };
+        *message += &format!("With {}, the rest of the profile is loaded", mention::option("salvage"));
     }
     error
 }

@@ -2,10 +2,12 @@
 
 use super::fault::{number, quoted};
 use super::table_units::{self, Unit, split_last_word};
+use super::tree::rank_in_name;
 use crate::event::Source;
 use crate::{ThreadId, TrialBuilder, ValueType, is_time};
 use proftune_base::memory;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
 
 /// The first four are required.
 pub const COLUMNS: [&str; 7] = ["thread", "event", "metric", "value", "type", "group", "unit"];
@@ -66,12 +68,36 @@ pub struct Table<'a> {
     /// Whether numbers may have a comma for their point: a spreadsheet that writes them so parts cells otherwise.
     allows_comma: bool,
     decimal_mark: Option<char>,
+    /// For a table with no column of ranks, that in the file's name.
+    pub rank_of_file: u32,
+    lacks_a_unit: bool,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(builder: &'a mut TrialBuilder, allows_comma: bool) -> Self {
+    pub fn new(builder: &'a mut TrialBuilder, path: &Path, allows_comma: bool) -> Self {
         let (metrics, conversions, key, units, seen) = Default::default();
-        Table { builder, metrics, conversions, key, units, is_export: false, seen, allows_comma, decimal_mark: None }
+        let rank_of_file = rank_in_name(&path.file_name().unwrap_or_default().to_string_lossy()).unwrap_or(0);
+        Table {
+            rank_of_file,
+            lacks_a_unit: false,
+            builder,
+            metrics,
+            conversions,
+            key,
+            units,
+            is_export: false,
+            seen,
+            allows_comma,
+            decimal_mark: None,
+        }
+    }
+
+    pub fn note_missing_unit(&mut self, heading: &str) {
+        if !std::mem::replace(&mut self.lacks_a_unit, true) {
+            let remedy = format!("for seconds, head it {}", quoted(&format!("{heading} (s)")));
+            self.builder
+                .warn(format!("the column {} has no unit, so it is read as microseconds; {remedy}", quoted(heading)));
+        }
     }
 
     /// `cells` are in the order of [`COLUMNS`].

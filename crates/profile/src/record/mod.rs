@@ -3,7 +3,7 @@
 mod sampler;
 
 use crate::read::tree::{CallTree, Owner, Run};
-use crate::read::{WALL_SECONDS, WARNING, map_of_compiled_code};
+use crate::read::{WALL_SECONDS, WARNING, map_of_compiled_code, plain_event_name};
 use crate::write::pprof;
 use crate::{Error, Profiler, ThreadId, TrialBuilder};
 use proftune_base::files::{check_writable, write_whole_with};
@@ -27,6 +27,10 @@ pub(crate) const RANKS: &str = "MPI Ranks";
 /// The field for the most memory that a process held, in bytes.
 #[doc(hidden)]
 pub const PEAK_MEMORY: &str = "Peak Memory Bytes";
+
+/// The field that says whether the machine had hardware counters. Only a profile that was recorded here has it.
+#[doc(hidden)]
+pub const HAS_COUNTERS: &str = "Has Hardware Counters";
 
 /// How to sample a program.
 #[derive(Clone, Debug, Default)]
@@ -100,6 +104,7 @@ fn describe(tree: &mut CallTree, program: &Program, usage: &Usage, rank: Option<
     tree.set("Command Line", Vec::from_iter(words).join(" "));
     tree.set("Hostname", rustix::system::uname().nodename().to_string_lossy());
     tree.set(WALL_SECONDS, format!("{:.3}", usage.wall_seconds));
+    tree.set(HAS_COUNTERS, sampler::has_counters());
     tree.set(PEAK_MEMORY, usage.max_resident);
     if let Some(rank) = rank {
         tree.set_rank(rank.number);
@@ -139,13 +144,21 @@ pub fn record(
     let (mut usage, sampled) = sampler::sample(command, &settings, |command| program.run(command, &mut reporter))?;
     usage.wall_seconds -= sampled.delay.as_secs_f64();
     let (mut tree, processes) = (sampled.tree, sampled.processes);
+    let mut named_python = false;
     for process in processes.into_iter().filter(|_| names_python) {
         let is_pythons =
             |path: &PathBuf| fs::read(path).is_ok_and(|text| memchr::memmem::find(&text, b" py::").is_some());
-        Some(map_of_compiled_code(process)).filter(is_pythons).map(fs::remove_file);
+        named_python |= Some(map_of_compiled_code(process)).filter(is_pythons).map(fs::remove_file).is_some();
     }
     describe(&mut tree, program, &usage, rank);
     let mut warnings = std::mem::take(&mut tree.warnings);
+    if named_python && !usage.status.success() {
+        let cause = "naming Python's functions lets it recurse only some thousands of calls deep";
+        warnings.push(format!("{cause}; if that is why it failed, set {PYTHON_SUPPORT}=0"));
+    }
+    let asked = options.events.iter().filter(|event| !event.contains(['/', '{'])).flat_map(|list| list.split(','));
+    let lacking = asked.map(plain_event_name).filter(|name| !name.ends_with("-clock") && !tree.has_metric(name));
+    warnings.extend(lacking.map(|name| format!("this machine does not count {name}")));
     if tree.is_empty() {
         warnings.push("the program ended before its first sample".into());
         tree.thread(Owner::Numbered(ThreadId::rank(rank.map_or(0, |rank| rank.number))));

@@ -91,7 +91,7 @@ impl Perf {
     }
 }
 
-fn has_counters() -> bool {
+pub fn has_counters() -> bool {
     let mut sources = std::fs::read_dir("/sys/bus/event_source/devices").into_iter().flatten().flatten();
     sources.any(|source| {
         ["events/instructions", "events/inst_retired"].iter().any(|event| source.path().join(event).exists())

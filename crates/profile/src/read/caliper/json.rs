@@ -25,7 +25,11 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 fn shown(value: &Value) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
+    match value {
+        Value::String(text) => text.into(),
+        Value::Null => "".into(),
+        other => other.to_string().into(),
+    }
 }
 
 fn list<'a>(object: &'a Value, key: &str) -> Result<&'a [Value], Fault> {
@@ -43,7 +47,7 @@ fn read_split(document: &Value, records: &mut Records, tree: &mut CallTree) -> R
             node["parent"].as_u64().map(|parent| nodes.get(parent as usize).ok_or_else(missing)).transpose()?;
         let (mut context, label) = (parent.map_or(Context::EMPTY, |parent| parent.0), shown(&node["label"]));
         let column = node["column"].as_str().unwrap_or(PATH);
-        context.note(column, column == PATH, &label, tree);
+        context.note(column, column.trim().eq_ignore_ascii_case(PATH), &label, tree);
         memory::push(&mut nodes, (context, if column == SAMPLED_LINE { label } else { "".into() }));
     }
     let columns = Vec::from_iter(columns.iter().zip(described).map(|(name, described)| {
@@ -63,7 +67,9 @@ fn read_split(document: &Value, records: &mut Records, tree: &mut CallTree) -> R
                 (context, line) = (context.with(node.0), if node.1.is_empty() { line } else { &node.1 });
                 continue;
             };
-            if value.is_f64() || !context.note(name, false, &shown(value), tree) {
+            if value.as_f64().is_some_and(|value| value.fract() != 0.0)
+                || !context.note(name, false, shown(value).trim_end_matches(".0"), tree)
+            {
                 numbers.extend(value.as_f64().map(|value| (*number, value)));
             }
         }

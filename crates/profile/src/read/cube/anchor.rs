@@ -56,7 +56,7 @@ fn id(tag: &BytesStart, key: &str) -> Result<u64, String> {
 
 fn routine(region: &Element) -> Routine {
     let groups: &[&str] = match (region.kind, region.detail) {
-        ("measurement", "artificial") => &[OVERALL_GROUP],
+        (_, "artificial") => &[OVERALL_GROUP],
         (_, "file_io" | "file_io_metadata" | "file io") | ("io", _) => &[IO],
         ("mpi" | "shmem", _) => &[MPI],
         ("openmp", "barrier" | "implicit barrier" | "task_wait" | "critical") => &[OPENMP, WAITING],

@@ -19,7 +19,7 @@ pub fn plain_name(event: &str) -> &str {
 }
 
 /// A file that was cut short has no names, but its commonest events can be told from their numbers.
-pub fn name_of(event: &Event, place: usize) -> String {
+pub(super) fn name_of(event: &Event, place: usize) -> String {
     let known = match event.attributes.type_ {
         PerfEventType::Software(SoftwareCounterType::CpuClock) => "cpu-clock",
         PerfEventType::Software(SoftwareCounterType::TaskClock) => "task-clock",

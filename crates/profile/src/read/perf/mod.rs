@@ -3,7 +3,7 @@
 mod address_space;
 mod binaries;
 mod container;
-mod events;
+pub mod events;
 mod samples;
 pub mod script;
 mod summarise;

@@ -46,7 +46,7 @@ pub struct Samples {
     spaces: FxHashMap<i32, AddressSpace>,
     /// By binary and offset.
     known_frames: FxHashMap<(u32, u64), u32>,
-    walker: StackWalker,
+    pub walker: StackWalker,
     /// The current sample's, from the innermost.
     kernel_stack: Vec<u64>,
     user_stack: Vec<u64>,

@@ -1,16 +1,16 @@
 //! Turns the samples into a tree, once the names of all events and functions are known.
 
 use super::binaries::Frame;
-use super::container::{Header, KERNEL_RELEASE};
+use super::container::{Event, Header, KERNEL_RELEASE};
 use super::events::{Metrics, is_clock, name_of};
 use super::samples::{COUNT, Samples, Task};
 use crate::group::{self, KERNEL, PYTHON};
 use crate::read::fault::Fault;
 use crate::read::tree::{CallTree, Cell, Owner, ROOT, Routine, TIME};
 use indexmap::IndexMap;
-use linux_perf_event_reader::{AttrFlags, SamplingPolicy};
+use linux_perf_event_reader::{AttrFlags, PerfEventType, SamplingPolicy};
 use proftune_base::memory;
-use proftune_base::units::counted;
+use proftune_base::units::{counted, percent};
 use proftune_symbols::SymbolTable;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
@@ -18,6 +18,8 @@ use std::collections::BinaryHeap;
 
 /// A helper thread with less than this share of the busiest thread's time would only dilute the means.
 const LEAST_SHARE: f64 = 0.02;
+/// Beside MPI's ranks, a process with less than this share is taken for their launcher, and is left out.
+const LAUNCHERS_SHARE: f64 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -91,6 +93,13 @@ fn metrics(header: &Header, tree: &mut CallTree) -> Result<IndexMap<u16, (u16, f
     let (mut known, mut metrics, has_clock) =
         (Metrics::default(), IndexMap::new(), names.iter().any(|name| is_clock(name)));
     for ((event, name), place) in header.events.iter().zip(&names).zip(0..).filter(|((_, name), _)| *name != "dummy") {
+        // Where the machine has no cycles, perf samples its clock again in their place.
+        let modes = |event: &Event| event.attributes.flags & (AttrFlags::EXCLUDE_USER | AttrFlags::EXCLUDE_KERNEL);
+        let mut earlier = header.events.iter().zip(&names).take(place.into());
+        let is_software = matches!(event.attributes.type_, PerfEventType::Software(_));
+        if is_software && earlier.any(|(other, other_name)| other_name == name && modes(other) == modes(event)) {
+            continue;
+        }
         metrics.insert(place, known.of(name, tree)?);
         // perf keeps changing the period so as to take so many samples in each second on the processor.
         if let (SamplingPolicy::Frequency(rate @ 1..), "cycles", false) =
@@ -149,12 +158,18 @@ fn unsampled_period(header: &Header) -> Option<f64> {
 fn warnings(samples: &Samples) -> Vec<String> {
     let lost = format!("perf lost {}, so some totals are too low; lower the rate", counted(samples.lost, "record"));
     let throttled = "the kernel throttled the sampling, so some totals are too low; lower the rate";
+    let [cut, all] = samples.walker.cut_of_all;
+    let deep = format!(
+        "{} of the stacks were too deep to copy whole, so the outer routines' inclusive values are too low",
+        percent(cut as f64 / all as f64)
+    );
     let missing = samples.binaries.missing();
     let missing = missing.map(|path| format!("{path} is gone or has been rebuilt, so its functions have no names"));
     (samples.lost > 0)
         .then_some(lost)
         .into_iter()
         .chain(samples.was_throttled.then(|| throttled.into()))
+        .chain((cut > 10 + all / 4).then_some(deep))
         .chain(missing)
         .collect()
 }
@@ -178,6 +193,10 @@ pub fn into_tree(mut samples: Samples, header: &Header, tree: &mut CallTree) -> 
     let uses_mpi = |thread: &&Thread| thread.cells.iter().any(|cell| places[cell.node as usize].is_in_mpi);
     let ranks = FxHashSet::from_iter(threads.iter().filter(uses_mpi).map(|thread| thread.process));
     let rank_of = |thread: &Thread| if ranks.len() > 1 && ranks.contains(&thread.process) { thread.process } else { 0 };
+    let busiest = threads.iter().map(|thread| thread.microseconds).fold(0.0, f64::max);
+    if samples.detail == Detail::OwnCode && ranks.len() > 1 {
+        threads.retain(|thread| rank_of(thread) != 0 || thread.microseconds > LAUNCHERS_SHARE * busiest);
+    }
     let pools = (samples.detail == Detail::OwnCode).then(|| pool(&threads, rank_of));
     for (place, thread) in threads.iter().enumerate() {
         let first = pools.as_ref().map_or(thread, |pools| &threads[pools[place]]);

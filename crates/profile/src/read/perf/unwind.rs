@@ -2,7 +2,7 @@
 
 use super::address_space::AddressSpace;
 use super::binaries::Binaries;
-use framehop::{ExplicitModuleSectionInfo, FrameAddress, MayAllocateDuringUnwind, Module, Unwinder};
+use framehop::{Error, ExplicitModuleSectionInfo, FrameAddress, MayAllocateDuringUnwind, Module, Unwinder};
 use linux_perf_event_reader::Regs;
 use proftune_base::memory;
 use rustc_hash::FxHashSet;
@@ -47,6 +47,8 @@ pub struct StackWalker {
     tables: processor::Tables<Vec<u8>, MayAllocateDuringUnwind>,
     cache: processor::Cache<MayAllocateDuringUnwind>,
     loaded: FxHashSet<u32>,
+    /// How many stacks went on past their copies, and how many there were.
+    pub cut_of_all: [u64; 2],
 }
 
 impl StackWalker {
@@ -79,6 +81,7 @@ impl StackWalker {
             Some(u64::from_le_bytes(*bytes.first_chunk()?))
         };
         to.push(address);
+        self.cut_of_all[1] += 1;
         for depth in 0..DEEPEST {
             let Some((binary, offset)) = space.find(address) else { break };
             let is_code = |address: &u64| space.find(*address).is_some();
@@ -91,7 +94,9 @@ impl StackWalker {
                     _ => FrameAddress::from_return_address(place + 1)?,
                 };
                 let mut read = |at| word_at(at).ok_or(());
-                self.tables.unwind_frame(frame, &mut registers, &mut self.cache, &mut read).ok()?
+                let caller = self.tables.unwind_frame(frame, &mut registers, &mut self.cache, &mut read);
+                self.cut_of_all[0] += u64::from(place > 1 && matches!(caller, Err(Error::CouldNotReadStack(_))));
+                caller.ok()?
             });
             let Some(call) = caller.and_then(|caller| caller.checked_sub(1)).filter(is_code) else { break };
             address = call;

@@ -19,6 +19,7 @@ pub use cells::{Cell, Cells, Paths, ROOT};
 use indexmap::IndexMap;
 pub use numbering::{Overlap, rank_in_name};
 use proftune_base::memory;
+use proftune_base::units::counted;
 use rustc_hash::FxBuildHasher;
 
 /// The name of a profile's main clock, as in TAU.
@@ -186,6 +187,10 @@ impl CallTree {
         Ok((self.metric(&name)?, unit.scale()))
     }
 
+    pub fn has_metric(&self, name: &str) -> bool {
+        self.metrics.iter().any(|known| known == name)
+    }
+
     /// Says that the format counts calls, and gives [`CALLS`].
     pub fn calls(&mut self) -> u16 {
         self.add_metric(CALLS);
@@ -297,6 +302,16 @@ impl Run {
         let Some(profiler) = self.profiler else { return Ok(()) };
         let (mut shared, is_one_file) = (self.shared, self.parts.len() == 1);
         let clock = shared.metrics.iter().position(|name| name == TIME).unwrap_or(0) as u16;
+        let unranked = self.parts.iter().filter(|(_, (part, _))| part.rank.is_none()).map(|(name, _)| name);
+        let stem = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        if let Some(other) =
+            unranked.clone().next().and_then(|first| unranked.clone().find(|name| stem(name) != stem(first)))
+        {
+            let count = counted(self.parts.len() as u64, "file");
+            shared
+                .warnings
+                .push(format!("{count} were read as the ranks of one run; if {other} is another run, name one file"));
+        }
         let (mut parts, mut threads) = numbering::number(self.parts, clock)?;
         for part in &mut parts {
             part.metrics.sort_unstable();

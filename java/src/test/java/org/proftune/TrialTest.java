@@ -54,7 +54,7 @@ class TrialTest {
         assertEquals(3, program.recordProfile(folder.resolve("run"), options));
         try (Trial trial = Trial.open(folder.resolve("run")); Findings findings = trial.advise()) {
             assertEquals(List.of("TIME", "context-switches", "page-faults"), trial.getMetrics());
-            assertTrue(findings.dataNeeded().command().startsWith("perf record"));
+            assertTrue(findings.dataNeeded().command().startsWith("proftune profile record"));
             trial.write(folder.resolve("view"), Trial.Format.SPEEDSCOPE, "TIME");
             trial.write(folder.resolve("copy"), Trial.Format.PPROF);
             try (Trial copy = Trial.open(folder.resolve("copy"))) {
