@@ -19,7 +19,7 @@ const GENERATED: [(&str, &str); 7] = [
 ];
 
 fn make(folder: &Folder, format: &str, scale: usize) -> String {
-    let (script, path) = (format!("{ROOT}/tests/programs/make_profile.py"), format!("{format}-{scale}"));
+    let (script, path) = (format!("{ROOT}/tests/programs/make_profile.py"), format!("{scale}.{format}"));
     let (nodes, ranks) = match format {
         "cprofile" | "folded" => (NODES * 8 * scale, 1),
         "chrome" => (NODES, RANKS / 8 * scale),
@@ -81,7 +81,7 @@ pub fn growth(verdict: &mut Verdict) {
     for scale in [4, 40] {
         record_with_perf(&folder, "--call-graph dwarf", &format!("perf.data-{scale}"), 100 * scale);
         folder.run(&["sh", "-c", &format!("perf script --no-inline -i perf.data-{scale} >perf_script-{scale}")]);
-        folder.json(&format!("profile convert cube-{scale} --to pprof --out pprof-{scale}"), &[]);
+        folder.json(&format!("profile convert {scale}.cube --to pprof --out pprof-{scale}"), &[]);
         let function = |id: usize| format!("fn=({id}) f{id}\n1 5\n+1 7\ncfn=({})\ncalls=2 1\n+1 9\n", id / 2);
         folder.write(
             &format!("callgrind-{scale}"),

@@ -18,7 +18,8 @@ pub struct Location<'a> {
 
 /// The callers, then the event itself. C++'s `operator<=>` is no arrow.
 pub fn frames(name: &str) -> impl Iterator<Item = &str> {
-    let arrows = name.match_indices("=>").map(|(at, _)| at).filter(|&at| !name[..at].ends_with('<'));
+    let signs = memchr::memchr_iter(b'=', name.as_bytes());
+    let arrows = signs.filter(|&at| name[at..].starts_with("=>") && !name[..at].ends_with('<'));
     arrows.chain([name.len()]).scan(0, |start, end| Some(name[std::mem::replace(start, end + 2)..end].trim()))
 }
 

@@ -30,13 +30,14 @@ use EventKind::*;
 impl EventKind {
     pub(crate) fn of(name: &str, groups: &[String]) -> Self {
         let is_in = |wanted: &str| groups.iter().any(|group| group == wanted);
+        let is_summary = || name.contains('[') && name.contains("[SUMMARY]");
         match name {
-            _ if is_in("TAU_CALLPATH_DERIVED") || is_in("TAU_DERIVED") || name.contains("[SUMMARY]") => Derived,
+            _ if is_in("TAU_CALLPATH_DERIVED") || is_in("TAU_DERIVED") || is_summary() => Derived,
             _ if is_path(name) => CallPath,
             _ if name.starts_with("[SAMPLE]") => Sample,
             _ if name.starts_with("[CONTEXT]") => SampleContext,
             _ if name.starts_with("[UNWIND]") => Unwind,
-            _ if is_in("TAU_PARAM") || name.contains("> = <") && name.ends_with("> ]") => Parameter,
+            _ if is_in("TAU_PARAM") || name.ends_with("> ]") && name.contains("> = <") => Parameter,
             _ if is_in("TAU_PHASE") => Phase,
             _ => Timer,
         }

@@ -14,8 +14,11 @@ pub const WAITING: &str = "WAITING";
 /// `MPI_Init`, and what it calls.
 pub const STARTUP: &str = "STARTUP";
 
-const SYSTEM_IO: &str = "open openat close read write pread pwrite readv writev lseek fsync fdatasync stat fopen \
-                         fclose fread fwrite fflush fprintf fscanf fseek";
+#[rustfmt::skip]
+const SYSTEM_IO: [&str; 21] = [
+    "open", "openat", "close", "read", "write", "pread", "pwrite", "readv", "writev", "lseek", "fsync", "fdatasync",
+    "stat", "fopen", "fclose", "fread", "fwrite", "fflush", "fprintf", "fscanf", "fseek",
+];
 const IO_LIBRARIES: [&str; 5] = ["mpi_file_", "nc_", "ncmpi_", "nf90_", "adios"];
 /// How the runtimes of Fortran, Go and Python name their own I/O.
 const IO_RUNTIMES: [&str; 5] =
@@ -52,12 +55,12 @@ pub fn is_io(name: &str) -> bool {
     // The C library's symbols are such as `__GI___libc_write`, and Python's such as `<built-in method posix.read>`.
     let prefixes = ["__gi_", "__libc_", "_io_", "__", "syscall.", "<built-in method posix."];
     let call = prefixes.iter().fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
-    let call = call.trim_end_matches('>').trim_end_matches("_nocancel").trim_end_matches("64");
+    let call = [">", "_nocancel", "64"].iter().fold(call, |call, suffix| call.strip_suffix(suffix).unwrap_or(call));
     is_hdf5
         || starts_with_any(without_profiling_prefix(name), &IO_LIBRARIES)
         || starts_with_any(name, &IO_RUNTIMES)
         || name.contains(" of '_io.")
-        || SYSTEM_IO.split(' ').any(|known| known == call)
+        || SYSTEM_IO.contains(&call)
 }
 
 pub fn is_communication(name: &str) -> bool {

@@ -9,7 +9,7 @@ use crate::names::Names;
 use indexmap::IndexMap;
 use proftune_base::memory;
 use proftune_base::units::counted;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
@@ -92,7 +92,7 @@ struct Track {
 
 struct Reader<'t> {
     tree: &'t mut CallTree,
-    tracks: IndexMap<(i64, i64), Track>,
+    tracks: IndexMap<(i64, i64), Track, FxBuildHasher>,
     programs: FxHashMap<i64, String>,
     /// By name, then category.
     routines: FxHashMap<String, FxHashMap<String, u32>>,

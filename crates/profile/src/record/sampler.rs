@@ -27,6 +27,7 @@ const USUAL_COUNTERS: [&[&str]; 2] =
 const READY: &str = "proftune: ready";
 /// So many reads from perf can wait while a large library's symbols are loaded.
 const BACKLOG: usize = 256;
+const CAP_SYSLOG: libc::c_ulong = 34;
 const PIECE: usize = 256 << 10;
 const INSTALL: &str =
     "install it, as with `apt install linux-perf`, `apt install linux-tools-generic` or `dnf install perf`";
@@ -68,6 +69,9 @@ impl Settings<'_> {
         command.args(&perf.options).args(["--", "cat"]);
         // In a group of its own, it outlasts a Ctrl-C and sees the program end.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        // With this right, root's perf would spend 0.1 s on the kernel's symbols, which are not used.
+        // SAFETY: it makes one system call.
+        unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_CAPBSET_DROP, CAP_SYSLOG, 0, 0, 0))) };
         command
     }
 }

@@ -16,8 +16,11 @@ const ROOM: usize = 256 << 20;
 const ROOM_A_PATH: usize = 256;
 
 /// A name that TAU's conventions would take for a path or a sample is altered so that they do not.
-fn as_timer(name: &str) -> String {
-    let joined = Vec::from_iter(name::frames(name)).join("⇒");
+fn as_timer(name: String) -> String {
+    if !name.contains(['=', '[']) {
+        return name;
+    }
+    let joined = Vec::from_iter(name::frames(&name)).join("⇒");
     match EventKind::of(&joined, &[]) {
         EventKind::Timer => joined,
         _ => joined.replace('[', "(").replace(']', ")"),
@@ -35,7 +38,7 @@ fn distinct_names(routines: &[(&Routine, Source)], is_used: &[bool]) -> Vec<Stri
     memory::collect(routines.iter().map(|(routine, source)| {
         memory::claim(2 * routine.name.len());
         let place = if source.file.is_empty() { &source.module } else { &source.file };
-        as_timer(&match first.get(&*routine.name) {
+        as_timer(match first.get(&*routine.name) {
             Some(None) if !place.is_empty() => format!("{} [{{{place}}} {{{}}}]", routine.name, source.line),
             _ => routine.name.clone(),
         })
