@@ -59,9 +59,14 @@ UNREAD = "flow_report:(metric|timer_cost_seconds)"
 # These give the length of the caller's own memory, which the library must trust.
 LENGTHS = r"timers_format:size|trial_sort_events:count"
 # `true` opens no HDF5 file and runs no traced code.
-USUAL_STATUS = {"run|record|record_calls|tune|repack|flow_record": "PROFTUNE_ERROR_PROGRAM"}
+# The shared trial has no time in the shared flow profile's function.
+USUAL_STATUS = {
+    "run|record|record_calls|tune|repack|flow_record": "PROFTUNE_ERROR_PROGRAM",
+    "facts_assert_timed_flow": "PROFTUNE_ERROR_ARGUMENT",
+}
 AROUND = {
     "timer_start": ("", "if (!status) OK(proftune_timer_stop(shared_timer));"),
+    "timer_end_scope": ("OK(proftune_timer_start(shared_timer));", "if (status) OK(proftune_timer_stop(shared_timer));"),
     "timer_stop": ("OK(proftune_timer_start(shared_timer));", "if (status) OK(proftune_timer_stop(shared_timer));"),
 }
 EXTREMES = {

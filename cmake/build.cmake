@@ -1,5 +1,7 @@
 # Cargo builds the libraries and the command; CMake only asks it to.
 find_program(PROFTUNE_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
+find_program(PROFTUNE_NM nm REQUIRED)
+find_program(PROFTUNE_OBJCOPY objcopy REQUIRED)
 set(cargo_folder "${PROJECT_BINARY_DIR}/cargo")
 if(NOT "$ENV{CARGO_TARGET_DIR}" STREQUAL "")
   get_filename_component(cargo_folder "$ENV{CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
@@ -23,7 +25,9 @@ add_custom_target(proftune_cargo ALL
           "${PROFTUNE_CARGO}" build --profile "${PROFTUNE_CARGO_PROFILE}" --locked
           --target-dir "${PROFTUNE_CARGO_TARGET_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.so" "${proftune_built}/${proftune_shared}"
-  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/libproftune.a" "${cargo_output}/proftune" "${proftune_built}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/proftune" "${proftune_built}"
+  COMMAND "${CMAKE_COMMAND}" "-DFROM=${cargo_output}/libproftune.a" "-DTO=${proftune_built}/libproftune.a"
+          "-DNM=${PROFTUNE_NM}" "-DOBJCOPY=${PROFTUNE_OBJCOPY}" -P "${CMAKE_CURRENT_LIST_DIR}/static_library.cmake"
   COMMAND "${proftune_built}/proftune" link-files --out "${proftune_built}"
   BYPRODUCTS "${proftune_built}/${proftune_shared}" "${proftune_built}/libproftune.a" "${proftune_built}/proftune"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"

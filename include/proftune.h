@@ -376,6 +376,39 @@ typedef struct proftune_trial_builder proftune_trial_builder;
 // What the tuner found.
 typedef struct proftune_tuning proftune_tuning;
 
+// One report from a long call, valid during the callback.
+typedef struct proftune_progress {
+  enum proftune_stage stage;
+  // The process that is running now, for a caller that passes signals on; otherwise 0.
+  int process_id;
+  // The steps of this stage that are finished.
+  uint64_t done;
+  // The steps in this stage, or 0 if that is not known.
+  uint64_t total;
+  // A sentence that the user should see, such as how often the program is about to run; otherwise NULL.
+  const char *notice;
+} proftune_progress;
+
+// Called on the calling thread, several times a second. Anything but 0 cancels the call. It must not throw or jump.
+typedef int (*proftune_progress_callback)(const struct proftune_progress *progress, void *data);
+
+// Options for `proftune_trial_advise`, `proftune_trial_report` and `proftune_flow_report`. The last uses only
+// `rules` and `samples`.
+typedef struct proftune_report_options {
+  // `sizeof(proftune_report_options)`.
+  size_t size;
+  // For the advice; NULL means the built-in ones.
+  const struct proftune_rules *rules;
+  // That of the pictures, and if it is a clock of the advice. NULL means time, or else the first metric.
+  const char *metric;
+  // What starting and stopping a timer costs; with 0 it is estimated.
+  double timer_cost_seconds;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  // For a flow report: a profile of the optimised build, by which to rank the advice; or NULL.
+  const struct proftune_trial *samples;
+} proftune_report_options;
+
 // One finding, with the figures behind it.
 typedef struct proftune_advice {
   // The kind of finding, as a stable name such as "cache_entry_too_large".
@@ -415,13 +448,50 @@ typedef struct proftune_data_needed {
   bool io_sizes;
   // The command for such a run, where the profiler takes no variables; or NULL.
   const char *command;
+  // A processor counts few things at once, so each of these is one more run: a NAME=VALUE to change, or a command.
+  const char *const *further_runs;
+  size_t further_run_count;
 } proftune_data_needed;
+
+// One of the costliest routines. Shares are of the run, from 0 to 1.
+typedef struct proftune_hot_spot {
+  const char *event;
+  double share;
+  // The commonest samples in it.
+  const char *const *sample_names;
+  const double *sample_shares;
+  size_t sample_count;
+  // What its hardware counters show, such as "instructions_per_cycle".
+  const char *const *counter_names;
+  const double *counter_values;
+  size_t counter_count;
+} proftune_hot_spot;
+
+// The account of a run. Its four parts are shares of all the threads' time, and add up to 1.
+typedef struct proftune_overview {
+  const char *metric;
+  // The longest thread's time, or NaN if the metric is a counter.
+  double seconds;
+  // The costliest first.
+  const struct proftune_hot_spot *const *hot_spots;
+  size_t hot_spot_count;
+  double compute;
+  double communication;
+  double io;
+  double idle;
+  // The product of the next two, as the POP method defines them. With one thread, all three are NaN.
+  double parallel_efficiency;
+  double load_balance;
+  double communication_efficiency;
+} proftune_overview;
 
 typedef struct proftune_findings_result {
   // The most valuable first.
   const struct proftune_advice *const *advice;
   size_t advice_count;
   const struct proftune_data_needed *data_needed;
+  // NULL unless the facts are of a trial that measured anything.
+  const struct proftune_overview *overview;
 } proftune_findings_result;
 
 // The samples of all threads. Without any, the figures are NaN. This struct will not grow.
@@ -549,22 +619,6 @@ typedef struct proftune_series {
   // A `proftune_value_type`.
   int value_type;
 } proftune_series;
-
-// One report from a long call, valid during the callback.
-typedef struct proftune_progress {
-  enum proftune_stage stage;
-  // The process that is running now, for a caller that passes signals on; otherwise 0.
-  int process_id;
-  // The steps of this stage that are finished.
-  uint64_t done;
-  // The steps in this stage, or 0 if that is not known.
-  uint64_t total;
-  // A sentence that the user should see, such as how often the program is about to run; otherwise NULL.
-  const char *notice;
-} proftune_progress;
-
-// Called on the calling thread, several times a second. Anything but 0 cancels the call. It must not throw or jump.
-typedef int (*proftune_progress_callback)(const struct proftune_progress *progress, void *data);
 
 // Options for `proftune_trial_correlate`.
 typedef struct proftune_correlation_options {
@@ -946,20 +1000,6 @@ typedef struct proftune_flow_path_result {
   size_t line_count;
 } proftune_flow_path_result;
 
-// Options for `proftune_trial_report` and `proftune_flow_report`. The latter uses only `rules`.
-typedef struct proftune_report_options {
-  // `sizeof(proftune_report_options)`.
-  size_t size;
-  // For the advice; NULL means the built-in ones.
-  const struct proftune_rules *rules;
-  // That of the pictures. NULL means time, or else the first metric.
-  const char *metric;
-  // What starting and stopping a timer costs; with 0 it is estimated.
-  double timer_cost_seconds;
-  proftune_progress_callback on_progress;
-  void *progress_data;
-} proftune_report_options;
-
 // Options for `proftune_profile_record`.
 typedef struct proftune_profile_record_options {
   // `sizeof(proftune_profile_record_options)`.
@@ -1179,12 +1219,14 @@ typedef struct proftune_scaling_options {
   const struct proftune_rules *rules;
   // How many events to list; 0 means all.
   size_t top;
-  // The ranks to predict for; 0 means four times the largest run's.
+  // The size to predict for; 0 means four times the largest run's.
   size_t target;
   // 1 if the problem grows with the ranks, so that the ideal is a constant time.
   int weak;
   // Keeps the struct free of padding; leave it 0.
   int reserved;
+  // A numeric metadata field that gives each run's size in place of its ranks; or NULL.
+  const char *over;
 } proftune_scaling_options;
 
 // The runs of one size, against those of the smallest.
@@ -1199,11 +1241,13 @@ typedef struct proftune_scaling_point {
   // For a problem that grows with the ranks.
   double weak_speedup;
   double weak_efficiency;
+  // The ranks, or the value of the field that the runs differ in.
+  double size;
 } proftune_scaling_point;
 
 // The model base * base_term(p) + coefficient * term(p), and what it predicts at the target.
 typedef struct proftune_fit {
-  // "constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p" or "p^2". Logarithms are to base 2.
+  // "constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p", "p^2" or "p^3". Logarithms are to base 2.
   const char *term;
   double coefficient;
   // "constant" or "1/p".
@@ -1217,6 +1261,8 @@ typedef struct proftune_fit {
   double high;
   // Of the sum of all events' predictions.
   double share;
+  // The model follows the measurements, and its range is narrow enough to act on.
+  bool supported;
 } proftune_fit;
 
 // One event across the sizes.
@@ -1227,6 +1273,15 @@ typedef struct proftune_growth {
   // NULL with fewer than three sizes.
   const struct proftune_fit *fit;
 } proftune_growth;
+
+// The whole run's time at the target, with its range.
+typedef struct proftune_prediction {
+  double time;
+  double low;
+  double high;
+  // Supported fits make up most of it.
+  bool supported;
+} proftune_prediction;
 
 typedef struct proftune_scaling_result {
   const char *metric;
@@ -1239,6 +1294,10 @@ typedef struct proftune_scaling_result {
   size_t event_count;
   const struct proftune_advice *const *advice;
   size_t advice_count;
+  // Those of the run that took least time.
+  size_t best_ranks;
+  // NULL with fewer than three sizes.
+  const struct proftune_prediction *prediction;
 } proftune_scaling_result;
 
 // A setting as `H5Pset` takes it for a file access list.
@@ -1480,23 +1539,6 @@ typedef struct proftune_tune_options {
   int reserved;
 } proftune_tune_options;
 
-// What the model expects of the whole program under some settings.
-typedef struct proftune_prediction {
-  // Empty for the baseline.
-  const struct proftune_settings *settings;
-  // The settings laid over the program's own configuration.
-  const struct proftune_cache_config *config;
-  uint64_t misses;
-  uint64_t writes;
-  uint64_t bytes_read;
-  // With those of raw data, if the recording counted them.
-  uint64_t reads;
-  double seconds;
-  // The peak memory of one process's caches, all open files together.
-  uint64_t resident_bytes;
-  const struct proftune_chunk_counts *chunks;
-} proftune_prediction;
-
 typedef struct proftune_tuning_result {
   // The program under its own settings.
   const struct proftune_prediction *baseline;
@@ -1543,6 +1585,11 @@ typedef struct proftune_tuning_result {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// What `proftune profile advise` finds, in one call. The `metric` of the options is the clock to go by.
+enum proftune_status proftune_trial_advise(const struct proftune_trial *trial,
+                                           const struct proftune_report_options *options,
+                                           struct proftune_findings **findings);
 
 // Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.
 enum proftune_status proftune_facts_advise(const struct proftune_facts *facts,
@@ -1738,6 +1785,11 @@ enum proftune_status proftune_facts_assert_statistics(struct proftune_facts *fac
 
 // A "flow_loop" and a "flow_branch" for each that has 0.1% of the run.
 enum proftune_status proftune_facts_assert_flow(struct proftune_facts *facts, const struct proftune_flow *flow);
+
+// The same, with shares of the time in `samples`, a profile of the optimised build.
+enum proftune_status proftune_facts_assert_timed_flow(struct proftune_facts *facts,
+                                                      const struct proftune_flow *flow,
+                                                      const struct proftune_trial *samples);
 
 // A "correlation" for each pair.
 enum proftune_status proftune_facts_assert_correlations(struct proftune_facts *facts,
@@ -2098,7 +2150,8 @@ enum proftune_status proftune_statistics_render(const struct proftune_statistics
 
 void proftune_statistics_free(struct proftune_statistics *statistics);
 
-// The reason for this thread's latest failure, or "". Never NULL. It lasts until the thread's next failure.
+// The reason for this thread's latest failure, or "". Never NULL. The pointer stays valid as long as the thread, and
+// each failure rewrites its text.
 const char *proftune_last_error(void);
 
 // The version of the library in use, such as "1.2.3".
@@ -2129,6 +2182,14 @@ enum proftune_status proftune_timers_new(const char *name, struct proftune_timer
 enum proftune_status proftune_timers_new_with(const char *name,
                                               const struct proftune_timers_options *options,
                                               struct proftune_timers **timers);
+
+// The whole process's timers, which are made on the first call and never freed. `PROFTUNE_TIME` uses them.
+enum proftune_status proftune_timers_global(const struct proftune_timers **timers);
+
+// Sets a field of the run, such as the problem's size or this rank's share of it. The host and the rank are set anyway.
+enum proftune_status proftune_timers_set_metadata(const struct proftune_timers *timers,
+                                                  const char *key,
+                                                  const char *value);
 
 // The timer with this name, which is made if it is new. Look it up once, and use it from any thread.
 enum proftune_status proftune_timers_timer(const struct proftune_timers *timers,
@@ -2171,6 +2232,13 @@ enum proftune_status proftune_timer_start(const struct proftune_timer *timer);
 
 // It must be the innermost timer running on this thread. Otherwise the error names both, and nothing changes.
 enum proftune_status proftune_timer_stop(const struct proftune_timer *timer);
+
+// As `proftune_timer_stop`, for the end of a block, where no one can see an error. Timers that still run inside it are
+// stopped too, so that later times stay right, and every report names them.
+enum proftune_status proftune_timer_end_scope(const struct proftune_timer *timer);
+
+// Says what kind of work it times. The advice knows "MPI", "IO" and "WAITING".
+enum proftune_status proftune_timer_set_group(const struct proftune_timer *timer, const char *group);
 
 // Forgets its time and its averages on all threads, with the time of what ran within it. It may be running.
 enum proftune_status proftune_timer_reset(const struct proftune_timer *timer);

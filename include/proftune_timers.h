@@ -1,4 +1,5 @@
-// Conveniences for proftune's timers: a scope guard and printing for C++, and a switch that compiles them all out.
+// Conveniences for proftune's timers: a one-line macro, a scope guard and printing for C++, and a switch that compiles
+// them all out.
 //
 // Define PROFTUNE_NO_TIMERS before including this. Every call on timers and averages then becomes PROFTUNE_OK, with
 // handles NULL, figures 0 and text empty, and the program need not link to proftune. Arguments are still evaluated.
@@ -27,6 +28,9 @@ static inline proftune_status proftune_no_text_(char **text) {
 #define PROFTUNE_ZERO_(output) proftune_zero_((output), sizeof *(output))
 #define proftune_timers_new(name, timers) ((void)(name), PROFTUNE_ZERO_(timers))
 #define proftune_timers_new_with(name, options, timers) ((void)(name), (void)(options), PROFTUNE_ZERO_(timers))
+#define proftune_timers_global(timers) PROFTUNE_ZERO_(timers)
+#define proftune_timers_set_metadata(timers, key, value) \
+    ((void)(timers), (void)(key), (void)(value), proftune_nothing_())
 #define proftune_timers_timer(timers, name, timer) ((void)(timers), (void)(name), PROFTUNE_ZERO_(timer))
 #define proftune_timers_overall(timers, timer) ((void)(timers), PROFTUNE_ZERO_(timer))
 #define proftune_timers_average(timers, under, name, average) \
@@ -43,12 +47,47 @@ static inline proftune_status proftune_no_text_(char **text) {
 #define proftune_timers_free(timers) ((void)(timers))
 #define proftune_timer_start(timer) ((void)(timer), proftune_nothing_())
 #define proftune_timer_stop(timer) ((void)(timer), proftune_nothing_())
+#define proftune_timer_end_scope(timer) ((void)(timer), proftune_nothing_())
+#define proftune_timer_set_group(timer, group) ((void)(timer), (void)(group), proftune_nothing_())
 #define proftune_timer_reset(timer) ((void)(timer), proftune_nothing_())
 #define proftune_timer_read(timer, reading) ((void)(timer), PROFTUNE_ZERO_(reading))
 #define proftune_average_add(average, value) ((void)(average), (void)(value), proftune_nothing_())
 #define proftune_average_reset(average) ((void)(average), proftune_nothing_())
 #define proftune_average_read(average, reading) ((void)(average), PROFTUNE_ZERO_(reading))
 #define proftune_average_quantile(average, fraction, value) ((void)(average), (void)(fraction), PROFTUNE_ZERO_(value))
+#endif
+
+// Times the rest of a block, in C or C++, with the timers of proftune_timers_global. The name is read only once.
+//
+//     PROFTUNE_TIME("solve");
+//     PROFTUNE_TIME_IN("halo exchange", "MPI");
+#define PROFTUNE_TIME(name) PROFTUNE_TIME_IN(name, NULL)
+#ifdef PROFTUNE_NO_TIMERS
+#define PROFTUNE_TIME_IN(name, group) ((void)(name), (void)(group))
+#else
+#define PROFTUNE_TIME_IN(name, group) PROFTUNE_TIME_NUMBERED_(name, group, __COUNTER__)
+#define PROFTUNE_TIME_NUMBERED_(name, group, number) PROFTUNE_TIME_AS_(name, group, number)
+#define PROFTUNE_TIME_AS_(name, group, number)                                                    \
+    static proftune_timer *proftune_site_##number;                                                \
+    __attribute__((cleanup(proftune_leave_), unused)) proftune_timer *proftune_running_##number = \
+        proftune_enter_(&proftune_site_##number, (name), (group))
+
+static inline proftune_timer *proftune_enter_(proftune_timer **site, const char *name, const char *group) {
+    proftune_timer *timer = __atomic_load_n(site, __ATOMIC_ACQUIRE);
+    if (!timer) {
+        const proftune_timers *timers;
+        if (proftune_timers_global(&timers) != PROFTUNE_OK || proftune_timers_timer(timers, name, &timer) != PROFTUNE_OK)
+            return timer;
+        if (group) proftune_timer_set_group(timer, group);
+        __atomic_store_n(site, timer, __ATOMIC_RELEASE);
+    }
+    proftune_timer_start(timer);
+    return timer;
+}
+
+static inline void proftune_leave_(proftune_timer **timer) {
+    if (*timer) proftune_timer_end_scope(*timer);
+}
 #endif
 
 #ifdef __cplusplus
@@ -69,7 +108,7 @@ public:
     explicit Scope(const proftune_timer *timer) noexcept
         : timer_(proftune_timer_start(timer) == PROFTUNE_OK ? timer : nullptr) {}
     ~Scope() {
-        if (timer_) proftune_timer_stop(timer_);
+        if (timer_) proftune_timer_end_scope(timer_);
     }
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;

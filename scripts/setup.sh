@@ -1,13 +1,13 @@
 # shellcheck shell=bash
 # Usage: source setup.sh [--all [--field]]. Installs Debian's packages if any is missing, and Python's from PyPI. Sets the
 # PROFTUNE_TEST_ variables and python_tools. --all adds Open MPI, Slurm, Go, Rust's sources, the test suites of netCDF4 and
-# PyTables, and from conda-forge other releases of HDF5 and Python, MPICH and a newer gcc. --field adds the
+# PyTables, and from conda-forge other releases of HDF5 and Python, MPICH, and a newer gcc and clang. --field adds the
 # software that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
     binutils abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
-    libhdf5-java libslf4j-java default-jdk-headless maven strace valgrind
+    libhdf5-java libslf4j-java default-jdk-headless maven strace valgrind firefox-esr
 )
 [[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
 [[ ${1:-} != --all ]] || command -v go >/dev/null || debian_packages+=(golang-go)
@@ -103,5 +103,7 @@ if [[ ${1:-} == --all ]]; then
     export PROFTUNE_TEST_MPICH=$conda_prefix
     install_conda gcc-15 bin/x86_64-conda-linux-gnu-g++ 'gcc_linux-64=15.*' 'gxx_linux-64=15.*'
     PROFTUNE_TEST_GCC=$conda_prefix/bin/x86_64-conda-linux-gnu-
+    install_conda clang-21 bin/llvm-cov 'clang=21.*' 'compiler-rt=21.*' 'llvm-tools=21.*'
+    export PROFTUNE_TEST_CLANG=$conda_prefix/bin
 fi
 if [[ ${2:-} == --field ]]; then install_field_software; fi

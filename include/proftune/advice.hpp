@@ -8,10 +8,14 @@
 
 namespace proftune {
 
-// Fields for Facts::assert_fact. They borrow their strings.
-inline proftune_field number_field(Text name, double number) { return {name, PROFTUNE_FIELD_NUMBER, number, nullptr}; }
-inline proftune_field text_field(Text name, Text text) { return {name, PROFTUNE_FIELD_TEXT, 0, text}; }
-inline proftune_field flag_field(Text name, bool flag) { return {name, PROFTUNE_FIELD_FLAG, flag ? 1. : 0., nullptr}; }
+// Fields for Facts::assert_fact. They borrow their strings, so a string_view lasts only to the end of the statement.
+inline proftune_field number_field(const Text &name, double number) {
+    return {name, PROFTUNE_FIELD_NUMBER, number, nullptr};
+}
+inline proftune_field text_field(const Text &name, const Text &text) { return {name, PROFTUNE_FIELD_TEXT, 0, text}; }
+inline proftune_field flag_field(const Text &name, bool flag) {
+    return {name, PROFTUNE_FIELD_FLAG, flag ? 1. : 0., nullptr};
+}
 
 class Rules : public detail::Owner<proftune_rules, proftune_rules_free> {
 public:
@@ -21,12 +25,6 @@ public:
 
     void add_file(const Path &path) { detail::check(proftune_rules_add_file(handle(), path.c_str())); }
     void add_text(Text toml) { detail::check(proftune_rules_add_text(handle(), toml)); }
-};
-
-class Findings : public detail::Report<proftune_findings, proftune_findings_free, proftune_findings_result,
-                                       proftune_findings_get, proftune_findings_render> {
-public:
-    using Report::Report;
 };
 
 class FactList : public detail::Lender<proftune_fact_list, proftune_fact_list_free, proftune_fact_list_result,
@@ -71,6 +69,10 @@ public:
         detail::check(proftune_facts_assert_explanation(handle(), explanation.handle()));
     }
     void assert_flow(const Flow &flow) { detail::check(proftune_facts_assert_flow(handle(), flow.handle())); }
+    // With shares of the time in a profile of the optimised build.
+    void assert_flow(const Flow &flow, const Trial &samples) {
+        detail::check(proftune_facts_assert_timed_flow(handle(), flow.handle(), samples.handle()));
+    }
 
     Findings advise() const { return detail::make<Findings>(proftune_facts_advise, handle(), nullptr); }
     Findings advise(const Rules &rules) const {

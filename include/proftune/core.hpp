@@ -10,6 +10,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "../proftune.h"
 #include "arrays.hpp"
@@ -27,14 +28,16 @@ private:
     proftune_status status_;
 };
 
-// A string parameter, passed on without a copy. {} is the NULL that some calls take for a default.
+// A string parameter. Only a view, which has no NUL, is copied. {} is the NULL that some calls take for a default.
 class Text {
 public:
     Text(const char *text = nullptr) noexcept : text_(text) {}
     Text(const std::string &text) noexcept : text_(text.c_str()) {}
+    Text(std::string_view text) : copy_(std::make_shared<const std::string>(text)), text_(copy_->c_str()) {}
     operator const char *() const noexcept { return text_; }
 
 private:
+    std::shared_ptr<const std::string> copy_;
     const char *text_;
 };
 

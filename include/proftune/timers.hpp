@@ -34,6 +34,8 @@ public:
 
     void start() const { timers_detail::check(proftune_timer_start(handle_)); }
     void stop() const { timers_detail::check(proftune_timer_stop(handle_)); }
+    void end_scope() const { timers_detail::check(proftune_timer_end_scope(handle_)); }
+    void set_group(Text group) const { timers_detail::check(proftune_timer_set_group(handle_, group)); }
     void reset() const { timers_detail::check(proftune_timer_reset(handle_)); }
     proftune_timer_reading read() const {
         proftune_timer_reading reading;
@@ -73,6 +75,19 @@ public:
     explicit Timers(Text name) : Owner(start(name)) {}
     Timers(Text name, const TimersOptions &options) : Owner(start(name, options)) {}
 
+    // The whole process's, which PROFTUNE_TIME uses. They are never freed.
+    static const Timers &global() {
+        static const Timers *const kept = [] {
+            const proftune_timers *found;
+            timers_detail::check(proftune_timers_global(&found));
+            return new Timers(const_cast<proftune_timers *>(found));
+        }();
+        return *kept;
+    }
+
+    void set_metadata(Text key, Text value) const {
+        timers_detail::check(proftune_timers_set_metadata(handle(), key, value));
+    }
     Timer timer(Text name) const & {
         proftune_timer *found;
         timers_detail::check(proftune_timers_timer(handle(), name, &found));

@@ -37,6 +37,12 @@ public:
     using Report::Report;
 };
 
+class Findings : public detail::Report<proftune_findings, proftune_findings_free, proftune_findings_result,
+                                       proftune_findings_get, proftune_findings_render> {
+public:
+    using Report::Report;
+};
+
 // Places in the trial's list of events or user events, and their values, the greatest first.
 struct SortedEvents {
     std::vector<size_t> indexes;
@@ -60,6 +66,9 @@ public:
         detail::check(proftune_trial_write(handle(), path.c_str(), format, metric));
     }
 
+    Findings advise(const ReportOptions &options = {}) const {
+        return detail::make_watched<Findings>(options, proftune_trial_advise, handle());
+    }
     void report(const Path &path, const ReportOptions &options = {}) const {
         detail::call_watched(options, proftune_trial_report, handle(), path.c_str());
     }

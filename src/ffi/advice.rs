@@ -1,12 +1,15 @@
 //! Rules, and the advice that they give.
 
-use super::boundary::*;
-use super::facts::proftune_facts;
+use super::boundary::{self, *};
+use super::facts::{proftune_facts, timer_cost};
 use super::lend::Lender;
+use super::page::proftune_report_options;
+use super::progress::forward;
 use super::report::{Lent, get, render};
 use super::rules::{proftune_rules, rules_of};
 use super::status::proftune_status;
-use crate::advice::{Advice, DataNeeded, Findings, Need};
+use super::trial::{proftune_trial, trial_of};
+use crate::advice::{Advice, DataNeeded, Facts, Findings, HotSpot, Need, Overview, TrialOptions};
 use std::ffi::{c_char, c_int};
 
 /// What the rules made of some facts.
@@ -74,6 +77,43 @@ pub struct proftune_data_needed {
     pub io_sizes: bool,
     /// The command for such a run, where the profiler takes no variables; or NULL.
     pub command: *const c_char,
+    /// A processor counts few things at once, so each of these is one more run: a NAME=VALUE to change, or a command.
+    pub further_runs: *const *const c_char,
+    pub further_run_count: usize,
+}
+
+/// One of the costliest routines. Shares are of the run, from 0 to 1.
+#[repr(C)]
+pub struct proftune_hot_spot {
+    pub event: *const c_char,
+    pub share: f64,
+    /// The commonest samples in it.
+    pub sample_names: *const *const c_char,
+    pub sample_shares: *const f64,
+    pub sample_count: usize,
+    /// What its hardware counters show, such as "instructions_per_cycle".
+    pub counter_names: *const *const c_char,
+    pub counter_values: *const f64,
+    pub counter_count: usize,
+}
+
+/// The account of a run. Its four parts are shares of all the threads' time, and add up to 1.
+#[repr(C)]
+pub struct proftune_overview {
+    pub metric: *const c_char,
+    /// The longest thread's time, or NaN if the metric is a counter.
+    pub seconds: f64,
+    /// The costliest first.
+    pub hot_spots: *const *const proftune_hot_spot,
+    pub hot_spot_count: usize,
+    pub compute: f64,
+    pub communication: f64,
+    pub io: f64,
+    pub idle: f64,
+    /// The product of the next two, as the POP method defines them. With one thread, all three are NaN.
+    pub parallel_efficiency: f64,
+    pub load_balance: f64,
+    pub communication_efficiency: f64,
 }
 
 #[repr(C)]
@@ -82,18 +122,58 @@ pub struct proftune_findings_result {
     pub advice: *const *const proftune_advice,
     pub advice_count: usize,
     pub data_needed: *const proftune_data_needed,
+    /// NULL unless the facts are of a trial that measured anything.
+    pub overview: *const proftune_overview,
+}
+
+fn lend_named(lender: &mut Lender, figures: &[(String, f64)]) -> (*const *const c_char, *const f64, usize) {
+    let (names, values) = figures.iter().map(|(name, value)| (lender.text(name.as_str()), *value)).unzip();
+    (lender.array(names), lender.array(values), figures.len())
+}
+
+fn lend_hot_spot(lender: &mut Lender, spot: &HotSpot) -> proftune_hot_spot {
+    let (sample_names, sample_shares, sample_count) = lend_named(lender, &spot.samples);
+    let (counter_names, counter_values, counter_count) = lend_named(lender, &spot.counters);
+    let (event, share) = (lender.text(spot.event.as_str()), spot.share);
+    proftune_hot_spot {
+        event,
+        share,
+        sample_names,
+        sample_shares,
+        sample_count,
+        counter_names,
+        counter_values,
+        counter_count,
+    }
+}
+
+fn lend_overview(lender: &mut Lender, overview: &Overview) -> *const proftune_overview {
+    let lent = proftune_overview {
+        metric: lender.text(overview.metric.as_str()),
+        seconds: overview.seconds.unwrap_or(f64::NAN),
+        hot_spots: lender.list(&overview.hot_spots, lend_hot_spot),
+        hot_spot_count: overview.hot_spots.len(),
+        compute: overview.compute,
+        communication: overview.communication,
+        io: overview.io,
+        idle: overview.idle,
+        parallel_efficiency: overview.parallel_efficiency.unwrap_or(f64::NAN),
+        load_balance: overview.load_balance.unwrap_or(f64::NAN),
+        communication_efficiency: overview.communication_efficiency.unwrap_or(f64::NAN),
+    };
+    lender.one(lent)
 }
 
 pub(super) fn lend_advice(lender: &mut Lender, advice: &Advice) -> proftune_advice {
-    let (names, values) = advice.evidence.iter().map(|(name, value)| (lender.text(name.as_str()), *value)).unzip();
+    let (evidence_names, evidence_values, evidence_count) = lend_named(lender, &advice.evidence);
     proftune_advice {
         rule: lender.text(advice.rule.as_str()),
         subject: lender.text(advice.subject.as_str()),
         message: lender.text(advice.message.as_str()),
         gain_seconds: advice.gain.unwrap_or(f64::NAN),
-        evidence_names: lender.array(names),
-        evidence_values: lender.array(values),
-        evidence_count: advice.evidence.len(),
+        evidence_names,
+        evidence_values,
+        evidence_count,
     }
 }
 
@@ -121,13 +201,35 @@ fn lend_data_needed(lender: &mut Lender, needed: &DataNeeded) -> proftune_data_n
         message_sizes: lacks(Need::MessageSizes),
         io_sizes: lacks(Need::IoSizes),
         command: lender.optional_text(needed.command.as_deref()),
+        further_runs: lender.texts(&needed.further_runs),
+        further_run_count: needed.further_runs.len(),
     }
 }
 
 fn lend(lender: &mut Lender, findings: &Findings) -> proftune_findings_result {
     let needed = lend_data_needed(lender, &findings.data_needed);
     let advice = lender.list(&findings.advice, lend_advice);
-    proftune_findings_result { advice, advice_count: findings.advice.len(), data_needed: lender.one(needed) }
+    let overview = findings.overview.as_ref().map_or(std::ptr::null(), |overview| lend_overview(lender, overview));
+    proftune_findings_result { advice, advice_count: findings.advice.len(), data_needed: lender.one(needed), overview }
+}
+
+/// What `proftune profile advise` finds, in one call. The `metric` of the options is the clock to go by.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_trial_advise(
+    trial: *const proftune_trial,
+    options: *const proftune_report_options,
+    findings: *mut *mut proftune_findings,
+) -> proftune_status {
+    let make = || unsafe {
+        let (trial, given) = (trial_of(trial)?, boundary::options(options)?);
+        let (rules, mut options) = (rules_of(given.rules)?, TrialOptions::default());
+        options.metric = optional_text(given.metric, "metric")?;
+        options.timer_cost = timer_cost(given.timer_cost_seconds)?;
+        let facts =
+            Facts::of_trial(trial, Some(&rules), &options, &mut forward(given.on_progress, given.progress_data))?;
+        Ok(proftune_findings(Lent::new(rules.advise(&facts)?, lend)))
+    };
+    unsafe { give(findings, "findings", make) }
 }
 
 /// Runs the rules, or with NULL the built-in ones. The facts that they assert last only for this call.

@@ -4,6 +4,7 @@ pub(super) use super::status::c_string;
 use super::status::{Failure, proftune_status};
 use crate::memory;
 use proftune_base::host_state::HostStateGuard;
+use std::cell::Cell;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
@@ -20,18 +21,32 @@ pub(super) fn guard(body: impl FnOnce() -> CallResult) -> proftune_status {
 /// The same without a [`HostStateGuard`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
 pub(super) fn catch(body: impl FnOnce() -> CallResult) -> proftune_status {
     silence_own_panics();
+    CALL_DEPTH.set(CALL_DEPTH.get() + 1);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| memory::catch(body))).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         let message = format!("a fault in proftune: {}", text.unwrap_or("unknown"));
         Err(Failure(proftune_status::PROFTUNE_ERROR_INTERNAL, message))
     });
+    CALL_DEPTH.set(CALL_DEPTH.get() - 1);
     outcome.map_or_else(Failure::report, |()| proftune_status::PROFTUNE_OK)
 }
 
-/// Rust prints a panic before it can be caught. A caller that comes through C has no other Rust code sharing this hook.
+/// Rust prints a panic before it can be caught. A program in Rust may share this hook, so its own panics go on to the
+/// hook that it had. They are told apart by the thread: one that is within a call, or one of the library's workers.
 fn silence_own_panics() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+    ONCE.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if CALL_DEPTH.get() == 0 && !proftune_base::threads::is_own() {
+                earlier(panic);
+            }
+        }));
+    });
+}
+
+thread_local! {
+    static CALL_DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
 pub(super) fn null(name: &str) -> Failure {
@@ -159,9 +174,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_panic_becomes_a_status() {
+    fn a_panic_becomes_a_status_and_the_programs_own_hook_stays() {
+        static SEEN: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+        panic::set_hook(Box::new(|_| _ = SEEN.fetch_add(1, std::sync::atomic::Ordering::Relaxed)));
         let status = guard(|| panic!("planted"));
+        panic::catch_unwind(|| panic!("the program's own")).unwrap_err();
         drop(panic::take_hook());
+        assert_eq!(SEEN.load(std::sync::atomic::Ordering::Relaxed), 1);
         assert_eq!(status as i32, proftune_status::PROFTUNE_ERROR_INTERNAL as i32);
         let message = unsafe { CStr::from_ptr(super::super::status::proftune_last_error()) };
         assert_eq!(message, c"a fault in proftune: planted");

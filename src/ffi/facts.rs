@@ -172,6 +172,19 @@ pub unsafe extern "C" fn proftune_facts_assert_flow(
     unsafe { assert_from(facts, flow, |facts, flow| facts.assert_flow(flow.0.value())) }
 }
 
+/// The same, with shares of the time in `samples`, a profile of the optimised build.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_facts_assert_timed_flow(
+    facts: *mut proftune_facts,
+    flow: *const proftune_flow,
+    samples: *const proftune_trial,
+) -> proftune_status {
+    guard(|| unsafe {
+        let (flow, samples) = (borrow(flow, "flow")?.0.value(), trial_of(samples)?);
+        Ok(borrow_mut(facts, "facts")?.0.assert_timed_flow(flow, samples)?)
+    })
+}
+
 /// A "correlation" for each pair.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn proftune_facts_assert_correlations(

@@ -15,19 +15,22 @@ use super::tune::proftune_tuning;
 use crate::report::{Page, PageOptions};
 use std::ffi::{c_char, c_void};
 
-/// Options for `proftune_trial_report` and `proftune_flow_report`. The latter uses only `rules`.
+/// Options for `proftune_trial_advise`, `proftune_trial_report` and `proftune_flow_report`. The last uses only
+/// `rules` and `samples`.
 #[repr(C)]
 pub struct proftune_report_options {
     /// `sizeof(proftune_report_options)`.
     pub size: usize,
     /// For the advice; NULL means the built-in ones.
     pub rules: *const proftune_rules,
-    /// That of the pictures. NULL means time, or else the first metric.
+    /// That of the pictures, and if it is a clock of the advice. NULL means time, or else the first metric.
     pub metric: *const c_char,
     /// What starting and stopping a timer costs; with 0 it is estimated.
     pub timer_cost_seconds: f64,
     pub on_progress: proftune_progress_callback,
     pub progress_data: *mut c_void,
+    /// For a flow report: a profile of the optimised build, by which to rank the advice; or NULL.
+    pub samples: *const proftune_trial,
 }
 
 unsafe fn write(path: *const c_char, make: impl FnOnce() -> CallResult<Page>) -> proftune_status {
@@ -111,5 +114,13 @@ pub unsafe extern "C" fn proftune_flow_report(
     path: *const c_char,
     options: *const proftune_report_options,
 ) -> proftune_status {
-    unsafe { write(path, || Ok(Page::of_flow(flow_of(flow)?, &rules_of(boundary::options(options)?.rules)?)?)) }
+    let make = || unsafe {
+        let (flow, given) = (flow_of(flow)?, boundary::options(options)?);
+        let rules = rules_of(given.rules)?;
+        Ok(match given.samples.is_null() {
+            true => Page::of_flow(flow, &rules)?,
+            false => Page::of_timed_flow(flow, trial_of(given.samples)?, &rules)?,
+        })
+    };
+    unsafe { write(path, make) }
 }

@@ -8,7 +8,7 @@ use super::rules::{proftune_rules, rules_of};
 use super::status::proftune_status;
 use super::trial::{proftune_trial, trials_of};
 use crate::advice::Facts;
-use crate::analysis::{self, Fit, Growth, Scaling, ScalingOptions, ScalingPoint};
+use crate::analysis::{self, Fit, Growth, Prediction, Scaling, ScalingOptions, ScalingPoint};
 use crate::report::Advised;
 use std::ffi::{c_char, c_int};
 
@@ -26,12 +26,14 @@ pub struct proftune_scaling_options {
     pub rules: *const proftune_rules,
     /// How many events to list; 0 means all.
     pub top: usize,
-    /// The ranks to predict for; 0 means four times the largest run's.
+    /// The size to predict for; 0 means four times the largest run's.
     pub target: usize,
     /// 1 if the problem grows with the ranks, so that the ideal is a constant time.
     pub weak: c_int,
     /// Keeps the struct free of padding; leave it 0.
     pub reserved: c_int,
+    /// A numeric metadata field that gives each run's size in place of its ranks; or NULL.
+    pub over: *const c_char,
 }
 
 /// The runs of one size, against those of the smallest.
@@ -47,12 +49,14 @@ pub struct proftune_scaling_point {
     /// For a problem that grows with the ranks.
     pub weak_speedup: f64,
     pub weak_efficiency: f64,
+    /// The ranks, or the value of the field that the runs differ in.
+    pub size: f64,
 }
 
 /// The model base * base_term(p) + coefficient * term(p), and what it predicts at the target.
 #[repr(C)]
 pub struct proftune_fit {
-    /// "constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p" or "p^2". Logarithms are to base 2.
+    /// "constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p", "p^2" or "p^3". Logarithms are to base 2.
     pub term: *const c_char,
     pub coefficient: f64,
     /// "constant" or "1/p".
@@ -66,6 +70,18 @@ pub struct proftune_fit {
     pub high: f64,
     /// Of the sum of all events' predictions.
     pub share: f64,
+    /// The model follows the measurements, and its range is narrow enough to act on.
+    pub supported: bool,
+}
+
+/// The whole run's time at the target, with its range.
+#[repr(C)]
+pub struct proftune_prediction {
+    pub time: f64,
+    pub low: f64,
+    pub high: f64,
+    /// Supported fits make up most of it.
+    pub supported: bool,
 }
 
 /// One event across the sizes.
@@ -90,14 +106,41 @@ pub struct proftune_scaling_result {
     pub event_count: usize,
     pub advice: *const *const proftune_advice,
     pub advice_count: usize,
+    /// Those of the run that took least time.
+    pub best_ranks: usize,
+    /// NULL with fewer than three sizes.
+    pub prediction: *const proftune_prediction,
 }
 
 fn lend_growth(lender: &mut Lender, growth: &Growth) -> proftune_growth {
     let fit = growth.fit.map_or(
         std::ptr::null(),
-        |Fit { term, coefficient, base_term, base, error, predicted, low, high, share, .. }| {
+        |Fit {
+             term,
+             coefficient,
+             base_term,
+             base,
+             error,
+             predicted,
+             low,
+             high,
+             share,
+             is_supported: supported,
+             ..
+         }| {
             let (term, base_term) = (lender.text(term.name()), lender.text(base_term.name()));
-            lender.one(proftune_fit { term, coefficient, base_term, base, error, predicted, low, high, share })
+            lender.one(proftune_fit {
+                term,
+                coefficient,
+                base_term,
+                base,
+                error,
+                predicted,
+                low,
+                high,
+                share,
+                supported,
+            })
         },
     );
     proftune_growth { event: lender.text(&*growth.event), values: lender.array(growth.values.clone()), fit }
@@ -105,8 +148,8 @@ fn lend_growth(lender: &mut Lender, growth: &Growth) -> proftune_growth {
 
 fn lend(lender: &mut Lender, Advised { result, findings, .. }: &Advised<Scaling>) -> proftune_scaling_result {
     let points = lender.list(&result.points, |_, point| {
-        let ScalingPoint { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency, .. } = *point;
-        proftune_scaling_point { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency }
+        let ScalingPoint { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency, size, .. } = *point;
+        proftune_scaling_point { ranks, runs, time, speedup, efficiency, weak_speedup, weak_efficiency, size }
     });
     proftune_scaling_result {
         metric: lender.text(&*result.metric),
@@ -117,6 +160,13 @@ fn lend(lender: &mut Lender, Advised { result, findings, .. }: &Advised<Scaling>
         event_count: result.events.len(),
         advice: lender.list(&findings.advice, lend_advice),
         advice_count: findings.advice.len(),
+        best_ranks: result.best().map_or(0, |best| best.ranks),
+        prediction: result.prediction.map_or(
+            std::ptr::null(),
+            |Prediction { time, low, high, is_supported, .. }| {
+                lender.one(proftune_prediction { time, low, high, supported: is_supported })
+            },
+        ),
     }
 }
 
@@ -135,6 +185,7 @@ pub unsafe extern "C" fn proftune_scale(
         let mut options = ScalingOptions::default();
         options.metric = metric;
         options.weak = weak;
+        options.over = optional_text(given.over, "over")?;
         options.target = top(given.target);
         options.top = top(given.top);
         let result = analysis::scale(&trials_of(runs, count)?, &options)?;

@@ -47,7 +47,14 @@ impl Failure {
 
     pub fn report(self) -> proftune_status {
         // During a thread's own teardown there is nowhere to keep the message.
-        LAST_ERROR.try_with(|last| last.replace(c_string(self.1))).ok();
+        let message = c_string(self.1);
+        let bytes = &message.as_bytes()[..message.to_str().map_or(0, |text| floor_boundary(text, MESSAGE_ROOM - 1))];
+        let keep = |last: &RefCell<Vec<u8>>| {
+            let mut last = last.borrow_mut();
+            last[..bytes.len()].copy_from_slice(bytes);
+            last[bytes.len()] = 0;
+        };
+        LAST_ERROR.try_with(keep).ok();
         self.0
     }
 }
@@ -182,14 +189,22 @@ impl From<flow::Error> for Failure {
     }
 }
 
-thread_local! {
-    static LAST_ERROR: RefCell<CString> = RefCell::default();
+const MESSAGE_ROOM: usize = 8192;
+
+fn floor_boundary(text: &str, most: usize) -> usize {
+    (0..=most.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)
 }
 
-/// The reason for this thread's latest failure, or "". Never NULL. It lasts until the thread's next failure.
+thread_local! {
+    /// It never moves, since C may take its address before the call that fails, as among `printf`'s arguments.
+    static LAST_ERROR: RefCell<Vec<u8>> = RefCell::new(vec![0; MESSAGE_ROOM]);
+}
+
+/// The reason for this thread's latest failure, or "". Never NULL. The pointer stays valid as long as the thread, and
+/// each failure rewrites its text.
 #[unsafe(no_mangle)]
 pub extern "C" fn proftune_last_error() -> *const c_char {
-    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    LAST_ERROR.try_with(|last| last.borrow().as_ptr().cast()).unwrap_or(c"".as_ptr())
 }
 
 /// The version of the library in use, such as "1.2.3".

@@ -10,7 +10,9 @@ use libc::FILE;
 use proftune_base::host_state::HostStateGuard;
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Mutex};
 
 /// An overall timer, with any number of named timers and averages. Threads may share it, and all that it gives.
 pub struct proftune_timers(Timers, Handles<proftune_timer>, Handles<proftune_average>);
@@ -71,6 +73,33 @@ pub unsafe extern "C" fn proftune_timers_new_with(
         Ok(proftune_timers(Timers::new(name, &options)?, ForkSafe::default(), ForkSafe::default()))
     };
     unsafe { give(timers, "timers", make) }
+}
+
+/// The whole process's timers, which are made on the first call and never freed. `PROFTUNE_TIME` uses them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_timers_global(timers: *mut *const proftune_timers) -> proftune_status {
+    static GLOBAL: AtomicPtr<proftune_timers> = AtomicPtr::new(std::ptr::null_mut());
+    static MAKING: Mutex<()> = Mutex::new(());
+    let find = || {
+        let _making = GLOBAL.load(Acquire).is_null().then(|| MAKING.lock());
+        if GLOBAL.load(Acquire).is_null() {
+            let made =
+                proftune_timers(Timers::new("program", &Default::default())?, Default::default(), Default::default());
+            GLOBAL.store(Box::into_raw(Box::new(made)), Release);
+        }
+        Ok(GLOBAL.load(Acquire).cast_const())
+    };
+    unsafe { fill(timers, "timers", std::ptr::null(), find) }
+}
+
+/// Sets a field of the run, such as the problem's size or this rank's share of it. The host and the rank are set anyway.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_timers_set_metadata(
+    timers: *const proftune_timers,
+    key: *const c_char,
+    value: *const c_char,
+) -> proftune_status {
+    guard(|| unsafe { Ok(borrow(timers, "timers")?.0.set_metadata(text(key, "key")?, text(value, "value")?)?) })
 }
 
 /// The timer with this name, which is made if it is new. Look it up once, and use it from any thread.
@@ -219,6 +248,25 @@ pub unsafe extern "C" fn proftune_timer_stop(timer: *const proftune_timer) -> pr
         Some(timer) if timer.0.stop_quickly() => proftune_status::PROFTUNE_OK,
         _ => unsafe { guarded(timer, |timer| timer.0.stop()) },
     }
+}
+
+/// As `proftune_timer_stop`, for the end of a block, where no one can see an error. Timers that still run inside it are
+/// stopped too, so that later times stay right, and every report names them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_timer_end_scope(timer: *const proftune_timer) -> proftune_status {
+    match unsafe { timer.as_ref() } {
+        Some(timer) if timer.0.stop_quickly() => proftune_status::PROFTUNE_OK,
+        _ => unsafe { guarded(timer, |timer| timer.0.end_scope()) },
+    }
+}
+
+/// Says what kind of work it times. The advice knows "MPI", "IO" and "WAITING".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn proftune_timer_set_group(
+    timer: *const proftune_timer,
+    group: *const c_char,
+) -> proftune_status {
+    guard(|| unsafe { Ok(borrow(timer, "timer")?.0.set_group(text(group, "group")?)?) })
 }
 
 /// Forgets its time and its averages on all threads, with the time of what ran within it. It may be running.

@@ -96,9 +96,7 @@ unsafe fn column_of(
 ) -> CallResult<Option<&Column>> {
     let (name, value_type) = (unsafe { text(event, "event") }?, value_type(code)?);
     let metric = trial.metric_with(value_type, unsafe { optional_text(metric, "metric") }?.as_deref())?;
-    let event = trial.event_with(value_type, name);
-    let unknown = || Failure::argument(format!("there is no event {name:?} with values of type {}", value_type.name()));
-    Ok(event.ok_or_else(unknown)?.column(metric, value_type))
+    Ok(trial.find_event(value_type, name)?.column(metric, value_type))
 }
 
 fn thread_index(trial: &Trial, thread: i64) -> CallResult<usize> {

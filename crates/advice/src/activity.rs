@@ -11,6 +11,8 @@ pub enum Activity {
     Waiting,
     Io,
     Startup,
+    /// In OpenMP's runtime, as it forks, joins and shares out work.
+    Overhead,
     /// In the outermost timer, TAU's or ours, and so in no routine.
     Unmeasured,
 }
@@ -44,6 +46,17 @@ pub fn is_named_for_communication(event: &Event) -> bool {
     words(&plain_name(event)).any(|word| marks.contains(&word))
 }
 
+/// The same holds for I/O.
+pub fn is_named_for_io(event: &Event) -> bool {
+    let marks = ["io", "ncd", "netcdf", "pnetcdf", "hdf5", "read", "write", "output", "checkpoint", "dump"];
+    words(&plain_name(event)).any(|word| marks.contains(&word))
+}
+
+fn is_openmp_runtime(whole: &str, routine: &str) -> bool {
+    let is_fork = words(whole).any(|word| word == "fork") && words(whole).any(|word| word == "join");
+    is_fork || starts_with_any(routine, &["gomp_", "__kmp"])
+}
+
 impl Activity {
     pub fn of(event: &Event) -> Self {
         let name = plain_name(event);
@@ -54,6 +67,7 @@ impl Activity {
         let is_in = |words: &[&str]| event.groups().iter().any(|group| has_word(group, words));
         let has_group = |wanted: &str| event.groups().iter().any(|group| group == wanted);
         let leaf = name::leaf(event.name());
+        let whole = name::split_location(leaf).map_or(leaf, |(text, ..)| text).to_lowercase();
         match group::without_profiling_prefix(&name) {
             ".tau application" => Unmeasured,
             _ if has_group(proftune_profile::OVERALL_GROUP) => Unmeasured,
@@ -66,15 +80,16 @@ impl Activity {
             _ if group::is_io(&name) && (name.contains("mpi_file") || !has_group(group::MPI)) => Io,
             _ if group::is_communication(&name) || is_in(&["mpi"]) => Communication,
             _ if has_group(group::WAITING) => Waiting,
-            _ if is_wait(&name::split_location(leaf).map_or(leaf, |(text, ..)| text).to_lowercase(), &name) => Waiting,
+            _ if is_wait(&whole, &name) => Waiting,
             "pthread_join" | "pthread_mutex_lock" | "omp_set_lock" => Waiting,
             _ if name.starts_with("openmp_sync_region") => Waiting,
+            _ if is_openmp_runtime(&whole, &name) => Overhead,
             _ => Computation,
         }
     }
 
     pub fn name(self) -> &'static str {
-        ["computation", "communication", "waiting", "io", "startup", "unmeasured"][self as usize]
+        ["computation", "communication", "waiting", "io", "startup", "overhead", "unmeasured"][self as usize]
     }
 
     pub fn is_work(self) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Only the few events that are explained get a value for every thread, so the work follows the values present.
 
+use super::activity::Activity;
 use super::breakdown::{TimeBreakdown, Timer};
 use super::slow_ranks::SlowRanks;
 use super::spread::{NOISE, Spread, expected_excess};
@@ -31,6 +32,8 @@ struct Balance<'a> {
     is_own_fault: bool,
     /// The maximum less the mean, but no more than the others really wait.
     waited: f64,
+    /// The mean time that its team's threads wait for anything.
+    team_slack: f64,
     slowest: usize,
     threads_working: usize,
 }
@@ -42,6 +45,7 @@ pub struct Balances<'a> {
     events: Vec<Balance<'a>>,
     /// By thread: its lead over the slowest thread, summed over the uneven events.
     ahead: Vec<f64>,
+    serial_io: f64,
 }
 
 fn is_slow(breakdown: &TimeBreakdown, slow: Option<&SlowRanks>, thread: usize) -> bool {
@@ -53,10 +57,13 @@ fn is_slow(breakdown: &TimeBreakdown, slow: Option<&SlowRanks>, thread: usize) -
 }
 
 impl<'a> Balances<'a> {
-    pub fn new(breakdown: &'a TimeBreakdown, slow: Option<&SlowRanks>) -> Self {
+    /// `serial_io` is what the ranks wait for one that does the I/O for all, which is then no imbalance.
+    pub fn new(breakdown: &'a TimeBreakdown, slow: Option<&SlowRanks>, serial_io: Option<f64>) -> Self {
         let (least, teams) = (breakdown.seconds * LEAST_SHARE, Teams::new(breakdown));
         let matters = |timer: &Timer| {
-            timer.activity.is_work() && breakdown.cells(timer.event).any(|(_, seconds)| seconds > least)
+            timer.activity.is_work()
+                && (timer.activity != Activity::Io || serial_io.is_none())
+                && breakdown.cells(timer.event).any(|(_, seconds)| seconds > least)
         };
         // Where TAU stopped timing a routine on some threads, its times there say nothing.
         let is_whole = |timer: &Timer| {
@@ -97,15 +104,17 @@ impl<'a> Balances<'a> {
             threads.iter().for_each(|&thread| ahead[thread] += maxima);
         }
         events.sort_unstable_by_key(|&(place, _)| place);
-        Balances { breakdown, teams, events: memory::collect(events.into_iter().map(|(_, balance)| balance)), ahead }
+        let events = memory::collect(events.into_iter().map(|(_, balance)| balance));
+        Balances { breakdown, teams, events, ahead, serial_io: serial_io.unwrap_or(0.0) }
     }
 
     /// The mean time that a rank spends in communication calls only because another has more work.
     pub fn explained_waiting(&self) -> f64 {
         let breakdown = self.breakdown;
         let most_work = breakdown.main_threads.iter().map(|&lead| breakdown.work[lead]).fold(0.0, f64::max);
-        let explained =
-            |&lead: &usize| self.ahead[lead].max(most_work - breakdown.work[lead]).min(breakdown.communication[lead]);
+        let explained = |&lead: &usize| {
+            (self.ahead[lead] + self.serial_io).max(most_work - breakdown.work[lead]).min(breakdown.communication[lead])
+        };
         breakdown.main_threads.iter().map(explained).sum::<f64>() / breakdown.main_threads.len() as f64
     }
 
@@ -153,6 +162,12 @@ impl<'a> Balances<'a> {
         memory::claim(32 * self.events.len());
         let mut ranked = Vec::from_iter(self.events.iter().map(|balance| (balance, balance.recoverable(noise))));
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // Each routine is held to the time that the threads wait, and so are all of them together.
+        let is_uneven = |&&(balance, _): &&(&Balance, f64)| balance.spread.is_uneven;
+        let claimed: f64 = ranked.iter().filter(is_uneven).map(|&(_, seconds)| seconds).sum();
+        let waited = ranked.iter().filter(is_uneven).map(|(balance, _)| balance.team_slack).fold(0.0, f64::max);
+        let part = if claimed > 0.0 { ((waited - self.serial_io) / claimed).clamp(0.0, 1.0) } else { 1.0 };
+        ranked.iter_mut().for_each(|(_, seconds)| *seconds *= part);
         let tests = (ranked.len().min(MOST_EXPLAINED) * field_count) as f64;
         for (place, &(balance, recoverable)) in ranked.iter().enumerate() {
             let (name, times) =
@@ -191,6 +206,7 @@ impl<'a> Balance<'a> {
             team,
             is_own_fault: false,
             waited: slack.mean_wait(spread.max, cells),
+            team_slack: slack.mean(),
             slowest: slowest.map_or(threads[0], |&(thread, _)| thread),
             threads_working: cells.iter().filter(|&&(_, seconds)| seconds > spread.max * 0.01).count(),
             spread,

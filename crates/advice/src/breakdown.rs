@@ -1,7 +1,8 @@
 //! Where each thread's time went, in seconds.
 
-use super::activity::{Activity, is_named_for_communication};
-use proftune_profile::{Event, MetricRole, Trial, ValueType, is_time};
+use super::activity::{Activity, is_named_for_communication, is_named_for_io, plain_name};
+use super::roles::{self, Role};
+use proftune_profile::{Event, MetricRole, Profiler, Trial, ValueType, group, is_time};
 
 /// For a profile that counts cycles and does not say how fast they came.
 const USUAL_HERTZ: f64 = 2.5e9;
@@ -37,18 +38,29 @@ pub struct TimeBreakdown<'a> {
     pub communication: Vec<f64>,
     /// By thread: all the time that may be waiting for others, or after its own end.
     pub slack: Vec<f64>,
+    /// By thread: all its time.
+    pub whole: Vec<f64>,
+    pub roles: Vec<Role>,
 }
 
-fn clock(trial: &Trial) -> Option<(usize, f64)> {
-    let metric = trial.metric_for(MetricRole::Time)?;
+/// The metric named, or else the usual one, if it counts time or cycles; and the seconds in one of its units.
+pub fn clock(trial: &Trial, named: Option<&str>) -> Option<(usize, f64)> {
+    let metric = named.map_or(trial.metric_for(MetricRole::Time), |name| trial.metric_named(name))?;
     let megahertz =
         trial.value(0, "CPU MHz", "", ValueType::Metadata).filter(|megahertz| (100.0..1e5).contains(megahertz));
-    let unit = if is_time(metric) { 1e-6 } else { megahertz.map_or(USUAL_HERTZ, |megahertz| megahertz * 1e6).recip() };
-    Some((trial.metric_index(metric)?, unit))
+    let cycle = megahertz.map_or(USUAL_HERTZ, |megahertz| megahertz * 1e6).recip();
+    let is_cycles = trial.metric_for(MetricRole::Cycles) == Some(metric);
+    Some((trial.metric_index(metric)?, if is_time(metric) { Some(1e-6) } else { is_cycles.then_some(cycle) }?))
+}
+
+/// A sampler sees every routine, so no time hides in a caller.
+pub fn is_sampled(trial: &Trial) -> bool {
+    use Profiler::*;
+    matches!(trial.profiler(), Some(Perf | HpcToolkit | Pprof | Folded | Callgrind))
 }
 
 impl<'a> TimeBreakdown<'a> {
-    pub fn new(trial: &'a Trial) -> Self {
+    pub fn new(trial: &'a Trial, clock: Option<(usize, f64)>) -> Self {
         let threads = trial.threads();
         let process = |index: usize| (threads[index].node, threads[index].context);
         let main_threads =
@@ -57,7 +69,7 @@ impl<'a> TimeBreakdown<'a> {
         let (mut work, mut communication, mut other) = (zeros.clone(), zeros.clone(), zeros.clone());
         let mut breakdown = TimeBreakdown {
             trial,
-            clock: clock(trial),
+            clock,
             timers: Vec::new(),
             main: trial.main_event().map(|(main, _)| main).filter(|main| main.sum(0, ValueType::Subroutines) > 0.0),
             main_threads,
@@ -65,25 +77,29 @@ impl<'a> TimeBreakdown<'a> {
             work: Vec::new(),
             communication: Vec::new(),
             slack: Vec::new(),
+            whole: Vec::new(),
+            roles: Vec::new(),
         };
         let (mut timers, mut whole) = (Vec::new(), zeros);
         let flat = Vec::from_iter(
             trial.events().iter().filter(|event| event.kind().is_flat()).map(|event| (event, Activity::of(event))),
         );
         let sees_waits = flat.iter().any(|(_, activity)| activity.can_wait());
+        let sees_io = is_sampled(trial) || flat.iter().any(|&(_, activity)| activity == Activity::Io);
+        let hides_waits = !sees_waits && breakdown.main_threads.len() > 1;
         for (event, activity) in flat {
-            let is_hidden = !sees_waits
-                && breakdown.main_threads.len() > 1
-                && activity == Activity::Computation
-                && is_named_for_communication(event);
-            let activity = if is_hidden { Activity::Communication } else { activity };
+            let activity = match activity {
+                Activity::Computation if hides_waits && is_named_for_communication(event) => Activity::Communication,
+                Activity::Computation if !sees_io && is_named_for_io(event) => Activity::Io,
+                activity => activity,
+            };
             for (thread, seconds) in breakdown.cells(event) {
                 whole[thread] += seconds;
                 match activity {
                     // A worker thread is in the outermost timer while it has nothing to do.
                     Activity::Unmeasured if !breakdown.is_main_thread(thread) => {}
                     Activity::Communication => communication[thread] += seconds,
-                    Activity::Startup => other[thread] += seconds,
+                    Activity::Startup | Activity::Overhead => other[thread] += seconds,
                     _ if activity.is_work() => work[thread] += seconds,
                     _ => {}
                 }
@@ -91,10 +107,40 @@ impl<'a> TimeBreakdown<'a> {
             timers.push(Timer { event, activity, total: breakdown.total(event, ValueType::Exclusive) });
         }
         timers.sort_by(|a, b| b.total.total_cmp(&a.total));
-        breakdown.seconds = whole.into_iter().fold(0.0, f64::max);
+        breakdown.seconds = whole.iter().copied().fold(0.0, f64::max);
         breakdown.slack =
             work.iter().zip(other).map(|(work, other)| (breakdown.seconds - work - other).max(0.0)).collect();
-        TimeBreakdown { timers, work, communication, ..breakdown }
+        let breakdown = TimeBreakdown { timers, work, communication, whole, ..breakdown };
+        TimeBreakdown { roles: roles::of(&breakdown), ..breakdown }
+    }
+
+    /// The threads of each process, its first thread first.
+    pub fn processes(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let ends = self.main_threads.iter().copied().skip(1).chain([self.threads()]);
+        self.main_threads.iter().zip(ends).map(|(&start, end)| start..end)
+    }
+
+    /// Each thread's time in these timers.
+    pub fn by_thread(&self, is_wanted: impl Fn(&Timer) -> bool) -> Vec<f64> {
+        let mut sums = vec![0.0; self.threads()];
+        let cells = self.timers.iter().filter(|timer| is_wanted(timer)).flat_map(|timer| self.cells(timer.event));
+        cells.for_each(|(thread, seconds)| sums[thread] += seconds);
+        sums
+    }
+
+    /// The program's own costliest call. A sampler finds its time in the routines that it runs.
+    pub fn costliest(&self, activity: Activity) -> Option<&'a Event> {
+        let mut timers = self.timers.iter().filter(|timer| timer.activity == activity).map(|timer| timer.event);
+        let is_call = |event: &&Event| match activity {
+            Activity::Communication => group::is_communication(&plain_name(event)),
+            Activity::Io => group::is_io(&plain_name(event)),
+            _ => false,
+        };
+        let inclusive = |event| self.total(event, ValueType::Inclusive);
+        let is_internal = timers.clone().next().is_some_and(|first| !is_call(&first));
+        let calls = timers.clone().filter(|event| is_internal && event.column(0, ValueType::Calls).is_none());
+        let calls = calls.filter(is_call);
+        calls.max_by(|a, b| inclusive(a).total_cmp(&inclusive(b))).or_else(|| timers.next())
     }
 
     pub fn threads(&self) -> usize {

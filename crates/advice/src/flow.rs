@@ -1,7 +1,8 @@
 //! The facts of a flow profile: its loops and two-way branches, the hottest first.
 
-use crate::Facts;
-use proftune_flow::{Compiler, FlowProfile, FunctionProfile, LoopProfile, Source};
+use crate::{Facts, flow_times};
+use proftune_flow::{Compiler, FlowProfile, FunctionProfile, Histogram, LoopProfile, Source};
+use proftune_profile::{Trial, analysis};
 use proftune_rules::Fact;
 
 /// What has less of the run gets no fact, which bounds their number.
@@ -10,9 +11,22 @@ const LEAST_SHARE: f64 = 0.001;
 impl Facts {
     /// A `flow_loop` and a `flow_branch` for each that has 0.1% of the run, in place of any earlier profile's.
     pub fn assert_flow(&mut self, profile: &FlowProfile) {
+        self.assert_weighed(profile, &vec![profile.total_work(); profile.functions().len()], false);
+    }
+
+    /// The same, with shares of the time in `samples`, a profile of the optimised build. It is an error if the two have
+    /// no function in common.
+    pub fn assert_timed_flow(&mut self, profile: &FlowProfile, samples: &Trial) -> Result<(), analysis::Error> {
+        self.assert_weighed(profile, &flow_times::work_of_a_run(profile, samples)?, true);
+        Ok(())
+    }
+
+    /// `wholes` has for each function the work of its own that would take the whole run.
+    fn assert_weighed(&mut self, profile: &FlowProfile, wholes: &[f64], is_timed: bool) {
         self.forget(&["flow_loop", "flow_branch"]);
-        let (total, mut facts) = (profile.total_work(), Vec::new());
+        let mut facts = Vec::new();
         for (place, function) in profile.functions().iter().enumerate().filter(|(_, one)| !one.has_not_run()) {
+            let total = wholes[place];
             let about = |kind: &str, number: usize, line: Option<u32>, share: f64| {
                 Fact::about(kind, &format!("{place}/{number}"))
                     .with("function", function.name())
@@ -22,6 +36,7 @@ impl Facts {
                     .with("source", profile.source().name())
                     .with("is_fortran", is_fortran(&function.file))
                     .with("share", share)
+                    .with("is_timed", is_timed)
             };
             for (number, one) in function.loops().iter().enumerate() {
                 let share = one.work() / total;
@@ -56,7 +71,11 @@ fn of_loop(fact: Fact, one: &LoopProfile) -> Fact {
     let [from_1, from_2, from_3, from_8] = [1, 2, 3, 8].map(entries_from);
     // An entry costs about as much as an iteration, so many short entries outweigh a few long ones.
     let work_from = |least| one.iteration_histogram().map(|histogram| histogram.share_from(least, |count| count + 1.0));
+    let usual = one.iteration_histogram().and_then(|histogram| histogram.iter().max_by_key(|&(_, entries)| entries));
+    let usual = usual.filter(|&(slot, _)| *Histogram::range_of(slot).end() == slot as u64);
     fact.with("entries", one.entries())
+        .with_known("usual_iterations", usual.map(|(iterations, _)| iterations))
+        .with_known("entries_with_usual", usual.map(|(_, entries)| entries as f64 / one.entries() as f64))
         .with("iterations", one.iterations())
         .with_known("mean_iterations", one.mean_iterations())
         .with("is_innermost", one.is_innermost())

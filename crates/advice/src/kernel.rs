@@ -34,9 +34,7 @@ fn maps_memory_itself(trial: &Trial) -> bool {
 
 pub fn fact(breakdown: &TimeBreakdown) -> Option<Fact> {
     let is_in_kernel = |timer: &&Timer| timer.event.groups() == [group::KERNEL];
-    let mut by_thread = vec![0.0; breakdown.threads()];
-    let cells = breakdown.timers.iter().filter(is_in_kernel).flat_map(|timer| breakdown.cells(timer.event));
-    cells.for_each(|(thread, seconds)| by_thread[thread] += seconds);
+    let by_thread = breakdown.by_thread(|timer| is_in_kernel(&timer));
     let (trial, seconds) = (breakdown.trial, by_thread.into_iter().reduce(f64::max).filter(|&seconds| seconds > 0.0)?);
     let outside = breakdown.timers.iter().find(|timer| !is_in_kernel(timer) && timer.total > 0.0);
     let peaks = breakdown.main_threads.iter().filter_map(|&thread| trial.value(thread, PEAK_MEMORY, "", Metadata));

@@ -95,7 +95,8 @@ impl Facts {
         let whole = (
             Fact::new("comparison", "comparison")
                 .with("metric", &*comparison.metric)
-                .with("is_time", comparison.is_time()),
+                .with("is_time", comparison.is_time())
+                .with("seconds", (comparison.total.after - comparison.total.before) * unit),
             &comparison.total,
         );
         let events = comparison.events.iter().map(|change| {
@@ -122,6 +123,8 @@ impl Facts {
         let (Some(first), Some(last)) = (scaling.points.first(), scaling.points.last()) else { return };
         let unit = if scaling.is_time() { 1e-6 } else { 1.0 };
         let (efficiency, ideal) = match scaling.weak {
+            // More of a field, such as a larger problem, is not meant to make a run faster.
+            _ if scaling.over.is_some() => (f64::NAN, f64::NAN),
             true => (last.weak_efficiency, 1.0),
             false => (last.efficiency, first.ranks as f64 / last.ranks as f64),
         };
@@ -132,6 +135,8 @@ impl Facts {
                 .with("first_ranks", first.ranks)
                 .with("last_ranks", last.ranks)
                 .with("target_ranks", scaling.target)
+                .with("target", scaling.size_name(scaling.target as f64))
+                .with_known("best_ranks", scaling.best().map(|best| best.ranks))
                 .with("seconds", last.time * unit)
                 .with("efficiency", efficiency),
         );
@@ -144,8 +149,12 @@ impl Facts {
                 .with("last", at_last);
             let fact = fact.with("lost", at_last - at_first * ideal);
             growth.fit.iter().fold(fact, |fact, fit| {
-                let fact =
-                    fact.with("term", fit.term.name()).with("predicted", fit.predicted * unit).with("share", fit.share);
+                let fact = fact
+                    .with("term", fit.term.name())
+                    .with("model", fit.model())
+                    .with("supported", fit.is_supported)
+                    .with("predicted", fit.predicted * unit)
+                    .with("share", fit.share);
                 fact.with("low", fit.low * unit).with("high", fit.high * unit)
             })
         }));

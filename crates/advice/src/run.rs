@@ -1,12 +1,14 @@
 //! The facts about a run as a whole: where its time went, and what it did not measure.
 
 use super::TrialOptions;
-use super::activity::{Activity, plain_name};
+use super::account::is_mpi;
+use super::activity::Activity;
 use super::balance::Balances;
-use super::breakdown::{Peers, TimeBreakdown};
-use super::{events, traffic};
+use super::breakdown::{Peers, TimeBreakdown, Timer, is_sampled};
+use super::{events, roles, traffic};
 use proftune_profile::ValueType::*;
-use proftune_profile::{EventKind, HAS_COUNTERS, Profiler, WALL_SECONDS};
+use proftune_profile::analysis::run_total;
+use proftune_profile::{Event, EventKind, HAS_COUNTERS, Profiler, WALL_SECONDS, is_time};
 use proftune_rules::{Fact, Need, needs};
 
 /// TAU's timers cost about this at most, in seconds.
@@ -39,28 +41,20 @@ pub fn fact(breakdown: &TimeBreakdown, balances: &Balances, options: &TrialOptio
         return fact;
     }
     let spent = |activity| breakdown.on_main_threads(|timer| timer.activity == activity);
-    let costliest =
-        |activity| breakdown.timers.iter().find(|timer| timer.activity == activity).map(|timer| timer.event.name());
+    let costliest = |activity| breakdown.costliest(activity).map(Event::name);
     let workers = breakdown.threads() - ranks;
     let outermost = breakdown.timers.iter().filter(|timer| timer.activity == Activity::Unmeasured);
     let idle = outermost
         .flat_map(|timer| breakdown.cells(timer.event))
         .filter(|&(thread, _)| !breakdown.is_main_thread(thread));
     let idle = idle.fold(0.0, |sum, (_, seconds)| sum + seconds) / workers as f64;
-    // A first thread that only starts workers and joins them is not doing unmeasured work meanwhile.
-    let mut by_worker = vec![0.0; breakdown.threads()];
-    let of_workers = breakdown
-        .timers
-        .iter()
-        .filter(|timer| workers > 0 && timer.activity.is_work() && breakdown.peers(timer) == Peers::Workers);
-    of_workers
-        .flat_map(|timer| breakdown.cells(timer.event))
-        .for_each(|(thread, seconds)| by_worker[thread] += seconds);
-    let delegated = by_worker.into_iter().fold(0.0, f64::max);
-    let waits = breakdown
-        .timers
-        .iter()
-        .filter(|timer| timer.activity == Activity::Waiting && !plain_name(timer.event).starts_with("mpi_"));
+    let delegated = roles::delegated(breakdown).iter().sum::<f64>() / ranks as f64;
+    let starts = breakdown.by_thread(|timer| timer.activity == Activity::Startup);
+    let mut work = breakdown.timers.iter().filter(|timer| workers > 0 && timer.activity == Activity::Computation);
+    let serial = work.find(|timer| breakdown.peers(timer) == Peers::Leads);
+    let serial = serial.filter(|timer| timer.total >= spent(Activity::Unmeasured) * ranks as f64);
+    let waits = breakdown.timers.iter().filter(|timer| timer.activity == Activity::Waiting && !is_mpi(timer));
+    let is_end_of_mpi = |timer: &Timer| timer.activity == Activity::Waiting && is_mpi(timer);
     let waiting: f64 = waits.clone().map(|timer| timer.total).sum();
     let samples =
         trial.events().iter().filter(|event| event.kind() == EventKind::Sample && Activity::of(event).is_work());
@@ -73,6 +67,11 @@ pub fn fact(breakdown: &TimeBreakdown, balances: &Balances, options: &TrialOptio
         .with_known("main_event", breakdown.main.map(|main| main.name()))
         .with("io", spent(Activity::Io))
         .with("startup", spent(Activity::Startup))
+        .with("start_and_end", spent(Activity::Startup) + breakdown.on_main_threads(is_end_of_mpi))
+        .with_known("longest_startup", starts.into_iter().reduce(f64::max))
+        .with_known("startup_event", costliest(Activity::Startup))
+        .with_known("costliest_serial", serial.map(|timer| timer.event.name()))
+        .with("sampled", is_sampled(trial))
         .with("unmeasured", (spent(Activity::Unmeasured) - delegated).max(0.0))
         .with("waiting", waiting / breakdown.threads() as f64)
         .with_known("outermost", costliest(Activity::Unmeasured))
@@ -82,6 +81,22 @@ pub fn fact(breakdown: &TimeBreakdown, balances: &Balances, options: &TrialOptio
         .with_known("costliest_communication", costliest(Activity::Communication))
         .with_known("costliest_io", costliest(Activity::Io))
         .with_known("hottest_sample", hottest.map(|(event, _)| event.name()))
+}
+
+/// Another wall clock, on which the run took over twice or under half as long.
+pub fn other_clock(breakdown: &TimeBreakdown) -> Option<Fact> {
+    let (trial, (used, _)) = (breakdown.trial, breakdown.clock?);
+    let is_wall_clock = |name: &str| {
+        let name = name.to_uppercase();
+        name == "TIME" || is_time(&name) && ["WALL", "TIME_OF_DAY", "_TIMERS"].iter().any(|mark| name.contains(mark))
+    };
+    let clocks = trial.metrics().iter().enumerate().filter(|&(_, name)| is_wall_clock(name));
+    let (other, seconds) = clocks
+        .filter(|_| is_wall_clock(&trial.metrics()[used]))
+        .map(|(metric, name)| (name, run_total(trial, metric) * 1e-6))
+        .find(|&(_, seconds)| seconds > 0.0 && !(0.5..=2.0).contains(&(seconds / breakdown.seconds)))?;
+    let fact = Fact::new("other_clock", "other_clock").with("used", &*trial.metrics()[used]);
+    Some(fact.with("metric", &**other).with("seconds", seconds))
 }
 
 pub fn data_needed(breakdown: &TimeBreakdown) -> Fact {

@@ -2,6 +2,7 @@
 
 use super::activity::Activity;
 use super::breakdown::TimeBreakdown;
+use super::roles::Role;
 use super::spread::noise_allowance;
 use proftune_base::numeric::median;
 use proftune_rules::Fact;
@@ -29,7 +30,7 @@ pub fn find(breakdown: &TimeBreakdown) -> Option<SlowRanks> {
     let ranks = if breakdown.main_threads.len() > 1 {
         breakdown.main_threads.clone()
     } else {
-        (0..breakdown.threads()).collect()
+        (0..breakdown.threads()).filter(|&thread| breakdown.roles[thread] == Role::Member).collect()
     };
     let work = |threads: &[usize]| Vec::from_iter(threads.iter().map(|&thread| breakdown.work[thread]));
     let mut sorted = work(&ranks);

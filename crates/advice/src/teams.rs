@@ -1,6 +1,7 @@
 //! The threads that could share an event's work. Many events have the same team, which is worked out once for them.
 
 use super::breakdown::{Peers, TimeBreakdown, Timer};
+use super::roles::Role;
 
 /// Of the costliest events, so many can mark their threads as having a job of their own.
 const MOST_JOBS: usize = 10;
@@ -51,7 +52,9 @@ impl Teams {
     }
 
     pub fn has(&self, breakdown: &TimeBreakdown, team: TeamId, thread: usize) -> bool {
-        breakdown.is_among(team.peers, thread) && self.jobs[thread] & team.other_jobs == 0
+        breakdown.is_among(team.peers, thread)
+            && self.jobs[thread] & team.other_jobs == 0
+            && (team.peers == Peers::Leads || breakdown.roles[thread] == Role::Member)
     }
 
     /// Ascending.
@@ -76,6 +79,10 @@ impl<'a> Slack<'a> {
             (*before, sum) = (sum, sum + *slack);
         }
         Slack { by_thread, sorted, sum }
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.sum / self.sorted.len() as f64
     }
 
     /// The mean wait for a thread that takes `max`. `cells` are the threads that took any time, with that time.

@@ -115,10 +115,7 @@ impl Channel {
             (count / breakdown.main_threads.len() as f64, breakdown.on_main_threads(|timer| self.has(timer)));
         // One rank often does the I/O for all, and the others wait for it.
         if self.activity == Activity::Io {
-            let mut by_thread = vec![0.0; breakdown.threads()];
-            let cells =
-                breakdown.timers.iter().filter(|timer| self.has(timer)).flat_map(|timer| breakdown.cells(timer.event));
-            cells.for_each(|(thread, seconds)| by_thread[thread] += seconds);
+            let by_thread = breakdown.by_thread(|timer| self.has(timer));
             let (busiest, most) = by_thread.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
             (each, seconds) = (self.transfers(breakdown, Some(busiest)).map_or(0.0, |[count, _]| count), most);
         }

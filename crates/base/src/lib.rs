@@ -24,4 +24,6 @@ pub mod procfs;
 pub mod program;
 pub mod progress;
 pub mod routine_name;
+#[doc(hidden)]
+pub mod threads;
 pub mod units;

@@ -28,7 +28,7 @@ fn threads_with_room() -> Option<usize> {
 
 /// The pool's threads end with the closure.
 pub fn with_pool<T, E: From<ThreadPoolBuildError>>(work: impl FnOnce(&ThreadPool) -> Result<T, E>) -> Result<T, E> {
-    ThreadPoolBuilder::new().num_threads(threads_with_room().unwrap_or(0)).build_scoped(|thread| thread.run(), work)?
+    pool_builder().num_threads(threads_with_room().unwrap_or(0)).build_scoped(|thread| thread.run(), work)?
 }
 
 /// The link between the workers and the calling thread, which alone may report progress.
@@ -83,7 +83,11 @@ pub fn share_out<J: Sync, T: Send, E: From<ThreadPoolBuildError> + From<Cancelle
             }
         })
     };
-    ThreadPoolBuilder::new().num_threads(shares.len().max(1)).build_scoped(|thread| thread.run(), run)?;
+    pool_builder().num_threads(shares.len().max(1)).build_scoped(|thread| thread.run(), run)?;
     watch.check()?;
     results.into_iter().flatten().collect()
+}
+
+fn pool_builder() -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new().thread_name(|_| crate::threads::NAME.into())
 }

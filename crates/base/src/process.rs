@@ -46,7 +46,7 @@ pub fn run(command: &mut Command, reporter: &mut Reporter) -> Result<Usage, Erro
     let id = command.spawn().map_err(failed)?.id();
     let (sender, ended) = mpsc::channel();
     // The watcher leaves the child unreaped, so that its id cannot pass to another process before `stop` uses it.
-    let watcher = std::thread::Builder::new().spawn(move || {
+    let watcher = crate::threads::builder().spawn(move || {
         wait_without_reaping(id);
         sender.send(Instant::now())
     });

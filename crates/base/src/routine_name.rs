@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+const LONGEST_LABEL: usize = 80;
+
 /// Where an event is in the source. A number that the profile lacks is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,6 +77,7 @@ pub fn routine(frame: &str) -> &str {
             ')' if signature[..at].ends_with("(anonymous namespace") => depth = depth.saturating_sub(1),
             '>' | ']' => depth = depth.saturating_sub(1),
             ' ' | '*' | '&' if depth == 0 => start = at + 1,
+            '(' if signature[..at].ends_with("operator") && signature[at..].starts_with("()") => {}
             '(' if depth == 0 && at > start => return &signature[start..at],
             _ => {}
         }
@@ -82,7 +85,27 @@ pub fn routine(frame: &str) -> &str {
     signature
 }
 
-/// The name for a table: locations as `file:line`, and with `brief`, routines without their types.
+/// A long name loses its templates' arguments, and then its middle.
+fn shortened(name: &str) -> Cow<'_, str> {
+    if name.chars().count() <= LONGEST_LABEL {
+        return name.into();
+    }
+    let (mut depth, mut kept) = (0usize, Vec::new());
+    for character in name.chars() {
+        match (character, depth) {
+            ('<', 0) => kept.extend(['<', '…']),
+            ('>', 1) | (_, 0) => kept.push(character),
+            _ => {}
+        }
+        depth = (depth + usize::from(character == '<')).saturating_sub(usize::from(character == '>'));
+    }
+    if kept.len() > LONGEST_LABEL {
+        kept.splice(LONGEST_LABEL / 2..kept.len() - LONGEST_LABEL / 2, ['…']);
+    }
+    String::from_iter(kept).into()
+}
+
+/// The name for people: locations as `file:line`, and routines without their types if `brief` or if those are long.
 pub fn label(name: &str, brief: bool) -> String {
     let frame_label = |frame| {
         let (text, location, after) = split_location(frame).unwrap_or((frame, Location::default(), ""));
@@ -95,7 +118,8 @@ pub fn label(name: &str, brief: bool) -> String {
             line => format!(" {file}:{line}"),
         };
         let after = if brief && text.ends_with("[THROTTLED]") { " [THROTTLED]" } else { after };
-        format!("{mark}{}{place}{after}", if brief { routine(text) } else { text })
+        let is_long = text.len() > LONGEST_LABEL;
+        format!("{mark}{}{place}{after}", shortened(if brief || is_long { routine(text) } else { text }))
     };
     collapsed(&frames(name).map(frame_label).collect::<Vec<_>>().join(" => ")).into()
 }
@@ -133,6 +157,9 @@ mod tests {
         assert_eq!(routine("MPI_Wait() [THROTTLED]"), "MPI_Wait");
         assert_eq!(routine("void (anonymous namespace)::f(int)"), "(anonymous namespace)::f");
         assert_eq!(label("void f() [THROTTLED]", true), "f [THROTTLED]");
+        assert_eq!(routine("hash::operator()(char const*) const"), "hash::operator()");
+        let table = format!("int std::table<{}>::find(int)", "std::pair<int, char>, ".repeat(30));
+        assert_eq!(label(&table, false), "std::table<…>::find");
         assert_eq!(routine("Iteration 1"), "Iteration 1");
         assert_eq!(
             label("int m(int) C [{/x/m.c} {5,1}] => [SAMPLE] f(A) [{f.c} {9}]", true),

@@ -58,4 +58,8 @@ use proftune_base::destination::PPK_MAGIC;
 #[doc(hidden)]
 pub const OVERALL_GROUP: &str = "OVERALL";
 
+/// The metadata field in which they say which timers were stopped out of order.
+#[doc(hidden)]
+pub const MISORDERED: &str = "Timers misordered";
+
 pub use read::fuzz;

@@ -108,7 +108,8 @@ impl Trial {
     }
 
     /// The one event that a person means by `text`: its name, its label in a table, or its routine's name.
-    pub(crate) fn find_event(&self, value_type: super::ValueType, text: &str) -> Result<&Event, Error> {
+    #[doc(hidden)]
+    pub fn find_event(&self, value_type: super::ValueType, text: &str) -> Result<&Event, Error> {
         if let Some(event) = self.event_with(value_type, text) {
             return Ok(event);
         }

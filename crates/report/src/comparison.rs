@@ -60,6 +60,22 @@ pub(super) fn chance(change: &Change) -> String {
     }
 }
 
+pub(super) fn verdict(comparison: &Comparison) -> &'static str {
+    let Change { before, after, significant, .. } = comparison.total;
+    match () {
+        _ if !comparison.is_time() => "",
+        _ if significant == Some(false) || (after - before).abs() <= 0.01 * before => {
+            "The run is about as fast as before. "
+        }
+        _ if after < before => "The run got faster. ",
+        _ => "The run got slower. ",
+    }
+}
+
+pub(super) fn changed(comparison: &Comparison) -> impl Iterator<Item = &Change> {
+    comparison.events.iter().filter(|change| change.after != change.before)
+}
+
 fn text(comparison: &Comparison, width: usize) -> String {
     let (unit, total) = (Unit::of(&comparison.metric, ValueType::Exclusive), &comparison.total);
     let signed = |number: f64, shown: String| if number > 0.0 { format!("+{shown}") } else { shown };
@@ -72,7 +88,12 @@ fn text(comparison: &Comparison, width: usize) -> String {
     let chance = chance(total);
     let (old, new) = (unit.show(total.before), unit.show(total.after));
     let mut text = note(
-        &format!("{} went from {old} ({before}) to {new} ({after}): {}; {chance}.", comparison.metric, relative(total)),
+        &format!(
+            "{}{} went from {old} ({before}) to {new} ({after}): {}; {chance}.",
+            verdict(comparison),
+            comparison.metric,
+            relative(total)
+        ),
         width,
     );
     for [field, before, after] in comparison.metadata.iter().take(MOST_FIELDS) {
@@ -82,7 +103,10 @@ fn text(comparison: &Comparison, width: usize) -> String {
             .map(|value| String::from_iter("…".chars().take(same).chain(value.chars().skip(same).take(40))));
         text += &note(&format!("  {field}: {before} -> {after}"), width);
     }
-    let rows = comparison.events.iter().map(|change| {
+    if changed(comparison).next().is_none() {
+        return text + "No event changed.\n";
+    }
+    let rows = changed(comparison).map(|change| {
         let difference = change.after - change.before;
         let cells = [
             change.event.clone(),

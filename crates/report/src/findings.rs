@@ -3,7 +3,7 @@
 use super::json::advice_value;
 use super::listing::note;
 use super::table::{WIDTH, printable};
-use super::{Form, Render, records};
+use super::{Form, Render, overview, records};
 use proftune_advice::Facts;
 use proftune_base::memory;
 use proftune_base::units::{amount, counted, duration};
@@ -24,21 +24,46 @@ impl Render for Findings {
                 let skipped =
                     needed.not_possible.iter().map(|(rule, needs)| json!({"rule": rule, "needs": names(needs)}));
                 let environment = Value::from_iter(needed.environment.iter().cloned());
-                let needed = json!({"missing": names(&needed.missing), "not_possible": Value::from_iter(skipped), "environment": environment, "command": needed.command});
-                records::json(json!({"data_needed": needed}), "advice", records)
+                let needed = json!({
+                    "missing": names(&needed.missing),
+                    "not_possible": Value::from_iter(skipped),
+                    "environment": environment,
+                    "command": needed.command,
+                    "further_runs": needed.further_runs,
+                });
+                let overview = self.overview.as_ref().map(overview::value);
+                records::json(json!({"overview": overview, "data_needed": needed}), "advice", records)
             }
-            Form::Text(width) if self.advice.is_empty() => {
-                format!("No rule found anything to fix.\n{}", needed_text(needed, width))
+            Form::Text(width) => {
+                let opening = self.overview.as_ref().map(|overview| overview::text(overview, prose_width(width)));
+                let advice = match self.advice.is_empty() {
+                    true => format!("\n{}", note(no_advice(self), prose_width(width))),
+                    false => advice_text(&self.advice, width),
+                };
+                (opening.unwrap_or_default() + &advice).trim_start().to_owned() + &needed_text(needed, width)
             }
-            Form::Text(width) => advice_text(&self.advice, width).trim_start().to_owned() + &needed_text(needed, width),
         }
+    }
+}
+
+pub fn prose_width(width: usize) -> usize {
+    if width == 0 { WIDTH } else { width.clamp(20, WIDTH) }
+}
+
+pub fn no_advice(findings: &Findings) -> &'static str {
+    match &findings.overview {
+        Some(overview) if overview.seconds.is_some() => {
+            "No large part of the run is lost, so any gain must come from making the hot spots faster."
+        }
+        Some(_) => "Start with the hot spots. The rules need a profile of time to say more.",
+        None if findings.data_needed.missing.is_empty() => "No rule found anything to fix.",
+        None => "The profile measures no time, so there is nothing to judge.",
     }
 }
 
 /// Each piece after a blank line. Only a message's first line is wrapped: the rest may be a list to copy.
 pub fn advice_text(advice: &[Advice], width: usize) -> String {
-    let width = if width == 0 { WIDTH } else { width.clamp(20, WIDTH) };
-    let indented = crate::listing::wrapping(width, "   ");
+    let indented = crate::listing::wrapping(prose_width(width), "   ");
     let mut counts = rustc_hash::FxHashMap::<&str, usize>::default();
     let shown = advice
         .iter()
@@ -69,26 +94,27 @@ pub fn advice_text(advice: &[Advice], width: usize) -> String {
 }
 
 /// The lines to type for a run that would have what is needed.
-pub fn next_run(needed: &DataNeeded) -> impl Iterator<Item = String> {
-    needed.environment.iter().map(|(name, value)| format!("export {name}={value}")).chain(needed.command.clone())
+pub fn next_run(needed: &DataNeeded) -> Vec<String> {
+    let exports = needed.environment.iter().map(|(name, value)| format!("export {name}={value}"));
+    let mut lines = Vec::from_iter(exports.chain(needed.command.clone()));
+    lines.extend(needed.further_runs.iter().map(|run| format!("# in another run: {run}")));
+    let words = lines.iter().flat_map(|line| line.split([':', ',', '=', ' ']));
+    let counter = words.filter(|word| word.starts_with("PAPI_")).take(2);
+    let check = Some(Vec::from_iter(counter).join(" ")).filter(|counters| !counters.is_empty());
+    lines
+        .extend(check.map(|counters| format!("# check each set first, as with: papi_event_chooser PRESET {counters}")));
+    lines
 }
 
 fn needed_text(needed: &DataNeeded, width: usize) -> String {
     if needed.not_possible.is_empty() {
         return String::new();
     }
-    let rules = Vec::from_iter(needed.not_possible.iter().map(|(rule, _)| rule.as_str())).join(", ");
     let missing = Vec::from_iter(needed.missing.iter().map(|need| need.name())).join(", ");
-    let settings = String::from_iter(next_run(needed).map(|line| format!("  {line}\n")));
-    let many = next_run(needed).any(|line| line.matches("PAPI_").count() > 4 || line.matches("-misses").count() > 2);
-    let caveat = if many {
-        "A processor counts only a few things at once: split the counters over runs if need be.\n"
-    } else {
-        ""
-    };
+    let settings = String::from_iter(next_run(needed).iter().map(|line| format!("  {line}\n")));
+    let rules = counted(needed.not_possible.len() as u64, "rule");
     let text = format!("Not possible with this profile: {rules}. It lacks: {missing}. For the next run:");
-    let width = if width == 0 { WIDTH } else { width.min(WIDTH) };
-    format!("\n{}{settings}{caveat}", note(&text, width))
+    format!("\n{}{settings}", note(&text, prose_width(width)))
 }
 
 impl Render for Facts {

@@ -10,6 +10,7 @@ mod flow;
 mod html;
 mod json;
 mod listing;
+mod overview;
 mod records;
 mod repacking;
 mod replay_text;
@@ -34,7 +35,7 @@ use proftune_rules::{Findings, Rules};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Form {
-    /// Tables with units, fitted to this many columns. With 0, names are never shortened.
+    /// Tables with units, fitted to this many columns. With 0, no column is left out.
     Text(usize),
     /// One JSON object. Keys may be added, but never renamed or removed.
     Json,

@@ -76,7 +76,10 @@ impl Render for Snapshot {
             })
         });
         match form {
-            Form::Text(width) => text_of(self, &tree, width),
+            Form::Text(width) => {
+                let warnings = self.misorderings().map(|text| note(&format!("Warning: {text}."), width));
+                text_of(self, &tree, width) + &String::from_iter(warnings)
+            }
             Form::Csv => records::csv(&COLUMNS, records),
             Form::Json => {
                 let averages = self
@@ -85,7 +88,7 @@ impl Render for Snapshot {
                     .enumerate()
                     .map(|(index, (timer, name))| average_value(self.name(*timer), name, &self.average(index)));
                 records::json(
-                    json!({"threads": self.threads.len(), "averages": Value::from_iter(averages)}),
+                    json!({"threads": self.threads.len(), "averages": Value::from_iter(averages), "warnings": Value::from_iter(self.misorderings())}),
                     "timers",
                     records,
                 )

@@ -3,10 +3,12 @@
 mod facts;
 #[doc(hidden)]
 pub mod needs;
+mod overview;
 mod rules;
 
 pub use facts::{Fact, FactBase, Value};
 pub use needs::{DataNeeded, Need};
+pub use overview::{HotSpot, Overview};
 pub use rules::Rules;
 
 use std::path::PathBuf;
@@ -31,6 +33,8 @@ pub struct Advice {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
+    /// Where the time went, if the facts are of a trial that measured anything.
+    pub overview: Option<Overview>,
     /// The most valuable first.
     pub advice: Vec<Advice>,
     /// What was not measured, and so could not be diagnosed.

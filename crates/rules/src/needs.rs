@@ -42,6 +42,9 @@ const NEEDS: [(Need, &str, &str, &str); 14] = [
     (MessageSizes, "message_sizes", "", ""),
     (IoSizes, "io_sizes", "", ""),
 ];
+/// What PAPI can count in one run on most processors. It starts none of a set that the processor cannot count whole.
+const PAPI_SETS: [&[Need]; 4] =
+    [&[Instructions, Cycles], &[L1Accesses, L1Misses, L2Misses], &[L3Accesses, L3Misses, TlbMisses], &[FloatingPoint]];
 /// The kind and the name of the fact that says what is lacking.
 #[doc(hidden)]
 pub const FACT: &str = "data_needed";
@@ -78,6 +81,8 @@ pub struct DataNeeded {
     pub environment: Vec<(String, String)>,
     /// The command for such a run, where the profiler takes no variables. `PROGRAM` stands for the user's own.
     pub command: Option<String>,
+    /// A processor counts few things at once, so each of these is one more run: a variable to change, or a command.
+    pub further_runs: Vec<String>,
 }
 
 impl DataNeeded {
@@ -93,8 +98,19 @@ impl DataNeeded {
         // It is known only of a profile that proftune recorded, whose next run should be recorded so too.
         let has_counters = facts.get(FACT).and_then(|fact| fact.get("has_counters"));
         let profiler = if has_counters.is_some() { "" } else { profiler };
+        let sets = PAPI_SETS.into_iter().filter(|set| set.iter().any(|need| missing.contains(need)));
+        let mut sets = sets.map(|set| Vec::from_iter(set.iter().map(|&need| NEEDS[need as usize].2)));
+        let first = sets.next().unwrap_or_default();
         let (environment, mut command) =
-            if missing.is_empty() { Default::default() } else { next_run(profiler, &needed, &missing) };
+            if missing.is_empty() { Default::default() } else { next_run(profiler, &needed, &missing, &first) };
+        let what_differs = |papi: Vec<&str>| {
+            let (others, other_command) = next_run(profiler, &needed, &missing, &papi);
+            let variable = others.into_iter().find(|variable| !environment.contains(variable));
+            variable
+                .map(|(name, value)| format!("{name}={value}"))
+                .or(other_command.filter(|other| Some(other) != command.as_ref()))
+        };
+        let further_runs = sets.filter_map(what_differs).collect();
         if has_counters == Some(&Value::Flag(false)) {
             command = command.map(|command| command + "  # where perf has hardware counters; this machine had none");
         }
@@ -103,20 +119,23 @@ impl DataNeeded {
             not_possible: skipped.iter().map(|&(rule, needs)| (rule.into(), lacking(needs))).collect(),
             environment: environment.into_iter().map(|(name, value)| (name.into(), value)).collect(),
             command,
+            further_runs,
         }
     }
 }
 
 /// The variables, or the command, with which a profiler measures what is missing.
-fn next_run(profiler: &str, needed: &[Need], missing: &[Need]) -> (Vec<(&'static str, String)>, Option<String>) {
-    let lacks = |need| missing.contains(&need);
-    let lacks_counters = missing.iter().any(|&need| !NEEDS[need as usize].2.is_empty());
-    // A ratio needs both of its counters in one run, so those that are there are listed again.
-    let [papi, perf] = [false, true].map(|of_perf| {
-        let counters = needed.iter().map(|&need| if of_perf { NEEDS[need as usize].3 } else { NEEDS[need as usize].2 });
-        let counters = counters.filter(|counter| lacks_counters && !counter.is_empty());
-        Vec::from_iter(indexmap::IndexSet::<_>::from_iter(counters))
-    });
+fn next_run(
+    profiler: &str,
+    needed: &[Need],
+    missing: &[Need],
+    papi: &[&str],
+) -> (Vec<(&'static str, String)>, Option<String>) {
+    let (lacks, lacks_counters) = (|need| missing.contains(&need), !papi.is_empty());
+    // perf takes turns among any number. A ratio needs both of its counters, so those that are there are listed again.
+    let perf =
+        needed.iter().map(|&need| NEEDS[need as usize].3).filter(|counter| lacks_counters && !counter.is_empty());
+    let perf = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(perf));
     let variables = |all: &[(bool, &'static str, &str)]| {
         (all.iter().filter(|(is_set, ..)| *is_set).map(|&(_, name, value)| (name, value.into())).collect(), None)
     };
@@ -125,7 +144,7 @@ fn next_run(profiler: &str, needed: &[Need], missing: &[Need]) -> (Vec<(&'static
     let command = match profiler {
         "TAU" => {
             return variables(&[
-                (lacks_counters || lacks(Time), "TAU_METRICS", &[&["TIME"], &papi[..]].concat().join(":")),
+                (lacks_counters || lacks(Time), "TAU_METRICS", &[&["TIME"], papi].concat().join(":")),
                 (lacks(CallPaths), "TAU_CALLPATH", "1"),
                 (lacks(MessageSizes), "TAU_TRACK_MESSAGE", "1"),
                 (lacks(IoSizes), "TAU_OPTIONS", "-optTrackIO"),
@@ -148,7 +167,7 @@ fn next_run(profiler: &str, needed: &[Need], missing: &[Need]) -> (Vec<(&'static
                 (lacks_counters, "CALI_PAPI_COUNTERS", &papi.join(",")),
             ]);
         }
-        "HPCToolkit" => format!("hpcrun -e CPUTIME{} PROGRAM", options("-e", &papi)),
+        "HPCToolkit" => format!("hpcrun -e CPUTIME{} PROGRAM", options("-e", papi)),
         "perf" => {
             format!(
                 "perf record --call-graph dwarf --user-callchains -e {} -- PROGRAM",

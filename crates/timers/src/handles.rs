@@ -26,7 +26,7 @@ pub struct Scope<'a>(Option<&'a Timer>, PhantomData<*const ()>);
 impl Drop for Scope<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.0.map(Timer::stop);
+        self.0.map(Timer::end_scope);
     }
 }
 
@@ -70,6 +70,23 @@ impl Timer {
     #[inline]
     pub fn stop(&self) -> Result<(), Error> {
         if self.stop_quickly() { Ok(()) } else { self.switch(false) }
+    }
+
+    /// As [`stop`](Self::stop), for the end of a block, where no one can see an error. Timers that still run inside
+    /// it are stopped too, so that later times stay right, and every report names them.
+    #[inline]
+    pub fn end_scope(&self) -> Result<(), Error> {
+        self.stop().inspect_err(|_| local::with(&self.core, |local| local.unwind(&self.core, self.index)))
+    }
+
+    /// Says what kind of work it times. The advice knows `MPI`, `IO` and `WAITING`.
+    pub fn set_group(&self, group: &str) -> Result<(), Error> {
+        let group = group.trim();
+        if group.is_empty() || !group.chars().all(|c| c.is_alphanumeric() || "_-/ ".contains(c)) {
+            return Err(Error::Argument(format!("{group:?} cannot be a group: it must be words, such as MPI or IO")));
+        }
+        self.core.with(|object| object.labels.groups.insert(self.index, group.into()));
+        Ok(())
     }
 
     /// Starts it until the guard is dropped.

@@ -93,6 +93,15 @@ impl Timers {
         }))
     }
 
+    /// Sets a field of the run, such as the problem's size or this rank's share of it.
+    pub fn set_metadata(&self, key: &str, value: &str) -> Result<(), Error> {
+        if key.trim().is_empty() || [key, value].iter().any(|text| text.contains(char::is_control)) {
+            return Err(Error::Argument(format!("the field {key:?} needs a name and a value of one line each")));
+        }
+        self.0.with(|object| object.labels.metadata.insert(key.trim().into(), value.into()));
+        Ok(())
+    }
+
     /// The figures at this moment. Other threads go on, and a running timer counts up to now.
     pub fn snapshot(&self) -> Snapshot {
         self.0.with(|object| Snapshot::take(object))

@@ -234,11 +234,24 @@ impl Local {
         self.node().timer != OVERALL
     }
 
-    pub fn order_error(&self, core: &Core, timer: u32) -> Error {
+    /// From the innermost.
+    fn running(&self) -> Vec<u32> {
         // SAFETY: see `current`. The root's parent is null.
         let path = std::iter::successors(Some(self.node()), |node| unsafe { node.parent.load(Relaxed).as_ref() });
         let overflow = self.overflow.borrow();
-        let running = Vec::from_iter(overflow.1.iter().rev().copied().chain(path.map(|node| node.timer)));
+        overflow.1.iter().rev().copied().chain(path.map(|node| node.timer)).collect()
+    }
+
+    /// Stops a running timer with all that still run inside it, and notes those.
+    pub fn unwind(&self, core: &Core, timer: u32) {
+        let running = Vec::from_iter(self.running().into_iter().filter(|&other| other != OVERFLOW));
+        let Some(depth) = running.iter().position(|&other| other == timer).filter(|_| timer != OVERALL) else { return };
+        running[..=depth].iter().for_each(|&inner| _ = self.stop(core, inner));
+        core.with(|object| object.labels.misordered.extend(running[..depth].iter().map(|&inner| (inner, timer))));
+    }
+
+    pub fn order_error(&self, core: &Core, timer: u32) -> Error {
+        let running = self.running();
         Error::Order(core.with(|object| {
             let (stopped, innermost) = (object.timer_name(timer), object.timer_name(running[0]));
             match running.contains(&timer) {

@@ -63,6 +63,16 @@ impl Record {
     }
 }
 
+/// What a program has said about its run, and what it did wrong.
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    /// By the timer's number.
+    pub groups: BTreeMap<u32, String>,
+    pub metadata: IndexMap<String, String>,
+    /// Each timer that a scope's end found running inside it, with that scope's timer.
+    pub misordered: IndexSet<(u32, u32)>,
+}
+
 /// One `Timers`.
 pub struct Object {
     pub name: String,
@@ -71,6 +81,7 @@ pub struct Object {
     /// Kept while the overall timer is stopped, so that the figures then stay the same to the last digit.
     pub fixed_rate: Option<f64>,
     pub timers: IndexSet<String>,
+    pub labels: Labels,
     /// By timer and name: how often each was reset.
     pub averages: IndexMap<(u32, String), Arc<AtomicU64>>,
     pub threads: Vec<Record>,
@@ -211,7 +222,7 @@ impl Core {
         HOOKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before_fork), Some(unlock), Some(in_child)) });
         let clocks = Arc::new(clocks);
         locked(|state| {
-            let (timers, averages, threads) = Default::default();
+            let (timers, labels, averages, threads) = Default::default();
             let ordinal = state.made as u32;
             let object = Object {
                 name,
@@ -219,6 +230,7 @@ impl Core {
                 is_running: true,
                 fixed_rate: None,
                 timers,
+                labels,
                 averages,
                 threads,
                 folder,

@@ -1,7 +1,7 @@
 //! Reads all threads' figures while they run.
 
 use super::accumulator::Distribution;
-use super::registry::{OVERALL, OVERFLOW, OVERFLOW_NAME, Object, Record};
+use super::registry::{Labels, OVERALL, OVERFLOW, OVERFLOW_NAME, Object, Record};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -205,6 +205,7 @@ pub struct Snapshot {
     #[doc(hidden)]
     pub rates: Rates,
     pub(super) ordinal: u32,
+    pub(super) labels: Labels,
 }
 
 impl Snapshot {
@@ -225,12 +226,21 @@ impl Snapshot {
             threads: object.threads.iter().filter(|record| !record.is_forgotten).map(thread).collect(),
             rates: Rates::of(object),
             ordinal: object.ordinal,
+            labels: object.labels.clone(),
         }
     }
 
     #[doc(hidden)]
     pub fn name(&self, timer: u32) -> &str {
         if timer == OVERFLOW { OVERFLOW_NAME } else { &self.names[timer as usize] }
+    }
+
+    /// A sentence for each timer that the end of a scope around it had to stop.
+    pub fn misorderings(&self) -> impl Iterator<Item = String> {
+        self.labels.misordered.iter().map(|&(inner, scope)| {
+            let (inner, scope) = (self.name(inner), self.name(scope));
+            format!("{inner:?} was still running at the end of the scope of {scope:?}, which stopped it")
+        })
     }
 
     /// The samples of all threads.

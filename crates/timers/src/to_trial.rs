@@ -4,7 +4,7 @@ use super::job::rank;
 use super::registry::OVERALL;
 use super::snapshot::{Path, Snapshot};
 use proftune_profile::ValueType::*;
-use proftune_profile::{OVERALL_GROUP, ThreadId, Trial, TrialBuilder};
+use proftune_profile::{MISORDERED, OVERALL_GROUP, ThreadId, Trial, TrialBuilder};
 use std::collections::BTreeMap;
 
 const LEFT_RUNNING: &str = "LEFT_RUNNING";
@@ -20,6 +20,12 @@ impl Snapshot {
     pub(super) fn trial_at(&self, node: u32, context: u32) -> Trial {
         let mut builder = TrialBuilder::default();
         builder.set_name(self.name(OVERALL));
+        builder.put_metadata(None, "Hostname", &rustix::system::uname().nodename().to_string_lossy());
+        rank().into_iter().for_each(|rank| builder.put_metadata(None, "MPI Rank", &rank.to_string()));
+        self.labels.metadata.iter().for_each(|(key, value)| builder.put_metadata(None, key, value));
+        if !self.labels.misordered.is_empty() {
+            builder.put_metadata(None, MISORDERED, &Vec::from_iter(self.misorderings()).join("; "));
+        }
         for (thread, number) in self.threads.iter().zip(0..) {
             let id = ThreadId { node, context, thread: number };
             let (mut flat, mut names) = (BTreeMap::<u32, Path>::new(), Vec::<String>::new());
@@ -35,11 +41,12 @@ impl Snapshot {
                 }
             }
             for (&timer, path) in &flat {
+                let group = self.labels.groups.get(&timer).map_or("TAU_USER", String::as_str);
                 self.put(
                     &mut builder,
                     id,
                     self.name(timer),
-                    if timer == OVERALL { OVERALL_GROUP } else { "TAU_USER" },
+                    if timer == OVERALL { OVERALL_GROUP } else { group },
                     path,
                 );
             }

@@ -6,6 +6,7 @@ use crate::signals::Response;
 use crate::{Failure, Output, record};
 use proftune::advice::{Facts, Rules};
 use proftune::flow::{self, FlowProfile};
+use proftune::profile::Trial;
 use proftune::report::{FlowView, Page, Render, flow_dot};
 use serde_json::json;
 use std::ffi::OsString;
@@ -62,6 +63,9 @@ enum Command {
         input: Input,
         #[command(flatten)]
         rules: RuleFiles,
+        /// Rank loops by their time in this profile of the optimised build, as from `profile record`
+        #[arg(long, value_name = "PROFILE")]
+        samples: Option<PathBuf>,
         /// Print the facts that rules can match, and not the advice
         #[arg(long)]
         facts: bool,
@@ -127,10 +131,16 @@ pub fn flow(arguments: Arguments, json: bool) -> Result<Output, Failure> {
                 false => printing.print(&view, json)?,
             }
         }
-        Command::Advise { input, rules, facts: prints_facts, csv, report } => {
+        Command::Advise { input, rules, samples, facts: prints_facts, csv, report } => {
             let (rules, profile, mut facts) = (rules.load()?, input.open()?, Facts::default());
-            report.write(|| Ok(Page::of_flow(&profile, &rules)?))?;
-            facts.assert_flow(&profile);
+            if let Some(path) = samples {
+                let samples = Trial::open(path, &Default::default(), &mut proftune::progress::ignore)?;
+                facts.assert_timed_flow(&profile, &samples)?;
+                report.write(|| Ok(Page::of_timed_flow(&profile, &samples, &rules)?))?;
+            } else {
+                facts.assert_flow(&profile);
+                report.write(|| Ok(Page::of_flow(&profile, &rules)?))?;
+            }
             if prints_facts { facts.render(form(json, csv)) } else { rules.advise(&facts)?.render(form(json, csv)) }
                 .into()
         }

@@ -4,7 +4,7 @@ use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 pub struct Wait {
@@ -36,7 +36,7 @@ impl<T: Send + 'static> Worker<T> {
     pub fn start(work: impl FnOnce(&Wait) -> T + Send + 'static) -> io::Result<Self> {
         let wait = Arc::new(Wait { stop: eventfd(0, EventfdFlags::CLOEXEC)? });
         let theirs = wait.clone();
-        Ok(Worker { wait, thread: Some(thread::Builder::new().spawn(move || work(&theirs))?) })
+        Ok(Worker { wait, thread: Some(proftune_base::threads::builder().spawn(move || work(&theirs))?) })
     }
 
     pub fn finish(mut self) -> io::Result<T> {

@@ -114,7 +114,7 @@ fn join(notes: Notes, counters: Option<Counters>) -> Result<Object, Fault> {
             Some(_) => return Err(cut_short_in(&function.symbol)),
         };
         memory::claim(256 * (function.blocks.len() + function.arcs.len()));
-        let (profile, doubt) = solve(function, counts, notes.version.compiler())?;
+        let (profile, doubt) = solve(function, counts, notes.compiler)?;
         object.doubts.extend(doubt.map(|doubt| (doubt, profile.name())));
         memory::push(&mut object.functions, profile);
     }

@@ -34,6 +34,7 @@ pub struct Function {
 
 pub struct Notes {
     pub version: Version,
+    pub compiler: Compiler,
     pub stamp: u32,
     pub functions: Vec<Function>,
 }
@@ -42,11 +43,10 @@ pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
     let (mut input, stamp) = Input::open(bytes, b"gcno")?;
     let version = input.version;
     let folder = if version.major >= 9 { input.string()? } else { b"" };
-    if version.major >= 8 {
-        input.word()?;
-    }
+    // gcc says here that it marks blocks that did not run, and clang that it does not.
+    let compiler = if version.major >= 8 && input.word()? != 0 { Compiler::Gcc } else { Compiler::Clang };
     let (mut functions, mut own_file) = (Vec::<Function>::new(), &b""[..]);
-    while let Some(record) = input.record(version.compiler() == Compiler::Clang)? {
+    while let Some(record) = input.record(compiler == Compiler::Clang)? {
         let mut body = record.body;
         memory::claim(64 + 32 * body.words_left());
         match (record.tag, functions.last_mut()) {
@@ -78,7 +78,7 @@ pub fn parse(bytes: &[u8]) -> Parsed<Notes> {
             _ => {}
         }
     }
-    Ok(Notes { version, stamp, functions })
+    Ok(Notes { version, compiler, stamp, functions })
 }
 
 impl Function {

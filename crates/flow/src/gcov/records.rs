@@ -1,7 +1,5 @@
 //! What `.gcno` and `.gcda` files share: a header, then tagged records, in a layout that depends on the version.
 
-use crate::Compiler;
-
 pub const FUNCTION: u32 = 0x0100_0000;
 const CUT_SHORT: &str = "the file is cut short";
 const NEWEST_GCC: u32 = 16;
@@ -10,7 +8,7 @@ pub type Parsed<T> = Result<T, String>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Version {
-    /// gcc's major version. clang writes the layout of gcc 4.8.
+    /// gcc's major version. clang writes the layout of gcc 4.8, and from its release 20 that of gcc 11.
     pub major: u32,
     word: u32,
 }
@@ -32,10 +30,6 @@ impl Version {
                 word.to_be_bytes().escape_ascii()
             )),
         }
-    }
-
-    pub fn compiler(self) -> Compiler {
-        if self.major == 4 { Compiler::Clang } else { Compiler::Gcc }
     }
 
     /// The bytes in each unit of a length.

@@ -18,6 +18,10 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+/// Set to 1, it has the standard library's small functions traced too.
+const ALL_VARIABLE: &str = "PROFTUNE_FLOW_ALL";
+const SMALL_INSTRUCTIONS: u32 = 100;
+
 fn no_debug_information() -> String {
     format!(
         "it has no debug information; compile it with the output of {}, and do not strip it",
@@ -60,6 +64,7 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     }
     let (mut callees, pads) = (Callees::new(&file, &symbols), LandingPads::read(&file).unwrap_or_default());
     let (mut binary, mut remarks, mut covered) = (Binary::default(), BTreeMap::<String, Vec<&str>>::new(), 0);
+    let traces_all = std::env::var_os(ALL_VARIABLE).is_some_and(|value| value == "1");
     let pointers = LazyCell::new(|| pointers_into_code(&file));
     for (&address, &(symbol, size)) in &symbols {
         let Some(code) = code_at(&file, address, size).filter(|_| address >= covered) else { continue };
@@ -69,6 +74,9 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
         let Some(disassembly) = disassemble(code, address, |call| callees.of(call), &pads, pointed_to) else {
             continue;
         };
+        if !traces_all && is_small_and_standard(symbol, &disassembly) {
+            continue;
+        }
         let mut remark = |text: String| remarks.entry(text).or_default().push(symbol);
         match describe(symbol, address..covered, disassembly, &debug) {
             Ok((function, is_plain)) => {
@@ -92,6 +100,15 @@ pub fn parse(bytes: &[u8]) -> Result<Binary, String> {
     let place = |segment: object::Segment| [segment.file_range().0, segment.file_range().1, segment.address()];
     binary.segments = file.segments().map(place).collect();
     Ok(binary)
+}
+
+/// Such as `vector::operator[]`. An optimised build inlines it, so its calls would be the hottest thing that is not there.
+fn is_small_and_standard(symbol: &str, disassembly: &Disassembly) -> bool {
+    let scope = ["_ZNK", "_ZN", "_Z"].iter().find_map(|start| symbol.strip_prefix(start)).unwrap_or_default();
+    let regions = &disassembly.regions;
+    ["St", "Sa", "Ss", "9__gnu_cxx", "nwmPv"].iter().any(|start| scope.starts_with(start))
+        && regions.iter().map(|region| region.instructions).sum::<u32>() <= SMALL_INSTRUCTIONS
+        && regions.iter().enumerate().all(|(block, region)| region.successors.iter().all(|&next| next > block))
 }
 
 fn code_at<'a>(file: &object::File<'a>, address: u64, size: u64) -> Option<&'a [u8]> {

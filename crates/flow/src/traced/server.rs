@@ -35,7 +35,7 @@ impl Server {
         let address = path_of(&handle) + "/socket";
         let listener = Arc::new(UnixListener::bind(&address)?);
         let shared = (listener.clone(), is_ending.clone());
-        let thread = std::thread::Builder::new().spawn(move || serve(&shared.0, &shared.1))?;
+        let thread = proftune_base::threads::builder().spawn(move || serve(&shared.0, &shared.1))?;
         Ok(Server { listener, is_ending, thread, address, _folder: (handle, folder) })
     }
 

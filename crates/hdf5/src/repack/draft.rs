@@ -95,7 +95,7 @@ impl Draft {
         let (request, all) =
             (Request::Compare { file: original.into(), copy: self.path.clone().into() }, fs::metadata(original)?.len());
         std::thread::scope(|scope| {
-            let syncing = std::thread::Builder::new().spawn_scoped(scope, || self.file.sync_data())?;
+            let syncing = proftune_base::threads::builder().spawn_scoped(scope, || self.file.sync_data())?;
             match worker.follow(&request, |done| reporter.step(Stage::Verifying, percent(done, all), 100)) {
                 Err(Failure::Failed(why)) => {
                     Err(Failure::Failed(format!("the copy failed its comparison with the original: {why}")))

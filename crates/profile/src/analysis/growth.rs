@@ -6,6 +6,10 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 const LEAST_CHANGE: f64 = 0.08;
 /// A shrinking base must fit this many times better than a constant one, as it is the bolder claim.
 const SHRINKING_PENALTY: f64 = 4.0;
+/// A model that is off by more than this, on the whole or at the largest size, says nothing of a larger one.
+const GREATEST_ERROR: f64 = 0.25;
+/// Nor does one whose range is this many times the prediction and the last measurement.
+const WIDEST_RANGE: f64 = 2.0;
 
 /// How a time depends on the number of ranks, p.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +23,14 @@ pub enum Term {
     Linear,
     LinearLog,
     Square,
+    Cube,
 }
 use Term::*;
 
 impl Term {
     /// Such as `p log p`. Logarithms are to base 2.
     pub fn name(self) -> &'static str {
-        ["constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p", "p^2"][self as usize]
+        ["constant", "1/p", "1/sqrt(p)", "log p", "p", "p log p", "p^2", "p^3"][self as usize]
     }
 
     fn at(self, p: f64) -> f64 {
@@ -37,6 +42,7 @@ impl Term {
             Linear => p,
             LinearLog => p * p.log2(),
             Square => p * p,
+            Cube => p * p * p,
         }
     }
 }
@@ -60,6 +66,15 @@ pub struct Fit {
     pub high: f64,
     /// Of the sum of all events' predictions.
     pub share: f64,
+    /// The model follows the measurements, and its range is narrow enough to act on.
+    pub is_supported: bool,
+}
+
+impl Fit {
+    /// The model's formula without its factors, such as `1/p + log p`.
+    pub fn model(&self) -> String {
+        format!("{}{}", if self.base_term == Inverse { "1/p + " } else { "" }, self.term.name())
+    }
 }
 
 struct Point {
@@ -113,8 +128,8 @@ impl Model {
     }
 }
 
-/// `measured` is ranks and values, at three sizes or more, ascending.
-pub fn fit(measured: &[(f64, f64)], target: f64) -> Option<Fit> {
+/// `measured` is sizes and values, at three sizes or more, ascending. Only a problem's size may count cubed.
+pub fn fit(measured: &[(f64, f64)], target: f64, may_be_cubic: bool) -> Option<Fit> {
     let greatest = measured.iter().map(|&(_, value)| value).fold(0.0, f64::max);
     // A run without the event would otherwise outweigh all the others.
     let floor = if measured.iter().any(|&(_, value)| value <= 0.0) { greatest * 0.1 } else { 0.0 };
@@ -126,6 +141,7 @@ pub fn fit(measured: &[(f64, f64)], target: f64) -> Option<Fit> {
     let constant = Model::fit([Constant; 2], &points).filter(|_| greatest > 0.0)?;
     let on_constant = [Inverse, InverseRoot, Log, Linear, LinearLog, Square].map(|term| [Constant, term]);
     let candidates = on_constant.into_iter().chain([Log, Linear, LinearLog, Square].map(|term| [Inverse, term]));
+    let candidates = candidates.chain(may_be_cubic.then_some([Constant, Cube]));
     let models = Vec::from_iter(candidates.filter_map(|terms| Model::fit(terms, &points)));
 
     let freedom = points.len() as f64 - 2.0;
@@ -154,15 +170,20 @@ pub fn fit(measured: &[(f64, f64)], target: f64) -> Option<Fit> {
         (low.min(centre - margin), high.max(centre + margin))
     });
     let ([base_term, term], [base, coefficient]) = (best.terms, best.factors);
+    let (predicted, low, &(largest, _)) = (best.at(target).max(0.0), low.max(0.0), measured.last()?);
+    let repeats = measured.iter().filter(|&&(size, _)| size == largest);
+    let last = repeats.clone().map(|&(_, value)| value).sum::<f64>() / repeats.count() as f64;
+    let follows = noise(&best) <= GREATEST_ERROR && (best.at(largest) - last).abs() <= GREATEST_ERROR * last;
     Some(Fit {
         term,
         coefficient,
         base_term,
         base,
         error: noise(&best),
-        predicted: best.at(target).max(0.0),
-        low: low.max(0.0),
+        predicted,
+        low,
         high,
         share: 0.0,
+        is_supported: follows && high - low <= WIDEST_RANGE * predicted.max(last),
     })
 }

@@ -75,15 +75,19 @@ fn identity(event: &Event) -> String {
 
 /// What is left of a routine's name in every tool's spelling: without types, letter case, Fortran's marks, MPI's second
 /// name or the compiler's suffixes.
-fn identity_across_tools(event: &Event) -> String {
-    let name = proftune_symbols::demangle(name::routine(event.name().trim_end_matches("[THROTTLED]"))).to_lowercase();
-    // cProfile leaves out a function's class.
-    if event.groups().iter().any(|own| own == group::PYTHON) {
-        return name.rsplit('.').next().unwrap_or_default().into();
-    }
+#[doc(hidden)]
+pub fn routine_identity(name: &str) -> String {
+    let name = proftune_symbols::demangle(name::routine(name.trim_end_matches("[THROTTLED]"))).to_lowercase();
     let copies = [".constprop", ".isra", ".part.", ".cold", ".lto_priv"];
     let name = &name[..copies.iter().filter_map(|mark| name.find(mark)).min().unwrap_or(name.len())];
     group::without_profiling_prefix(name).trim_end_matches('_').into()
+}
+
+fn identity_across_tools(event: &Event) -> String {
+    let name = routine_identity(event.name());
+    // cProfile leaves out a function's class.
+    let is_python = event.groups().iter().any(|own| own == group::PYTHON);
+    if is_python { name.rsplit('.').next().unwrap_or_default().into() } else { name }
 }
 
 /// The longest thread's time, or for a counter the mean over threads.

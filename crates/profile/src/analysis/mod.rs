@@ -14,8 +14,8 @@ pub use correlation::Source;
 pub use correlation::{CorrelationOptions, Correlations, Pair, Series, correlate};
 pub use growth::{Fit, Term};
 #[doc(hidden)]
-pub use matching::run_total;
-pub use scaling::{Growth, Scaling, ScalingOptions, ScalingPoint, scale};
+pub use matching::{routine_identity, run_total};
+pub use scaling::{Growth, Prediction, Scaling, ScalingOptions, ScalingPoint, scale};
 pub use statistics::{EventStatistics, Order, Statistics, StatisticsOptions, statistics};
 pub use summary::{Summary, SummaryOptions, TopEvent, summarize};
 

@@ -3,10 +3,12 @@
 use super::Error;
 use super::growth::{Fit, fit};
 use super::matching::match_events;
-use crate::{Provenance, Trial, is_time};
-use proftune_base::memory;
+use crate::{Provenance, Trial, ValueType, is_time};
+use proftune_base::{memory, units};
 
-const USUAL_REACH: usize = 4;
+const USUAL_REACH: f64 = 4.0;
+/// A total is in doubt if events with more than this part of it have no supported fit.
+const MOST_UNSUPPORTED: f64 = 0.25;
 
 /// How to judge a series of runs.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +18,9 @@ pub struct ScalingOptions {
     pub metric: Option<String>,
     /// The problem grows with the ranks, so that the ideal is a constant time.
     pub weak: bool,
-    /// The ranks to predict for; by default four times the largest run's.
+    /// A numeric metadata field, such as the problem's size, that gives each run's size in place of its ranks.
+    pub over: Option<String>,
+    /// The size to predict for; by default four times the largest run's.
     pub target: Option<usize>,
     /// How many events to list; by default all.
     pub top: Option<usize>,
@@ -29,6 +33,8 @@ pub struct ScalingOptions {
 pub struct ScalingPoint {
     /// Threads, if all runs have the same number of ranks.
     pub ranks: usize,
+    /// The same, or the value of the field that the runs differ in.
+    pub size: f64,
     pub runs: usize,
     /// The longest thread's time, averaged over the runs; for a counter, the mean over threads.
     pub time: f64,
@@ -52,6 +58,18 @@ pub struct Growth {
     pub fit: Option<Fit>,
 }
 
+/// The whole run's time at the target: the sum of its events' predictions.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Prediction {
+    pub time: f64,
+    pub low: f64,
+    pub high: f64,
+    /// Supported fits make up most of it.
+    pub is_supported: bool,
+}
+
 /// A series of runs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -60,8 +78,12 @@ pub struct Scaling {
     pub metric: String,
     /// As in the options.
     pub weak: bool,
-    /// The ranks that the predictions are for.
+    /// As in the options.
+    pub over: Option<String>,
+    /// The size that the predictions are for.
     pub target: usize,
+    /// `None` with fewer than three sizes.
+    pub prediction: Option<Prediction>,
     /// From the smallest.
     pub points: Vec<ScalingPoint>,
     /// By their predicted value, or without a fit by their last.
@@ -73,6 +95,18 @@ pub struct Scaling {
 }
 
 impl Scaling {
+    /// The size that took least time.
+    pub fn best(&self) -> Option<&ScalingPoint> {
+        self.points.iter().min_by(|a, b| a.time.total_cmp(&b.time))
+    }
+
+    /// Such as `64 ranks`, or `cells = 4,096`.
+    #[doc(hidden)]
+    pub fn size_name(&self, size: f64) -> String {
+        let number = if size.fract() == 0.0 { units::count(size as u64) } else { units::amount(size) };
+        self.over.as_ref().map_or_else(|| units::counted(size as u64, "rank"), |field| format!("{field} = {number}"))
+    }
+
     #[doc(hidden)]
     pub fn is_time(&self) -> bool {
         is_time(&self.metric)
@@ -84,23 +118,47 @@ pub fn scale(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error>
     memory::catch(|| scaling(runs, options))
 }
 
+fn field_of(run: &Trial, field: &str) -> Result<f64, Error> {
+    let key = run.metadata(Some(0)).chain(run.metadata(None)).find(|(key, _)| key.eq_ignore_ascii_case(field));
+    let size = key.and_then(|(key, _)| run.value(0, key, "", ValueType::Metadata));
+    size.filter(|size| size.is_normal() && *size > 0.0)
+        .ok_or_else(|| Error::Argument(format!("{} has no metadata field {field:?} with a number above 0", run.name())))
+}
+
+/// `last` is the largest run's time. It may exceed the sum of the events, which are means over threads.
+fn predict(events: &[Growth], last: f64) -> Option<Prediction> {
+    let at_last = |growth: &Growth| growth.values.last().copied().unwrap_or(0.0);
+    let scale = last / events.iter().map(at_last).sum::<f64>();
+    let sum = |figure: fn(&Fit) -> f64| scale * events.iter().flat_map(|growth| &growth.fit).map(figure).sum::<f64>();
+    let doubted = events.iter().filter_map(|growth| {
+        growth.fit.filter(|fit| !fit.is_supported).map(|fit| scale * fit.predicted.max(at_last(growth)))
+    });
+    let (time, low, high) = (sum(|fit| fit.predicted), sum(|fit| fit.low), sum(|fit| fit.high));
+    let is_supported = doubted.sum::<f64>() <= MOST_UNSUPPORTED * time.max(last);
+    (time > 0.0 && time.is_finite()).then_some(Prediction { time, low, high, is_supported })
+}
+
 fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     let ranks = |run: &Trial| run.threads().chunk_by(|a, b| a.node == b.node).count();
     let by_threads = runs.iter().all(|run| ranks(run) == ranks(&runs[0]));
-    let mut sized =
-        Vec::from_iter(runs.iter().map(|run| (if by_threads { run.threads().len() } else { ranks(run) }, run)));
-    sized.sort_by_key(|&(size, _)| size);
+    let width = |run: &Trial| if by_threads { run.threads().len() } else { ranks(run) };
+    let size = |run| options.over.as_deref().map_or(Ok(width(run) as f64), |field| field_of(run, field));
+    let mut sized = runs.iter().map(|run| Ok((size(run)?, run))).collect::<Result<Vec<_>, Error>>()?;
+    sized.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (sizes, runs): (Vec<_>, Vec<_>) = sized.into_iter().unzip();
     let (smallest, largest) = match sizes[..] {
-        [smallest, .., largest] if (1..largest).contains(&smallest) && options.target != Some(0) => (smallest, largest),
+        [smallest, .., largest] if 0.0 < smallest && smallest < largest && options.target != Some(0) => {
+            (smallest, largest)
+        }
         _ => {
-            return Err(Error::Argument(
-                "scaling needs runs with at least two different numbers of ranks, and a target above 0".into(),
-            ));
+            let what = options.over.as_ref().map_or("numbers of ranks".into(), |field| format!("values of {field}"));
+            return Err(Error::Argument(format!(
+                "scaling needs runs with at least two different {what}, and a target above 0"
+            )));
         }
     };
-    let (matched, target) =
-        (match_events(&runs, options.metric.as_deref())?, options.target.unwrap_or(largest * USUAL_REACH));
+    let matched = match_events(&runs, options.metric.as_deref())?;
+    let target = options.target.unwrap_or((largest * USUAL_REACH).ceil() as usize);
     let repeats = Vec::from_iter(sizes.chunk_by(|a, b| a == b));
     memory::claim((2 * size_of::<Growth>() + 8 * repeats.len() + 32) * matched.rows.len());
     let by_size = |values: &[f64]| {
@@ -108,11 +166,12 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
         Vec::from_iter(repeats.iter().map(|same| values.by_ref().take(same.len()).sum::<f64>() / same.len() as f64))
     };
     let times = by_size(&matched.totals);
-    let point = |(same, &time): (&&[usize], &f64)| {
-        let (speedup, factor) = (times[0] / time, same[0] as f64 / smallest as f64);
+    let point = |(same, &time): (&&[f64], &f64)| {
+        let (speedup, factor) = (times[0] / time, same[0] / smallest);
         let (efficiency, weak_speedup) = (speedup / factor, speedup * factor);
         ScalingPoint {
-            ranks: same[0],
+            ranks: width(runs[sizes.partition_point(|&size| size < same[0])]),
+            size: same[0],
             runs: same.len(),
             time,
             speedup,
@@ -123,22 +182,25 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     };
     let mut events = Vec::from_iter(matched.rows.into_iter().map(|row| {
         let values = Vec::from_iter(row.values(runs.len()).iter().map(|value| value.unwrap_or(0.0)));
-        let measured = Vec::from_iter(sizes.iter().map(|&size| size as f64).zip(values.iter().copied()));
+        let measured = Vec::from_iter(sizes.iter().copied().zip(values.iter().copied()));
         Growth {
             event: row.event,
             values: by_size(&values),
-            fit: (repeats.len() >= 3).then(|| fit(&measured, target as f64)).flatten(),
+            fit: (repeats.len() >= 3).then(|| fit(&measured, target as f64, options.over.is_some())).flatten(),
         }
     }));
     let total: f64 = events.iter().filter_map(|growth| growth.fit).map(|fit| fit.predicted).sum();
     events.iter_mut().filter_map(|growth| growth.fit.as_mut()).for_each(|fit| fit.share = fit.predicted / total);
     let weight = |growth: &Growth| growth.fit.map_or(growth.values[times.len() - 1], |fit| fit.predicted);
     events.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    let prediction = predict(&events, times[times.len() - 1]);
     let unlisted = events.drain(options.top.unwrap_or(usize::MAX).min(events.len())..).count();
     Ok(Scaling {
         metric: matched.metric,
         weak: options.weak,
+        over: options.over.clone(),
         target,
+        prediction,
         points: repeats.iter().zip(&times).map(point).collect(),
         events,
         unlisted,

@@ -41,6 +41,9 @@ pub fn find(trial: &Trial) -> Vec<String> {
     if not_finite > 0 {
         warnings.push(format!("sums and statistics leave out nan and inf: {}", counted(not_finite, "value")));
     }
+    let misordered =
+        (0..trial.threads().len()).find_map(|thread| trial.metadata_value(Some(thread), crate::MISORDERED));
+    warnings.extend(misordered.map(Into::into));
     let split = trial.events().iter().filter(|event| event.kind().is_flat() && event.is_throttled());
     let split = Vec::from_iter(split.filter_map(|event| {
         trial.event(event.name().strip_suffix("[THROTTLED]")?).filter(|twin| !twin.is_throttled())
@@ -48,7 +51,8 @@ pub fn find(trial: &Trial) -> Vec<String> {
     if let Some(first) = split.first() {
         let (routines, example) = (counted(split.len() as u64, "routine"), first.name());
         warnings.push(format!(
-            "TAU throttled {routines} on only some threads, which makes two events of each, as of {example}"
+            "TAU throttled {routines} on only some threads, which makes two events of each, as of {}",
+            crate::name::label(example, true)
         ));
     }
     let covered = measured.into_iter().map(|mut lists| {

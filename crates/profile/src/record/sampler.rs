@@ -158,7 +158,7 @@ fn attach(mut command: Command) -> Result<Attached, Error> {
     let (Some(output), Some(messages)) = (child.stdout.take(), child.stderr.take()) else {
         return Err(cannot(io::ErrorKind::BrokenPipe.into()));
     };
-    let is_pumped = thread::Builder::new().spawn(move || pump(output, sender)).is_ok();
+    let is_pumped = proftune_base::threads::builder().spawn(move || pump(output, sender)).is_ok();
     let (mut messages, mut said) = (BufReader::new(messages), Vec::new());
     child.stdin.iter_mut().for_each(|input| drop(writeln!(input, "{READY}")));
     while is_pumped && messages.read_until(b'\n', &mut said).is_ok_and(|length| length > 0) {
@@ -249,8 +249,9 @@ pub fn sample(
     let failed = |error: io::Error| Error::Program(format!("cannot prepare to sample: {error}"));
     let ((gate, programs_ends), (stop, stopper)) = (Gate::before(&mut command).map_err(failed)?, mpsc::channel());
     thread::scope(|scope| {
-        let follower =
-            thread::Builder::new().spawn_scoped(scope, || follow(&perf, settings, gate, stop)).map_err(failed)?;
+        let follower = proftune_base::threads::builder()
+            .spawn_scoped(scope, || follow(&perf, settings, gate, stop))
+            .map_err(failed)?;
         let usage = run(command);
         drop((programs_ends, stopper.try_recv(), stopper));
         let sampled = follower.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;

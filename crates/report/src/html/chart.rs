@@ -36,11 +36,17 @@ pub struct Series {
     pub points: Vec<[f64; 2]>,
     /// Chooses its colour, dash and mark. By default, its place in the list.
     style: Option<usize>,
+    /// A point that was not measured, which follows the last.
+    predicted: Option<[f64; 2]>,
 }
 
 impl Series {
     pub fn new(name: impl Into<String>, draw: Draw, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
-        Series { name: name.into(), draw, points: points.into_iter().collect(), style: None }
+        Series { name: name.into(), draw, points: points.into_iter().collect(), style: None, predicted: None }
+    }
+
+    pub fn leading_to(self, predicted: Option<[f64; 2]>) -> Self {
+        Series { predicted, ..self }
     }
 
     pub fn styled(self, style: usize) -> Self {
@@ -49,7 +55,7 @@ impl Series {
 }
 
 pub fn chart(caption: Markup, axes: [Axis; 2], series: &[Series]) -> Markup {
-    let points = || series.iter().flat_map(|series| &series.points);
+    let points = || series.iter().flat_map(|series| series.points.iter().chain(&series.predicted));
     let [x, y] = [0, 1].map(|side| axes[side].fit(points().map(|point| point[side])));
     let styled = || series.iter().enumerate().map(|(place, one)| (one.style.unwrap_or(place), one));
     let named = series.iter().filter(|one| one.draw == Draw::Named).filter_map(|one| Some((one, one.points.first()?)));
@@ -62,6 +68,9 @@ pub fn chart(caption: Markup, axes: [Axis; 2], series: &[Series]) -> Markup {
                 @for (slot, one) in styled() {
                     @let places = Vec::from_iter(one.points.iter().map(|&[a, b]| [across(&x, a), down(&y, b)]));
                     (drawn(slot, one.draw, &places))
+                    @if let (Some(&last), Some([a, b])) = (places.last(), one.predicted) {
+                        g.predicted { (drawn(slot, one.draw, &[last, [across(&x, a), down(&y, b)]])) }
+                    }
                 }
                 (names(named.map(|(one, &[a, b])| ([across(&x, a), down(&y, b)], &one.name))))
             }

@@ -4,6 +4,7 @@ use super::scale::Unit;
 use maud::{Markup, html};
 use proftune_base::memory;
 use proftune_base::units::percent;
+use proftune_profile::analysis::run_total;
 use proftune_profile::{Profiler, Trial, folded_stacks};
 
 const MOST_FRAMES: usize = 4000;
@@ -42,6 +43,8 @@ pub fn graph(trial: &Trial, metric: usize) -> Markup {
     frames.sort_by(|a, b| b.value.total_cmp(&a.value));
     frames.truncate(MOST_FRAMES);
     let (unit, threads) = (Unit::of_metric(&trial.metrics()[metric]), trial.threads().len() as f64);
+    // As in the advice, a share is of the longest thread's time.
+    let run = run_total(trial, metric).max(total / threads);
     let deepest = frames.iter().map(|frame| frame.depth).max().unwrap_or(0);
     html! {
         .flame style={ "height:" ((deepest + 1) * ROW_PIXELS) "px" } {
@@ -49,17 +52,19 @@ pub fn graph(trial: &Trial, metric: usize) -> Markup {
                 @let (start, share) = (frame.start / total, frame.value / total);
                 @let place = format!("left:{:.3}%;width:{:.3}%", 100.0 * start, 100.0 * share);
                 button data-start=(format!("{start:.9}")) data-share=(format!("{share:.9}"))
+                    tabindex=(if frame.depth == 0 { 0 } else { -1 }) data-depth=(frame.depth)
                     class={ "tone" (frame.name.len() % 3) }
                     style={ "top:" (frame.depth * ROW_PIXELS) "px;" (place) }
-                    title={ (frame.name) ": " (unit.show(frame.value / threads)) " a thread, " (percent(share)) }
+                    title={ (frame.name) ": " (unit.show(frame.value / threads)) " a thread, "
+                        (percent(frame.value / threads / run)) " of the run" }
                     { (frame.name) }
             }
         }
-        p.readout aria-live="polite" { "Point at a box for its figures. Click it to zoom, and click “all” to go back." }
+        p.readout aria-live="polite" { "Point at a box for its figures. Click it to zoom, and press Escape to go back." }
         p.note {
             "Width is " (if deepest < 2 { "exclusive " } else { "inclusive " }) (trial.metrics()[metric])
             ", and the whole is " (unit.show(total / threads))
-            " a thread. Callees lie below their caller."
+            " a thread. Callees lie below their caller. The arrow keys move between the boxes."
             @if deepest < 2 {
                 " This profile has no call paths, so there is one level"
                 @if trial.profiler() == Some(Profiler::Tau) { "; TAU_CALLPATH=1 records them" } "."

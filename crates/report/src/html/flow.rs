@@ -10,6 +10,7 @@ use proftune_advice::Facts;
 use proftune_base::memory;
 use proftune_base::units::{count, counted, percent};
 use proftune_flow::{FlowProfile, FunctionProfile, LoopProfile};
+use proftune_profile::Trial;
 use proftune_rules::{Advice, Rules};
 
 const LOOPS: usize = 10;
@@ -21,12 +22,20 @@ const MOST_FUNCTIONS: usize = 1000;
 impl Page {
     /// Advice, then the hottest loops and paths beside their source, where the files that it names are still there.
     pub fn of_flow(profile: &FlowProfile, rules: &Rules) -> Result<Page, Error> {
-        memory::catch(|| Page::draw_flow(profile, rules))
+        memory::catch(|| Page::draw_flow(profile, None, rules))
     }
 
-    fn draw_flow(profile: &FlowProfile, rules: &Rules) -> Result<Page, Error> {
+    /// The same, with the advice ranked as by [`Facts::assert_timed_flow`].
+    pub fn of_timed_flow(profile: &FlowProfile, samples: &Trial, rules: &Rules) -> Result<Page, Error> {
+        memory::catch(|| Page::draw_flow(profile, Some(samples), rules))
+    }
+
+    fn draw_flow(profile: &FlowProfile, samples: Option<&Trial>, rules: &Rules) -> Result<Page, Error> {
         let (view, mut facts, sources) = (FlowView::whole(profile), Facts::default(), &mut SourceText::default());
-        facts.assert_flow(profile);
+        match samples {
+            Some(samples) => facts.assert_timed_flow(profile, samples)?,
+            None => facts.assert_flow(profile),
+        }
         let advice = rules.advise(&facts)?.advice;
         let advised = &advice[..advice.len().min(MOST_ADVICE)];
 

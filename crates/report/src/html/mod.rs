@@ -8,6 +8,7 @@ mod explanation;
 mod flame;
 mod flow;
 mod heat;
+mod overview;
 mod parts;
 mod repacking;
 mod runs;
@@ -88,12 +89,25 @@ impl Page {
         support: impl Fn(&Advice) -> Vec<Link>,
         sections: Vec<Section>,
     ) -> Self {
+        Page::opened_by(title, lead, (html! {}, "No rule found anything to fix."), advice, support, sections)
+    }
+
+    /// The overview comes before the advice, with the words for there being none.
+    fn opened_by(
+        title: &str,
+        lead: Markup,
+        (overview, no_advice): (Markup, &str),
+        advice: &[Advice],
+        support: impl Fn(&Advice) -> Vec<Link>,
+        sections: Vec<Section>,
+    ) -> Self {
         let links = |advice| Some(support(advice)).filter(|links| !links.is_empty());
         let first = Vec::from_iter(sections.first().map(Section::link));
         let opening = html! {
+            (overview)
             section #advice {
                 h2 { "Advice" }
-                @if advice.is_empty() { p { "No rule found anything to fix." } }
+                @if advice.is_empty() { p { (no_advice) } }
                 ol {
                     @for one in advice.iter().take(MOST_ADVICE) {
                         (piece(one, links(one).as_ref().unwrap_or(&first)))

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 /// Sorting by a heading uses each cell's `data-value`, or else its text.
 pub fn sortable(headings: &[impl AsRef<str>], rows: Markup) -> Markup {
     html! {
-        .scrolls {
+        .scrolls tabindex="0" {
             table.sortable {
                 thead { tr { @for heading in headings { th scope="col" { button { (heading.as_ref()) } } } } }
                 tbody { (rows) }

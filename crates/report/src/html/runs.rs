@@ -5,10 +5,11 @@ use super::parts::{Bar, bars, cell, sortable, warnings};
 use super::scale::{Axis, Span, Unit};
 use super::{Link, Page, Section};
 use crate::Advised;
-use crate::comparison::chance;
+use crate::comparison::{chance, changed, verdict};
+use crate::scaling::{answer, model, size};
 use maud::{Markup, html};
 use proftune_base::mention;
-use proftune_base::units::{count, counted, percent};
+use proftune_base::units::{counted, percent};
 use proftune_profile::analysis::{Change, Comparison, Growth, Scaling, ScalingPoint, Status};
 use proftune_profile::{Provenance, name};
 use proftune_rules::Advice;
@@ -48,7 +49,7 @@ impl Page {
             label: name::label(&change.event, false),
             values: vec![change.before, change.after],
         };
-        let largest = Vec::from_iter(result.events.iter().take(MOST_BARS).map(bar));
+        let largest = Vec::from_iter(changed(result).take(MOST_BARS).map(bar));
         let caption = format!("Exclusive {}, as the mean over threads", result.metric);
         let mut sections = vec![
             Section {
@@ -58,6 +59,9 @@ impl Page {
             },
             Section { id: "events", title: "Events", body: changes(result, unit) },
         ];
+        if largest.is_empty() {
+            sections.remove(0);
+        }
         if !result.metadata.is_empty() {
             let rows = html! {
                 @for [field, before, after] in &result.metadata {
@@ -73,11 +77,12 @@ impl Page {
         let Change { before, after, .. } = result.total;
         let lead = html! {
             p.lead {
-                (result.metric) " went from " (unit.show(before)) " to " (unit.show(after))
+                (verdict(result)) (result.metric) " went from " (unit.show(before)) " to " (unit.show(after))
                 @if before > 0.0 && after != before {
                     ": " (percent((after / before - 1.0).abs())) (if after > before { " more" } else { " less" })
                 }
                 "; " (chance(&result.total)) "."
+                @if largest.is_empty() { " No event changed." }
                 @if result.failed { " That is more than was allowed." }
             }
             (inputs("Before", &result.inputs[..result.runs[0]]))
@@ -90,15 +95,22 @@ impl Page {
     /// Advice, then speed-up, efficiency and each event's growth.
     pub fn of_scaling(scaling: &Advised<Scaling>) -> Page {
         let result = &scaling.result;
-        let sections = vec![
-            Section { id: "speedup", title: "Speed-up and efficiency", body: speedup(result) },
+        let mut sections = vec![
+            Section { id: "total", title: "The whole run", body: total(result) },
             Section { id: "growth", title: "How events grow", body: growth(result) },
         ];
+        let is_by_ranks = result.over.is_none();
+        sections.extend(is_by_ranks.then(|| Section {
+            id: "speedup",
+            title: "Speed-up and efficiency",
+            body: speedup(result),
+        }));
         let lead = html! {
-            @if let [first, .., last] = &result.points[..] {
-                p.lead {
-                    (if result.weak { "Weak" } else { "Strong" }) " scaling from " (count(first.ranks as u64)) " to "
-                    (count(last.ranks as u64)) " ranks has an efficiency of " (percent(gains(result, last)[1])) "."
+            p.lead {
+                (answer(result))
+                @if let Some(last) = result.points.last().filter(|_| is_by_ranks) {
+                    " " (if result.weak { "Weak" } else { "Strong" }) " scaling has an efficiency of "
+                    (percent(gains(result, last)[1])) " at " (result.size_name(last.size)) "."
                 }
             }
             (inputs("Runs", &result.inputs))
@@ -154,32 +166,54 @@ fn speedup(scaling: &Scaling) -> Markup {
     }
 }
 
+fn sizes(scaling: &Scaling) -> Axis<'_> {
+    scaling.over.as_ref().map_or(RANKS, |field| Axis { title: field, unit: Unit::Count("metadata value"), ..RANKS })
+}
+
+fn total(scaling: &Scaling) -> Markup {
+    let measured = Vec::from_iter(scaling.points.iter().map(|point| [point.size, point.time]));
+    let mut series = vec![Series::new("measured", Draw::Both, measured.iter().copied())];
+    if let (Some(total), Some(&last)) = (scaling.prediction, measured.last()) {
+        let at = |time| [scaling.target as f64, time];
+        let name = if total.is_supported { "predicted" } else { "guessed; the runs support no prediction" };
+        series.push(Series::new(name, Draw::Both, [last, at(total.time)]));
+        series
+            .extend(total.is_supported.then(|| Series::new("95% range", Draw::Both, [total.low, total.high].map(at))));
+    }
+    let axis = Axis { title: "the run", unit: Unit::of_metric(&scaling.metric), span: Span::FromZero };
+    html! { .pair { (chart(html! { (scaling.metric) " of the whole run" }, [sizes(scaling), axis], &series)) } }
+}
+
 fn growth(scaling: &Scaling) -> Markup {
     let unit = Unit::of_metric(&scaling.metric);
     let line = |growth: &Growth| {
-        let points = scaling.points.iter().zip(&growth.values).map(|(point, &value)| [point.ranks as f64, value]);
-        Series::new(name::label(&growth.event, false), Draw::Both, points)
+        let points = scaling.points.iter().zip(&growth.values).map(|(point, &value)| [point.size, value]);
+        let predicted = growth.fit.filter(|fit| fit.is_supported).map(|fit| [scaling.target as f64, fit.predicted]);
+        Series::new(name::label(&growth.event, false), Draw::Both, points).leading_to(predicted)
     };
     let lines = Vec::from_iter(scaling.events.iter().take(MOST_SERIES).map(line));
     let axis = Axis { title: "exclusive, a thread", unit, span: Span::FromZero };
-    let (sizes, target) = (scaling.points.iter().map(|point| count(point.ranks as u64)), count(scaling.target as u64));
-    let predicted = ["grows as".into(), format!("predicted at {target}"), "95% from".into(), "to".into()];
+    let (measured, target) = (scaling.points.iter().map(|point| size(point.size)), size(scaling.target as f64));
+    let predicted = ["model".into(), format!("predicted at {target}"), "95% from".into(), "to".into()];
     let headings =
-        Vec::from_iter(["event".into()].into_iter().chain(sizes.map(|size| format!("at {size}"))).chain(predicted));
+        Vec::from_iter(["event".into()].into_iter().chain(measured.map(|size| format!("at {size}"))).chain(predicted));
     let rows = html! {
         @for (place, growth) in scaling.events.iter().take(MOST_ROWS).enumerate() {
             tr id={ "event-" (place) } {
                 th scope="row" { (growth.event) }
                 @for &value in &growth.values { (cell(unit, value)) }
-                td { (growth.fit.map_or("-", |fit| fit.term.name())) }
-                @let predicted = growth.fit.map_or([f64::NAN; 3], |fit| [fit.predicted, fit.low, fit.high]);
+                td { (growth.fit.as_ref().map_or("-".into(), model)) }
+                @let predicted = growth.fit.filter(|fit| fit.is_supported).map_or([f64::NAN; 3], |fit| [fit.predicted, fit.low, fit.high]);
                 @for value in predicted { (cell(unit, value)) }
             }
         }
     };
     html! {
-        .pair { (chart(html! { (scaling.metric) " of the events that will cost most" }, [RANKS, axis], &lines)) }
+        .pair { (chart(html! { (scaling.metric) " of the events that will cost most" }, [sizes(scaling), axis], &lines)) }
         (sortable(&headings, rows))
-        p.note { "A prediction needs three sizes or more." (not_listed(scaling.events.len(), scaling.unlisted)) }
+        p.note {
+            "A thin line leads to a prediction, which needs three sizes and a model that fits them."
+            (not_listed(scaling.events.len(), scaling.unlisted))
+        }
     }
 }

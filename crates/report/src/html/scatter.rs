@@ -4,16 +4,17 @@ use super::Link;
 use super::chart::{Draw, Series, chart};
 use super::scale::{Axis, Span, Unit};
 use maud::{Markup, html};
+use proftune_base::numeric::Line;
 use proftune_base::progress::OnProgress;
 use proftune_base::units::amount;
-use proftune_profile::analysis::{self, CorrelationOptions, Correlations, Error, Pair, Source};
+use proftune_profile::analysis::{self, CorrelationOptions, Error, Pair, Source};
 use proftune_profile::{Trial, ValueType, name};
-use proftune_rules::Advice;
+use proftune_rules::{Advice, Fact, FactBase, Value};
 
 const STRONGEST: usize = 6;
 /// Enough to find those among pairs that only repeat an event.
 const CANDIDATES: usize = 200;
-const MOST_CITED: usize = 3;
+const MOST_CITED: usize = 8;
 const LEVEL: f64 = 0.05;
 /// A line always fits two points.
 const FEWEST_THREADS: usize = 3;
@@ -22,60 +23,102 @@ const FEWEST_THREADS: usize = 3;
 pub struct Plots {
     /// Each with its two series.
     figures: Vec<([analysis::Series; 2], Markup)>,
+    /// The subject of a piece of advice, and the place of the plot that it cites.
+    cited: Vec<(String, usize)>,
     refusal: Option<String>,
 }
 
+fn text<'a>(fact: &'a Fact, field: &str) -> Option<&'a str> {
+    if let Value::Text(text) = fact.get(field)? { Some(text) } else { None }
+}
+
+/// The two series whose correlation a piece of advice gives first, and the event whose team that was taken over.
+fn cited_pair<'a>(advice: &'a Advice, facts: &'a FactBase) -> Option<([(&'a str, ValueType); 2], &'a str)> {
+    let subject = advice.subject.as_str();
+    match advice.rule.as_str() {
+        "load_imbalance" => {
+            let wait = text(facts.get(&format!("balance/{subject}"))?, "waits_in")?;
+            Some(([(subject, ValueType::Exclusive), (wait, ValueType::Exclusive)], subject))
+        }
+        "follows_metadata" => {
+            let drivers = facts.iter().filter(|fact| fact.kind() == "driver" && text(fact, "field") == Some(subject));
+            let place = |event| advice.message.find(&format!("\n{}: ", name::label(event, true)));
+            let named = drivers.filter_map(|fact| text(fact, "event")).filter_map(|event| Some((place(event)?, event)));
+            let (_, event) = named.min()?;
+            Some(([(subject, ValueType::Metadata), (event, ValueType::Exclusive)], event))
+        }
+        _ => None,
+    }
+}
+
 impl Plots {
-    pub fn new(trial: &Trial, metric: usize, advice: &[Advice], on_progress: OnProgress) -> Result<Self, Error> {
+    pub fn new(
+        trial: &Trial,
+        metric: usize,
+        advice: &[Advice],
+        facts: &FactBase,
+        on_progress: OnProgress,
+    ) -> Result<Self, Error> {
         let mut plots = Plots::default();
-        let metrics = vec![trial.metrics()[metric].clone()];
-        let mut usual = CorrelationOptions::default();
-        (usual.metrics, usual.top) = (metrics, Some(CANDIDATES));
-        let named = |rule: &'static str| advice.iter().filter(move |advice| advice.rule == rule).take(MOST_CITED);
-        let series = |advice: &Advice, value_type| analysis::Series {
-            event: advice.subject.clone(),
-            metric: usual.metrics[0].clone(),
-            value_type,
+        if trial.threads().len() < FEWEST_THREADS {
+            return Ok(plots);
+        }
+        let clock = facts.get("account").and_then(|account| text(account, "metric")).unwrap_or_default();
+        let cited =
+            Vec::from_iter(advice.iter().filter_map(|one| Some((one, cited_pair(one, facts)?))).take(MOST_CITED));
+        let teams = proftune_advice::teams(trial, clock, cited.iter().map(|&(_, (_, event))| event));
+        for ((advice, (sides, _)), team) in cited.into_iter().zip(teams) {
+            let series = |(event, value_type): (&str, _)| analysis::Series {
+                event: event.into(),
+                metric: clock.into(),
+                value_type,
+            };
+            let place = plots.figures.len();
+            plots.add(trial, sides.map(series), Some(&team), None)?;
+            plots.cited.extend((plots.figures.len() > place).then(|| (advice.subject.clone(), place)));
+        }
+        let mut options = CorrelationOptions::default();
+        (options.metrics, options.top) = (vec![trial.metrics()[metric].clone()], Some(CANDIDATES));
+        options.min_share = 0.001;
+        let found = match analysis::correlate(trial, &options, on_progress) {
+            // Too large a search must not cost the rest of the report.
+            Err(Error::Argument(reason)) => return Ok(Plots { refusal: Some(reason), ..plots }),
+            found => found?,
         };
-        let fields = named("follows_metadata").map(|advice| series(advice, ValueType::Metadata));
-        let events = named("load_imbalance").map(|advice| series(advice, ValueType::Exclusive));
-        for cited in fields.chain(events).map(Some).chain([None]).filter(|_| trial.threads().len() >= FEWEST_THREADS) {
-            let (min_share, wanted) = if cited.is_some() { (0.01, 1) } else { (0.001, STRONGEST) };
-            let mut options = usual.clone();
-            (options.comparison, options.min_share) = (cited.clone(), min_share);
-            let found = match analysis::correlate(trial, &options, on_progress) {
-                // Too large a search must not cost the rest of the report.
-                Err(Error::Argument(reason)) => {
-                    plots.refusal = Some(reason);
-                    continue;
-                }
-                found => found?,
-            };
-            // An uneven event's evidence is the one that waits for it, and so falls as it rises.
-            let waits = cited.is_some_and(|cited| cited.value_type != ValueType::Metadata);
-            let leaf = |side: usize| name::leaf(&found.series[side].event);
-            let is_telling = |pair: &&Pair| {
-                leaf(pair.baseline) != leaf(pair.comparison)
-                    && pair.p_value.is_some_and(|p| p <= LEVEL)
-                    && (!waits || pair.correlation.is_some_and(|correlation| correlation < 0.0))
-            };
-            found.pairs.iter().filter(is_telling).take(wanted).try_for_each(|pair| plots.add(&found, pair))?;
+        let leaf = |side: usize| name::leaf(&found.series[side].event);
+        let is_telling =
+            |pair: &&Pair| leaf(pair.baseline) != leaf(pair.comparison) && pair.p_value.is_some_and(|p| p <= LEVEL);
+        for pair in found.pairs.iter().filter(is_telling).take(STRONGEST) {
+            let mut sides = [pair.baseline, pair.comparison].map(|side| found.series[side].clone());
+            sides.sort_by_key(|side| side.value_type != ValueType::Metadata);
+            let is_drawn =
+                |drawn: &[analysis::Series; 2]| drawn.iter().all(|a| sides.iter().any(|b| a.event == b.event));
+            if !plots.figures.iter().any(|(drawn, _)| is_drawn(drawn)) {
+                plots.add(&found.trial, sides, None, pair.p_value)?;
+            }
         }
         Ok(plots)
     }
 
-    fn add(&mut self, found: &Correlations, pair: &Pair) -> Result<(), Error> {
-        let mut sides = [pair.baseline, pair.comparison].map(|side| found.series[side].clone());
-        sides.sort_by_key(|side| side.value_type != ValueType::Metadata);
-        let (Some(correlation), Some(slope), Some(intercept)) = (pair.correlation, pair.slope, pair.intercept) else {
+    /// Without a `team`, all threads are drawn.
+    fn add(
+        &mut self,
+        trial: &Trial,
+        sides: [analysis::Series; 2],
+        team: Option<&[usize]>,
+        p_value: Option<f64>,
+    ) -> Result<(), Error> {
+        let values = |side| Source::of(trial, side).map(|source| source.values(trial));
+        let points = values(&sides[0])?.into_iter().zip(values(&sides[1])?).map(|(x, y)| [x, y]).enumerate();
+        let points = points.filter(|(thread, _)| team.is_none_or(|team| team.binary_search(thread).is_ok()));
+        let points =
+            Vec::from_iter(points.map(|(_, point)| point).filter(|point| point.iter().all(|value| value.is_finite())));
+        let [xs, ys] = [0, 1].map(|side| Vec::from_iter(points.iter().map(|point| point[side])));
+        let Line { correlation: Some(correlation), slope: Some(slope), intercept: Some(intercept), .. } =
+            Line::fit(xs, ys)
+        else {
             return Ok(());
         };
-        if self.figures.iter().any(|(drawn, _)| sides.iter().all(|side| drawn.contains(side))) {
-            return Ok(());
-        }
-        let values = |side| Source::of(&found.trial, side).map(|source| source.values(&found.trial));
-        let points = values(&sides[0])?.into_iter().zip(values(&sides[1])?).map(|(x, y)| [x, y]);
-        let points = Vec::from_iter(points.filter(|point| point.iter().all(|value| value.is_finite())));
         let ends = [f64::min, f64::max].map(|pick| points.iter().map(|point| point[0]).fold(f64::NAN, pick));
         let titles = sides.each_ref().map(|side| short(&name::label(&side.event, true)));
         let axes = [0, 1].map(|side| {
@@ -86,7 +129,10 @@ impl Plots {
         let caption = html! {
             (name::label(&sides[1].event, false)) " against " (name::label(&sides[0].event, false))
             br;
-            span.note { "r = " (format!("{correlation:+.4}")) @if let Some(p) = pair.p_value { ", p = " (amount(p)) } }
+            span.note {
+                "r = " (amount(correlation)) @if let Some(p) = p_value { ", p = " (amount(p)) }
+                @if points.len() < trial.threads().len() { ", on " (points.len()) " of the threads" }
+            }
         };
         let line = Series::new("least-squares line", Draw::Line, ends.map(|x| [x, intercept + slope * x]));
         let figure = chart(caption, axes, &[Series::new("a thread", Draw::Marks, points), line]);
@@ -94,13 +140,11 @@ impl Plots {
         Ok(())
     }
 
-    /// To the first plot of the advice's event or field, if it is of a kind that rests on a correlation.
+    /// To the plot of the correlation that the advice cites, if it cites one.
     pub fn link_for(&self, advice: &Advice) -> Option<Link> {
         let rests_on_one = ["follows_metadata", "load_imbalance"].contains(&advice.rule.as_str());
-        let is_its = |(sides, _): &([analysis::Series; 2], _)| {
-            rests_on_one && sides.iter().any(|side| side.event == advice.subject)
-        };
-        self.figures.iter().position(is_its).map(|place| (format!("scatter-{place}"), "Scatter plot".into()))
+        let cited = self.cited.iter().find(|(subject, _)| rests_on_one && *subject == advice.subject);
+        cited.map(|(_, place)| (format!("scatter-{place}"), "Scatter plot".into()))
     }
 
     pub fn markup(&self) -> Markup {
@@ -113,7 +157,7 @@ impl Plots {
             p.note {
                 @if let Some(reason) = &self.refusal { "Not searched: " (reason) "." }
                 @else if self.figures.is_empty() { "No correlation is stronger than chance could make it." }
-                @else { "Exclusive values of events with 0.1% of the run. Each p is under 5%, for the pairs tested." }
+                @else { "The pairs that the advice cites, then the strongest among events with 0.1% of the run. Each p allows for the pairs tested." }
             }
         }
     }

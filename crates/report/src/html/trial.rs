@@ -2,14 +2,15 @@
 
 use super::parts::{cell, sortable, to_copy, warnings};
 use super::scale::Unit;
-use super::{Error, Link, Page, Section, flame, heat, links_to, scatter};
+use super::{Error, Link, Page, Section, flame, heat, links_to, overview, scatter};
+use crate::findings::no_advice;
 use maud::{Markup, html};
 use proftune_advice::{Facts, TrialOptions};
 use proftune_base::memory;
 use proftune_base::progress::OnProgress;
 use proftune_base::units::counted;
 use proftune_profile::analysis::{self, EventStatistics, Statistics, StatisticsOptions};
-use proftune_profile::{Event, MetricRole, Trial, ValueType};
+use proftune_profile::{Event, MetricRole, Trial, ValueType, is_time};
 use proftune_rules::{Advice, DataNeeded, Rules, Value};
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ const MOST_OTHER_METRICS: usize = 8;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct PageOptions {
-    /// That of the pictures. By default time, or else the first metric.
+    /// That of the pictures, and if it is a clock of the advice too. By default time, or else the first metric.
     pub metric: Option<String>,
     /// As in [`TrialOptions`].
     pub timer_cost: Option<Duration>,
@@ -42,32 +43,35 @@ impl Page {
         (asked.metric, asked.top) = (options.metric.clone(), Some(MOST_EVENTS));
         let statistics = analysis::statistics(trial, &asked)?;
         let metric = trial.choose_metric(options.metric.as_deref()).map_err(analysis::Error::from)?;
-        let mut facts = Facts::default();
         let mut for_facts = TrialOptions::default();
         for_facts.timer_cost = options.timer_cost;
-        facts.assert_trial(trial, &for_facts);
-        facts.assert_analyses(trial, Some(rules), on_progress)?;
+        for_facts.metric = options.metric.clone().filter(|_| is_time(&trial.metrics()[metric]));
+        let facts = Facts::of_trial(trial, Some(rules), &for_facts, on_progress)?;
         let findings = rules.advise(&facts)?;
 
-        let plots = scatter::Plots::new(trial, metric, &findings.advice, on_progress)?;
+        let plots = scatter::Plots::new(trial, metric, &findings.advice, &facts, on_progress)?;
         memory::claim(statistics.events.iter().map(|row| 4096 + 4 * statistics.event(row).name().len()).sum());
         let has_events = !statistics.events.is_empty();
         let is_parallel = has_events && trial.threads().len() > 1;
+        let work = proftune_advice::work_by_thread(trial, metric);
         let sections = [
             has_events.then(|| Section { id: "events", title: "Events", body: events(&statistics, metric, &facts) }),
             has_events.then(|| Section { id: "flame", title: "Flame graph", body: flame::graph(trial, metric) }),
-            is_parallel.then(|| Section { id: "heat", title: "Heat map", body: heat::map(&statistics, metric) }),
+            is_parallel.then(|| Section { id: "heat", title: "Heat map", body: heat::map(&statistics, metric, &work) }),
             is_parallel.then(|| Section { id: "correlations", title: "Correlations", body: plots.markup() }),
             user_events(trial).map(|body| Section { id: "user-events", title: "User events", body }),
             needed(&findings.data_needed).map(|body| Section { id: "needed", title: "For the next run", body }),
         ];
         let sections = Vec::from_iter(sections.into_iter().flatten());
-        let places = Vec::from_iter(sections.iter().map(Section::link));
+        let account = findings.overview.as_ref().map(|_| ("overview".into(), "Where the time goes".into()));
+        let places = Vec::from_iter(sections.iter().map(Section::link).chain(account));
         let support = |advice: &Advice| -> Vec<Link> {
             let row = statistics.events.iter().position(|row| statistics.event(row).name() == advice.subject);
             let row = row.map(|row| (format!("event-{row}"), "The event's figures".into()));
             let pictures = links_to(&places, pictures_for(advice));
-            plots.link_for(advice).into_iter().chain(pictures).chain(row).collect()
+            // The event's row has the very figure that such advice gives.
+            let (before, after) = if pictures_for(advice) == ["flame"] { (row, None) } else { (None, row) };
+            plots.link_for(advice).into_iter().chain(before).chain(pictures).chain(after).collect()
         };
         let lead = html! {
             p.lead {
@@ -76,16 +80,19 @@ impl Page {
             }
             (warnings(trial.provenance().caveats))
         };
-        Ok(Page::new(&format!("Profile {}", trial.name()), lead, &findings.advice, support, sections))
+        let opening = (findings.overview.as_ref().map(overview::section).unwrap_or_default(), no_advice(&findings));
+        Ok(Page::opened_by(&format!("Profile {}", trial.name()), lead, opening, &findings.advice, support, sections))
     }
 }
 
 fn pictures_for(advice: &Advice) -> &'static [&'static str] {
     match advice.rule.as_str() {
-        "follows_metadata" | "load_imbalance" | "slow_node" | "outlier_rank" | "uneven_ranks" | "waiting"
-        | "idle_threads" => &["heat"],
-        "communication" | "communication_site" | "io" | "hdf5_metadata" | "unmeasured_time" | "only_main_measured"
-        | "startup" => &["flame"],
+        "follows_metadata" | "load_imbalance" | "slow_node" | "outlier_rank" | "uneven_ranks" | "serial_io" => {
+            &["heat"]
+        }
+        "waiting" | "idle_threads" | "idle_ranks" | "low_parallel_efficiency" => &["overview", "heat"],
+        "communication" | "io" | "fork_join_overhead" => &["overview", "flame"],
+        "communication_site" | "hdf5_metadata" | "unmeasured_time" | "only_main_measured" | "startup" => &["flame"],
         "small_messages" | "small_io" => &["user-events"],
         _ => &[],
     }
@@ -95,7 +102,8 @@ fn events(statistics: &Statistics, metric: usize, facts: &Facts) -> Markup {
     let trial = &statistics.trial;
     let (unit, threads) = (Unit::of_metric(&trial.metrics()[metric]), trial.threads().len() as f64);
     let whole = analysis::run_total(trial, metric);
-    let is_clock = trial.metric_for(MetricRole::Time) == Some(&trial.metrics()[metric]);
+    let is_clock =
+        is_time(&trial.metrics()[metric]) || trial.metric_for(MetricRole::Time) == Some(&trial.metrics()[metric]);
     // The advice's own figure comes first, so that the two cannot differ.
     let share = |row: &EventStatistics| {
         let fact = facts.get(&format!("event/{}", statistics.event(row).name())).filter(|_| is_clock);
@@ -167,7 +175,7 @@ fn user_events(trial: &Trial) -> Option<Markup> {
 
 fn needed(needed: &DataNeeded) -> Option<Markup> {
     let rules = Vec::from_iter(needed.not_possible.iter().map(|(rule, _)| rule.as_str())).join(", ");
-    let exports = crate::findings::next_run(needed).map(|line| line + "\n");
+    let exports = crate::findings::next_run(needed).into_iter().map(|line| line + "\n");
     let body =
         html! { p { "This profile lacks what these rules need: " (rules) "." } (to_copy(&String::from_iter(exports))) };
     (!rules.is_empty()).then_some(body)

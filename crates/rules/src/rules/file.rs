@@ -72,6 +72,8 @@ struct RuleDefinition {
     gain: Option<Text>,
     stake: Option<Text>,
     #[serde(default)]
+    claims: Vec<Text>,
+    #[serde(default)]
     evidence: Table,
     #[serde(default)]
     priority: i32,
@@ -81,6 +83,9 @@ struct RuleDefinition {
     #[serde(default)]
     sum: Table,
 }
+
+/// Built-in rules of earlier releases, which a stored file may still turn off.
+const RETIRED: [&str; 1] = ["no_unroll_pragma"];
 
 /// A message, and the offset in the file that it is about.
 type Fault = (usize, String);
@@ -104,7 +109,7 @@ pub fn parse(text: &str, file: &str, kinds: &mut Kinds, earlier: &mut Vec<Arc<Ru
             return Err(at(&format)(format!("format {format} is unknown; this proftune reads format {FORMAT}")));
         }
         let File { off, facts, rule: written, .. } = toml::from_str(text).map_err(syntax)?;
-        for name in &off {
+        for name in off.iter().filter(|name| !RETIRED.contains(&name.get_ref().as_str())) {
             let names = || earlier.iter().map(|rule| rule.name.as_str());
             let unknown = || suggest(format!("no rule is called {name}"), name.get_ref(), names());
             earlier.remove(names().position(|known| known == name.get_ref()).ok_or_else(unknown).map_err(at(name))?);
@@ -209,17 +214,24 @@ impl RuleDefinition {
     fn advises(&self, checker: &mut Checker) -> Result<Option<AdviceTemplate>, Fault> {
         let Some(message) = &self.message else {
             let parts = [&self.subject, &self.reported_as, &self.gain, &self.stake].into_iter().flatten();
-            let needless = |stray| at(stray)("subject, reported_as, gain, stake and evidence need a message".into());
-            return parts.chain(self.evidence.values()).next().map_or(Ok(None), |stray| Err(needless(stray)));
+            let needless =
+                |stray| at(stray)("subject, reported_as, gain, claims, stake and evidence need a message".into());
+            return parts
+                .chain(&self.claims)
+                .chain(self.evidence.values())
+                .next()
+                .map_or(Ok(None), |stray| Err(needless(stray)));
         };
         let mut template = |text: &Text| Template::new(text.get_ref(), checker).map_err(at(text));
         let (subject, message) = (self.subject.as_ref().map(&mut template).transpose()?, template(message)?);
+        let claims = self.claims.iter().map(template).collect::<Result<_, _>>()?;
         let mut number = |text: &Text| Expression::new(text.get_ref(), Some(Type::Number), checker).map_err(at(text));
         Ok(Some(AdviceTemplate {
             rule: self.reported_as.as_ref().unwrap_or(&self.name).get_ref().clone(),
             subject,
             message,
             gain: self.gain.as_ref().map(&mut number).transpose()?,
+            claims,
             stake: self.stake.as_ref().map(number).transpose()?,
             evidence: expressions(&self.evidence, Some(Type::Number), checker)?,
         }))

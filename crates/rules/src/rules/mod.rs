@@ -7,7 +7,7 @@ mod join;
 mod order;
 mod rule;
 
-use super::{DataNeeded, Error, Fact, FactBase, Findings};
+use super::{DataNeeded, Error, Fact, FactBase, Findings, Overview, Value};
 use check::Kinds;
 use expression::Functions;
 use indexmap::IndexMap;
@@ -19,9 +19,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 const LARGEST_FILE: u64 = 1 << 20;
-const BUILTIN: [(&str, &str); 9] = [
+const BUILTIN: [(&str, &str); 10] = [
     ("facts.toml", include_str!("../builtin/facts.toml")),
     ("call_facts.toml", include_str!("../builtin/call_facts.toml")),
+    ("balance.toml", include_str!("../builtin/balance.toml")),
     ("time.toml", include_str!("../builtin/time.toml")),
     ("counters.toml", include_str!("../builtin/counters.toml")),
     ("runs.toml", include_str!("../builtin/runs.toml")),
@@ -124,13 +125,37 @@ impl Rules {
         }
         let rank = |(index, found): &(usize, Ranked)| (self.rules[*index].priority, found.stake.unwrap_or(f64::MIN));
         memory::claim(size_of_val(&advice[..]));
-        advice.sort_by(|a, b| rank(b).0.cmp(&rank(a).0).then(rank(b).1.total_cmp(&rank(a).1)).then(a.0.cmp(&b.0)));
+        let order = |a: &(usize, Ranked), b: &(usize, Ranked)| {
+            rank(b).0.cmp(&rank(a).0).then(rank(b).1.total_cmp(&rank(a).1)).then(a.0.cmp(&b.0))
+        };
+        advice.sort_by(order);
+        settle_claims(advice.iter_mut().map(|(_, found)| found), facts);
+        advice.sort_by(order);
         skipped.sort_unstable();
         let skipped =
             Vec::from_iter(skipped.iter().map(|&index| (&*self.rules[index].name, &*self.rules[index].needs)));
         Ok(Findings {
+            overview: Overview::of(facts),
             advice: advice.into_iter().map(|(_, found)| found.advice).collect(),
             data_needed: DataNeeded::new(&skipped, facts),
         })
+    }
+}
+
+/// Cuts each gain to what the advice before it left of the seconds that it claims.
+fn settle_claims<'a>(advice: impl Iterator<Item = &'a mut Ranked>, facts: &FactBase) {
+    let mut spent = FxHashMap::<String, f64>::default();
+    for found in advice {
+        let Some(wanted) = found.advice.gain else { continue };
+        let left = |name: &String| match facts.get(name)?.get("seconds")? {
+            Value::Number(seconds) => Some(seconds - spent.get(name).unwrap_or(&0.0)),
+            _ => None,
+        };
+        let gain = found.claims.iter().filter_map(left).fold(wanted, f64::min);
+        found.claims.drain(..).for_each(|name| *spent.entry(name).or_default() += gain.max(0.0));
+        if gain < wanted {
+            found.advice.gain = (gain > 1e-6 * wanted).then_some(gain);
+            found.stake = found.stake.map(|stake| stake.min(gain));
+        }
     }
 }

@@ -31,6 +31,8 @@ pub struct AdviceTemplate {
     pub message: Template,
     pub gain: Option<Expression>,
     pub stake: Option<Expression>,
+    /// The names of the facts whose seconds the gain comes out of.
+    pub claims: Vec<Template>,
     pub evidence: Vec<(String, Expression)>,
 }
 
@@ -46,6 +48,7 @@ pub struct Assertion {
 pub struct Ranked {
     pub advice: Advice,
     pub stake: Option<f64>,
+    pub claims: Vec<String>,
 }
 
 #[derive(Default)]
@@ -120,7 +123,8 @@ impl AdviceTemplate {
             gain: self.gain.as_ref().map(number).transpose()?.flatten(),
             evidence,
         };
-        Ok(Ranked { stake: self.stake.as_ref().map_or(Ok(advice.gain), number)?, advice })
+        let claims = self.claims.iter().map(|name| name.render(functions, chosen)).collect::<Result<_, _>>()?;
+        Ok(Ranked { stake: self.stake.as_ref().map_or(Ok(advice.gain), number)?, advice, claims })
     }
 }
 

@@ -15,6 +15,9 @@ pub struct Arguments {
     /// What starting and stopping a timer costs, such as 600ns [default: estimated]
     #[arg(long, value_name = "TIME", value_parser = proftune::units::parse_time)]
     timer_cost: Option<Duration>,
+    /// The clock to go by, where the profile has several [default: TIME]
+    #[arg(long)]
+    metric: Option<String>,
     /// Print the facts that rules can match, and not the advice
     #[arg(long)]
     facts: bool,
@@ -27,10 +30,10 @@ pub struct Arguments {
 
 pub fn advise(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     let (rules, trial) = (arguments.rules.load()?, arguments.input.open()?);
-    let (mut facts, mut options) = (Facts::default(), TrialOptions::default());
-    options.timer_cost = arguments.timer_cost;
-    facts.assert_trial(&trial, &options);
-    facts.assert_analyses(&trial, (!arguments.facts).then_some(&rules), &mut proftune::progress::ignore)?;
+    let mut options = TrialOptions::default();
+    (options.timer_cost, options.metric) = (arguments.timer_cost, arguments.metric);
+    let wanted = (!arguments.facts).then_some(&rules);
+    let facts = Facts::of_trial(&trial, wanted, &options, &mut proftune::progress::ignore)?;
     let form = form(json, arguments.csv);
     Ok(if arguments.facts { facts.render(form) } else { rules.advise(&facts)?.render(form) }.into())
 }

@@ -17,8 +17,11 @@ pub struct Arguments {
     /// The problem grows with the ranks, so that the ideal is a constant time
     #[arg(long)]
     weak: bool,
-    /// Predict for this many ranks [default: four times the largest run's]
-    #[arg(long, value_name = "RANKS")]
+    /// Take each run's size from this numeric metadata field, and not from its ranks
+    #[arg(long, value_name = "FIELD", conflicts_with = "weak")]
+    over: Option<String>,
+    /// Predict for this many ranks, or this value of the field [default: four times the largest run's]
+    #[arg(long, value_name = "SIZE")]
     at: Option<usize>,
     /// A metric [default: time]
     #[arg(long)]
@@ -36,7 +39,7 @@ pub struct Arguments {
 pub fn scaling(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     arguments.report.check()?;
     let (rules, mut options) = (arguments.rules.load()?, ScalingOptions::default());
-    (options.metric, options.weak) = (arguments.metric, arguments.weak);
+    (options.metric, options.weak, options.over) = (arguments.metric, arguments.weak, arguments.over);
     (options.target, options.top) = (arguments.at, arguments.printing.top(json));
     let scaling = analysis::scale(&arguments.reading.open_all(&arguments.paths)?, &options)?;
     let scaling = Advised::new(scaling, Facts::assert_scaling, &rules)?;

@@ -106,6 +106,11 @@ public final class FlowProfile extends NativeResult<proftune_flow, proftune_flow
         Call.run(call -> proftune_facts_assert_flow(call.change(facts), call.use(this)));
     }
 
+    /** The same, with shares of the time in a profile of the optimised build. */
+    public void assertFacts(Facts facts, Trial samples) {
+        Call.run(call -> proftune_facts_assert_timed_flow(call.change(facts), call.use(this), call.use(samples)));
+    }
+
     @Override
     public String render(Form form, int width) {
         return render(null, 0, form, width);

@@ -2,7 +2,7 @@ package org.proftune;
 
 import org.proftune.c.proftune_report_options;
 
-/** For the report of a {@link Trial}, or of a {@link FlowProfile}, which uses only the rules. */
+/** For the advice and the report of a {@link Trial}. That of a {@link FlowProfile} uses only the rules and samples. */
 public final class ReportOptions extends NativeOptions<proftune_report_options, ReportOptions> {
     public ReportOptions() {
         super(proftune_report_options::new);
@@ -15,6 +15,9 @@ public final class ReportOptions extends NativeOptions<proftune_report_options, 
 
     /** What starting and stopping a timer costs. By default it is estimated. */
     public ReportOptions timerCostSeconds(double seconds) { return set((call, c) -> c.timer_cost_seconds(seconds)); }
+
+    /** For a flow report: a profile of the optimised build, by which to rank the advice. */
+    public ReportOptions samples(Trial samples) { return set((call, c) -> c.samples(call.use(samples))); }
 
     public ReportOptions onProgress(Progress.Listener listener) { return listen(listener); }
 

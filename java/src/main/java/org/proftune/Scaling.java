@@ -29,7 +29,10 @@ public final class Scaling extends NativeResult<proftune_scaling, proftune_scali
         /** How many events to list. By default, all. */
         public Options top(int count) { return set((call, c) -> c.top(count)); }
 
-        /** The ranks to predict for. By default, four times the largest run's. */
+        /** A numeric metadata field that gives each run's size in place of its ranks. */
+        public Options over(String field) { return set((call, c) -> c.over(call.text(field))); }
+
+        /** The size to predict for. By default, four times the largest run's. */
         public Options target(int ranks) { return set((call, c) -> c.target(ranks)); }
 
         /** The problem grows with the ranks, so that the ideal is a constant time. */
@@ -62,6 +65,9 @@ public final class Scaling extends NativeResult<proftune_scaling, proftune_scali
         }
     }
 
+    /** The whole run's time at the target, with its range, and whether the runs support it. */
+    public record Prediction(double time, double low, double high, boolean isSupported) {}
+
     private Scaling(ToIntBiFunction<Call, PointerPointer<?>> make) {
         super(Call.makeListed(proftune_scaling::new, make), proftune::proftune_scaling_free,
                 proftune::proftune_scaling_get, proftune_scaling_result::new);
@@ -79,6 +85,25 @@ public final class Scaling extends NativeResult<proftune_scaling, proftune_scali
 
     /** From the smallest. */
     public List<Point> points() { return read(c -> Read.list(c.point_count(), c::points, Point::of)); }
+
+    /** Each point's ranks, or its value of the field that the runs differ in. */
+    public List<Double> sizes() { return read(c -> Read.list(c.point_count(), index -> c.points(index).size())); }
+
+    /** Those of the run that took least time. */
+    public long bestRanks() { return read(c -> c.best_ranks()); }
+
+    /** Empty with fewer than three sizes. */
+    public Optional<Prediction> prediction() {
+        return read(c -> Optional.ofNullable(c.prediction())
+                .map(total -> new Prediction(total.time(), total.low(), total.high(), total.supported())));
+    }
+
+    /** The events whose fits say nothing of a larger run. */
+    public List<String> unsupportedEvents() {
+        return read(c -> Read.list(c.event_count(), index -> c.events(index)).stream()
+                .filter(event -> event.fit() != null && !event.fit().supported())
+                .map(event -> Read.text(event.event())).toList());
+    }
 
     /** By their predicted value. */
     public List<Growth> events() {

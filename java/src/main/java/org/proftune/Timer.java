@@ -13,7 +13,7 @@ public final class Timer {
     public record Reading(long calls, double inclusiveSeconds, double exclusiveSeconds, double inclusiveCpuSeconds,
             double exclusiveCpuSeconds, boolean isRunning) {}
 
-    /** Closing it stops the timer. */
+    /** Closing it stops the timer. If others still run inside it, it stops those too, and throws. */
     public interface Scope extends AutoCloseable {
         @Override
         void close();
@@ -46,11 +46,21 @@ public final class Timer {
             @Override
             public void close() {
                 if (!isClosed) {
-                    stop();
                     isClosed = true;
+                    timers.pass(pointer, proftune::proftune_timer_end_scope);
                 }
             }
         };
+    }
+
+    /** Says what kind of work it times. The advice knows "MPI", "IO" and "WAITING". */
+    public void setGroup(String group) {
+        Call.run(call -> proftune_timer_set_group(held(call), call.text(group)));
+    }
+
+    private proftune_timer held(Call call) {
+        call.use(timers);
+        return pointer;
     }
 
     public void time(Runnable work) {

@@ -30,6 +30,21 @@ public final class Timers extends NativeObject<proftune_timers> implements Rende
         this.gate = gate;
     }
 
+    private Timers(proftune_timers global) {
+        super(global, timers -> {});
+        gate = new Gate();
+    }
+
+    /** The whole process's timers, which native code's PROFTUNE_TIME uses too. Closing this leaves them running. */
+    public static Timers global() {
+        return new Timers(Call.make(new proftune_timers(), (call, made) -> proftune_timers_global(made)));
+    }
+
+    /** Sets a field of the run, such as the problem's size. */
+    public void setMetadata(String key, String value) {
+        Call.run(call -> proftune_timers_set_metadata(call.use(this), call.text(key), call.text(value)));
+    }
+
     /** For the short calls of a timer or an average. */
     <P> void pass(P object, ToIntFunction<P> call) {
         gate.pass(object, call);

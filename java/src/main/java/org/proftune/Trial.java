@@ -132,11 +132,12 @@ public final class Trial extends AbstractResult {
 
     /** What the built-in rules make of it, as {@code proftune profile advise} prints. */
     public Findings advise() {
-        try (Facts facts = new Facts(); Rules rules = new Rules()) {
-            facts.assertTrial(this, 0);
-            facts.assertAnalyses(this, rules, null);
-            return facts.advise(rules);
-        }
+        return advise(new ReportOptions());
+    }
+
+    /** The metric of the options is the clock to go by. */
+    public Findings advise(ReportOptions options) {
+        return new Findings((call, made) -> proftune_trial_advise(call.use(this), options.watched(call), made));
     }
 
     /** Writes one HTML page, whole or not at all. */
