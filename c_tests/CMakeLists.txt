@@ -1,11 +1,11 @@
 # Uses an installed proftune as a customer does: cmake -S c_tests -B build -DCMAKE_PREFIX_PATH=PREFIX
 cmake_minimum_required(VERSION 3.18)
-project(proftune_c_tests C CXX)
+project(proftune_c_tests C CXX Fortran)
 enable_testing()
 
 find_package(proftune 0.1 REQUIRED)
 set(HDF5_PREFER_PARALLEL OFF)
-find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(HDF5 REQUIRED COMPONENTS C Fortran)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PC_PROFTUNE REQUIRED IMPORTED_TARGET proftune)
@@ -114,5 +114,19 @@ find_program(PROFTUNE_COMMAND proftune REQUIRED)
 add_test(NAME timers_example COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/timers_example.sh" $<TARGET_FILE:time_passes> "${PROFTUNE_COMMAND}")
 
 add_test(NAME exports COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:proftune::proftune> "${root}/include/proftune.h")
+
+add_executable(one_timer one_timer.c)
+target_link_libraries(one_timer PRIVATE proftune::static)
+# Only the thorough run has the optimised library.
+add_test(NAME static_library COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/static_library.sh" $<TARGET_FILE:proftune::static>
+                                     $<TARGET_FILE:one_timer> $<IF:$<BOOL:${THOROUGH}>,2000000,20000000>)
+
+target_compile_options(proftune_fortran PRIVATE -std=f2008 -Wall -Wextra -Werror)
+add_executable(fortran fortran.f90)
+target_link_libraries(fortran PRIVATE proftune::fortran hdf5::hdf5_fortran hdf5::hdf5)
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/fortran.toml"
+     "format = 1\nmax_size = '64MiB'\nrdcc_nbytes = '32MiB'\nsieve_buf_size = '1MiB'\nevict_on_close = true\n")
+add_test(NAME fortran COMMAND fortran fortran.toml)
+set_tests_properties(fortran PROPERTIES PASS_REGULAR_EXPRESSION "solve +3 .*halo +3 " FAIL_REGULAR_EXPRESSION "ERROR STOP")
 
 add_subdirectory(cpp)

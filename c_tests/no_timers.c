@@ -15,6 +15,7 @@ int main(void) {
     if (proftune_timers_new("app", &timers) != PROFTUNE_OK) return puts(proftune_last_error());
     proftune_timers_timer(timers, "solve", &timer);
     proftune_timers_average(timers, timer, "size", &average);
+    PROFTUNE_TIME("block");
     proftune_timer_start(timer);
     proftune_average_add(average, evaluated++);
     proftune_timer_stop(timer);

@@ -138,7 +138,11 @@ static void profiles(const char *self) {
     CHECK(info->thread_count == 4 && info->threads[2].node == 3 && calls.values[0] == 1 && calls.values[2] == 1);
     // Each child is another context of its rank, with the call that it inherited and its own.
     CHECK(info->threads[3].node == 3 && info->threads[3].context >= 1000 && calls.values[1] == 2 && calls.values[3] == 2);
-    CHECK(!strcmp(info->metadata->keys[0], "Timers left running") && !strcmp(info->events[6]->groups[0], "LEFT_RUNNING") && !strcmp(info->events[5]->name, "late"));
+    CHECK(!strcmp(info->events[6]->groups[0], "LEFT_RUNNING") && !strcmp(info->events[5]->name, "late"));
+    CHECK(!strcmp(info->metadata->keys[0], "Hostname") && !strcmp(info->metadata->keys[1], "Timers left running"));
+    double rank;
+    OK(proftune_trial_value(trial, 2, "MPI Rank", NULL, PROFTUNE_METADATA, &rank));
+    CHECK(rank == 3);
     proftune_trial_free(trial);
 
     CHECK(!setenv("PROFTUNE_OUT", "/dev/null/run", 1));
@@ -146,10 +150,32 @@ static void profiles(const char *self) {
     CHECK(!unsetenv("PROFTUNE_OUT"));
 }
 
+static int timed_block(int leaves_early) {
+    PROFTUNE_TIME("block");
+    if (leaves_early) return 1;
+    return 0;
+}
+
+static void macro(void) {
+    const proftune_timers *timers;
+    proftune_timer *block;
+    proftune_timer_reading reading;
+    CHECK(timed_block(1) + timed_block(0) == 1);
+    OK(proftune_timers_global(&timers));
+    OK(proftune_timers_timer(timers, "block", &block));
+    OK(proftune_timer_read(block, &reading));
+    CHECK(reading.calls == 2 && !reading.running);
+
+    // A compiler may take the message's address before it makes the call beside it.
+    const char *message = proftune_last_error();
+    CHECK(proftune_timer_set_group(block, "a\"b") == PROFTUNE_ERROR_ARGUMENT && strstr(message, "cannot be a group"));
+}
+
 int main(int argc, char **argv) {
     if (argc == 2) run_as_rank(argv[1]);
     profiles(argv[0]);
     under_traps();
     report();
+    macro();
     return 0;
 }

@@ -62,7 +62,7 @@ test_edges() {
     step "The installed command, with no HDF5 in use"
     (cd "$work" && prefix/bin/proftune tune "$OLDPWD/examples/long_names.recording")
 
-    step "The reports, in Chromium"
+    step "The reports, in Chromium and Firefox"
     "$python_tools/python" tests/report/pages.py "$work/prefix/bin/proftune"
 
     step "Java"

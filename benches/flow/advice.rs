@@ -3,7 +3,8 @@
 use crate::common::{Folder, ROOT};
 use crate::measure::{Verdict, heading, median};
 
-const KERNELS: [&str; 6] = ["indexed_sum", "sparse_dot", "serial_hash", "scale_add", "plain_sum", "rare_branch"];
+const KERNELS: [&str; 7] =
+    ["indexed_sum", "sparse_dot", "serial_hash", "scale_add", "plain_sum", "rare_branch", "five_sums"];
 const SOURCE: &str = include_str!("kernels.c");
 /// What moving a loop in memory can change its time by, with no change to its code.
 const NOISE: f64 = 1.1;
@@ -17,8 +18,12 @@ fn followed(folder: &Folder, arguments: &[&str]) -> (String, Vec<String>) {
     for advice in folder.json("flow advise app.flow", &[])["advice"].as_array().unwrap() {
         let number: usize = advice["subject"].as_str().unwrap().rsplit(':').next().unwrap().parse().unwrap();
         let line = &mut lines[number - 1];
-        if let Some(pragma) =
-            advice["message"].as_str().unwrap().lines().nth(1).filter(|_| line.contains("starts[row]"))
+        if let Some(pragma) = advice["message"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .nth(1)
+            .filter(|_| line.contains("starts[row]") || line.contains("part < 5"))
         {
             *line = format!("{pragma}\n{line}");
             words.push(pragma.replace("#pragma ", "").replace("GCC ", ""));
@@ -83,6 +88,8 @@ pub fn effect(verdict: &mut Verdict) {
                 let [_, advised, guided] = ratios(&folder, ["plain", "advised", "guided"], &arguments);
                 let subject = format!("{compiler}, {kernel}, {iterations} iterations");
                 verdict.require(advised <= NOISE, &subject, "no advice slows its kernel");
+                let must_gain = (compiler, kernel) == ("gcc", "five_sums");
+                verdict.require(!must_gain || advised <= 0.9, &subject, "a constant trip count gains 10%");
                 let words = if words.is_empty() { "none".into() } else { words.join(", ") };
                 format!("{words}: {advised:.2} ({guided:.2})")
             });

@@ -1,4 +1,4 @@
-// Small loops whose trip counts are known only at run time. Usage: kernels NAME ITERATIONS BATCHES
+// Small loops, most with trip counts that are known only at run time. Usage: kernels NAME ITERATIONS BATCHES
 // Prints a checksum, and the nanoseconds an element of the fastest batch.
 #include <stdint.h>
 #include <stdio.h>
@@ -69,6 +69,16 @@ KERNEL rare_branch(int rows) {
     return (double)sum;
 }
 
+// The inner loop always makes five trips.
+KERNEL five_sums(int rows) {
+    double sums[5] = {0};
+    for (int k = 0; k < starts[rows]; k++) {
+        for (int part = 0; part < 5; part++)
+            sums[part] += y[k] * x[indexes[k] + part];
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3] + sums[4];
+}
+
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -76,9 +86,10 @@ static double now(void) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const names[] = {"indexed_sum", "sparse_dot", "serial_hash",
-                                        "scale_add",   "plain_sum",  "rare_branch"};
-    static double (*volatile kernels[])(int) = {indexed_sum, sparse_dot, serial_hash, scale_add, plain_sum, rare_branch};
+    static const char *const names[] = {"indexed_sum", "sparse_dot",  "serial_hash", "scale_add",
+                                        "plain_sum",   "rare_branch", "five_sums"};
+    static double (*volatile kernels[])(int) = {indexed_sum, sparse_dot,  serial_hash, scale_add,
+                                                plain_sum,   rare_branch, five_sums};
     if (argc != 4) return 2;
     int chosen = 0, length = atoi(argv[2]), rows = SIZE / length;
     while (strcmp(names[chosen], argv[1]) != 0) chosen++;

@@ -43,6 +43,10 @@ static void trace_and_advise() {
     Facts facts;
     facts.assert_flow(flow);
     CHECK(has(facts.advise().render(), "#pragma GCC unroll 8"));
+    TrialBuilder samples;
+    samples.put({}, "main", "TIME", PROFTUNE_EXCLUSIVE, 1e6);
+    facts.assert_flow(flow, samples.finish());
+    CHECK(has(facts.advise().render(PROFTUNE_FORM_JSON), "of the time"));
 }
 
 int main() {

@@ -8,6 +8,9 @@ int main() {
     const proftune::Timer solve = timers.timer("solve");
     const proftune::Average size = timers.average(solve, "size");
     proftune::Scope running(solve);
+    PROFTUNE_TIME_IN("halo", "MPI");
+    solve.set_group("IO");
+    proftune::Timers::global().set_metadata("cells", "8");
     size.add(3);
     std::ostringstream stream;
     stream << timers << timers.render();

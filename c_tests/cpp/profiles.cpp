@@ -114,7 +114,8 @@ static void sampling() {
     ProfileRecordOptions options;
     options.rate = 1000;
     CHECK(record_profile({"awk", "BEGIN { while (i < 5000000) i++; exit 3 }"}, "sampled", options) == 3);
-    CHECK(Trial::open("sampled").result().metrics[0] == "TIME"sv);
+    const Trial sampled = Trial::open("sampled");
+    CHECK(sampled.result().metrics[0] == "TIME"sv);
     options.progress = stop;
     STOPS(record_profile({"true"}, "stopped", options), PROFTUNE_STAGE_RUNNING);
 }

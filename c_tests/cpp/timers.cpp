@@ -6,7 +6,39 @@
 
 using namespace proftune;
 
+static void step() {
+    PROFTUNE_TIME("step");
+    PROFTUNE_TIME_IN("halo", "MPI");
+}
+
+static void one_line_timers_have_groups_and_metadata() {
+    for (int round = 0; round < 3; round++) step();
+    Timers::global().set_metadata(std::string_view("cells and more").substr(0, 5), "4096");
+    Timers::global().timer("step").set_group("IO");
+    const Trial trial = Timers::global().trial();
+    CHECK(trial.value(0, "program => step => halo", {}, PROFTUNE_CALLS) == 3);
+    CHECK(trial.value(0, "cells", {}, PROFTUNE_METADATA) == 4096);
+    const Findings findings = trial.advise();
+    const proftune_overview &overview = *findings.result().overview;
+    CHECK(overview.communication > 0 && overview.io > 0 && !has(findings.render(), "TAU_"));
+}
+
+static void a_scope_stops_what_was_left_running_and_says_so() {
+    const Timers timers("app");
+    const Timer outer = timers.timer("outer"), inner = timers.timer("inner");
+    for (int round = 0; round < 200; round++) {
+        Scope running(outer);
+        inner.start();
+    }
+    const std::string report = timers.render();
+    CHECK(std::count(report.begin(), report.end(), '\n') < 10 && outer.read().calls == 200 && !inner.read().running);
+    CHECK(has(report, "\"inner\" was still running at the end of the scope of \"outer\""));
+    THROWS(outer.end_scope(), PROFTUNE_ERROR_ORDER, "not running");
+}
+
 int main() {
+    one_line_timers_have_groups_and_metadata();
+    a_scope_stops_what_was_left_running_and_says_so();
     Scratch scratch;
     uint64_t now = 0;
     TimersOptions options;

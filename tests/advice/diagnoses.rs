@@ -214,10 +214,9 @@ fn what_is_missing_is_named_with_the_settings_that_measure_it() {
     let needed = advise(&program.run(0).0).data_needed;
     assert!(needed.not_possible.contains(&("l2_misses".into(), vec![Need::L2Accesses, Need::L2Misses])));
     assert!(needed.missing.contains(&Need::MessageSizes) && !needed.missing.contains(&Need::CallPaths));
-    assert_has(
-        &format!("{:?}", needed.environment),
-        &["TAU_METRICS\", \"TIME:PAPI_FP_OPS:PAPI_TOT_INS:PAPI_L1_DCA:PAPI_L1_DCM:"],
-    );
+    assert_eq!(needed.environment[0], ("TAU_METRICS".into(), "TIME:PAPI_TOT_INS:PAPI_TOT_CYC".into()));
+    assert_eq!(needed.further_runs[0], "TAU_METRICS=TIME:PAPI_L1_DCA:PAPI_L1_DCM:PAPI_L2_DCM");
+    assert!(needed.further_runs.len() == 3 && needed.further_runs.iter().all(|run| run.matches("PAPI_").count() <= 3));
 
     let mut builder = TrialBuilder::default();
     builder.add_event("f", "TAU_USER");

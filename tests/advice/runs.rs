@@ -171,3 +171,50 @@ fn speedup_and_efficiency_are_against_the_smallest_run() {
     assert_eq!(folder.json("profile scaling runs/3.ppk runs/6.ppk", &[])["events"][0]["fit"], Value::Null);
     assert_has(&folder.refusal("profile scaling runs/3.ppk runs/3.ppk", &[]), &["two different numbers of ranks"]);
 }
+
+#[test]
+fn time_that_only_moved_is_no_regression() {
+    let folder = Folder::new();
+    save(&folder, "old.ppk", trial(2, "TIME", &[("solve", 90.0), ("pack", 5.0), ("MPI_Wait()", 5.0)]));
+    save(&folder, "new.ppk", trial(2, "TIME", &[("solve", 10.0), ("pack", 12.0), ("MPI_Wait()", 8.0)]));
+    assert_eq!(folder.json("profile compare old.ppk new.ppk", &[])["advice"], json!([]));
+    let text = |runs: &str| stdout(&folder.proftune(&format!("profile compare {runs}"), &[]).output().unwrap());
+    assert!(text("old.ppk new.ppk").starts_with("The run got faster. TIME went from 100 s"));
+    assert!(text("old.ppk old.ppk").ends_with("No event changed.\n"));
+    assert_eq!(folder.json("profile compare new.ppk old.ppk", &[])["advice"][0]["gain_seconds"], 70.0);
+}
+
+#[test]
+fn scaling_leads_with_the_best_size_and_the_total_or_says_that_nothing_fits() {
+    let folder = Folder::new();
+    for (ranks, erratic) in [(2, 3.0), (4, 90.0), (8, 1.0), (16, 200.0), (32, 2.0), (64, 70.0)] {
+        let p = f64::from(ranks);
+        save(
+            &folder,
+            &format!("smooth/{ranks}.ppk"),
+            trial(ranks, "TIME", &[("work", 512.0 / p), ("MPI_Alltoall()", p / 2.0)]),
+        );
+        save(&folder, &format!("erratic/{ranks}.ppk"), trial(ranks, "TIME", &[("MPI_Recv()", erratic)]));
+    }
+    let text = |runs: &str| stdout(&folder.proftune(&format!("profile scaling {runs}"), &[]).output().unwrap());
+    assert!(text("smooth").starts_with("The fastest run is 32.0 s at 32 ranks. More are slower: 40.0 s at 64 ranks."));
+    assert_has(&text("smooth"), &["At 256 ranks it would take 130 s", "98.5% of that in MPI_Alltoall"]);
+    assert_has(&text("erratic"), &["cannot support a prediction for 256 ranks", "no fit - -"]);
+    let result = folder.json("profile scaling erratic", &[]);
+    assert_eq!(json!([result["best_ranks"], result["prediction"]["supported"]]), json!([8, false]));
+}
+
+#[test]
+fn scaling_can_follow_a_field() {
+    let folder = Folder::new();
+    for edge in [10.0, 20.0, 30.0, 50.0f64] {
+        let mut builder = TrialBuilder::from(&trial(2, "TIME", &[("solve", edge.powi(3) / 1e3), ("setup", 2.0)]));
+        builder.put_metadata(None, "Edge", &edge.to_string());
+        save(&folder, &format!("runs/{edge}.ppk"), builder.finish());
+    }
+    let result = folder.json("profile scaling runs --over edge --at 100", &[]);
+    assert_eq!(json!([result["events"][0]["fit"]["term"], result["points"][3]["size"]]), json!(["p^3", 50.0]));
+    assert!((result["prediction"]["time"].as_f64().unwrap() / 1002e6 - 1.0).abs() < 1e-6);
+    assert_eq!(result["advice"], json!([]));
+    assert_has(&folder.refusal("profile scaling runs --over cells", &[]), &["no metadata field \"cells\""]);
+}

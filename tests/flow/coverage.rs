@@ -1,7 +1,7 @@
 //! `--coverage` builds, judged by gcov and llvm-cov.
 
 use super::{STRICT, counts, function, items, number};
-use crate::common::compilers::{toolchains, zlib};
+use crate::common::compilers::{Toolchain, toolchains, zlib};
 use crate::common::{Folder, ROOT, assert_has, stderr, stdout};
 use proftune::flow::FlowProfile;
 use serde_json::{Value, json};
@@ -47,9 +47,9 @@ fn compare_with_gcov(folder: &Folder, gcov: &str, counters: &str) -> usize {
     functions.len()
 }
 
-fn compare_with_llvm_cov(folder: &Folder, counters: &str) -> usize {
+fn compare_with_llvm_cov(folder: &Folder, llvm_cov: &str, counters: &str) -> usize {
     let ours = folder.json(&format!("flow show {counters}"), &[]);
-    let dump = stderr(&folder.command(&["llvm-cov", "gcov", "--dump", "-n", counters]).output().unwrap());
+    let dump = stderr(&folder.command(&[llvm_cov, "gcov", "--dump", "-n", counters]).output().unwrap());
     let numbers = |text: &str| Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u64>));
     let functions = Vec::from_iter(dump.split("===== ").skip(1));
     assert_eq!(functions.len(), items(&ours, "functions").len());
@@ -84,14 +84,21 @@ fn compare_with_llvm_cov(folder: &Folder, counters: &str) -> usize {
 
 #[test]
 fn every_function_of_zlib_has_the_counts_that_the_compilers_own_tool_gives() {
-    for toolchain in toolchains() {
+    // From its release 20, clang writes another layout.
+    let newer = std::env::var("PROFTUNE_TEST_CLANG").map(|bin| format!("{bin}/clang"));
+    let newer = newer.map(|c| Toolchain { cpp: format!("{c}++"), c, gcov: None });
+    for toolchain in toolchains().into_iter().chain(newer) {
         let (folder, mut compared) = (Folder::new(), 0);
         folder.build(&toolchain.c, "--coverage -o app", &zlib());
         folder.run(&["./app", "100"]);
         for counters in files_in(&folder, ".gcda") {
             compared += match &toolchain.gcov {
                 Some(gcov) => compare_with_gcov(&folder, gcov, &counters),
-                None => compare_with_llvm_cov(&folder, &counters),
+                None => compare_with_llvm_cov(
+                    &folder,
+                    &(toolchain.c.trim_end_matches("clang").to_owned() + "llvm-cov"),
+                    &counters,
+                ),
             };
         }
         assert!(compared > 150, "{}: {compared}", toolchain.c);

@@ -159,12 +159,12 @@ fn data_needed_speaks_the_profilers_language() {
     folder.write("perf", "app 1 1.0: 1000 cpu-clock: 40 f+0x1 (/app)\n");
     folder.write("table", "rank,region,time\n0,f,1\n");
     let cases = [
-        ("cube", "export SCOREP_METRIC_PAPI=PAPI_FP_OPS,PAPI_TOT_INS,"),
+        ("cube", "export SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC # in another run: SCOREP_METRIC_PAPI="),
         (
             "cali",
             "export CALI_CONFIG=hatchet-region-profile,output.format=cali,region.count,profile.mpi,mpi.message.size",
         ),
-        ("hpctoolkit", "hpcrun -e CPUTIME -e PAPI_FP_OPS"),
+        ("hpctoolkit", "hpcrun -e CPUTIME -e PAPI_TOT_INS -e PAPI_TOT_CYC PROGRAM # in another run: hpcrun"),
         ("perf", "perf record --call-graph dwarf --user-callchains -e cpu-clock,instructions,L1-dcache-loads,"),
         ("chrome", "proftune profile record --out DIR --event instructions,"),
         ("table", "proftune profile record"),

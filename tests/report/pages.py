@@ -1,4 +1,4 @@
-"""Each kind of report in Chromium. Usage: pages.py PROFTUNE [FOLDER_FOR_SCREENSHOTS]"""
+"""Each kind of report in Chromium, and one in Firefox. Usage: pages.py PROFTUNE [FOLDER_FOR_SCREENSHOTS]"""
 
 import csv
 import json
@@ -11,6 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import marionette
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,7 +64,7 @@ class Pages(unittest.TestCase):
             rows = ([rank, event, "TIME", value(rank), "s"] for event, value in events.items() for rank in range(ranks))
             csv.writer(file).writerows([["thread", "event", "metric", "value", "unit"], *rows])
 
-    def open(self, *arguments, first="Advice"):
+    def open(self, *arguments, first=None):
         """Makes page.html, and checks what every report must hold."""
         self.printed = self.run_here(PROFTUNE, *arguments)
         page, faults = self.browser.new_page(viewport={"width": 1180, "height": 900}), []
@@ -74,6 +75,7 @@ class Pages(unittest.TestCase):
         page.on("request", lambda request: request.url == address or faults.append(request.url))
         self.addCleanup(lambda: (page.close(), self.assertEqual(faults, [])))
         page.goto(address)
+        first = first or ("Where the time goes" if arguments[:2] == ("profile", "report") else "Advice")
         self.assertEqual(page.locator("h2").first.inner_text(), first)
         self.assertEqual((page.locator("img").count(), page.locator("script").count()), (0, 1))
         self.assertNotRegex(page.locator("body").inner_html(), r"NaN%|\bNaN \d|\d NaN")
@@ -89,7 +91,24 @@ class Pages(unittest.TestCase):
         for link in page.locator("a").all():
             link.click()
             self.assertTrue(0 <= round(page.locator(":target").bounding_box()["y"]) < 900, link.inner_text())
+        self.check_narrow_and_printed(page)
         return page
+
+    def check_narrow_and_printed(self, page):
+        overflow = "e => e.scrollWidth - e.clientWidth"
+        page.set_viewport_size({"width": 390, "height": 800})
+        self.assertEqual(page.locator("html").evaluate(overflow), 0)
+        for row in page.locator(".heat canvas").all()[:1]:
+            self.assertGreater(row.bounding_box()["width"], 340)
+        if SCREENSHOTS:
+            page.screenshot(path=SCREENSHOTS / f"{self._testMethodName[5:]}-narrow.png", full_page=True)
+        page.set_viewport_size({"width": 700, "height": 900})
+        page.emulate_media(media="print")
+        for table in page.locator("html, .scrolls").all():
+            self.assertLessEqual(table.evaluate(overflow), 1)
+        self.assertTrue(page.evaluate("[...document.querySelectorAll('.scrolls')].every(e => e.scrollHeight <= e.clientHeight + 1)"))
+        page.emulate_media(media="screen")
+        page.set_viewport_size({"width": 1180, "height": 900})
 
     def follow(self, page, rule):
         page.locator("#advice li", has=page.locator(f"code:text-is('{rule}')")).first.locator("a").first.click()
@@ -141,8 +160,70 @@ class Pages(unittest.TestCase):
 
     def test_profile(self):
         page = self.open("profile", "report", ROOT / "examples/heat.profile", "--out", "page.html")
-        self.assertIn("against cells", self.follow(page, "follows_metadata"))
+        advice = page.locator("#advice li").first.inner_text()
+        event, correlation = re.search(r"(\w+) \S+: (r = [\d.]+)", advice).groups()
+        self.assertRegex(self.follow(page, "follows_metadata"), f"{event}.* against cells{correlation}")
         self.assertGreater(page.locator("#correlations figure > svg .line").count(), 2)
+
+    def test_cited_figures_and_the_keyboard(self):
+        # The ranks from 8 have another job, so the imbalance is among the first 8.
+        solve = [50, 60, 55, 90, 52, 58, 70, 51]
+        events = {
+            "solve": lambda rank: solve[rank] if rank < 8 else 0,
+            "transform": lambda rank: 0 if rank < 8 else 80,
+            "MPI_Wait()": lambda rank: 91 - solve[rank] + rank % 2 if rank < 8 else 11,
+            "MPI_Barrier()": lambda rank: 1 - rank % 2,
+            "MPI_Init()": lambda rank: 50,
+        }
+        self.write_run("run.csv", 12, events)
+        page = self.open("profile", "report", "run.csv", "--out", "page.html")
+        correlation = re.search(r"r = [-\d.]+\d", page.locator("#advice").inner_text())[0]
+        self.assertIn(f"MPI_Wait() against solve{correlation}, on 8 of", self.follow(page, "load_imbalance"))
+        self.assertIn("MPI takes 35.2%", page.locator("#advice").inner_text())
+        self.assertIn("MPI_Init()35.2%", self.follow(page, "startup"))
+        self.assertIn("35.2% of the run", page.locator(".flame button", has_text="MPI_Init").get_attribute("title"))
+        self.assertEqual(page.locator(".heat .max").first.inner_text(), "max 90.0 s on 3")
+
+        page.locator(".heat .rows").focus()
+        page.keyboard.press("ArrowRight")
+        readout = page.locator("#heat .readout")
+        self.assertIn("on rank 1: 60.0 s", readout.inner_text())
+        self.assertTrue(0 <= readout.bounding_box()["y"] < 900)
+        page.get_by_role("button", name="Zoom in").press("Enter")
+        page.keyboard.press("Escape")
+        self.assertEqual(readout.inner_text(), "Showing ranks 0 to 11.")
+        page.locator(".flame button").first.focus()
+        for key in "ArrowDown", "ArrowRight", "Enter":
+            page.keyboard.press(key)
+        self.assertEqual(page.locator(".flame button:visible").all_inner_texts(), ["all", "MPI_Init()"])
+        page.keyboard.press("Escape")
+        self.assertEqual(page.locator(".flame button:visible").count(), 6)
+        page.locator("#events input").fill("mpi_w")
+        self.assertEqual(page.locator("#events tbody th:visible").all_inner_texts(), ["MPI_Wait()"])
+        copy = page.locator("#needed button")
+        copy.click()
+        page.wait_for_timeout(2500)
+        self.assertEqual(copy.inner_text(), "Copy")
+
+    def test_a_long_table_keeps_its_names_and_sorts_from_its_top(self):
+        self.write_run("run.csv", 2, {f"routine {place}": lambda _, at=place: at + 1 for place in range(80)})
+        page = self.open("profile", "report", "run.csv", "--out", "page.html")
+        page.set_viewport_size({"width": 390, "height": 800})
+        table = page.locator("#events .scrolls")
+        table.evaluate("e => e.scrollTo(300, 900)")
+        self.assertLess(abs(page.locator("#events tbody th").last.bounding_box()["x"] - table.bounding_box()["x"]), 3)
+        page.get_by_role("button", name="calls").click()
+        self.assertEqual(table.evaluate("e => e.scrollTop"), 0)
+
+    def test_firefox(self):
+        self.write_run("run.csv", 4, {"b": lambda rank: 3, "c": lambda rank: 2, "a": lambda rank: 1})
+        self.run_here(PROFTUNE, "profile", "report", "run.csv", "--out", "page.html")
+        with marionette.session(self.folder) as firefox:
+            firefox("WebDriver:Navigate", url=(self.folder / "page.html").as_uri())
+            script = """document.querySelector('#events thead button').click();
+                return [[...document.querySelectorAll('#events tbody th')].map((cell) => cell.textContent).join(''),
+                        document.querySelectorAll('.ticks span').length]"""
+            self.assertEqual(firefox("WebDriver:ExecuteScript", script=script, args=[])["value"], ["abc", 4])
 
     def test_sorting_and_zooming(self):
         events = {
@@ -205,6 +286,7 @@ class Pages(unittest.TestCase):
         self.assertIn("from 2.00 s to 2.00 s; without repeated runs", page.locator("header").inner_text())
         self.assertIn("filtered to threads 1-2", page.locator("header").inner_text())
         self.assertNotIn("\u202e", page.content())
+        self.assertNotIn("largest changes", page.content())
 
     def test_scaling(self):
         for ranks in 2, 4, 8, 16:
@@ -212,6 +294,9 @@ class Pages(unittest.TestCase):
         page = self.open("profile", "scaling", "2.csv", "4.csv", "8.csv", "16.csv", "--report", "page.html")
         self.assertIn(f"efficiency of {33 / 12 / 8:.1%}", page.locator(".lead").inner_text())
         self.assertEqual(page.locator("#growth .legend li").all_inner_texts(), [NASTY, "solve"])
+        self.assertIn("At 64 ranks it would take 33.0 s", page.locator(".lead").inner_text())
+        self.assertEqual(page.locator("#growth .predicted").count(), 2)
+        self.assertIn("predicted", page.locator("#total .legend").inner_text())
 
     def test_flow(self):
         (self.folder / "app.c").write_text(SOURCE % NASTY)

@@ -16,6 +16,10 @@ class AdviceTest {
     void findsThePlantedImbalanceAndSaysWhatIsMissing() {
         try (Trial trial = Trial.open(Samples.HEAT); Findings findings = trial.advise()) {
             assertTrue(findings.advice().stream().anyMatch(advice -> advice.message().contains("rank 3")));
+            Overview overview = findings.overview().orElseThrow();
+            assertEquals(1, overview.compute() + overview.communication() + overview.io() + overview.idle(), 1e-9);
+            Samples.assertHas(overview.hotSpots().get(0).event(), "stencil");
+            Samples.assertHas(findings.furtherRuns().get(0), "TAU_METRICS=TIME:PAPI_L1_DCA");
             DataNeeded needed = findings.dataNeeded();
             assertTrue(needed.isClasspath() && needed.isCacheMissL1() && !needed.isTime());
             assertEquals(DataNeeded.DataType.CLASSPATH, needed.getDataType());

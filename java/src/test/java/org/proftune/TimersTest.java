@@ -10,6 +10,21 @@ import org.junit.jupiter.api.io.TempDir;
 
 class TimersTest {
     @Test
+    void theGlobalTimersHaveGroupsAndOutliveTheirHandle() {
+        try (Timers timers = Timers.global()) {
+            timers.setMetadata("cells", "8");
+            timers.timer("halo").setGroup("MPI");
+            Timer.Scope scope = timers.timer("halo").scope();
+            timers.timer("inner").start();
+            Samples.assertFails(ProftuneException.Kind.ORDER, "inner", scope::close);
+        }
+        try (Timers timers = Timers.global()) {
+            assertFalse(timers.timer("halo").read().isRunning());
+            assertTrue(timers.trial().advise().overview().orElseThrow().communication() > 0);
+        }
+    }
+
+    @Test
     void timesAndAverages(@TempDir Path folder) {
         try (Timers timers = Timers.withCpuTime("app")) {
             Timer outer = timers.timer("résoudre"), inner = timers.timer("inner");
