@@ -170,6 +170,23 @@ typedef struct proftune_timers proftune_timers;
 typedef struct proftune_trial proftune_trial;
 typedef struct proftune_trial_builder proftune_trial_builder;
 typedef struct proftune_tuning proftune_tuning;
+typedef struct proftune_progress {
+  enum proftune_stage stage;
+  int process_id;
+  uint64_t done;
+  uint64_t total;
+  const char *notice;
+} proftune_progress;
+typedef int (*proftune_progress_callback)(const struct proftune_progress *progress, void *data);
+typedef struct proftune_report_options {
+  size_t size;
+  const struct proftune_rules *rules;
+  const char *metric;
+  double timer_cost_seconds;
+  proftune_progress_callback on_progress;
+  void *progress_data;
+  const struct proftune_trial *samples;
+} proftune_report_options;
 typedef struct proftune_advice {
   const char *rule;
   const char *subject;
@@ -200,11 +217,37 @@ typedef struct proftune_data_needed {
   bool message_sizes;
   bool io_sizes;
   const char *command;
+  const char *const *further_runs;
+  size_t further_run_count;
 } proftune_data_needed;
+typedef struct proftune_hot_spot {
+  const char *event;
+  double share;
+  const char *const *sample_names;
+  const double *sample_shares;
+  size_t sample_count;
+  const char *const *counter_names;
+  const double *counter_values;
+  size_t counter_count;
+} proftune_hot_spot;
+typedef struct proftune_overview {
+  const char *metric;
+  double seconds;
+  const struct proftune_hot_spot *const *hot_spots;
+  size_t hot_spot_count;
+  double compute;
+  double communication;
+  double io;
+  double idle;
+  double parallel_efficiency;
+  double load_balance;
+  double communication_efficiency;
+} proftune_overview;
 typedef struct proftune_findings_result {
   const struct proftune_advice *const *advice;
   size_t advice_count;
   const struct proftune_data_needed *data_needed;
+  const struct proftune_overview *overview;
 } proftune_findings_result;
 typedef struct proftune_average_reading {
   uint64_t count;
@@ -275,14 +318,6 @@ typedef struct proftune_series {
   const char *metric;
   int value_type;
 } proftune_series;
-typedef struct proftune_progress {
-  enum proftune_stage stage;
-  int process_id;
-  uint64_t done;
-  uint64_t total;
-  const char *notice;
-} proftune_progress;
-typedef int (*proftune_progress_callback)(const struct proftune_progress *progress, void *data);
 typedef struct proftune_correlation_options {
   size_t size;
   const char *const *metrics;
@@ -523,14 +558,6 @@ typedef struct proftune_flow_path_result {
   const uint32_t *lines;
   size_t line_count;
 } proftune_flow_path_result;
-typedef struct proftune_report_options {
-  size_t size;
-  const struct proftune_rules *rules;
-  const char *metric;
-  double timer_cost_seconds;
-  proftune_progress_callback on_progress;
-  void *progress_data;
-} proftune_report_options;
 typedef struct proftune_profile_record_options {
   size_t size;
   proftune_progress_callback on_progress;
@@ -676,6 +703,7 @@ typedef struct proftune_scaling_options {
   size_t target;
   int weak;
   int reserved;
+  const char *over;
 } proftune_scaling_options;
 typedef struct proftune_scaling_point {
   size_t ranks;
@@ -685,6 +713,7 @@ typedef struct proftune_scaling_point {
   double efficiency;
   double weak_speedup;
   double weak_efficiency;
+  double size;
 } proftune_scaling_point;
 typedef struct proftune_fit {
   const char *term;
@@ -696,12 +725,19 @@ typedef struct proftune_fit {
   double low;
   double high;
   double share;
+  bool supported;
 } proftune_fit;
 typedef struct proftune_growth {
   const char *event;
   const double *values;
   const struct proftune_fit *fit;
 } proftune_growth;
+typedef struct proftune_predicted_total {
+  double time;
+  double low;
+  double high;
+  bool supported;
+} proftune_predicted_total;
 typedef struct proftune_scaling_result {
   const char *metric;
   size_t target;
@@ -711,6 +747,8 @@ typedef struct proftune_scaling_result {
   size_t event_count;
   const struct proftune_advice *const *advice;
   size_t advice_count;
+  size_t best_ranks;
+  const struct proftune_predicted_total *prediction;
 } proftune_scaling_result;
 typedef struct proftune_property {
   const char *name;
@@ -761,6 +799,7 @@ typedef struct proftune_statistics_result {
   size_t quantile_count;
   const struct proftune_event_statistics *const *events;
   size_t event_count;
+  const char *unit;
 } proftune_statistics_result;
 typedef struct proftune_summary_options {
   size_t size;
@@ -898,6 +937,7 @@ typedef struct proftune_tuning_result {
 #ifdef __cplusplus
 extern "C" {
 #endif
+enum proftune_status proftune_trial_advise(const struct proftune_trial *trial, const struct proftune_report_options *options, struct proftune_findings **findings);
 enum proftune_status proftune_facts_advise(const struct proftune_facts *facts, const struct proftune_rules *rules, struct proftune_findings **findings);
 enum proftune_status proftune_findings_get(const struct proftune_findings *findings, const struct proftune_findings_result **result);
 enum proftune_status proftune_findings_render(const struct proftune_findings *findings, int form, size_t width, char **text);
@@ -945,6 +985,7 @@ enum proftune_status proftune_facts_assert_trial(struct proftune_facts *facts, c
 enum proftune_status proftune_facts_assert_analyses(struct proftune_facts *facts, const struct proftune_trial *trial, const struct proftune_rules *rules, proftune_progress_callback on_progress, void *progress_data);
 enum proftune_status proftune_facts_assert_statistics(struct proftune_facts *facts, const struct proftune_statistics *statistics);
 enum proftune_status proftune_facts_assert_flow(struct proftune_facts *facts, const struct proftune_flow *flow);
+enum proftune_status proftune_facts_assert_timed_flow(struct proftune_facts *facts, const struct proftune_flow *flow, const struct proftune_trial *samples);
 enum proftune_status proftune_facts_assert_correlations(struct proftune_facts *facts, const struct proftune_correlations *correlations);
 enum proftune_status proftune_facts_assert_comparison(struct proftune_facts *facts, const struct proftune_comparison *comparison);
 enum proftune_status proftune_facts_assert_scaling(struct proftune_facts *facts, const struct proftune_scaling *scaling);
@@ -1033,6 +1074,8 @@ enum proftune_status proftune_summary_render(const struct proftune_summary *summ
 void proftune_summary_free(struct proftune_summary *summary);
 enum proftune_status proftune_timers_new(const char *name, struct proftune_timers **timers);
 enum proftune_status proftune_timers_new_with(const char *name, const struct proftune_timers_options *options, struct proftune_timers **timers);
+enum proftune_status proftune_timers_global(const struct proftune_timers **timers);
+enum proftune_status proftune_timers_set_metadata(const struct proftune_timers *timers, const char *key, const char *value);
 enum proftune_status proftune_timers_timer(const struct proftune_timers *timers, const char *name, struct proftune_timer **timer);
 enum proftune_status proftune_timers_overall(const struct proftune_timers *timers, struct proftune_timer **timer);
 enum proftune_status proftune_timers_average(const struct proftune_timers *timers, const struct proftune_timer *under, const char *name, struct proftune_average **average);
@@ -1044,6 +1087,8 @@ enum proftune_status proftune_timers_write(const struct proftune_timers *timers,
 void proftune_timers_free(struct proftune_timers *timers);
 enum proftune_status proftune_timer_start(const struct proftune_timer *timer);
 enum proftune_status proftune_timer_stop(const struct proftune_timer *timer);
+enum proftune_status proftune_timer_end_scope(const struct proftune_timer *timer);
+enum proftune_status proftune_timer_set_group(const struct proftune_timer *timer, const char *group);
 enum proftune_status proftune_timer_reset(const struct proftune_timer *timer);
 enum proftune_status proftune_timer_read(const struct proftune_timer *timer, struct proftune_timer_reading *reading);
 enum proftune_status proftune_trial_open(const char *path, const struct proftune_open_options *options, struct proftune_trial **trial);

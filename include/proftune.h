@@ -1275,13 +1275,13 @@ typedef struct proftune_growth {
 } proftune_growth;
 
 // The whole run's time at the target, with its range.
-typedef struct proftune_prediction {
+typedef struct proftune_predicted_total {
   double time;
   double low;
   double high;
   // Supported fits make up most of it.
   bool supported;
-} proftune_prediction;
+} proftune_predicted_total;
 
 typedef struct proftune_scaling_result {
   const char *metric;
@@ -1297,7 +1297,7 @@ typedef struct proftune_scaling_result {
   // Those of the run that took least time.
   size_t best_ranks;
   // NULL with fewer than three sizes.
-  const struct proftune_prediction *prediction;
+  const struct proftune_predicted_total *prediction;
 } proftune_scaling_result;
 
 // A setting as `H5Pset` takes it for a file access list.
@@ -1347,7 +1347,7 @@ typedef struct proftune_event {
   uint32_t end_column;
 } proftune_event;
 
-// One event's value across threads. Values that are not finite are left out.
+// One event's value across threads, with times in microseconds. Values that are not finite are left out.
 typedef struct proftune_event_statistics {
   const struct proftune_event *event;
   // The threads that the figures cover, and those of them that called the event.
@@ -1375,6 +1375,8 @@ typedef struct proftune_statistics_result {
   size_t quantile_count;
   const struct proftune_event_statistics *const *events;
   size_t event_count;
+  // "microseconds" for a time, where the advice and the timers have seconds; NULL for a count.
+  const char *unit;
 } proftune_statistics_result;
 
 // Options for `proftune_trial_summarize`.
@@ -1538,6 +1540,23 @@ typedef struct proftune_tune_options {
   // Must be 0.
   int reserved;
 } proftune_tune_options;
+
+// What the model expects of the whole program under some settings.
+typedef struct proftune_prediction {
+  // Empty for the baseline.
+  const struct proftune_settings *settings;
+  // The settings laid over the program's own configuration.
+  const struct proftune_cache_config *config;
+  uint64_t misses;
+  uint64_t writes;
+  uint64_t bytes_read;
+  // With those of raw data, if the recording counted them.
+  uint64_t reads;
+  double seconds;
+  // The peak memory of one process's caches, all open files together.
+  uint64_t resident_bytes;
+  const struct proftune_chunk_counts *chunks;
+} proftune_prediction;
 
 typedef struct proftune_tuning_result {
   // The program under its own settings.

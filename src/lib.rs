@@ -19,7 +19,8 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)]
 
 mod ffi;
-mod recording_reader;
+
+use proftune_startup as _;
 
 pub mod advice {
     //! From results to advice: results assert [`Facts`], and [`Rules`] turn those into findings.

@@ -71,6 +71,7 @@ static void several_runs() {
     THROWS(compare(two, std::vector<Trial>()), PROFTUNE_ERROR_ARGUMENT, "a run on each side");
 
     const Scaling scaling = scale({two, four, eight});
+    CHECK(scaling.result().prediction && scaling.result().best_ranks > 0);
     CHECK(reports(scaling, "from 2 to 8 ranks"));
     CHECK(points(scaling.result())[2].ranks == 8 && values(scaling.result(), events(scaling.result())[0])[2] == 4.5e6);
     CHECK(has(scaling.render(PROFTUNE_FORM_JSON), "\"speedup\""));
@@ -127,4 +128,6 @@ int main(int argc, char **argv) {
     several_runs();
     sampling();
     rules_on(argv[3]);
+    const Trial heat = Trial::open(argv[3]);
+    CHECK(heat.value(0, "MPI_Allreduce", {}, PROFTUNE_CALLS) == 1000);
 }

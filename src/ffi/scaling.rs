@@ -76,7 +76,7 @@ pub struct proftune_fit {
 
 /// The whole run's time at the target, with its range.
 #[repr(C)]
-pub struct proftune_prediction {
+pub struct proftune_predicted_total {
     pub time: f64,
     pub low: f64,
     pub high: f64,
@@ -109,7 +109,7 @@ pub struct proftune_scaling_result {
     /// Those of the run that took least time.
     pub best_ranks: usize,
     /// NULL with fewer than three sizes.
-    pub prediction: *const proftune_prediction,
+    pub prediction: *const proftune_predicted_total,
 }
 
 fn lend_growth(lender: &mut Lender, growth: &Growth) -> proftune_growth {
@@ -164,7 +164,7 @@ fn lend(lender: &mut Lender, Advised { result, findings, .. }: &Advised<Scaling>
         prediction: result.prediction.map_or(
             std::ptr::null(),
             |Prediction { time, low, high, is_supported, .. }| {
-                lender.one(proftune_prediction { time, low, high, supported: is_supported })
+                lender.one(proftune_predicted_total { time, low, high, supported: is_supported })
             },
         ),
     }

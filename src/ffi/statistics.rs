@@ -43,7 +43,7 @@ pub struct proftune_statistics_options {
     pub call_paths: c_int,
 }
 
-/// One event's value across threads. Values that are not finite are left out.
+/// One event's value across threads, with times in microseconds. Values that are not finite are left out.
 #[repr(C)]
 pub struct proftune_event_statistics {
     pub event: *const proftune_event,
@@ -73,6 +73,8 @@ pub struct proftune_statistics_result {
     pub quantile_count: usize,
     pub events: *const *const proftune_event_statistics,
     pub event_count: usize,
+    /// "microseconds" for a time, where the advice and the timers have seconds; NULL for a count.
+    pub unit: *const c_char,
 }
 
 fn lend(lender: &mut Lender, statistics: &Statistics) -> proftune_statistics_result {
@@ -99,6 +101,7 @@ fn lend(lender: &mut Lender, statistics: &Statistics) -> proftune_statistics_res
         fractions: lender.array(statistics.options.quantiles.clone()),
         quantile_count: statistics.options.quantiles.len(),
         events,
+        unit: lender.optional_text(statistics.unit()),
         event_count: statistics.events.len(),
     }
 }

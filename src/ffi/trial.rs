@@ -62,6 +62,7 @@ where
 {
     let (path, given) = unsafe { (bytes(path, "path")?, boundary::options(options)?) };
     unused(given.reserved)?;
+    crate::cache::open_recordings_as_trials();
     let mut options = OpenOptions::default();
     options.salvage = boolean(given.salvage, "salvage")?;
     Ok(open(path, &options, &mut forward(given.on_progress, given.progress_data))?)

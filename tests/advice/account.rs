@@ -1,7 +1,7 @@
 //! The account of a run, and the findings that are drawn from it, on runs whose parts are known.
 
 use super::simulation::Program;
-use crate::common::{Folder, assert_has, succeed};
+use crate::common::{Folder, ROOT, assert_has, succeed};
 use proftune::advice::{Facts, Findings, Rules};
 use proftune::profile::{Format, ThreadId, Trial, TrialBuilder, ValueType::*};
 
@@ -198,4 +198,51 @@ fn a_profile_with_no_time_still_has_its_hot_spots() {
     let overview = &folder.json("profile advise run.folded", &[])["overview"];
     let figures = [&overview["hot_spots"][0]["event"], &overview["communication"], &overview["seconds"]];
     assert_eq!(serde_json::json!(figures), serde_json::json!(["solve", 0.25, null]));
+}
+
+#[test]
+fn statistics_state_their_unit() {
+    let folder = Folder::new();
+    let unit = |options: &str| {
+        folder.json(&format!("profile stats {ROOT}/examples/heat.profile {options}"), &[])["unit"].clone()
+    };
+    assert_eq!([unit(""), unit("--type calls")], ["microseconds".into(), serde_json::Value::Null]);
+}
+
+#[test]
+fn waiting_that_is_not_timed_is_found_in_the_routine_around_it() {
+    let of_ranks = [(0, 0, 90.0), (1, 0, 30.0), (2, 0, 30.0), (3, 0, 30.0)];
+    for (solves, efficiency, gain) in [(&of_ranks[..], 0.5, 45.0), (&[(0, 0, 30.0), (0, 1, 90.0)], 60.0 / 90.0, 30.0)] {
+        let mut builder = builder(solves.iter().map(|&(rank, thread, seconds)| (rank, thread, "solve", seconds)));
+        for &(rank, _, seconds) in solves.iter().filter(|&&(_, thread, _)| thread == 0) {
+            for (value_type, value) in [(Exclusive, (90.0 - seconds) * 1e6), (Inclusive, 90e6), (Subroutines, 1.0)] {
+                builder.put(ThreadId::rank(rank), "step", "TIME", value_type, value);
+            }
+        }
+        let findings = advise(&builder.finish());
+        assert_eq!((rules(&findings), &*findings.advice[0].subject), (vec!["load_imbalance"], "solve"));
+        assert_near(findings.advice[0].gain.unwrap(), gain);
+        assert_near(findings.overview.unwrap().parallel_efficiency.unwrap(), efficiency);
+    }
+}
+
+#[test]
+fn uneven_metadata_calls_are_not_claimed_twice() {
+    let rows = [(0, 0, "H5Dopen2", 30.0), (1, 0, "H5Dopen2", 10.0), (1, 0, "MPI_Barrier", 20.0)];
+    let findings = advise(&builder(rows.into_iter().chain([0, 1].map(|rank| (rank, 0, "solve", 50.0)))).finish());
+    assert_eq!(Vec::from_iter(findings.advice.iter().map(|advice| advice.gain)), [Some(20.0), Some(10.0)]);
+}
+
+#[test]
+fn a_rank_that_is_set_aside_for_io_and_a_few_samples_are_no_findings() {
+    let server = [(0, 0, "H5Dwrite", 40.0), (0, 0, "MPI_Recv", 60.0)];
+    let others = (1..16).flat_map(|rank| [(rank, 0, "solve", 95.0), (rank, 0, "MPI_Send", 5.0)]);
+    assert!(!rules(&advise(&builder(others.chain(server)).finish())).contains(&"serial_io"));
+    let rows = (0..4).flat_map(|rank| {
+        let [cbrt, waiting] = if rank == 0 { [0.008, 0.002] } else { [0.002, 0.008] };
+        [(rank, 0, "solve", 0.1), (rank, 0, "cbrt", cbrt), (rank, 0, "MPI_Wait", waiting)]
+    });
+    let mut sampled = builder(rows);
+    sampled.put_metadata(None, "Profiler", "perf");
+    assert_eq!(advise(&sampled.finish()).advice, []);
 }

@@ -47,3 +47,16 @@ fn the_main_cause_comes_first() {
     let text = succeed(&mut Folder::new().proftune(&command, &[]));
     assert_has(&text, &["fastest run is 45.3 s at 128 ranks. More are slower: 49.5 s at 256", "cannot support"]);
 }
+
+#[test]
+#[ignore = "needs the public profiles"]
+fn the_heat_map_names_the_slowest_rank() {
+    let folder = Folder::new();
+    succeed(
+        &mut folder
+            .proftune(&format!("profile report {} --out page.html", shared().join("tau/ppk-papi").display()), &[]),
+    );
+    let page = folder.read("page.html");
+    let first_row = page.split(r#"class="max">"#).nth(1).unwrap().split('<').next().unwrap();
+    assert!(first_row.ends_with(" on 114"), "{first_row}");
+}

@@ -218,3 +218,14 @@ fn scaling_can_follow_a_field() {
     assert_eq!(result["advice"], json!([]));
     assert_has(&folder.refusal("profile scaling runs --over cells", &[]), &["no metadata field \"cells\""]);
 }
+
+#[test]
+fn a_serial_part_that_no_one_is_seen_to_wait_for_is_in_the_prediction() {
+    let run = |ranks: u32| {
+        let mut builder = TrialBuilder::from(&trial(ranks, "TIME", &[("solve", 1000.0 / f64::from(ranks))]));
+        builder.put(ThreadId::rank(0), "write_output", "TIME", ValueType::Exclusive, 20e6);
+        builder.finish()
+    };
+    let total = scale(&[2, 4, 8, 16, 32].map(run), &ScalingOptions::default()).unwrap().prediction.unwrap();
+    assert!((total.low..=total.high).contains(&(1e9 / 128.0 + 20e6)), "{total:?}");
+}

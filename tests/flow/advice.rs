@@ -68,7 +68,10 @@ fn empty_loops_single_iterations_and_biased_branches_are_found() {
         assert_has(found("loop_mostly_once"), &["app.c:5", "90.0% of its 10,000 entries"]);
         assert_has(found("biased_branch"), &["app.c:6", "99.8% of its 10,000 runs go to line 8, and not to line 7"]);
         let shown = succeed(&mut folder.proftune("flow show app.flow", &[]));
-        assert_has(&shown, &["Loop at app.c:4 in main", "for (int j = 0; j < (i % 10", "0 iterations 90.0% ####"]);
+        assert_has(
+            &shown,
+            &["Loop at app.c:4 in main", "for (int j = 0; j < (i % 10", "0 iterations 90.0% ####", "1 iteration 10.0%"],
+        );
 
         folder.write("off.toml", "format = 1\noff = ['biased_branch', 'no_unroll_pragma']");
         let fewer = folder.json("flow advise app.flow --rules off.toml", &[]);

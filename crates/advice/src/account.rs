@@ -51,14 +51,15 @@ impl Account {
         for (process, delegated) in breakdown.processes().zip(roles::delegated(breakdown)) {
             let lead = process.start;
             let own_unmeasured = unmeasured[lead] - delegated;
+            let hidden = breakdown.hidden[lead].min(compute[lead] + own_unmeasured);
             for thread in process {
-                account.compute += compute[thread] + if thread == lead { own_unmeasured } else { 0.0 };
+                account.compute += compute[thread] + if thread == lead { own_unmeasured - hidden } else { 0.0 };
                 account.communication += communication[thread];
                 account.io += io[thread];
                 if breakdown.roles[thread] != Role::Member {
                     continue;
                 }
-                let in_no_region = if thread == lead { delegated } else { unmeasured[thread] };
+                let in_no_region = if thread == lead { delegated + hidden } else { unmeasured[thread] };
                 let (mut absent, mut waiting) =
                     (breakdown.seconds - breakdown.whole[thread] + in_no_region, waiting[thread]);
                 // What holds up a first thread holds up its workers too.
@@ -66,7 +67,7 @@ impl Account {
                     let mut held = |seconds| draw(seconds, [&mut absent, &mut waiting]);
                     account.communication += held(communication[lead] - communication[thread]);
                     account.io += held(io[lead] - io[thread]);
-                    account.serial += held(alone[lead] + own_unmeasured);
+                    account.serial += held(alone[lead] + own_unmeasured - hidden);
                 }
                 account.absent += absent;
                 account.barriers += waiting;

@@ -43,7 +43,9 @@ fn is_wait(whole: &str, routine: &str) -> bool {
 /// Where MPI's calls have no timers, their time is in the routines that make them.
 pub fn is_named_for_communication(event: &Event) -> bool {
     let marks = ["exchange", "halo", "sync", "comm", "communicate", "communication", "allreduce", "send", "recv"];
-    words(&plain_name(event)).any(|word| marks.contains(&word))
+    let name = plain_name(event);
+    // Exchange and correlation are a kernel of quantum chemistry.
+    words(&name).any(|word| marks.contains(&word)) && !name.contains("correlation")
 }
 
 /// The same holds for I/O.

@@ -4,6 +4,7 @@
 
 use super::activity::Activity;
 use super::breakdown::{TimeBreakdown, Timer};
+use super::hidden_waits::may_hide_waits;
 use super::slow_ranks::SlowRanks;
 use super::spread::{NOISE, Spread, expected_excess};
 use super::teams::{Slack, TeamId, Teams};
@@ -60,8 +61,10 @@ impl<'a> Balances<'a> {
     /// `serial_io` is what the ranks wait for one that does the I/O for all, which is then no imbalance.
     pub fn new(breakdown: &'a TimeBreakdown, slow: Option<&SlowRanks>, serial_io: Option<f64>) -> Self {
         let (least, teams) = (breakdown.seconds * LEAST_SHARE, Teams::new(breakdown));
+        let (period, hides_waits) = (breakdown.sample_period(), breakdown.hidden.iter().any(|&hidden| hidden > least));
         let matters = |timer: &Timer| {
             timer.activity.is_work()
+                && !(hides_waits && may_hide_waits(breakdown, timer))
                 && (timer.activity != Activity::Io || serial_io.is_none())
                 && breakdown.cells(timer.event).any(|(_, seconds)| seconds > least)
         };
@@ -90,6 +93,9 @@ impl<'a> Balances<'a> {
                     (Vec::from_iter(cells), breakdown.main.is_some_and(|main| std::ptr::eq(main, event)));
                 let mut balance =
                     Balance::new(Some(event), team, &threads, &cells, if is_main { &of_main } else { &of_others });
+                // A count of samples varies by its square root.
+                let Spread { max, mean, .. } = balance.spread;
+                balance.spread.is_uneven &= max - mean > 3.0 * (max * period).sqrt();
                 if balance.spread.is_uneven {
                     let usual = cells.iter().filter(|&&(thread, _)| !is_slow(breakdown, slow, thread));
                     let usual = Vec::from_iter(usual.map(|&(_, seconds)| seconds));

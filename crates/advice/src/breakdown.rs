@@ -1,6 +1,7 @@
 //! Where each thread's time went, in seconds.
 
 use super::activity::{Activity, is_named_for_communication, is_named_for_io, plain_name};
+use super::hidden_waits;
 use super::roles::{self, Role};
 use proftune_profile::{Event, MetricRole, Profiler, Trial, ValueType, group, is_time};
 
@@ -40,6 +41,8 @@ pub struct TimeBreakdown<'a> {
     pub slack: Vec<f64>,
     /// By thread: all its time.
     pub whole: Vec<f64>,
+    /// By thread: waiting that the profile shows as computation. It is in `slack`, and not in `work`.
+    pub hidden: Vec<f64>,
     pub roles: Vec<Role>,
 }
 
@@ -78,6 +81,7 @@ impl<'a> TimeBreakdown<'a> {
             communication: Vec::new(),
             slack: Vec::new(),
             whole: Vec::new(),
+            hidden: zeros.clone(),
             roles: Vec::new(),
         };
         let (mut timers, mut whole) = (Vec::new(), zeros);
@@ -110,8 +114,22 @@ impl<'a> TimeBreakdown<'a> {
         breakdown.seconds = whole.iter().copied().fold(0.0, f64::max);
         breakdown.slack =
             work.iter().zip(other).map(|(work, other)| (breakdown.seconds - work - other).max(0.0)).collect();
-        let breakdown = TimeBreakdown { timers, work, communication, whole, ..breakdown };
+        let mut breakdown = TimeBreakdown { timers, work, communication, whole, ..breakdown };
+        let times_waits = breakdown.timers.iter().any(|timer| timer.activity.can_wait());
+        if !times_waits && breakdown.threads() > 1 {
+            breakdown.hidden = hidden_waits::of(&breakdown);
+            for (thread, hidden) in breakdown.hidden.iter().enumerate() {
+                breakdown.work[thread] -= hidden;
+                breakdown.slack[thread] += hidden;
+            }
+        }
         TimeBreakdown { roles: roles::of(&breakdown), ..breakdown }
+    }
+
+    /// The time that one sample stands for; 0 where there are timers.
+    pub fn sample_period(&self) -> f64 {
+        let cells = self.timers.iter().filter(|_| is_sampled(self.trial)).flat_map(|timer| self.cells(timer.event));
+        cells.map(|(_, seconds)| seconds).filter(|&seconds| seconds > 0.0).reduce(f64::min).unwrap_or(0.0)
     }
 
     /// The threads of each process, its first thread first.

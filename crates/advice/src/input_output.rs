@@ -11,6 +11,8 @@ pub struct InputOutput {
     busiest: (usize, f64),
     /// The ranks with a tenth of the busiest one's time.
     working: usize,
+    /// The busiest rank does little else, so it has been set aside for this.
+    is_server: bool,
 }
 
 impl InputOutput {
@@ -20,12 +22,15 @@ impl InputOutput {
         let seconds = Vec::from_iter(breakdown.processes().map(|process| (process.start, longest(process))));
         let busiest = seconds.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, most)| most > 0.0)?;
         let working = seconds.iter().filter(|&&(_, own)| own >= busiest.1 / 10.0).count();
-        Some(InputOutput { seconds, busiest, working })
+        let computing = |lead: usize| breakdown.work[lead] - by_thread[lead];
+        let most = breakdown.main_threads.iter().map(|&lead| computing(lead)).fold(0.0, f64::max);
+        let is_server = computing(busiest.0) < most / 10.0 && most > 0.8 * breakdown.seconds;
+        Some(InputOutput { seconds, busiest, working, is_server })
     }
 
     /// One rank does it, or a few of very many.
     pub fn is_serial(&self) -> bool {
-        self.seconds.len() > 1 && self.working <= (self.seconds.len() / 16).max(1)
+        self.seconds.len() > 1 && !self.is_server && self.working <= (self.seconds.len() / 16).max(1)
     }
 
     /// What the other ranks wait for it, where it is serial.

@@ -7,6 +7,7 @@ mod breakdown;
 mod events;
 mod flow;
 mod flow_times;
+mod hidden_waits;
 mod hot_spots;
 mod input_output;
 mod kernel;

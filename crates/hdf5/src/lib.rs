@@ -1,6 +1,7 @@
 //! HDF5 programs: running them under the preload, their recordings and call logs, the cache models, the search for
 //! settings, and rewriting their files.
 
+mod as_profile;
 mod caller;
 mod calls;
 mod chunk_facts;
@@ -29,6 +30,7 @@ mod verification;
 #[allow(missing_docs, reason = "only the tests use it from outside")]
 pub mod worker;
 
+pub use as_profile::open_recordings_as_trials;
 pub use caller::Caller;
 #[doc(hidden)]
 pub use calls::Picture;

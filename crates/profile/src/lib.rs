@@ -38,7 +38,7 @@ pub use proftune_base::program::Program;
 #[doc(hidden)]
 pub use proftune_base::routine_name as name;
 pub use proftune_base::routine_name::Location;
-pub use read::{FolderReader, OpenOptions, WALL_SECONDS};
+pub use read::{FOLDER_READER, FolderReader, OpenOptions, WALL_SECONDS};
 pub use record::{HAS_COUNTERS, PEAK_MEMORY, RecordOptions, Recorded, record};
 pub use select::Filter;
 pub use thread::ThreadId;

@@ -52,6 +52,9 @@ pub fn prose_width(width: usize) -> usize {
 
 pub fn no_advice(findings: &Findings) -> &'static str {
     match &findings.overview {
+        Some(overview) if overview.seconds.is_some() && overview.compute < 0.7 => {
+            "The time outside computation has several small causes, so start with the hot spots."
+        }
         Some(overview) if overview.seconds.is_some() => {
             "No large part of the run is lost, so any gain must come from making the hot spots faster."
         }

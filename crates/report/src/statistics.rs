@@ -38,6 +38,7 @@ impl Render for Statistics {
             Form::Json => {
                 let head = json!({
                     "threads": self.trial.threads().len(),
+                    "unit": self.unit(),
                     "called_only": options.called_only,
                     "population": options.population,
                 });

@@ -99,7 +99,7 @@ impl From<String> for Output {
 /// The library's messages then name the command's flags and subcommands.
 const FLAGS: mention::Spelling = mention::Spelling {
     option: |name| format!("--{}", if name == "value_type" { "type" } else { name }.replace('_', "-")),
-    call: |name| format!("`proftune {}`", name.replace('_', " ")),
+    call: |name| format!("`proftune {}`", name.replace("trial_", "profile_").replace('_', " ")),
 };
 
 fn main() -> ExitCode {

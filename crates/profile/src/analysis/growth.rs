@@ -129,10 +129,12 @@ impl Model {
 }
 
 /// `measured` is sizes and values, at three sizes or more, ascending. Only a problem's size may count cubed.
-pub fn fit(measured: &[(f64, f64)], target: f64, may_be_cubic: bool) -> Option<Fit> {
+pub fn fit(measured: &[(f64, f64)], target: f64, is_of_problem: bool) -> Option<Fit> {
     let greatest = measured.iter().map(|&(_, value)| value).fold(0.0, f64::max);
     // A run without the event would otherwise outweigh all the others.
     let floor = if measured.iter().any(|&(_, value)| value <= 0.0) { greatest * 0.1 } else { 0.0 };
+    // A problem that is small enough to stay in a cache follows another law.
+    let floor = if is_of_problem { floor.max(greatest * 0.05) } else { floor };
     let points = Vec::from_iter(measured.iter().map(|&(ranks, value)| Point {
         ranks,
         value,
@@ -141,7 +143,7 @@ pub fn fit(measured: &[(f64, f64)], target: f64, may_be_cubic: bool) -> Option<F
     let constant = Model::fit([Constant; 2], &points).filter(|_| greatest > 0.0)?;
     let on_constant = [Inverse, InverseRoot, Log, Linear, LinearLog, Square].map(|term| [Constant, term]);
     let candidates = on_constant.into_iter().chain([Log, Linear, LinearLog, Square].map(|term| [Inverse, term]));
-    let candidates = candidates.chain(may_be_cubic.then_some([Constant, Cube]));
+    let candidates = candidates.chain(is_of_problem.then_some([Constant, Cube]));
     let models = Vec::from_iter(candidates.filter_map(|terms| Model::fit(terms, &points)));
 
     let freedom = points.len() as f64 - 2.0;

@@ -34,6 +34,20 @@ pub struct Matched {
     pub rows: Vec<Row>,
 }
 
+impl Matched {
+    /// Adds a row for what each total has beyond its events, which are means, if that is ever 2% of it.
+    pub fn add_lag(&mut self, event: &str) {
+        let mut lags = self.totals.clone();
+        self.rows.iter().flat_map(|row| &row.cells).for_each(|&(run, value)| lags[run] -= value);
+        if lags.iter().zip(&self.totals).any(|(lag, total)| *lag > 0.02 * total) {
+            self.rows.push(Row {
+                event: event.into(),
+                cells: lags.into_iter().map(|lag| lag.max(0.0)).enumerate().collect(),
+            });
+        }
+    }
+}
+
 /// Each run's index of the metric named, or else of its clock, or else of the first that all have.
 fn common_metric(runs: &[&Trial], named: Option<&str>) -> Result<Vec<usize>, Error> {
     let in_all = |name: &str| runs.iter().map(|run| run.metric_index(name)).collect::<Option<Vec<_>>>();

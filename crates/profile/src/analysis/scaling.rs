@@ -6,6 +6,8 @@ use super::matching::match_events;
 use crate::{Provenance, Trial, ValueType, is_time};
 use proftune_base::{memory, units};
 
+/// The name of the row for what the longest thread takes beyond the mean.
+const LAG: &str = "[waiting for the slowest thread]";
 const USUAL_REACH: f64 = 4.0;
 /// A total is in doubt if events with more than this part of it have no supported fit.
 const MOST_UNSUPPORTED: f64 = 0.25;
@@ -80,6 +82,8 @@ pub struct Scaling {
     pub weak: bool,
     /// As in the options.
     pub over: Option<String>,
+    /// All runs have the same ranks, so their threads are counted.
+    pub counts_threads: bool,
     /// The size that the predictions are for.
     pub target: usize,
     /// `None` with fewer than three sizes.
@@ -103,8 +107,9 @@ impl Scaling {
     /// Such as `64 ranks`, or `cells = 4,096`.
     #[doc(hidden)]
     pub fn size_name(&self, size: f64) -> String {
+        let noun = if self.counts_threads { "thread" } else { "rank" };
         let number = if size.fract() == 0.0 { units::count(size as u64) } else { units::amount(size) };
-        self.over.as_ref().map_or_else(|| units::counted(size as u64, "rank"), |field| format!("{field} = {number}"))
+        self.over.as_ref().map_or_else(|| units::counted(size as u64, noun), |field| format!("{field} = {number}"))
     }
 
     #[doc(hidden)]
@@ -157,7 +162,8 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
             )));
         }
     };
-    let matched = match_events(&runs, options.metric.as_deref())?;
+    let mut matched = match_events(&runs, options.metric.as_deref())?;
+    matched.add_lag(LAG);
     let target = options.target.unwrap_or((largest * USUAL_REACH).ceil() as usize);
     let repeats = Vec::from_iter(sizes.chunk_by(|a, b| a == b));
     memory::claim((2 * size_of::<Growth>() + 8 * repeats.len() + 32) * matched.rows.len());
@@ -199,6 +205,7 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
         metric: matched.metric,
         weak: options.weak,
         over: options.over.clone(),
+        counts_threads: by_threads,
         target,
         prediction,
         points: repeats.iter().zip(&times).map(point).collect(),

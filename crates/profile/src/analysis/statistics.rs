@@ -83,6 +83,11 @@ pub struct EventStatistics {
 }
 
 impl Statistics {
+    /// `microseconds` for a time, and nothing for a count.
+    pub fn unit(&self) -> Option<&'static str> {
+        self.options.metric.as_deref().is_some_and(crate::is_time).then_some("microseconds")
+    }
+
     /// The event that a row is about.
     pub fn event(&self, row: &EventStatistics) -> &Event {
         &self.trial.events_with(self.options.value_type)[row.event]

@@ -53,6 +53,7 @@ use proftune_base::parallel::{WorkerProgress, share_out};
 use proftune_base::progress::{OnProgress, Reporter, Stage};
 use proftune_base::units::counted;
 use std::path::Path;
+use std::sync::OnceLock;
 use tree::Overlap;
 
 const MOST_WARNINGS: usize = 20;
@@ -65,13 +66,15 @@ pub struct OpenOptions {
     pub salvage: bool,
 }
 
-/// A reader for a kind of folder that this crate knows nothing of. It joins the table with `inventory::submit!`.
+/// A reader for a kind of folder that this crate knows nothing of.
 #[doc(hidden)]
 pub struct FolderReader {
     pub recognises: fn(&Path) -> bool,
     pub read: fn(&Path, OnProgress) -> Result<Trial, Error>,
 }
-inventory::collect!(FolderReader);
+
+#[doc(hidden)]
+pub static FOLDER_READER: OnceLock<FolderReader> = OnceLock::new();
 
 impl Trial {
     /// Reads one run from a file or a folder, in whichever format it is: that of TAU, perf, Caliper, Score-P,
@@ -93,7 +96,7 @@ impl Trial {
 
     fn read(path: &Path, options: &OpenOptions, on_progress: OnProgress) -> Result<Result<Trial, Overlap>, Error> {
         let mut warnings = Vec::new();
-        if let Some(reader) = inventory::iter::<FolderReader>.into_iter().find(|reader| (reader.recognises)(path)) {
+        if let Some(reader) = FOLDER_READER.get().filter(|reader| (reader.recognises)(path)) {
             return (reader.read)(path, on_progress).map(Ok);
         }
         let jobs = folder::jobs(path, &mut warnings)?;

@@ -38,7 +38,7 @@ fn bars(histogram: &Histogram) -> String {
     let (total, widest) = (rows.iter().map(|row| row.1).sum::<f64>(), rows.iter().map(|row| row.0.len()).max());
     let row = |(label, entries): &(String, f64)| {
         let (bar, widest) = ("#".repeat((BAR_WIDTH * entries / total).ceil() as usize), widest.unwrap_or(0));
-        format!("  {label:>widest$} iterations {:>6} {bar}\n", percent(entries / total))
+        format!("  {label:>widest$} {:<10} {:>6} {bar}\n", iteration_noun(label), percent(entries / total))
     };
     rows.iter().map(row).collect()
 }
@@ -115,4 +115,9 @@ pub fn text(function: &FunctionProfile, top: Option<usize>, width: usize) -> Str
         regions.map(|blocks| format!("Blocks {blocks:?} are an irreducible region, which has no trip counts."));
     text.extend(remarks.into_iter().flatten().chain(regions).map(|remark| format!("\n{}", note(&remark, width))));
     text
+}
+
+/// What follows the label of a histogram's row.
+pub fn iteration_noun(label: &str) -> &'static str {
+    if label == "1" { "iteration" } else { "iterations" }
 }

@@ -8,7 +8,7 @@ mod ranking;
 mod source_text;
 
 pub use dot::flow_dot;
-pub(super) use function_text::{histogram_rows, loop_figures, short_place};
+pub(super) use function_text::{histogram_rows, iteration_noun, loop_figures, short_place};
 pub(super) use source_text::SourceText;
 
 use super::{Form, Render, records};

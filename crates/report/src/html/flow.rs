@@ -4,7 +4,7 @@ use super::parts::{Bar, bars, cell, sortable, warnings};
 use super::scale::Unit;
 use super::source::excerpt;
 use super::{Error, Link, MOST_ADVICE, Page, Section};
-use crate::flow::{FlowView, SourceText, histogram_rows, loop_figures, short_place};
+use crate::flow::{FlowView, SourceText, histogram_rows, iteration_noun, loop_figures, short_place};
 use maud::{Markup, html};
 use proftune_advice::Facts;
 use proftune_base::memory;
@@ -107,7 +107,10 @@ fn functions(view: &FlowView) -> Markup {
 
 fn one_loop(function: &FunctionProfile, one: &LoopProfile, share: f64, sources: &mut SourceText) -> Markup {
     let lines = Vec::from_iter(one.shape().blocks.iter().flat_map(|&block| function.blocks()[block].lines.clone()));
-    let bar = |(label, entries)| Bar { label: format!("{label} iterations"), values: vec![entries] };
+    let bar = |(label, entries): (String, _)| Bar {
+        label: format!("{label} {}", iteration_noun(&label)),
+        values: vec![entries],
+    };
     html! {
         h3 { (short_place(function, one.line())) " in " (function.name()) ": " (percent(share)) }
         p.note { (loop_figures(one)) }

@@ -46,7 +46,7 @@ public final class Program {
         /** perf's names of the counters to sample. */
         public ProfileOptions events(String... names) {
             List<String> copy = List.of(names);
-            return set((call, c) -> c.events(call.texts(copy)));
+            return set((call, c) -> call.setTexts(c, "events", copy));
         }
 
         /** The proftune command, which mpirun or srun is made to start for each rank. By default it is found in PATH. */

@@ -76,6 +76,9 @@ public final class Statistics extends NativeResult<proftune_statistics, proftune
         Call.run(call -> proftune_facts_assert_statistics(call.change(facts), call.use(this)));
     }
 
+    /** "microseconds" for a time, and null for a count. */
+    public String unit() { return read(c -> Read.text(c.unit())); }
+
     @Override
     public String render(Form form, int width) {
         return Call.string((call, text) -> proftune_statistics_render(call.use(this), form.ordinal(), width, text));
