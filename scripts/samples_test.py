@@ -30,6 +30,7 @@ done
 SOURCE = """
 echo 'volatile int n = 9000; void solve(void) { while (n) n--; } int main(void) { solve(); }' >app.c
 cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
+mkdir -p samples && echo 'main;solve 9' >samples/app.folded
 """
 OWN_FILES = {
     "README.md": PROGRAM + PROFILES + SOURCE,

@@ -72,7 +72,7 @@ static void several_runs() {
 
     const Scaling scaling = scale({two, four, eight});
     CHECK(scaling.result().prediction && scaling.result().best_ranks > 0);
-    CHECK(reports(scaling, "from 2 to 8 ranks"));
+    CHECK(reports(scaling, "Strong scaling has an efficiency of"));
     CHECK(points(scaling.result())[2].ranks == 8 && values(scaling.result(), events(scaling.result())[0])[2] == 4.5e6);
     CHECK(has(scaling.render(PROFTUNE_FORM_JSON), "\"speedup\""));
     Facts facts;

@@ -13,7 +13,7 @@ public final class Timer {
     public record Reading(long calls, double inclusiveSeconds, double exclusiveSeconds, double inclusiveCpuSeconds,
             double exclusiveCpuSeconds, boolean isRunning) {}
 
-    /** Closing it stops the timer. If others still run inside it, it stops those too, and throws. */
+    /** Closing it calls {@link #endScope}. */
     public interface Scope extends AutoCloseable {
         @Override
         void close();
@@ -37,6 +37,11 @@ public final class Timer {
         timers.pass(pointer, proftune::proftune_timer_stop);
     }
 
+    /** Stops it. If other timers still run inside it, it stops those too, and throws. */
+    public void endScope() {
+        timers.pass(pointer, proftune::proftune_timer_end_scope);
+    }
+
     /** Starts it, for try-with-resources. */
     public Scope scope() {
         start();
@@ -47,7 +52,7 @@ public final class Timer {
             public void close() {
                 if (!isClosed) {
                     isClosed = true;
-                    timers.pass(pointer, proftune::proftune_timer_end_scope);
+                    endScope();
                 }
             }
         };
