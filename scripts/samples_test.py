@@ -107,6 +107,10 @@ class Reader:
                         $(pkg-config --cflags --libs hdf5-serial || pkg-config --cflags --libs hdf5)
                     ./sample examples/heat.profile""")
 
+    def fortran(self, code):
+        (self.clone / "sample.f90").write_text(code + "end\n")
+        self.sh(f"gfortran -Wall -Werror include/proftune.f90 sample.f90 '{TARGET}/release/libproftune.a' && ./a.out")
+
     def toml(self, text):
         (self.clone / "sample.toml").write_text(text)
         command = "profile advise examples/heat.profile --rules" if "[[rule]]" in text else "config check"
