@@ -73,7 +73,10 @@ static void several_runs() {
     const Scaling scaling = scale({two, four, eight});
     CHECK(scaling.result().prediction && scaling.result().best_ranks > 0);
     CHECK(reports(scaling, "Strong scaling has an efficiency of"));
-    CHECK(points(scaling.result())[2].ranks == 8 && values(scaling.result(), events(scaling.result())[0])[2] == 4.5e6);
+    // f's mean, and what the last rank takes beyond that, grow alike.
+    const auto at_eight = [&](size_t place) { return values(scaling.result(), events(scaling.result())[place])[2]; };
+    CHECK(points(scaling.result())[2].ranks == 8 && std::max(at_eight(0), at_eight(1)) == 4.5e6);
+    CHECK(std::min(at_eight(0), at_eight(1)) == 3.5e6);
     CHECK(has(scaling.render(PROFTUNE_FORM_JSON), "\"speedup\""));
     Facts facts;
     facts.assert_comparison(comparison);
