@@ -105,7 +105,7 @@ impl Object {
     }
 
     /// Closes and marks what the thread left running.
-    pub fn end_thread(&mut self, place: usize, cpu_now: u64) {
+    fn stop_thread(&mut self, place: usize, cpu_now: u64) {
         let (now, record) = (self.clocks.ticks(), &mut self.threads[place]);
         record.switch_root(false, now, cpu_now);
         for (node, _) in record.nodes.iter().filter(|(node, _)| node.wall.reading().is_running()) {
@@ -115,8 +115,14 @@ impl Object {
             }
             node.was_left_running.store(true, Relaxed);
         }
-        record.samples.iter_mut().for_each(|(&index, samples)| samples.close(self.averages[index].load(Relaxed)));
         record.has_ended = true;
+    }
+
+    /// Also frees most of the memory of its samples.
+    pub fn end_thread(&mut self, place: usize, cpu_now: u64) {
+        self.stop_thread(place, cpu_now);
+        let samples = self.threads[place].samples.iter_mut();
+        samples.for_each(|(&index, samples)| samples.close(self.averages[index].load(Relaxed)));
     }
 }
 
@@ -183,7 +189,8 @@ extern "C" fn before_fork() {
 }
 
 /// Only the thread that forked goes on in the child, and its CPU clock starts again from 0. So do the timers, since the
-/// time before the fork is in the parent's profile.
+/// time before the fork is in the parent's profile. Nothing here may allocate, as another thread may have held the
+/// allocator's lock.
 extern "C" fn in_child() {
     unlock();
     // SAFETY: it has no conditions.
@@ -200,7 +207,7 @@ extern "C" fn in_child() {
                         node.cpu.start(0);
                     }
                 } else if !record.has_ended {
-                    object.end_thread(place, at_fork);
+                    object.stop_thread(place, at_fork);
                 }
             }
             super::snapshot::reset(object, OVERALL);

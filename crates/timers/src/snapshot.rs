@@ -1,7 +1,7 @@
 //! Reads all threads' figures while they run.
 
 use super::accumulator::Distribution;
-use super::registry::{Labels, OVERALL, OVERFLOW, OVERFLOW_NAME, Object, Record};
+use super::registry::{Labels, Node, OVERALL, OVERFLOW, OVERFLOW_NAME, Object, Record};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -39,16 +39,18 @@ impl Path {
     }
 }
 
-/// Each node's calls, ticks and CPU time since it was made, and whether it is running.
+/// A node's calls, ticks and CPU time since it was made, and whether it is running.
+fn total(object: &Object, record: &Record, node: &Node) -> ([u64; 3], bool) {
+    let (wall, is_running) = node.wall.read(|| object.clocks.ticks());
+    let (cpu, _) = node.cpu.read(|| object.cpu_now(record.cpu_clock));
+    ([node.calls.load(Relaxed), wall, cpu], is_running && node.place > 0)
+}
+
 fn totals(object: &Object, record: &Record) -> Vec<([u64; 3], bool)> {
     // Children first: then a parent, read later, has had all of their time.
-    let mut totals = Vec::from_iter(record.nodes.iter().rev().map(|(node, _)| {
-        let (wall, is_running) = node.wall.read(|| object.clocks.ticks());
-        let (cpu, _) = node.cpu.read(|| object.cpu_now(record.cpu_clock));
-        ([node.calls.load(Relaxed), wall, cpu], is_running && node.place > 0)
-    }));
+    let mut totals = Vec::from_iter(record.nodes.iter().rev().map(|(node, _)| total(object, record, node)));
     totals.reverse();
-    let overtime = overtime(record, &totals);
+    let overtime = overtime(record, in_timers(record, &totals));
     (0..2).for_each(|clock| totals[0].0[clock + 1] += overtime[clock]);
     totals
 }
@@ -59,9 +61,9 @@ fn in_timers(record: &Record, totals: &[([u64; 3], bool)]) -> [u64; 2] {
     outermost.fold([0; 2], |[wall, cpu], (_, (total, _))| [wall + total[1], cpu + total[2]])
 }
 
-fn overtime(record: &Record, totals: &[([u64; 3], bool)]) -> [u64; 2] {
+/// `now` is the time of the outermost timers.
+fn overtime(record: &Record, now: [u64; 2]) -> [u64; 2] {
     let Some(before) = record.before_pause else { return record.overtime };
-    let now = in_timers(record, totals);
     [0, 1].map(|clock| record.overtime[clock] + now[clock].saturating_sub(before[clock]))
 }
 
@@ -72,10 +74,15 @@ pub(super) fn switch_overall(object: &mut Object, on: bool) {
         if !record.has_ended {
             record.switch_root(on, object.clocks.ticks(), object.cpu_now(record.cpu_clock));
         }
-        let figures = (overtime(record, &totals), (!on).then(|| in_timers(record, &totals)));
+        let figures = (overtime(record, in_timers(record, &totals)), (!on).then(|| in_timers(record, &totals)));
         let record = &mut object.threads[place];
         (record.overtime, record.before_pause) = figures;
     }
+}
+
+/// The node itself, and then each one that it runs within.
+fn callers<'a>(record: &'a Record, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+    std::iter::successors(Some(node), |node| (node.place > 0).then(|| &*record.nodes[node.parent_place as usize].0))
 }
 
 /// Exclusive times are what the children leave, so they add up to the root's time exactly.
@@ -83,9 +90,6 @@ fn paths(object: &Object, record: &Record) -> Vec<Path> {
     let since_reset =
         totals(object, record).into_iter().zip(&record.nodes).map(|((total, is_running), (node, before))| {
             let [calls, wall, cpu] = std::array::from_fn(|figure| total[figure].saturating_sub(before[figure]));
-            let mut callers = std::iter::successors(Some(node), |node| {
-                (node.place > 0).then(|| &record.nodes[node.parent_place as usize].0)
-            });
             Path {
                 timer: node.timer,
                 parent: node.parent_place as usize,
@@ -93,7 +97,8 @@ fn paths(object: &Object, record: &Record) -> Vec<Path> {
                 inclusive: [wall, cpu],
                 is_running,
                 was_left_running: node.was_left_running.load(Relaxed),
-                is_recursive: callers.any(|caller| caller.timer == node.timer && caller.place != node.place),
+                is_recursive: callers(record, node)
+                    .any(|caller| caller.timer == node.timer && caller.place != node.place),
                 ..Path::default()
             }
         });
@@ -112,18 +117,26 @@ fn paths(object: &Object, record: &Record) -> Vec<Path> {
     paths
 }
 
+/// It allocates nothing, since a child of `fork` may have inherited the allocator locked.
 pub(super) fn reset(object: &mut Object, timer: u32) {
     for place in 0..object.threads.len() {
-        let (totals, mut is_within) = (totals(object, &object.threads[place]), Vec::new());
-        let record = &mut object.threads[place];
-        record.is_forgotten |= timer == OVERALL && record.has_ended && place > 0;
-        for ((node, before), ([calls, wall, cpu], is_running)) in record.nodes.iter_mut().zip(totals) {
-            is_within.push(node.timer == timer || node.place > 0 && is_within[node.parent_place as usize]);
-            if is_within[node.place as usize] {
-                *before = [calls.saturating_sub(is_running.into()), wall, cpu];
+        let mut outermost = [0; 2];
+        for node_place in (0..object.threads[place].nodes.len()).rev() {
+            let record = &object.threads[place];
+            let node = &record.nodes[node_place].0;
+            let ([calls, wall, cpu], is_running) = total(object, record, node);
+            if node.depth == 1 {
+                outermost = [outermost[0] + wall, outermost[1] + cpu];
+            }
+            let [more_wall, more_cpu] = if node_place == 0 { overtime(record, outermost) } else { [0; 2] };
+            if timer == OVERALL || callers(record, node).any(|caller| caller.timer == timer) {
                 node.was_left_running.store(false, Relaxed);
+                object.threads[place].nodes[node_place].1 =
+                    [calls.saturating_sub(is_running.into()), wall + more_wall, cpu + more_cpu];
             }
         }
+        let record = &mut object.threads[place];
+        record.is_forgotten |= timer == OVERALL && record.has_ended && place > 0;
     }
     let averages = object.averages.iter().filter(|((under, _), _)| timer == OVERALL || *under == timer);
     averages.for_each(|(_, resets)| _ = resets.fetch_add(1, Relaxed));
