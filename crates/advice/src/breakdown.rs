@@ -128,7 +128,10 @@ impl<'a> TimeBreakdown<'a> {
 
     /// The time that one sample stands for; 0 where there are timers.
     pub fn sample_period(&self) -> f64 {
-        let cells = self.timers.iter().filter(|_| is_sampled(self.trial)).flat_map(|timer| self.cells(timer.event));
+        if !is_sampled(self.trial) {
+            return 0.0;
+        }
+        let cells = self.timers.iter().flat_map(|timer| self.cells(timer.event));
         cells.map(|(_, seconds)| seconds).filter(|&seconds| seconds > 0.0).reduce(f64::min).unwrap_or(0.0)
     }
 
