@@ -32,13 +32,13 @@ fn another_filter_comes_only_on_request() {
     // Each chunk inflates far more slowly than LZF decodes it, and with no filter the file would be too large.
     let making = "import h5py, numpy
 random = numpy.random.default_rng(1)
-values = random.integers(0, 255, (64, 8), 'u1')[random.integers(0, 64, (256, 16384))].reshape(256, -1)
+values = numpy.tile(random.integers(0, 128, (256, 256, 256), 'u1'), 2).reshape(256, -1)
 h5py.File('old.h5', 'w').create_dataset('film', data=values, chunks=(16, 131072), compression=1)";
-    let reading = "import h5py, sys\nfilm = h5py.File(sys.argv[1])['film']\nprint([film[37 * step % 256].sum() for step in range(400)])";
+    let reading = "import h5py, sys\nfilm = h5py.File(sys.argv[1])['film']\nprint([film[37 * step % 256][0] for step in range(400)])";
     let folder = Folder::new();
     let filters = |result: Value| result["datasets"][0]["filters"].to_string();
-    assert!(!filters(repacked(&folder, "--max-size-ratio 2", making, reading)).contains("lzf"));
-    let widened = folder.json("repack old.h5 --out other.h5 --for calls --max-size-ratio 2 --any-filter", &[]);
+    assert!(!filters(repacked(&folder, "--max-size-ratio 1.6", making, reading)).contains("lzf"));
+    let widened = folder.json("repack old.h5 --out other.h5 --for calls --max-size-ratio 1.6 --any-filter", &[]);
     assert_has(&filters(widened), &["lzf"]);
 }
 
