@@ -191,7 +191,8 @@ impl From<flow::Error> for Failure {
 
 const MESSAGE_ROOM: usize = 8192;
 
-fn floor_boundary(text: &str, most: usize) -> usize {
+/// The length of the most whole characters that fit in so many bytes.
+pub(super) fn floor_boundary(text: &str, most: usize) -> usize {
     (0..=most.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)
 }
 

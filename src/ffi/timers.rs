@@ -2,7 +2,7 @@
 
 use super::boundary::{self, *};
 use super::report::form_of;
-use super::status::{Failure, proftune_status};
+use super::status::{Failure, floor_boundary, proftune_status};
 use super::trial::proftune_trial;
 use crate::report::{Form, Render};
 use crate::timers::{Average, Clock, ForkSafe, Timer, Timers, TimersOptions};
@@ -187,7 +187,7 @@ pub unsafe extern "C" fn proftune_timers_format(
         if let Some(length) = length.as_mut() {
             *length = report.len();
         }
-        if let Some(fitting) = (0..size.min(report.len() + 1)).rfind(|&end| report.is_char_boundary(end)) {
+        if let Some(fitting) = size.checked_sub(1).map(|room| floor_boundary(&report, room)) {
             borrow(buffer, "buffer")?;
             buffer.copy_from_nonoverlapping(report.as_ptr().cast(), fitting);
             buffer.add(fitting).write(0);

@@ -116,6 +116,12 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { plural })
 }
 
+/// A whole number in full, and any other as an [`amount`].
+#[doc(hidden)]
+pub fn in_full(value: f64) -> String {
+    if value.fract() == 0.0 && (0.0..1e15).contains(&value) { count(value as u64) } else { amount(value) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

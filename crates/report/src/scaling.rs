@@ -6,7 +6,7 @@ use super::listing::Heading::*;
 use super::listing::{Unit, listing, more_events, note};
 use super::{Advised, Form, Render, records};
 use proftune_base::mention;
-use proftune_base::units::{amount, count, percent};
+use proftune_base::units::{count, in_full, percent};
 use proftune_profile::analysis::{Fit, Growth, Scaling, ScalingPoint};
 use proftune_profile::{ValueType, name};
 use serde_json::{Value, json};
@@ -86,10 +86,6 @@ pub fn model(fit: &Fit) -> String {
     if fit.is_supported { fit.model() } else { "no fit".into() }
 }
 
-pub fn size(size: f64) -> String {
-    if size.fract() == 0.0 { count(size as u64) } else { amount(size) }
-}
-
 /// The best size, the predicted total, and what will dominate it.
 pub fn answer(scaling: &Scaling) -> String {
     let unit = Unit::of(&scaling.metric, ValueType::Exclusive);
@@ -127,7 +123,7 @@ fn points(scaling: &Scaling, width: usize) -> String {
             (_, true) => vec![format!("{:.2}", point.weak_speedup), percent(point.weak_efficiency)],
             _ => vec![format!("{:.2}", point.speedup), percent(point.efficiency)],
         };
-        [vec![size(point.size), count(point.runs as u64), unit.show(point.time)], gains].concat()
+        [vec![in_full(point.size), count(point.runs as u64), unit.show(point.time)], gains].concat()
     });
     let first = [Figure(scaling.over.as_deref().unwrap_or("ranks")), Optional("runs"), Figure(&scaling.metric)];
     if scaling.over.is_some() {
@@ -144,8 +140,8 @@ fn text(scaling: &Scaling, width: usize) -> String {
     let unit = Unit::of(&scaling.metric, ValueType::Exclusive);
     let text = format!("{}\n{}\n", note(&answer(scaling), prose_width(width)), points(scaling, width));
     let (last, is_fitted) = (scaling.points.len() - 1, scaling.points.len() >= 3);
-    let [at_first, at_last, at_target] =
-        [scaling.points[0].size, scaling.points[last].size, scaling.target as f64].map(|at| format!("at {}", size(at)));
+    let [at_first, at_last, at_target] = [scaling.points[0].size, scaling.points[last].size, scaling.target as f64]
+        .map(|at| format!("at {}", in_full(at)));
     let headings = [
         Name("event, mean over threads"),
         Optional(&at_first),

@@ -82,6 +82,16 @@ impl Fact {
         self.fields().find(|&(known, _)| known == field).map(|(_, value)| value)
     }
 
+    #[doc(hidden)]
+    pub fn number(&self, field: &str) -> Option<f64> {
+        if let Value::Number(number) = self.get(field)? { Some(*number) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn text(&self, field: &str) -> Option<&str> {
+        if let Value::Text(text) = self.get(field)? { Some(text) } else { None }
+    }
+
     /// In the order set.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.fields.iter().map(|(field, value)| (&**field, value))

@@ -91,10 +91,7 @@ impl DataNeeded {
         let lacking = |needs: &[Need]| Vec::from_iter(needs.iter().copied().filter(|need| need.is_lacking(facts)));
         let needed = Vec::from_iter(Need::all().filter(|need| skipped.iter().any(|(_, needs)| needs.contains(need))));
         let missing = lacking(&needed);
-        let profiler = match facts.get(FACT).and_then(|fact| fact.get("profiler")) {
-            Some(Value::Text(profiler)) => profiler,
-            _ => "",
-        };
+        let profiler = facts.get(FACT).and_then(|fact| fact.text("profiler")).unwrap_or_default();
         // It is known only of a profile that proftune recorded, whose next run should be recorded so too.
         let has_counters = facts.get(FACT).and_then(|fact| fact.get("has_counters"));
         let profiler = if has_counters.is_some() { "" } else { profiler };

@@ -46,28 +46,20 @@ pub struct Overview {
     pub communication_efficiency: Option<f64>,
 }
 
-fn number(fact: &Fact, field: &str) -> Option<f64> {
-    if let Value::Number(number) = fact.get(field)? { Some(*number) } else { None }
-}
-
-fn text<'a>(fact: &'a Fact, field: &str) -> Option<&'a str> {
-    if let Value::Text(text) = fact.get(field)? { Some(text) } else { None }
-}
-
 impl Overview {
     pub(super) fn of(facts: &FactBase) -> Option<Self> {
         let account = facts.get("account")?;
-        let whole = number(account, "seconds")?;
-        let part = |field| Some(number(account, field)? / whole);
+        let whole = account.number("seconds")?;
+        let part = |field| Some(account.number(field)? / whole);
         let of_kind = |kind| facts.iter().filter(move |fact| fact.kind() == kind);
-        let named_share = |fact: &Fact| Some((text(fact, "event")?.to_owned(), number(fact, "share")?));
+        let named_share = |fact: &Fact| Some((fact.text("event")?.to_owned(), fact.number("share")?));
         let hot_spot = |(event, share): (String, f64)| {
-            let samples = of_kind("hot_sample").filter(|sample| text(sample, "within") == Some(&event));
+            let samples = of_kind("hot_sample").filter(|sample| sample.text("within") == Some(&event));
             let counts = facts.get(&format!("event/{event}"));
             // What a processor does while it waits is of no interest.
-            let counts = counts.filter(|fact| matches!(text(fact, "activity"), Some("computation" | "unmeasured")));
+            let counts = counts.filter(|fact| matches!(fact.text("activity"), Some("computation" | "unmeasured")));
             let ratio = |&(name, above, below): &(&str, _, _)| {
-                let ratio = number(counts?, above)? / number(counts?, below)?;
+                let ratio = counts?.number(above)? / counts?.number(below)?;
                 ratio.is_finite().then(|| (name.into(), ratio))
             };
             let (samples, counters) =
@@ -75,16 +67,16 @@ impl Overview {
             HotSpot { event, share, samples, counters }
         };
         Some(Overview {
-            metric: text(account, "metric")?.into(),
+            metric: account.text("metric")?.into(),
             seconds: (account.get("is_time") == Some(&Value::Flag(true))).then_some(whole),
             hot_spots: of_kind("hot_spot").filter_map(named_share).map(hot_spot).collect(),
             compute: part("compute")?,
             communication: part("communication")?,
             io: part("io")?,
             idle: part("idle")?,
-            parallel_efficiency: number(account, "parallel_efficiency"),
-            load_balance: number(account, "load_balance"),
-            communication_efficiency: number(account, "communication_efficiency"),
+            parallel_efficiency: account.number("parallel_efficiency"),
+            load_balance: account.number("load_balance"),
+            communication_efficiency: account.number("communication_efficiency"),
         })
     }
 }

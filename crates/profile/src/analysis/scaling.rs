@@ -108,7 +108,7 @@ impl Scaling {
     #[doc(hidden)]
     pub fn size_name(&self, size: f64) -> String {
         let noun = if self.counts_threads { "thread" } else { "rank" };
-        let number = if size.fract() == 0.0 { units::count(size as u64) } else { units::amount(size) };
+        let number = units::in_full(size);
         self.over.as_ref().map_or_else(|| units::counted(size as u64, noun), |field| format!("{field} = {number}"))
     }
 

@@ -22,7 +22,7 @@ pub use trial::PageOptions;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use proftune_base::destination::{self, Kind};
-use proftune_base::units::{amount, count, counted, duration};
+use proftune_base::units::{counted, duration, in_full};
 use proftune_base::{files, memory};
 use proftune_profile::analysis;
 use proftune_rules as advice;
@@ -162,11 +162,6 @@ fn links_to(sections: &[Link], ids: &[&str]) -> Vec<Link> {
     ids.iter().filter_map(|id| sections.iter().find(|section| section.0 == *id).cloned()).collect()
 }
 
-/// Counts and bytes are given in full, since a decimal prefix would disagree with the message's binary one.
-fn evidence(value: f64) -> String {
-    if value.fract() == 0.0 && (0.0..1e15).contains(&value) { count(value as u64) } else { amount(value) }
-}
-
 /// A message's lines after the first may be something to copy.
 fn piece(advice: &Advice, links: &[Link]) -> Markup {
     let (first, rest) = advice.message.split_once('\n').unwrap_or((&advice.message, ""));
@@ -182,7 +177,8 @@ fn piece(advice: &Advice, links: &[Link]) -> Markup {
             p.note {
                 @for (id, words) in links { a href={ "#" (id) } { "↓ " (words) } }
                 code { (advice.rule) }
-                @for (name, value) in &advice.evidence { span { (name) " = " (evidence(*value)) } }
+                // A decimal prefix would disagree with the message's binary one.
+                @for (name, value) in &advice.evidence { span { (name) " = " (in_full(*value)) } }
             }
         }
     }

@@ -6,10 +6,10 @@ use super::scale::{Axis, Span, Unit};
 use super::{Link, Page, Section};
 use crate::Advised;
 use crate::comparison::{chance, changed, verdict};
-use crate::scaling::{answer, model, size};
+use crate::scaling::{answer, model};
 use maud::{Markup, html};
 use proftune_base::mention;
-use proftune_base::units::{counted, percent};
+use proftune_base::units::{counted, in_full, percent};
 use proftune_profile::analysis::{Change, Comparison, Growth, Scaling, ScalingPoint, Status};
 use proftune_profile::{Provenance, name};
 use proftune_rules::Advice;
@@ -193,7 +193,7 @@ fn growth(scaling: &Scaling) -> Markup {
     };
     let lines = Vec::from_iter(scaling.events.iter().take(MOST_SERIES).map(line));
     let axis = Axis { title: "exclusive, a thread", unit, span: Span::FromZero };
-    let (measured, target) = (scaling.points.iter().map(|point| size(point.size)), size(scaling.target as f64));
+    let (measured, target) = (scaling.points.iter().map(|point| in_full(point.size)), in_full(scaling.target as f64));
     let predicted = ["model".into(), format!("predicted at {target}"), "95% from".into(), "to".into()];
     let headings =
         Vec::from_iter(["event".into()].into_iter().chain(measured.map(|size| format!("at {size}"))).chain(predicted));

@@ -9,7 +9,7 @@ use proftune_base::progress::OnProgress;
 use proftune_base::units::amount;
 use proftune_profile::analysis::{self, CorrelationOptions, Error, Pair, Source};
 use proftune_profile::{Trial, ValueType, name};
-use proftune_rules::{Advice, Fact, FactBase, Value};
+use proftune_rules::{Advice, FactBase};
 
 const STRONGEST: usize = 6;
 /// Enough to find those among pairs that only repeat an event.
@@ -28,22 +28,18 @@ pub struct Plots {
     refusal: Option<String>,
 }
 
-fn text<'a>(fact: &'a Fact, field: &str) -> Option<&'a str> {
-    if let Value::Text(text) = fact.get(field)? { Some(text) } else { None }
-}
-
 /// The two series whose correlation a piece of advice gives first, and the event whose team that was taken over.
 fn cited_pair<'a>(advice: &'a Advice, facts: &'a FactBase) -> Option<([(&'a str, ValueType); 2], &'a str)> {
     let subject = advice.subject.as_str();
     match advice.rule.as_str() {
         "load_imbalance" => {
-            let wait = text(facts.get(&format!("balance/{subject}"))?, "waits_in")?;
+            let wait = facts.get(&format!("balance/{subject}"))?.text("waits_in")?;
             Some(([(subject, ValueType::Exclusive), (wait, ValueType::Exclusive)], subject))
         }
         "follows_metadata" => {
-            let drivers = facts.iter().filter(|fact| fact.kind() == "driver" && text(fact, "field") == Some(subject));
+            let drivers = facts.iter().filter(|fact| fact.kind() == "driver" && fact.text("field") == Some(subject));
             let place = |event| advice.message.find(&format!("\n{}: ", name::label(event, true)));
-            let named = drivers.filter_map(|fact| text(fact, "event")).filter_map(|event| Some((place(event)?, event)));
+            let named = drivers.filter_map(|fact| fact.text("event")).filter_map(|event| Some((place(event)?, event)));
             let (_, event) = named.min()?;
             Some(([(subject, ValueType::Metadata), (event, ValueType::Exclusive)], event))
         }
@@ -63,7 +59,7 @@ impl Plots {
         if trial.threads().len() < FEWEST_THREADS {
             return Ok(plots);
         }
-        let clock = facts.get("account").and_then(|account| text(account, "metric")).unwrap_or_default();
+        let clock = facts.get("account").and_then(|account| account.text("metric")).unwrap_or_default();
         let cited =
             Vec::from_iter(advice.iter().filter_map(|one| Some((one, cited_pair(one, facts)?))).take(MOST_CITED));
         let teams = proftune_advice::teams(trial, clock, cited.iter().map(|&(_, (_, event))| event));

@@ -11,7 +11,7 @@ use proftune_base::progress::OnProgress;
 use proftune_base::units::counted;
 use proftune_profile::analysis::{self, EventStatistics, Statistics, StatisticsOptions};
 use proftune_profile::{Event, MetricRole, Trial, ValueType, is_time};
-use proftune_rules::{Advice, DataNeeded, Rules, Value};
+use proftune_rules::{Advice, DataNeeded, Rules};
 use std::time::Duration;
 
 const MOST_EVENTS: usize = 2000;
@@ -107,10 +107,7 @@ fn events(statistics: &Statistics, metric: usize, facts: &Facts) -> Markup {
     // The advice's own figure comes first, so that the two cannot differ.
     let share = |row: &EventStatistics| {
         let fact = facts.get(&format!("event/{}", statistics.event(row).name())).filter(|_| is_clock);
-        match fact.and_then(|fact| fact.get("share")) {
-            Some(&Value::Number(share)) => share,
-            _ => row.total / threads / whole,
-        }
+        fact.and_then(|fact| fact.number("share")).unwrap_or(row.total / threads / whole)
     };
     let others =
         Vec::from_iter(trial.metrics().iter().enumerate().filter(|other| other.0 != metric).take(MOST_OTHER_METRICS));

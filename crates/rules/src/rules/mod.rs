@@ -7,7 +7,7 @@ mod join;
 mod order;
 mod rule;
 
-use super::{DataNeeded, Error, Fact, FactBase, Findings, Overview, Value};
+use super::{DataNeeded, Error, Fact, FactBase, Findings, Overview};
 use check::Kinds;
 use expression::Functions;
 use indexmap::IndexMap;
@@ -147,10 +147,7 @@ fn settle_claims<'a>(advice: impl Iterator<Item = &'a mut Ranked>, facts: &FactB
     let mut spent = FxHashMap::<String, f64>::default();
     for found in advice {
         let Some(wanted) = found.advice.gain else { continue };
-        let left = |name: &String| match facts.get(name)?.get("seconds")? {
-            Value::Number(seconds) => Some(seconds - spent.get(name).unwrap_or(&0.0)),
-            _ => None,
-        };
+        let left = |name: &String| Some(facts.get(name)?.number("seconds")? - spent.get(name).unwrap_or(&0.0));
         let gain = found.claims.iter().filter_map(left).fold(wanted, f64::min);
         found.claims.drain(..).for_each(|name| *spent.entry(name).or_default() += gain.max(0.0));
         if gain < wanted {
