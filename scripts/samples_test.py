@@ -32,17 +32,7 @@ echo 'volatile int n = 9000; void solve(void) { while (n) n--; } int main(void) 
 cp tests/stored/flow-1.flow a.flow && cp a.flow b.flow
 mkdir -p samples && echo 'main;solve 9' >samples/app.folded
 """
-OWN_FILES = {
-    "README.md": PROGRAM + PROFILES + SOURCE,
-    "accelerator.md": PROGRAM,
-    "explain.md": PROGRAM,
-    "mpi.md": PROGRAM,
-    "proof.md": PROGRAM,
-    "sampling.md": PROGRAM,
-    "formats.md": PROGRAM,
-    "flow.md": SOURCE,
-    "report.md": PROGRAM + PROFILES + SOURCE,
-}
+OWN_FILES = {r"my-program|\./app\b": PROGRAM, r"\b(run|old|new|64)/": PROFILES, r"app\.c|\.flow\b": SOURCE}
 
 # A C sample without main goes into this one.
 AROUND_C = """
@@ -66,7 +56,7 @@ class Reader:
     """One page's reader, with a clone and a home of their own."""
 
     def __init__(self, scratch):
-        self.clone, self.printed = scratch / "clone", ""
+        self.clone, self.printed, self.session = scratch / "clone", "", ""
         listed = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], cwd=ROOT, text=True)
         files = [name for name in listed.split("\0") if (ROOT / name).is_file()]
         for name in files:
@@ -80,7 +70,7 @@ class Reader:
             "RUSTUP_HOME": Path.home() / ".rustup",
             **{name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"},
             "HOME": scratch,
-            "PATH": f"{TARGET}/release:{os.environ['PATH']}",
+            "PATH": f"{TARGET}/release:{Path(os.environ['PROFTUNE_TEST_SCIPY']).parent}:{os.environ['PATH']}",
             "CARGO_TARGET_DIR": TARGET,
             "JDK_JAVA_OPTIONS": f"-Dorg.bytedeco.javacpp.cachedir={scratch}/javacpp",
             # For h5cc: a small workload.
@@ -111,6 +101,12 @@ class Reader:
         (self.clone / "sample.f90").write_text(code + "end\n")
         self.sh(f"gfortran -Wall -Werror include/proftune.f90 sample.f90 '{TARGET}/release/libproftune.a' && ./a.out")
 
+    def python(self, code):
+        """It goes on from the page's earlier samples, as in a notebook."""
+        self.session += code
+        (self.clone / "sample.py").write_text(self.session)
+        self.sh("python3 sample.py")
+
     def toml(self, text):
         (self.clone / "sample.toml").write_text(text)
         command = "profile advise examples/heat.profile --rules" if "[[rule]]" in text else "config check"
@@ -121,7 +117,7 @@ class Reader:
         folder = self.clone.parent / ".local/share/jupyter/kernels/proftune"
         folder.mkdir(parents=True)
         (folder / "kernel.json").write_text(text)
-        self.sh(f"PATH={Path(os.environ['PROFTUNE_TEST_SCIPY']).parent}:$PATH python3 tests/programs/kernel.py")
+        self.sh("python3 tests/programs/kernel.py")
 
     def csv(self, text):
         (self.clone / "sample.csv").write_text(text)
@@ -138,8 +134,9 @@ class Reader:
         """What the sample before it printed."""
         assert words(text) in words(self.printed), f"{text}\nis not in:\n{self.printed}"
 
-    def text(self, _):
+    def text(self, text):
         """A diagram, or figures that vary."""
+        assert not re.search(r"(?m)^\$ ", text), f"a command is not in a block that runs:\n{text}"
 
     def check_java(self):
         """The examples that the page built, on paths that the C locale cannot spell."""
@@ -179,7 +176,8 @@ def check(page):
         print(f"{page.name}: {len(found)}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             reader = Reader(Path(scratch))
-            reader.sh(OWN_FILES.get(page.name, ""))
+            commands = "".join(code for _, language, code in found if language == "sh")
+            reader.sh("".join(script for name, script in OWN_FILES.items() if re.search(name, commands)))
             for _, language, code in found:
                 getattr(reader, language)(code)
             if page.name == "java.md":
@@ -187,6 +185,6 @@ def check(page):
 
 
 subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=ROOT, check=True)
-pages = [ROOT / "README.md", ROOT / "include/proftune.h", *sorted(ROOT.glob("docs/*.md"))]
+pages = [ROOT / "README.md", ROOT / "include/proftune.h", *sorted(ROOT.glob("docs/**/*.md"))]
 for chosen in [Path(name) for name in sys.argv[1:]] or pages:
     check(chosen)
