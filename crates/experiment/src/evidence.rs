@@ -16,6 +16,8 @@ const LEAST_MEMORY_SHARE: f64 = 0.2;
 pub const LEAST_BYTES: f64 = (4 << 20) as f64;
 /// A variant with this speed-up or more counts as no slower.
 const AS_FAST: f64 = 0.97;
+/// Work that falls by this factor is no accident of the machine.
+const CLEAR_WORK_RATIO: f64 = 1.25;
 /// The sign test needs this many pairs to reach the confidence.
 pub const FEWEST_FOR_SIGNS: u32 = 8;
 
@@ -110,23 +112,27 @@ impl Evidence<'_> {
 
     /// CPU time is the steadier of the two on a busy machine.
     fn looks_as_fast(&self) -> bool {
-        let work = |run: Measurement| run.cpu_seconds + run.reads as f64 * self.plan.read_latency;
-        self.estimate() >= AS_FAST
-            || self.seconds_saved() > -LEAST_SECONDS
-            || self.median(|pair| work(pair.baseline) / work(pair.variant).max(1e-9)) >= AS_FAST
+        self.estimate() >= AS_FAST || self.seconds_saved() > -LEAST_SECONDS || self.work_ratio() >= AS_FAST
     }
 
     pub fn extra_bytes(&self) -> f64 {
         self.variant().peak_rss as f64 - self.baseline().peak_rss as f64
     }
 
-    /// Whether less CPU time and fewer reads account for half of the time saved. Load on the machine does not.
+    /// CPU time and the wait for reads, which load on the machine does not stretch.
+    fn work(&self, run: Measurement) -> f64 {
+        run.cpu_seconds + run.reads as f64 * self.plan.read_latency
+    }
+
+    fn work_ratio(&self) -> f64 {
+        self.median(|pair| self.work(pair.baseline) / self.work(pair.variant).max(1e-9))
+    }
+
+    /// Whether less work accounts for half of the gain. Steady load stretches the seconds saved, but not the ratio.
     fn is_explained(&self) -> bool {
-        let work_saved = self.median(|Pair { baseline, variant }| {
-            let reads_saved = baseline.reads as f64 - variant.reads as f64;
-            baseline.cpu_seconds - variant.cpu_seconds + reads_saved * self.plan.read_latency
-        });
+        let work_saved = self.median(|pair| self.work(pair.baseline) - self.work(pair.variant));
         work_saved >= self.seconds_saved() / 2.0
+            || (work_saved >= LEAST_SECONDS && self.work_ratio() >= self.estimate().sqrt().max(CLEAR_WORK_RATIO))
     }
 
     /// The sign test, which assumes nothing about the noise. It can vouch for a gain from threads or fewer waits.
@@ -164,5 +170,24 @@ impl Evidence<'_> {
         let errors = |pairs: u32| 1.0 + interval::critical_value(pairs as usize, 1.0 - CONFIDENCE);
         let is_enough = |&pairs: &u32| errors(pairs) * spread / f64::from(pairs).sqrt() < distance;
         ((2 * count).max(FEWEST_FOR_SIGNS)..MOST).find(is_enough).unwrap_or(MOST)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Five pairs, on a machine that gives each run a third of a core.
+    fn verdict_when_busy(variant_cpu_seconds: f64) -> Verdict {
+        let run = |cpu_seconds, wall_seconds| Measurement { cpu_seconds, wall_seconds, ..Measurement::default() };
+        let pair = |wall| Pair { baseline: run(0.5, wall), variant: run(variant_cpu_seconds, 0.06) };
+        let evidence = Evidence { pairs: &[1.5, 1.4, 1.6, 1.3, 1.7].map(pair), plan: &Plan::default() };
+        evidence.verdict(evidence.speedup(1.0 - CONFIDENCE), true)
+    }
+
+    #[test]
+    fn steady_load_does_not_hide_a_gain_in_cpu_time() {
+        assert_eq!(verdict_when_busy(0.02), Verdict::Faster);
+        assert_eq!(verdict_when_busy(0.5), Verdict::Inconclusive);
     }
 }
