@@ -9,12 +9,12 @@ set(write_completions "")
 foreach(shell bash zsh fish)
   get_filename_component(folder "${${shell}_file}" DIRECTORY)
   file(MAKE_DIRECTORY "${folder}")
-  list(APPEND write_completions COMMAND proftune::command completions ${shell} > "${${shell}_file}")
+  list(APPEND write_completions COMMAND ${proftune_run} completions ${shell} > "${${shell}_file}")
 endforeach()
 
 add_custom_target(proftune_help_files ALL
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${proftune_manual}"
-  COMMAND proftune::command manual --out "${proftune_manual}"
+  COMMAND ${proftune_run} manual --out "${proftune_manual}"
   ${write_completions}
   COMMENT "Writing proftune's manual pages and completions"
   VERBATIM)

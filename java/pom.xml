@@ -19,6 +19,9 @@
     <cargo.target>${proftune.root}/target</cargo.target>
     <cargo.profile>release</cargo.profile>
     <cargo.built>${cargo.target}/release</cargo.built>
+    <build.folder>${project.basedir}/target</build.folder>
+    <!-- For one more option of the C++ compiler, which cannot be empty. -->
+    <jni.option>-pipe</jni.option>
   </properties>
 
   <profiles>
@@ -63,6 +66,7 @@
   </dependencies>
 
   <build>
+    <directory>${build.folder}</directory>
     <plugins>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
@@ -128,6 +132,7 @@
               <!-- The static library goes into the JNI one, so that there is a single file to find. -->
               <compilerOptions>
                 <option>-O1</option>
+                <option>${jni.option}</option>
                 <option>-Werror</option>
                 <option>-Wl,--undefined=proftune_version,${cargo.built}/libproftune.a,-lpthread,-ldl</option>
                 <option>-Wl,--exclude-libs=ALL,--gc-sections,-z,nodelete,-z,defs</option>

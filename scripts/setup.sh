@@ -4,40 +4,17 @@
 # PyTables, and from conda-forge other releases of HDF5 and Python, MPICH, and a newer gcc and clang. --field adds the
 # software that the field benchmark runs, and sets the PROFTUNE_FIELD_ variables.
 
+# shellcheck source=scripts/install.sh
+source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
+
 debian_packages=(
     build-essential cmake ninja-build pkg-config git shellcheck time mawk clang libclang-rt-dev llvm gfortran graphviz
     binutils abigail-tools libhdf5-dev hdf5-tools libnetcdf-dev python3-h5py python3-venv chromium fonts-dejavu-core
     libhdf5-java libslf4j-java default-jdk-headless maven strace valgrind firefox-esr
 )
-[[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps)
+[[ ${1:-} != --all ]] || debian_packages+=(man-db libhdf5-openmpi-dev openmpi-bin slurmctld slurmd slurm-client iproute2 procps qemu-user)
 [[ ${1:-} != --all ]] || command -v go >/dev/null || debian_packages+=(golang-go)
 command -v perf >/dev/null || debian_packages+=(linux-perf)
-
-install_debian_packages() {
-    local package missing=() as_root=()
-    for package in "${debian_packages[@]}"; do
-        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
-    echo "Installing ${missing[*]}"
-    # The tests start their own daemons. Debian would start the packages' too, unless their units are masked.
-    if [[ ${missing[*]} == *slurm* && -d /run/systemd/system ]]; then
-        for package in slurmctld slurmd; do
-            [[ " ${missing[*]} " != *" $package "* ]] || "${as_root[@]}" systemctl mask --quiet "$package.service"
-        done
-    fi
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
-
-# Usage: install_conda NAME FILE PACKAGE... Sets conda_prefix.
-install_conda() {
-    conda_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/proftune-dev/$1
-    [[ -e $conda_prefix/$2 ]] && return
-    command -v micromamba >/dev/null || { echo "micromamba is missing, and is needed to install $1" >&2 && exit 1; }
-    micromamba create --quiet --yes --prefix "$conda_prefix" --override-channels -c conda-forge "${@:3}"
-}
 
 # NumPy's own wheel has the fast BLAS that the benchmark must be measured against.
 install_python_tools() {
@@ -76,7 +53,7 @@ install_field_software() {
 }
 
 if command -v apt-get >/dev/null; then
-    install_debian_packages
+    install_debian_packages "${debian_packages[@]}"
     export PROFTUNE_TEST_PYTHON=${PROFTUNE_TEST_PYTHON:-/usr/bin/python3}
 fi
 if command -v rustup >/dev/null && ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then

@@ -1,8 +1,8 @@
 //! proftune makes scientific programs faster from their own measurements.
 //!
-//! Its main job is in [`cache`]: it records an unmodified HDF5 program, finds the metadata cache configuration that
-//! suits it, and proves the gain on the real library. The C ABI in `proftune.h` and the `proftune` command are thin
-//! layers over these calls.
+//! Its main job is in [`cache`]: it records an unmodified HDF5 program, finds the settings or the file layout that
+//! suit it, and proves the gain on the real library. The C ABI in `proftune.h`, the Python module and the `proftune`
+//! command are thin layers over these calls.
 //!
 //! ```
 //! use proftune::cache::{Recording, TuneOptions};
@@ -21,6 +21,13 @@
 mod ffi;
 
 use proftune_startup as _;
+
+#[doc(hidden)]
+pub mod binding {
+    //! What the Python module shares with the C boundary, so that a failure is the same in both.
+
+    pub use crate::ffi::{Failure, contain, proftune_status};
+}
 
 pub mod advice {
     //! From results to advice: results assert [`Facts`], and [`Rules`] turn those into findings.

@@ -20,6 +20,11 @@ pub(super) fn guard(body: impl FnOnce() -> CallResult) -> proftune_status {
 
 /// The same without a [`HostStateGuard`], for calls that must be cheap, and do no I/O and no arithmetic that could trap.
 pub(super) fn catch(body: impl FnOnce() -> CallResult) -> proftune_status {
+    contain(body).map_or_else(Failure::report, |()| proftune_status::PROFTUNE_OK)
+}
+
+/// Turns a panic or a lack of memory into a failure, and prints nothing.
+pub fn contain<T>(body: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     silence_own_panics();
     CALL_DEPTH.set(CALL_DEPTH.get() + 1);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| memory::catch(body))).unwrap_or_else(|payload| {
@@ -28,7 +33,7 @@ pub(super) fn catch(body: impl FnOnce() -> CallResult) -> proftune_status {
         Err(Failure(proftune_status::PROFTUNE_ERROR_INTERNAL, message))
     });
     CALL_DEPTH.set(CALL_DEPTH.get() - 1);
-    outcome.map_or_else(Failure::report, |()| proftune_status::PROFTUNE_OK)
+    outcome
 }
 
 /// Rust prints a panic before it can be caught. A program in Rust may share this hook, so its own panics go on to the

@@ -38,3 +38,6 @@ mod trial_builder;
 mod trial_info;
 mod trial_values;
 mod tune;
+
+pub use boundary::contain;
+pub use status::{Failure, proftune_status};

@@ -11,6 +11,7 @@ use std::io;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub enum proftune_status {
+    #[allow(missing_docs)]
     PROFTUNE_OK = 0,
     /// A NULL pointer, a number out of range, or an unknown name.
     PROFTUNE_ERROR_ARGUMENT = 1,
@@ -23,7 +24,6 @@ pub enum proftune_status {
     /// The program could not be started, failed, or gave the recorder nothing to record.
     PROFTUNE_ERROR_PROGRAM = 5,
     /// No call returns this.
-    #[allow(dead_code, reason = "it keeps its number, which is part of the ABI")]
     PROFTUNE_ERROR_NEEDS_PREPARE = 6,
     /// The progress callback asked to stop.
     PROFTUNE_ERROR_CANCELLED = 7,
@@ -38,14 +38,15 @@ pub enum proftune_status {
 }
 use proftune_status::*;
 
-pub(super) struct Failure(pub proftune_status, pub String);
+/// A status with its message.
+pub struct Failure(pub proftune_status, pub String);
 
 impl Failure {
-    pub fn argument(message: String) -> Self {
+    pub(super) fn argument(message: String) -> Self {
         Failure(PROFTUNE_ERROR_ARGUMENT, message)
     }
 
-    pub fn report(self) -> proftune_status {
+    pub(super) fn report(self) -> proftune_status {
         // During a thread's own teardown there is nowhere to keep the message.
         let message = c_string(self.1);
         let bytes = &message.as_bytes()[..message.to_str().map_or(0, |text| floor_boundary(text, MESSAGE_ROOM - 1))];

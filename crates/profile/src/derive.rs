@@ -7,6 +7,17 @@ use proftune_base::memory;
 const LONGEST_EXPRESSION: usize = 500;
 
 impl Trial {
+    /// Takes each of `metrics` that is no metric's name for an expression, adds that metric, and puts its name there.
+    #[doc(hidden)]
+    pub fn derive_unknown<'a>(mut self, metrics: impl IntoIterator<Item = &'a mut String>) -> Result<Trial, Error> {
+        for metric in metrics {
+            if self.metric_named(metric).is_none() {
+                (self, *metric) = self.derive(metric)?;
+            }
+        }
+        Ok(self)
+    }
+
     /// This trial with one more metric, such as `PAPI_L1_DCM / PAPI_L1_DCA`, and that metric's name: the expression in
     /// parentheses.
     ///

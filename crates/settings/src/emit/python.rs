@@ -1,9 +1,9 @@
 //! Settings as Python, for h5py.
 
 use super::syntax::{Syntax, remark};
-use crate::CacheConfig;
 use crate::setting::{Call, Setting};
 use crate::value::Value;
+use crate::{CacheConfig, Settings};
 
 /// h5py's `CacheConfig` has no attribute for these fields.
 const HIDDEN_BY_H5PY: [&str; 5] =
@@ -22,15 +22,34 @@ pub(super) const SYNTAX: Syntax = Syntax {
     end: None,
 };
 
+/// The dictionary of the template that takes a setting, and its key there.
+fn place(setting: &Setting) -> Option<(&'static str, &'static str)> {
+    match setting.call {
+        Call::CacheConfig { .. } if !HIDDEN_BY_H5PY.contains(&setting.name) => Some(("fields", setting.name)),
+        Call::ChunkCache => Some(("options", setting.name)),
+        Call::Setter { h5py: Some(method), .. } => Some(("setters", method)),
+        _ => None,
+    }
+}
+
+fn is_lost(setting: &Setting, value: &Value) -> bool {
+    place(setting).is_none() && setting.read(&CacheConfig::default()).as_ref() != Some(value)
+}
+
+impl Settings {
+    /// The settings that the code for Python has to leave out.
+    #[doc(hidden)]
+    pub fn beyond_h5py(&self) -> impl Iterator<Item = &'static str> {
+        let entries = self.parts().flat_map(Settings::entries);
+        entries.filter(|(setting, value)| is_lost(setting, value)).map(|(setting, _)| setting.name)
+    }
+}
+
 fn statement(setting: &Setting, value: &Value) -> Option<String> {
-    let name = setting.name;
-    let (table, key) = match setting.call {
-        Call::CacheConfig { .. } if !HIDDEN_BY_H5PY.contains(&name) => ("fields", name),
-        Call::ChunkCache => ("options", name),
-        Call::Setter { h5py: Some(method), .. } => ("setters", method),
-        _ if setting.read(&CacheConfig::default()).as_ref() == Some(value) => return None,
-        _ => return Some(format!("# h5py cannot set {name}; running the program under proftune can.")),
-    };
+    if is_lost(setting, value) {
+        return Some(format!("# h5py cannot set {}; running the program under proftune can.", setting.name));
+    }
+    let (table, key) = place(setting)?;
     let literal = match value {
         Value::Flag(set) => (if *set { "True" } else { "False" }).into(),
         Value::Integer(number) => number.to_string(),

@@ -1,6 +1,6 @@
 //! `proftune profile convert`.
 
-use super::input::{Input, derive};
+use super::input::Input;
 use crate::console::Console;
 use crate::signals::Response;
 use crate::{Failure, Output};
@@ -47,7 +47,7 @@ pub struct Arguments {
 }
 
 pub fn convert(mut arguments: Arguments, json: bool) -> Result<Output, Failure> {
-    let trial = derive(arguments.input.open()?, &mut arguments.metric)?;
+    let trial = arguments.input.open()?.derive_unknown(&mut arguments.metric)?;
     let format = match arguments.to {
         To::Tau => Format::Tau,
         To::Ppk => Format::Ppk,

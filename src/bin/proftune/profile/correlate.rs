@@ -1,6 +1,6 @@
 //! `proftune profile correlate`.
 
-use super::input::{Input, derive};
+use super::input::Input;
 use crate::console::Console;
 use crate::options::Printing;
 use crate::signals::Response;
@@ -48,7 +48,7 @@ pub fn correlate(arguments: Arguments, json: bool) -> Result<Output, Failure> {
     (options.metrics, options.value_types) = (arguments.metric, arguments.value_types);
     (options.spearman, options.trivial) = (arguments.spearman, arguments.trivial);
     (options.min_share, options.top) = (arguments.min_share.unwrap_or(0.0), arguments.printing.top(json));
-    let trial = derive(arguments.input.open()?, &mut options.metrics)?;
+    let trial = arguments.input.open()?.derive_unknown(&mut options.metrics)?;
     let series = |text: Option<String>| text.map(|text| Series::parse(&trial, &text, &options)).transpose();
     (options.baseline, options.comparison) = (series(arguments.baseline)?, series(arguments.comparison)?);
     let mut console = Console::new(Response::Die);

@@ -70,13 +70,3 @@ impl Reading {
         Ok(trial.select(&filter)?)
     }
 }
-
-/// Puts a metric's name in place of each expression, and adds that metric to the trial.
-pub fn derive<'a>(mut trial: Trial, metrics: impl IntoIterator<Item = &'a mut String>) -> Result<Trial, Failure> {
-    for metric in metrics {
-        if trial.metric_named(metric).is_none() {
-            (trial, *metric) = trial.derive(metric)?;
-        }
-    }
-    Ok(trial)
-}

@@ -1,6 +1,6 @@
 //! `proftune profile stats`.
 
-use super::input::{Input, derive};
+use super::input::Input;
 use crate::options::Printing;
 use crate::{Failure, Output};
 use proftune::analysis::{Order, StatisticsOptions, statistics};
@@ -58,6 +58,6 @@ pub fn stats(arguments: Arguments, json: bool) -> Result<Output, Failure> {
         Sort::Imbalance => Order::Imbalance,
         Sort::Name => Order::Name,
     };
-    let trial = derive(arguments.input.open()?, &mut options.metric)?;
+    let trial = arguments.input.open()?.derive_unknown(&mut options.metric)?;
     arguments.printing.print(&statistics(&trial, &options)?, json)
 }
