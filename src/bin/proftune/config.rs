@@ -16,21 +16,21 @@ pub struct Arguments {
     action: Action,
     /// A configuration file [default: HDF5's default configuration]
     file: Option<PathBuf>,
-    /// The form to print in [default: toml for show, c for emit]
+    /// The language to print [default: toml for show, c for emit]
     #[arg(long = "as", value_name = "FORM", ignore_case = true)]
     form: Option<Form>,
-    /// Start from the default of an HDF5 built with MPI
+    /// Start from the defaults of parallel (MPI) HDF5
     #[arg(long)]
     parallel: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Action {
-    /// Print all 30 fields: the file's, over HDF5's default
+    /// Print the settings, with HDF5's default for each metadata cache field that the file omits
     Show,
-    /// Say whether HDF5 accepts the file, and if not, why
+    /// Check that HDF5 would accept the settings, and if not, say why
     Check,
-    /// Print code that applies the file's fields
+    /// Print source code that applies the settings
     Emit,
 }
 

@@ -26,17 +26,17 @@ pub struct Arguments {
     /// A folder made by `proftune record`
     #[arg(conflicts_with = "settings")]
     recording: Option<PathBuf>,
-    /// The program to run, once
+    /// The program to run, and its arguments
     #[arg(last = true)]
     program: Vec<OsString>,
     #[command(flatten)]
     settings: SettingsChoice,
     #[command(flatten)]
     report: Report,
-    /// Also write the calls as a JSON profile, for `proftune profile`
+    /// Also write the HDF5 calls as a JSON profile that `proftune profile` can read
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Print the datasets as CSV; what the program prints goes to stderr
+    /// Print the table of datasets as CSV; the program's output goes to stderr
     #[arg(long, conflicts_with = "json")]
     csv: bool,
 }

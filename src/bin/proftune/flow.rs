@@ -28,13 +28,20 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Print the flags that compile a traced build with gcc or clang; put them after any others
+    /// Print the gcc or clang flags that compile a program for tracing; put them after any other flags
+    #[command(after_help = "Example:
+  cc $(proftune flow cflags) -c app.c")]
     Cflags,
-    /// Print the flags that link a traced build
+    /// Print the flags that link a program for tracing
+    #[command(after_help = "Example:
+  cc app.o $(proftune flow ldflags) -o app")]
     Ldflags,
-    /// Run a traced build, and count its paths and trip counts
+    /// Run a program that was built for tracing, and count its paths and loop iterations
+    #[command(after_help = "Examples:
+  cc $(proftune flow cflags) app.c $(proftune flow ldflags) -o app
+  proftune flow record --out app.flow -- ./app input.dat")]
     Record {
-        /// The file to write the profile to; a run that fails leaves a profile there alone, and goes to FILE.partial
+        /// The file to write the profile to. If the run fails, its counts go to FILE.partial instead
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         /// The program and its arguments
@@ -42,14 +49,18 @@ enum Command {
         program: Vec<OsString>,
     },
     /// Show the hottest functions, paths and loops
-    #[command(mut_arg("top", |top| top.help("List this many rows, or with 0 all [default: 10, but all in JSON and CSV]")))]
+    #[command(after_help = "Examples:
+  proftune flow show app.flow
+  proftune flow show app.flow --function 'solve*'
+  proftune flow show app.flow --function solve --dot | dot -Tsvg > solve.svg")]
+    #[command(mut_arg("top", |top| top.help("Show this many rows; 0 shows all [default: 10, or all in JSON and CSV]")))]
     Show {
         #[command(flatten)]
         input: Input,
-        /// Show all that is known of the functions with this name, in which * matches anything
+        /// Show full details of the functions with this name; * is a wildcard
         #[arg(long, value_name = "NAME")]
         function: Option<String>,
-        /// Draw the hottest function, or the one named, for Graphviz
+        /// Print the control-flow graph of the hottest function, or of --function, for Graphviz
         #[arg(long, conflicts_with_all = ["json", "csv"])]
         dot: bool,
         #[command(flatten)]
@@ -57,16 +68,19 @@ enum Command {
         #[command(flatten)]
         report: Report,
     },
-    /// Say which loops to unroll, which seldom repeat, and which branches are one-sided
+    /// Find loops to unroll, loops that seldom repeat, and biased branches
+    #[command(after_help = "Examples:
+  proftune flow advise app.flow
+  proftune flow advise app.flow --samples run/")]
     Advise {
         #[command(flatten)]
         input: Input,
         #[command(flatten)]
         rules: RuleFiles,
-        /// Rank loops by their time in this profile of the optimised build, as from `profile record`
+        /// Rank loops by time, taken from a sampled profile of the optimised build (see `profile record`)
         #[arg(long, value_name = "PROFILE")]
         samples: Option<PathBuf>,
-        /// Print the facts that rules can match, and not the advice
+        /// Print the facts that rules can match, instead of the advice
         #[arg(long)]
         facts: bool,
         /// Print the advice as CSV
@@ -75,7 +89,9 @@ enum Command {
         #[command(flatten)]
         report: Report,
     },
-    /// Add up runs in one file
+    /// Add up the counts of several runs into one file
+    #[command(after_help = "Example:
+  proftune flow merge rank0.flow rank1.flow --out all.flow")]
     Merge {
         #[command(flatten)]
         input: Input,
@@ -87,8 +103,8 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Input {
-    /// Flow profiles, .gcda files, or folders of a --coverage build. Functions that differ from the first's are stale,
-    /// and left out; put a traced program first to check profiles against it
+    /// Flow profiles, .gcda files, or folders of a --coverage build. A function whose code differs from that in the
+    /// first path is left out as stale. To check profiles against the current code, name the traced program first
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }

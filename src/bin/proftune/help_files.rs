@@ -10,7 +10,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(after_help = "Example:\n  source <(proftune completions bash)")]
 pub struct CompletionsArguments {
-    /// The shell to write for
+    /// The shell to print the script for
     shell: Shell,
 }
 

@@ -21,19 +21,24 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
+  # Speed up a program that uses HDF5 or netCDF-4, and see where its time goes
   proftune run -- ./my-program data.h5
   proftune explain -- ./my-program data.h5
+
+  # Find better settings and apply them, or rewrite the file in a better layout
   proftune tune --out cache.toml -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5
   proftune repack data.h5 --out fast.h5 -- ./my-program data.h5
-  proftune config emit cache.toml --as c
-  proftune profile summary tau-run/";
+
+  # Profile any program, and get advice on what to fix
+  proftune profile record --out run/ -- ./my-program
+  proftune profile advise run/";
 
 /// Makes scientific programs faster from their own measurements.
 #[derive(Parser)]
 #[command(name = "proftune", version, after_help = EXAMPLES)]
 struct Arguments {
-    /// Print one JSON value on stdout; what a program prints goes to stderr
+    /// Print the result as JSON; the output of any program that is run goes to stderr
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
@@ -42,25 +47,25 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run an unmodified HDF5 program faster
+    /// Run an unmodified HDF5 or netCDF-4 program with faster compression and decompression
     Run(record::RunArguments),
-    /// Say where an HDF5 program's time goes, why, and on which line
+    /// Show where an HDF5 program's time goes, why, and on which source line
     Explain(explain::Arguments),
-    /// Find the settings that suit a program, and prove the gain
+    /// Find the best HDF5 settings for a program, and measure the speedup
     Tune(tune::Arguments),
-    /// Copy a file into the layout that suits a program, and prove the gain
+    /// Copy an HDF5 file into the best layout for a program, and measure the speedup
     Repack(repack::Arguments),
-    /// Record a program's HDF5 calls, and what it asks of the caches
+    /// Record a program's HDF5 calls and cache accesses, to analyse later
     Record(record::RecordArguments),
-    /// Replay a recording in the model of the cache
+    /// Simulate HDF5's cache on a recording, without running the program
     Replay(replay::Arguments),
     /// Show or check a configuration file, or turn it into code
     Config(config::Arguments),
-    /// Sample a program or read another tool's profile, and say where the time goes
+    /// Profile any program, or analyse a profile from another tool
     Profile(profile::Arguments),
-    /// Count the blocks, paths and loops of a compiled program, and say what to unroll
+    /// Count a program's basic blocks, paths and loop iterations, and suggest what to unroll
     Flow(flow::Arguments),
-    /// Print the script that lets a shell complete these commands
+    /// Print a tab-completion script for your shell
     Completions(help_files::CompletionsArguments),
     /// Write a manual page for each subcommand
     #[command(hide = true)]

@@ -16,7 +16,7 @@ pub struct Printing {
     /// Print the table as CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
-    /// List this many rows, or with 0 all [default: 20, but all events in JSON and CSV]
+    /// Show this many rows; 0 shows all [default: 20, but all events in JSON and CSV]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
 }
@@ -48,7 +48,7 @@ pub fn form(json: bool, csv: bool) -> Form {
 
 #[derive(clap::Args)]
 pub struct Report {
-    /// Also write the result as one HTML page, with pictures
+    /// Also write an HTML report with charts to this file
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 }
@@ -70,13 +70,14 @@ impl Report {
 
 #[derive(clap::Args)]
 pub struct Reruns {
-    /// A shell command that resets what the program changes; it allows reruns that cannot be contained
+    /// Run this shell command before each run, to reset whatever the program changes. Reruns that cannot be isolated
+    /// may then write to your real files
     #[arg(long, value_name = "SHELL")]
     pub prepare: Option<OsString>,
-    /// The pairs of runs that judge the result [default: 5, and up to 20 while that is open]
+    /// Measure the speedup with this many pairs of runs [default: 5, and up to 20 if the result is unclear]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
     pub runs: Option<u32>,
-    /// Stop rerunning once this much time has passed in all, such as 10min
+    /// Stop rerunning the program once the command has taken this long, such as 10min
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     pub budget: Option<Duration>,
 }
@@ -91,7 +92,7 @@ impl Reruns {
 
 #[derive(clap::Args)]
 pub struct RuleFiles {
-    /// Add the rules of this file to the built-in ones; can be repeated
+    /// Add the advice rules in this TOML file to the built-in ones; can be repeated
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
 }
@@ -107,16 +108,18 @@ impl RuleFiles {
 #[derive(clap::Args)]
 #[group(id = "settings")]
 pub struct SettingsChoice {
-    /// Apply the settings in this file, and no others unless they are asked for
+    /// Apply the settings in this file. The accelerator is then off unless the file or an option turns it on
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Use fast codecs, all cores and a cache of decoded chunks [default: only for `run` with no --config]
+    /// Turn on the accelerator: faster codecs, all cores and a cache of decoded chunks [default: on only for `run`
+    /// without --config]
     #[arg(long)]
     accelerate: bool,
-    /// Accelerate, with this many threads in each process [default: its share of the cores]
+    /// Use this many codec threads in each process; implies --accelerate [default: the process's share of the cores]
     #[arg(long, value_name = "N")]
     threads: Option<String>,
-    /// Accelerate, and keep this much of decoded chunks in each process, such as 1GiB [default: up to 256MiB]
+    /// Limit each process's cache of decoded chunks to this size, such as 1GiB; implies --accelerate [default: up to
+    /// 256MiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
 }

@@ -10,14 +10,18 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  proftune record --out my-recording -- ./my-program data.h5")]
+#[command(after_help = "Examples:
+  proftune record --out my-recording -- ./my-program data.h5
+  proftune explain my-recording
+  proftune tune my-recording")]
 pub struct RecordArguments {
-    /// The folder to make the recording in
+    /// The folder to write the recording to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
     settings: SettingsChoice,
-    /// Log the calls for `proftune explain` and `proftune repack`, without the far dearer trace of the caches
+    /// Record only the HDF5 calls, not the cache accesses. This costs far less, and is enough for `explain` and
+    /// `repack`
     #[arg(long)]
     calls_only: bool,
     /// The program and its arguments
@@ -28,6 +32,7 @@ pub struct RecordArguments {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   proftune run -- python analysis.py data.h5
+  proftune run --threads 4 --memory 1GiB -- ./my-program data.h5
   proftune run --config cache.toml -- ./my-program data.h5")]
 pub struct RunArguments {
     #[command(flatten)]

@@ -19,24 +19,24 @@ use std::path::PathBuf;
   proftune repack data.h5 --out fast.h5 --for training-run --for plotting-run"
 )]
 pub struct Arguments {
-    /// The HDF5 or netCDF-4 file, which is only read
+    /// The HDF5 or netCDF-4 file to copy; it is not modified
     file: PathBuf,
-    /// The new file, which must not exist
+    /// The file to create; it must not exist yet
     #[arg(long, value_name = "NEW")]
     out: PathBuf,
-    /// A recording of a program that reads the file; can be repeated
+    /// Choose the layout for the reads in this folder from `proftune record`; can be repeated
     #[arg(long = "for", value_name = "RECORDING")]
     recordings: Vec<PathBuf>,
-    /// A program that reads the file, to record and then rerun on the new one
+    /// A program that reads the file, and its arguments. It is recorded, and then rerun on the new file
     #[arg(last = true)]
     program: Vec<OsString>,
-    /// How many times as large as the original the new file may be [default: 1.25]
+    /// Let the new file be at most this many times the size of the original [default: 1.25]
     #[arg(long, value_name = "RATIO")]
     max_size_ratio: Option<f64>,
-    /// Also try lossless filters that the file does not have, which its other readers may lack
+    /// Also try lossless filters that the file does not use yet; other readers of the file may lack them
     #[arg(long)]
     any_filter: bool,
-    /// Write the format of HDF5 1.10, which older releases cannot read
+    /// Use the file format of HDF5 1.10, which older releases cannot read
     #[arg(long)]
     newer_format: bool,
     #[command(flatten)]

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A folder made by `proftune record`, or a cache trace written by HDF5
     recording: PathBuf,
-    /// Replay under these settings, and not as recorded
+    /// Simulate the settings in this file instead of the recorded ones
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }

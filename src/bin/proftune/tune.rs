@@ -25,13 +25,13 @@ use std::time::Duration;
 pub struct Arguments {
     /// A folder made by `proftune record`, or a cache trace written by HDF5
     recording: Option<PathBuf>,
-    /// The program to record, tune and rerun
+    /// The program to tune, and its arguments. It is run several times
     #[arg(last = true)]
     program: Vec<OsString>,
-    /// The most memory for one process's caches, all files together, such as 64MiB
+    /// Limit the memory of each process's caches, over all its files, to this size, such as 64MiB
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
     memory: Option<u64>,
-    /// Tune for another machine's storage, which adds this to each read, such as 1ms [default: as measured]
+    /// Tune for storage with this latency per read, such as 1ms [default: the measured latency]
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     read_latency: Option<Duration>,
     /// Write the recommended settings to this file
@@ -39,10 +39,10 @@ pub struct Arguments {
     out: Option<PathBuf>,
     #[command(flatten)]
     report: Report,
-    /// Trust the model, and run the program only once
+    /// Run the program only once, and report the predicted speedup without measuring it
     #[arg(long)]
     no_verify: bool,
-    /// Also try other chunks, compression levels and format versions for the files that the program writes
+    /// Also try other chunk shapes, compression levels and format versions for the files that the program writes
     #[arg(long)]
     change_output: bool,
     #[command(flatten)]

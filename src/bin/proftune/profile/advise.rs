@@ -8,17 +8,20 @@ use proftune::report::Render;
 use std::time::Duration;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  proftune profile advise run/ --rules site.toml")]
+#[command(after_help = "Examples:
+  proftune profile advise run/
+  proftune profile advise perf.data
+  proftune profile advise run/ --rules site.toml")]
 pub struct Arguments {
     #[command(flatten)]
     rules: RuleFiles,
-    /// What starting and stopping a timer costs, such as 600ns [default: estimated]
+    /// The overhead of starting and stopping one timer, such as 600ns [default: estimated from the profile]
     #[arg(long, value_name = "TIME", value_parser = proftune::units::parse_time)]
     timer_cost: Option<Duration>,
-    /// The clock to go by, where the profile has several [default: TIME]
+    /// The time metric to use, if the profile has several [default: TIME]
     #[arg(long)]
     metric: Option<String>,
-    /// Print the facts that rules can match, and not the advice
+    /// Print the facts that rules can match, instead of the advice
     #[arg(long)]
     facts: bool,
     /// Print the advice as CSV

@@ -9,6 +9,7 @@ use proftune::report::{Advised, Page};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "Examples:
+  proftune profile compare old/ new/
   proftune profile compare old/ new/ --fail-above 5%
   proftune profile compare old1.ppk new1.ppk --before old2.ppk --after new2.ppk";
 
@@ -17,18 +18,18 @@ const EXAMPLES: &str = "Examples:
 pub struct Arguments {
     /// The run before the change, or a folder of repeated runs
     a: PathBuf,
-    /// The same after it
+    /// The run after the change, or a folder of repeated runs
     b: PathBuf,
     /// More runs before the change
     #[arg(long, value_name = "PATH", num_args = 1..)]
     before: Vec<PathBuf>,
-    /// More runs after it
+    /// More runs after the change
     #[arg(long, value_name = "PATH", num_args = 1..)]
     after: Vec<PathBuf>,
-    /// Exit with status 1 if the run got longer by more than this, such as 5%
+    /// Exit with status 1 if the run got slower by more than this, such as 5%
     #[arg(long, value_name = "SHARE", value_parser = proftune::units::parse_fraction)]
     fail_above: Option<f64>,
-    /// A metric [default: time]
+    /// The metric to compare [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]

@@ -14,32 +14,33 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum To {
-    /// A folder of profile.N.C.T files
+    /// A folder of TAU profile.N.C.T files
     #[value(alias = "text")]
     Tau,
     /// ParaProf's packed file
     Ppk,
-    /// A table with one value a row
+    /// A table with one value in each row
     Csv,
     /// The same table as JSON
     Json,
-    /// Stacks for a flame graph
+    /// Folded stacks for flamegraph.pl
     Folded,
-    /// A profile for pprof
+    /// A profile for `go tool pprof`
     Pprof,
-    /// A file for speedscope
+    /// A file for the speedscope viewer
     Speedscope,
 }
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
+    /// The format to write
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     to: To,
     /// The file to write; for tau, a new or empty folder
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// An expression to add as a metric; for folded stacks and speedscope, the metric to show [default: time]
+    /// Add a metric computed from this expression. For folded and speedscope, the metric to write [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]

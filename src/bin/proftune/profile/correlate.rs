@@ -16,22 +16,23 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A metric, or an expression of metrics; can be repeated [default: time]
+    /// The metric to correlate, or an expression such as 'TIME / calls'; can be repeated [default: time]
     #[arg(long)]
     metric: Vec<String>,
-    /// Any of exclusive, inclusive, calls, subroutines, metadata and the userevent_ types [default: exclusive,metadata]
+    /// The values to correlate, separated by commas: exclusive, inclusive, calls, subroutines, metadata, or a user
+    /// event's, such as userevent_mean [default: exclusive,metadata]
     #[arg(long = "type", value_name = "LIST", value_delimiter = ',')]
     value_types: Vec<ValueType>,
-    /// Pair only this series with the others: EVENT[:METRIC][:TYPE], or a metadata field
+    /// Show only the pairs with this series: EVENT[:METRIC][:TYPE], or the name of a metadata field
     #[arg(long, value_name = "SERIES")]
     baseline: Option<String>,
-    /// Pair the baseline, or else the others, only with this series
+    /// Like --baseline, for the other side of the pair; give both to get a single pair
     #[arg(long, value_name = "SERIES")]
     comparison: Option<String>,
-    /// Correlate ranks, which outliers sway less
+    /// Use Spearman's rank correlation, which is less sensitive to outliers
     #[arg(long)]
     spearman: bool,
-    /// Keep the pairs within one event, and the call paths that only repeat an event
+    /// Also show trivial pairs, such as two values of one event, or an event and its only call path
     #[arg(long)]
     trivial: bool,
     /// Leave out the events with less than this share of the time, such as 1%

@@ -19,19 +19,19 @@ pub struct Input {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading and filtering")]
 pub struct Reading {
-    /// Load what is whole where files are cut short or damaged, and list the rest
+    /// Load the intact parts of a truncated or damaged profile, and list what was left out
     #[arg(long)]
     salvage: bool,
-    /// Keep the events whose name or routine matches, such as 'MPI_*'; can be repeated
+    /// Keep only the events whose name or routine matches this pattern, such as 'MPI_*'; can be repeated
     #[arg(long, value_name = "PATTERN")]
     event: Vec<String>,
-    /// Drop the events that match; can be repeated
+    /// Drop the events that match this pattern; can be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// Keep the events in this group, such as MPI; can be repeated
+    /// Keep only the events in this group, such as MPI; can be repeated
     #[arg(long, value_name = "GROUP")]
     group: Vec<String>,
-    /// Keep these ranks, such as 0-3,7, or these threads, such as '*.*.0'
+    /// Keep only these ranks, such as 0-3,7, or these threads (NODE.CONTEXT.THREAD), such as '*.*.0'
     #[arg(long, value_name = "LIST")]
     threads: Option<String>,
 }

@@ -20,6 +20,7 @@ const EXAMPLES: &str = "Examples:
   proftune profile summary run/
   proftune profile stats run/ --sort imbalance
   proftune profile correlate run/ --min-share 1%
+  proftune profile compare old/ new/
   proftune profile convert run/ --to ppk --out run.ppk";
 
 #[derive(clap::Args)]
@@ -33,19 +34,19 @@ pub struct Arguments {
 enum Command {
     /// Sample an unmodified program with Linux perf
     Record(record::Arguments),
-    /// Show a profile's size and its costliest events
+    /// List the costliest events (routines and timers) in a profile
     Summary(summary::Arguments),
-    /// Show how each event is spread across threads, and its imbalance
+    /// Show each event's statistics and load imbalance across threads
     Stats(stats::Arguments),
     /// Find the events and metadata that rise and fall together across threads
     Correlate(correlate::Arguments),
-    /// Say what is wrong with a run, and how much fixing it could gain
+    /// Diagnose a run's performance problems, and estimate the gain from fixing each
     Advise(advise::Arguments),
     /// Show what changed between two runs, or two sets of repeated runs
     Compare(compare::Arguments),
     /// Show how a series of runs scales, and what will dominate a larger one
     Scaling(scaling::Arguments),
-    /// Write one HTML page with the advice and its pictures
+    /// Write an HTML report with the advice, a flame graph and a heat map
     Report(report::Arguments),
     /// Write a profile in another format
     Convert(convert::Arguments),

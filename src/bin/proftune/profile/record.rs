@@ -20,10 +20,11 @@ pub struct Arguments {
     /// A new or empty folder for the profile
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Samples in each second that a thread runs [default: 397]
+    /// Take this many samples per second of each thread's CPU time [default: 397]
     #[arg(long, value_name = "HERTZ")]
     rate: Option<u32>,
-    /// A counter to sample, as `perf list` names it; can be repeated [default: the usual ones that the machine has]
+    /// Sample this counter, as `perf list` names it; can be repeated [default: cycles, instructions and L1 cache loads
+    /// and misses, if available]
     #[arg(long, value_name = "NAME")]
     event: Vec<String>,
     /// The program and its arguments

@@ -11,17 +11,17 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  proftune profile report run/ --out run.html\n\n\
-                        For several runs, `compare` and `scaling` take --report.")]
+                        For a report on several runs, use `compare --report` or `scaling --report`.")]
 pub struct Arguments {
     /// The HTML file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The metric of the pictures [default: time]
+    /// The metric to show in the charts [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]
     rules: RuleFiles,
-    /// What starting and stopping a timer costs, such as 600ns [default: estimated]
+    /// The overhead of starting and stopping one timer, such as 600ns [default: estimated from the profile]
     #[arg(long, value_name = "TIME", value_parser = proftune::units::parse_time)]
     timer_cost: Option<Duration>,
     #[command(flatten)]

@@ -11,19 +11,19 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  proftune profile scaling 8.ppk 16.ppk 32.ppk 64.ppk --at 1024")]
 pub struct Arguments {
-    /// The runs, in any order, or a folder of them
+    /// The profiles of runs of different sizes, in any order, or a folder of them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
-    /// The problem grows with the ranks, so that the ideal is a constant time
+    /// Assume weak scaling: the problem grows with the ranks, so the ideal is a constant time
     #[arg(long)]
     weak: bool,
-    /// Take each run's size from this numeric metadata field, and not from its ranks
+    /// Take each run's size from this numeric metadata field, instead of its number of ranks
     #[arg(long, value_name = "FIELD", conflicts_with = "weak")]
     over: Option<String>,
-    /// Predict for this many ranks, or this value of the field [default: four times the largest run's]
+    /// Predict the time at this many ranks, or at this value of --over [default: four times the largest size]
     #[arg(long, value_name = "SIZE")]
     at: Option<usize>,
-    /// A metric [default: time]
+    /// The metric to model [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]

@@ -20,22 +20,23 @@ enum Sort {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A metric, or an expression of metrics [default: time]
+    /// The metric to show, or an expression such as 'TIME / calls' [default: time]
     #[arg(long)]
     metric: Option<String>,
-    /// exclusive, inclusive, calls, subroutines, or userevent_ with numevents, max, min, mean or sumsqr
+    /// The value to show: exclusive, inclusive, calls, subroutines, userevent_numevents, userevent_max, userevent_min,
+    /// userevent_mean or userevent_sumsqr
     #[arg(long = "type", value_name = "TYPE", default_value = "exclusive")]
     value_type: ValueType,
-    /// Leave out the threads that never called an event, which otherwise count as 0
+    /// Leave out the threads that never called an event; by default they count as 0
     #[arg(long)]
     called_only: bool,
-    /// Divide the variance by n, and not by n - 1
+    /// Use the population variance, which divides by n instead of n - 1
     #[arg(long)]
     population: bool,
     /// List call paths too
     #[arg(long)]
     call_paths: bool,
-    /// Such as 0.5,0.99 [default: the quartiles]
+    /// The quantiles to show, such as 0.5,0.99 [default: the quartiles]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = proftune::units::parse_fraction)]
     quantiles: Vec<f64>,
     /// The order of the events

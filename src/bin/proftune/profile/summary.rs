@@ -6,9 +6,11 @@ use crate::{Failure, Output};
 use proftune::analysis::{SummaryOptions, summarize};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  proftune profile summary run/ --metric PAPI_L1_DCM --exclude 'MPI_*'")]
+#[command(after_help = "Examples:
+  proftune profile summary run/
+  proftune profile summary run/ --metric PAPI_L1_DCM --exclude 'MPI_*'")]
 pub struct Arguments {
-    /// A metric [default: time]
+    /// The metric to sort by [default: time]
     #[arg(long)]
     metric: Option<String>,
     #[command(flatten)]
