@@ -140,3 +140,10 @@ check_route add_subdirectory Ninja C -DPROFTUNE_INSTALL=ON
 echo "cargo install --git"
 URL=$url CARGO_INSTALL_ROOT="$work/from git" run_sample "With Cargo"
 check_tuning "$work/from git/bin/proftune"
+
+echo "pip install of a git URL"
+# The hook gives pip's clone the working tree's dates.
+mkdir hooks
+printf '#!/bin/bash\nroot=%q\n%s\ncopy_dates_to .\n' "$root" "$(declare -f copy_dates_to)" >hooks/post-checkout
+chmod +x hooks/post-checkout
+GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=$work/hooks "$root/scripts/wheel_test.sh" "git+$url"

@@ -81,8 +81,8 @@ class Reader:
         }
 
     def sh(self, script):
-        # The first is what runs this. The second needs the cluster on which tests/tuner/slurm.rs runs such commands.
-        script = re.sub(r"(?m)^(scripts/test\.sh|salloc ).*", "", script)
+        # test.sh runs this and dist.sh. salloc needs the cluster on which tests/tuner/slurm.rs runs such commands.
+        script = re.sub(r"(?m)^(scripts/(test|dist)\.sh|salloc ).*", "", script)
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", re.sub(" && ", "; ", script)],
             cwd=self.clone, env=self.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

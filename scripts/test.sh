@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test.sh [--all]. Installs what it needs, then lints and tests every part against the system's HDF5.
 # --all adds the other releases of HDF5, the launchers, the sanitizers, each way of packaging and the manual's samples,
-# runs every case of the seeded sweeps, and tests C, C++ and Java on the release build. A missing tool is a failure.
+# runs every case of the seeded sweeps, and tests C, C++, Python and Java on the release build. A missing tool is a failure.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 case $* in
@@ -26,8 +26,9 @@ lint() {
     shellcheck -x .ci/run scripts/*.sh c_tests/*.sh benches/field/jobs/*.sh
     "$python_tools/ruff" check --quiet --no-cache .
     "$python_tools/mypy" --strict --cache-dir "$target/mypy" --exclude '_test\.py$' scripts
+    "$python_tools/mypy" --strict --cache-dir "$target/mypy" python/proftune python/packaging
     # Only the benchmark installs the jobs' packages.
-    "$python_tools/mypy" --strict --cache-dir "$target/mypy" --ignore-missing-imports benches/field/jobs
+    "$python_tools/mypy" --strict --cache-dir "$target/mypy" --ignore-missing-imports benches/field/jobs examples
 }
 
 test_rust() {
@@ -48,6 +49,9 @@ install_library() {
     cmake -S . -B "$work/build" -DPROFTUNE_CARGO_TARGET_DIR="$target" -DPROFTUNE_CARGO_PROFILE="$profile" --log-level=WARNING
     cmake --build "$work/build"
     cmake --install "$work/build" --prefix "$work/prefix" >/dev/null
+    rm -rf "$work/python"
+    CARGO_TARGET_DIR=$target "$python_tools/pip" install --quiet --no-deps --target "$work/python" . \
+        --config-settings build-args="--profile $profile"
 }
 
 test_edges() {
@@ -64,6 +68,9 @@ test_edges() {
 
     step "The reports, in Chromium and Firefox"
     "$python_tools/python" tests/report/pages.py "$work/prefix/bin/proftune"
+
+    step "Python"
+    PYTHONPATH=$work/python PATH=$work/python/bin:$PATH "$python_tools/pytest" -q -p no:cacheprovider tests/python
 
     step "Java"
     rm -rf java/target
@@ -83,8 +90,10 @@ test_the_rest() {
     scripts/accelerator_sanitizers.sh
     step "Each way of linking and installing"
     scripts/packaging_test.sh
+    step "The packages for other machines"
+    scripts/dist_test.sh
     step "The manual's samples"
-    scripts/samples_test.py
+    PYTHONPATH=$work/python scripts/samples_test.py
 }
 
 lint

@@ -45,7 +45,7 @@ fn the_main_cause_comes_first() {
     let runs = ["tau/ppk-scaling", "profiles/tau/128.ppk", "profiles/tau/256.ppk"].map(|run| shared().join(run));
     let command = format!("profile scaling {}", runs.map(|run| run.display().to_string()).join(" "));
     let text = succeed(&mut Folder::new().proftune(&command, &[]));
-    assert_has(&text, &["fastest run is 45.3 s at 128 ranks. More are slower: 49.5 s at 256", "cannot support"]);
+    assert_has(&text, &["fastest run is 45.3 s at 128 ranks. Larger runs are slower: 49.5 s at 256", "cannot support"]);
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn needed_text(needed: &DataNeeded, width: usize) -> String {
     let missing = Vec::from_iter(needed.missing.iter().map(|need| need.name())).join(", ");
     let settings = String::from_iter(next_run(needed).iter().map(|line| format!("  {line}\n")));
     let rules = counted(needed.not_possible.len() as u64, "rule");
-    let text = format!("Not possible with this profile: {rules}. It lacks: {missing}. For the next run:");
+    let text = format!("{rules} could not run, because the profile lacks: {missing}. For the next run:");
     format!("\n{}{settings}", note(&text, prose_width(width)))
 }
 

@@ -95,8 +95,10 @@ pub fn answer(scaling: &Scaling) -> String {
     let measured = match () {
         _ if scaling.weak || scaling.over.is_some() => format!("The run goes from {at_first} to {at_last}."),
         _ if best.size == last.size => format!("The largest run is the fastest: {at_best}."),
-        _ if last.time <= 1.01 * best.time => format!("The fastest run is {at_best}. More gain nothing: {at_last}."),
-        _ => format!("The fastest run is {at_best}. More are slower: {at_last}."),
+        _ if last.time <= 1.01 * best.time => {
+            format!("The fastest run is {at_best}. Larger runs are no faster: {at_last}.")
+        }
+        _ => format!("The fastest run is {at_best}. Larger runs are slower: {at_last}."),
     };
     let Some(total) = scaling.prediction else { return format!("{measured} A prediction needs three sizes.") };
     let (target, [time, low, high]) =

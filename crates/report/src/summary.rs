@@ -77,7 +77,7 @@ fn text_of(summary: &Summary, width: usize) -> String {
         Figure("share"),
         Optional("inclusive"),
         Optional("calls"),
-        Optional("a call"),
+        Optional("per call"),
     ];
     text += &format!("\n{}", listing(&headings, rows, width));
     text += &more_events(summary.unlisted, width);

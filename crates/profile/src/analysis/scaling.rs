@@ -152,14 +152,11 @@ fn scaling(runs: &[Trial], options: &ScalingOptions) -> Result<Scaling, Error> {
     sized.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (sizes, runs): (Vec<_>, Vec<_>) = sized.into_iter().unzip();
     let (smallest, largest) = match sizes[..] {
-        [smallest, .., largest] if 0.0 < smallest && smallest < largest && options.target != Some(0) => {
-            (smallest, largest)
-        }
+        _ if options.target == Some(0) => return Err(Error::Argument("the size to predict must be above 0".into())),
+        [smallest, .., largest] if 0.0 < smallest && smallest < largest => (smallest, largest),
         _ => {
             let what = options.over.as_ref().map_or("numbers of ranks".into(), |field| format!("values of {field}"));
-            return Err(Error::Argument(format!(
-                "scaling needs runs with at least two different {what}, and a target above 0"
-            )));
+            return Err(Error::Argument(format!("scaling needs runs with at least two different {what}, all above 0")));
         }
     };
     let mut matched = match_events(&runs, options.metric.as_deref())?;

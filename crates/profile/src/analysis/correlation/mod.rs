@@ -49,7 +49,8 @@ pub struct Correlations {
 
 /// Two series across threads. `None` is undefined, as for a constant series.
 ///
-/// The line gives the comparison from the baseline. But a metadata field, which is the comparison, is the line's x.
+/// The fitted line predicts the comparison from the baseline. In a pair with a metadata field, it predicts the event
+/// from the field.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 #[allow(missing_docs)]

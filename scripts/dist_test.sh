@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Builds the packages of dist.sh, and runs each processor's on a real glibc 2.28: under qemu if it is not this machine's.
+# Usage: dist_test.sh [CARGO_PROFILE], after setup.sh --all. The default is the quick build, which links in the same way.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/install.sh
+source scripts/install.sh
+profile=${1:-dev} scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export PROFTUNE_CACHE_DIR=$scratch/cache
+fail() { echo "dist: $*" >&2 && exit 1; }
+
+scripts/dist.sh "$scratch" "$profile" >"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
+grep 'embedded objects' "$scratch/log"
+CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")/dist
+export CARGO_TARGET_DIR
+
+echo "The check itself, on a program for this machine's newer glibc within another file"
+echo 'int main(void) {}' | cc -x c - -o "$scratch/newer"
+cat README.md "$scratch/newer" >"$scratch/carrier" && tar -C "$scratch" -cf "$scratch/newer.tar" carrier
+[[ $(scripts/glibc_check.py "$scratch/newer.tar" 2>&1) == *'embedded at'*'needs GLIBC_2.34'* ]] || fail "it passed"
+
+for processor in x86_64 aarch64; do
+    echo "The tarball for $processor"
+    use_old_glibc "$processor"
+    tar -C "$scratch" -xf "$scratch"/proftune-*-linux-"$processor".tar.gz
+    prefix=$(echo "$scratch"/proftune-*-linux-"$processor")
+    "${emulator[@]}" "$prefix/bin/proftune" tune examples/long_names.recording --out "$scratch/$processor.toml" >/dev/null
+    grep -q '^max_size = 134217728' "$scratch/$processor.toml" || fail "it tuned to $(<"$scratch/$processor.toml")"
+    for library in "$prefix"/lib/libproftune.{a,so}; do
+        "${tool_prefix}gcc" examples/find_imbalance.c -I "$prefix/include" "$library" -Wl,-rpath,"$prefix/lib" \
+            -lpthread -ldl -lm -lrt -lutil -o "$scratch/example"
+        [[ $("${emulator[@]}" "$scratch/example" examples/heat.profile) == *'rank 3'* ]] || fail "$library does not work"
+    done
+    jar tf "$scratch"/proftune-*[0-9].jar | grep "linux-${processor/aarch64/arm64}/libjniproftune.so"
+done
+[[ $("${emulator[@]}" "$prefix/bin/proftune" flow cflags 2>&1) == *'need x86-64'* ]] || fail "tracing was not refused"
+
+echo "The codecs on aarch64"
+CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${emulator[*]} \
+    cargo test --locked --quiet --profile "$profile" --target "$triple" --package proftune-accelerator
+
+echo "The jar and the wheel"
+java -Dorg.bytedeco.javacpp.cachedir="$scratch/javacpp" -jar "$scratch"/*-with-dependencies.jar | grep ^proftune
+wheel=$(echo "$scratch"/proftune-*-cp310-abi3-manylinux_2_28_"$(uname -m)".whl)
+scripts/wheel_test.sh "$wheel"
+python3 -m zipfile --extract "$wheel" "$scratch/unpacked"
+for python in ${PROFTUNE_TEST_PYTHONS//:/ }; do
+    [[ $python != *-3.[89]/* ]] || continue
+    PYTHONPATH=$scratch/unpacked "$python" -c 'import proftune
+assert proftune.open_profile("examples/heat.profile").advise().advice[0].subject == "cells"'
+done
