@@ -9,7 +9,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for input in ["crates/settings/src/layout.rs", "src/ffi", "cbindgen.toml"] {
         println!("cargo:rerun-if-changed={input}");
     }
-    println!("cargo:rustc-cdylib-link-arg=-Wl,-soname,libproftune.so.{}", env::var("CARGO_PKG_VERSION_MAJOR")?);
+    // Cargo would pass a cdylib's own argument on to every shared object that depends on this crate.
+    println!("cargo:rustc-link-arg=-Wl,-soname,libproftune.so.{}", env::var("CARGO_PKG_VERSION_MAJOR")?);
     // The timers leave handlers for the end of a thread and for fork, which must outlive a dlclose.
     println!("cargo:rustc-cdylib-link-arg=-Wl,-z,nodelete");
     generate_header(&out)

@@ -20,6 +20,7 @@
     <cargo.profile>release</cargo.profile>
     <cargo.built>${cargo.target}/release</cargo.built>
     <build.folder>${project.basedir}/target</build.folder>
+    <jni.compiler>g++</jni.compiler>
     <!-- For one more option of the C++ compiler, which cannot be empty. -->
     <jni.option>-pipe</jni.option>
   </properties>
@@ -129,6 +130,9 @@
             <goals><goal>build</goal></goals>
             <configuration>
               <classOrPackageName>org.proftune.c.*</classOrPackageName>
+              <propertyKeysAndValues>
+                <property><name>platform.compiler</name><value>${jni.compiler}</value></property>
+              </propertyKeysAndValues>
               <!-- The static library goes into the JNI one, so that there is a single file to find. -->
               <compilerOptions>
                 <option>-O1</option>

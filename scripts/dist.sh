@@ -31,8 +31,8 @@ maven() { mvn -B -q -f java -Dbuild.folder="$work/java" -Dexec.skip -Dmaven.test
 
 # Each processor's library joins those that are already among the classes.
 build_jni_library() {
-    maven process-classes -Djavacpp.platform="linux-${processor/aarch64/arm64}" -Djni.option=-static-libstdc++ \
-        -Djavacpp.platform.compiler="${tool_prefix}g++" -Dcargo.built="$work/cmake-$processor/built"
+    maven process-classes -Djavacpp.properties="linux-${processor/aarch64/arm64}" -Djni.option=-static-libstdc++ \
+        -Djni.compiler="${tool_prefix}g++" -Dcargo.built="$work/cmake-$processor/built"
 }
 
 for processor in x86_64 aarch64; do

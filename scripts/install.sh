@@ -33,6 +33,8 @@ install_conda() {
 # shellcheck disable=SC2034
 use_old_glibc() {
     install_conda glibc-2.28 bin/aarch64-conda-linux-gnu-g++ gxx_impl_linux-{64,aarch64}=14 sysroot_linux-{64,aarch64}=2.28
+    # These compilers would write their own folder into each binary's run path.
+    sed -i "s|%{!static:-rpath [^}]*}||" "$conda_prefix"/lib/gcc/*/*/specs
     triple=$1-unknown-linux-gnu tool_prefix=$conda_prefix/bin/$1-conda-linux-gnu-
     sysroot=$conda_prefix/$1-conda-linux-gnu/sysroot
     [[ -d $(rustc --print target-libdir --target "$triple") ]] || rustup target add "$triple"

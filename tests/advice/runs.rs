@@ -197,7 +197,10 @@ fn scaling_leads_with_the_best_size_and_the_total_or_says_that_nothing_fits() {
         save(&folder, &format!("erratic/{ranks}.ppk"), trial(ranks, "TIME", &[("MPI_Recv()", erratic)]));
     }
     let text = |runs: &str| stdout(&folder.proftune(&format!("profile scaling {runs}"), &[]).output().unwrap());
-    assert!(text("smooth").starts_with("The fastest run is 32.0 s at 32 ranks. Larger runs are slower: 40.0 s at 64 ranks."));
+    assert!(
+        text("smooth")
+            .starts_with("The fastest run is 32.0 s at 32 ranks. Larger runs are slower: 40.0 s at 64 ranks.")
+    );
     assert_has(&text("smooth"), &["At 256 ranks it would take 130 s", "98.5% of that in MPI_Alltoall"]);
     assert_has(&text("erratic"), &["cannot support a prediction for 256 ranks", "no fit - -"]);
     let result = folder.json("profile scaling erratic", &[]);

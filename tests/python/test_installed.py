@@ -1,14 +1,16 @@
 """What every way of installing must give."""
 
+import ctypes
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import h5py
-
 import proftune
+import pytest
 
 
 def command(*words):
@@ -18,6 +20,11 @@ def command(*words):
 def test_the_command_is_a_program_and_not_a_script():
     assert Path(shutil.which("proftune")).read_bytes().startswith(b"\x7fELF")
     assert subprocess.check_output(["proftune", "--version"], text=True) == f"proftune {proftune.__version__}\n"
+
+
+def test_the_loader_does_not_take_the_module_for_the_c_library():
+    with pytest.raises(OSError):
+        ctypes.CDLL("libproftune.so.0", os.RTLD_NOLOAD)
 
 
 def test_accelerating(job, total):
@@ -39,7 +46,7 @@ def test_explaining(job):
 
 
 def test_tuning(job, image, total):
-    tuning = proftune.tune(job, runs=8)
+    tuning = proftune.tune(job)
     assert tuning.verified.verdict == "faster" and tuning.verified.speedup.low > 1
     assert Path("total.txt").read_text() == total
     assert tuning.settings["rdcc_nbytes"] >= image.nbytes
@@ -48,9 +55,9 @@ def test_tuning(job, image, total):
 
 
 def test_a_profile_in_pandas():
-    Path("run.csv").write_text("rank,region,time\n0,solve,3\n1,solve,5\n1,output,2\n")
+    Path("run.csv").write_text("rank,region,time (us)\n0,solve,3\n1,solve,5\n1,output,2\n")
     table = proftune.open_profile("run.csv").to_pandas()
-    assert table[["rank", "event", "exclusive"]].values.tolist() == [[0, "solve", 3], [1, "solve", 5], [1, "output", 2]]
+    assert table[["rank", "event", "exclusive"]].values.tolist() == [[1, "output", 2], [0, "solve", 3], [1, "solve", 5]]
     assert table["calls"].isna().all()
 
 

@@ -1,10 +1,9 @@
 import shutil
 from pathlib import Path
 
+import proftune
 from IPython.core.formatters import DisplayFormatter
 from playwright.sync_api import sync_playwright
-
-import proftune
 
 NASTY = '"><img src=x onerror=parent.alert(1)>&amp;'
 
@@ -14,7 +13,7 @@ def shown(result):
 
 
 def test_results_show_as_their_report(job):
-    Path("run.csv").write_text('rank,region,time\n0,"{0}",9000\n1,"{0}",1000\n'.format(NASTY.replace('"', '""')))
+    Path("run.csv").write_text('rank,region,time (us)\n0,"{0}",9000\n1,"{0}",1000\n'.format(NASTY.replace('"', '""')))
     profile = proftune.open_profile("run.csv")
     results = profile, profile.advise(), proftune.explain(job), proftune.tune(job, verify=False), profile.statistics()
     Path("notebook.html").write_text("<meta charset=utf-8>" + "".join(map(shown, results)))

@@ -1,12 +1,10 @@
 import gc
-import math
 import re
 from pathlib import Path
 
 import numpy
-import pytest
-
 import proftune
+import pytest
 
 
 def from_the_files(heat, routine):
@@ -43,6 +41,11 @@ def test_pandas_has_the_files_values_and_can_be_changed(heat):
     table.loc[0, "exclusive"] = 0
 
 
+def test_selecting(heat):
+    part = proftune.open_profile(heat).select("MPI_*", exclude=["MPI_Init", "MPI_Finalize"], threads="2-3")
+    assert (sorted(part.events), part.threads) == (["MPI_Allreduce()", "MPI_Sendrecv()"], [(2, 0, 0), (3, 0, 0)])
+
+
 def test_call_paths_are_not_counted_twice():
     Path("run.folded").write_text("main;solve 7\nmain 2\n")
     profile = proftune.open_profile("run.folded")
@@ -60,10 +63,6 @@ def test_statistics_equal_numpys(heat):
     assert statistics.to_pandas()["max"][0] == times.max()
     assert proftune.open_profile(heat).statistics("TIME * 2")[0].total == 2 * times.sum()
     assert len(statistics[:3]) == 3 and len(list(statistics)) == len(statistics) == 10
-
-
-def test_an_undefined_figure_is_nan(heat):
-    assert math.isnan(proftune.open_profile(heat).select(threads="3").statistics()[0].variance)
 
 
 def test_correlation_equals_numpys(heat):

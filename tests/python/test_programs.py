@@ -8,16 +8,15 @@ import time
 from pathlib import Path
 
 import h5py
-import pytest
-
 import proftune
+import pytest
 
 SLEEPER = ["sh", "-c", "echo $$ >id.new && mv id.new id && exec sleep 600"]
 
 
 def test_repacking(job, image, total, caplog):
     with caplog.at_level(logging.INFO, "proftune"):
-        repacking = proftune.repack("data.h5", Path("new.h5"), job, runs=8, budget="1h")
+        repacking = proftune.repack("data.h5", Path("new.h5"), job, budget="1h")
     assert repacking.written and repacking.verified.verdict == "faster"
     assert "will run once" in caplog.text
     (layout,) = repacking.datasets

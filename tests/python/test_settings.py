@@ -1,8 +1,7 @@
 import pickle
 
-import pytest
-
 import proftune
+import pytest
 
 
 def test_settings_reach_the_real_library(image):

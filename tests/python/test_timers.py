@@ -1,9 +1,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 import proftune
+import pytest
 
 
 def test_blocks_and_functions_nest_and_recurse():

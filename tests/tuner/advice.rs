@@ -194,3 +194,12 @@ with netCDF4.Dataset('data.nc') as f:
     let advice = tuning["advice"].to_string();
     assert!(!advice.contains("variable") && !advice.contains("thrashes"), "{advice}");
 }
+
+#[test]
+fn no_gain_exceeds_the_time_spent_in_hdf5() {
+    let (folder, workload) = (Folder::new(), system_library().workload("vlen_strings", 2));
+    let tuning = folder.json("tune --no-verify", &folder.prepare(&workload, None));
+    let spent = ["codec", "storage", "library"].map(|part| tuning["explanation"]["time"][part].as_f64().unwrap());
+    let gain = tuning["advice"][0]["gain_seconds"].as_f64().unwrap();
+    assert!(0.0 < gain && gain <= spent.iter().sum(), "{gain} of {spent:?}");
+}

@@ -44,7 +44,7 @@ fn every_kind_of_change_is_made_once_and_each_rerun_starts_from_the_first_state(
         let tuning = tuned.tune("", &job);
         match kernel {
             "full" => assert_eq!(verdict(&tuning), "faster"),
-            _ => assert_predicted(&tuning, &["private view of its files cannot be made", "it changes", "--prepare"]),
+            _ => assert_predicted(&tuning, &["sandbox for its files cannot be made", "it changes", "--prepare"]),
         }
         assert_eq!(tuned.run(FINGERPRINT), plain.run(FINGERPRINT));
         assert!(!tuned.has_temporary_files());

@@ -66,7 +66,7 @@ impl Prover<'_> {
         let prepare = self.prepare;
         let (obstacle, has_failed) = match first.contained(prepare) {
             Ok(stage) => match self.experiment(&stage, reporter) {
-                Err(Stop::BaselineFailed(how)) => (format!("in a private view of its files it {how}"), true),
+                Err(Stop::BaselineFailed(how)) => (format!("in the sandbox it {how}"), true),
                 other => return Self::attempt_of(other),
             },
             Err(obstacle) => (obstacle, false),

@@ -201,6 +201,12 @@ fn conclude(
         explanation.as_ref().filter(|all| all.datasets.first().is_some_and(|one| !one.binding.has_emitted_code()));
     let own_cache_setting =
         behind_binding.and_then(|explanation| facts::cache_cure(explanation, found, &prediction(chosen)));
+    let mut advice = Rules::builtin()?.advise(&facts)?.advice;
+    // The model's costs are not this machine's, and can add up to more than the whole run took.
+    if let Some(time) = explanation.as_ref().and_then(|all| all.time).filter(|_| options.read_latency.is_none()) {
+        let in_hdf5 = time.codec + time.storage + time.library;
+        advice.iter_mut().flat_map(|advice| &mut advice.gain).for_each(|gain| *gain = gain.min(in_hdf5));
+    }
     Ok(Tuning {
         is_behind_binding: behind_binding.is_some(),
         explanation,
@@ -208,7 +214,7 @@ fn conclude(
         baseline: prediction(0),
         recommended: prediction(chosen),
         frontier: found.frontier.iter().map(|&index| prediction(index)).collect(),
-        advice: Rules::builtin()?.advise(&facts)?.advice,
+        advice,
         facts,
         costliest_file: recorded.costliest.iter().map(|cache| String::from_utf8_lossy(&cache.path)).collect(),
         histories: [0, chosen].map(|index| &found.evaluations[index].totals).map(|totals| CacheHistory {

@@ -1,4 +1,4 @@
-//! A rewritten file in each form: what changed, what that gains and costs, and how to make the file so at its source.
+//! A rewritten file in each form: what changed, what that gains and costs, and how to create the file that way.
 
 use super::json::{measurement_value, speedup_value};
 use super::listing::note;
@@ -106,7 +106,8 @@ pub(super) fn cost(repacking: &Repacking) -> Option<String> {
 /// Datasets that got one layout: the first, and words for them all.
 pub(super) fn kinds(repacking: &Repacking) -> impl Iterator<Item = (&NewLayout, String)> {
     repacking.datasets.chunk_by(|_, next| next.picture.is_none()).map(|alike| {
-        let others = (alike.len() > 1).then(|| format!(" (like {})", counted(alike.len() as u64 - 1, "other dataset")));
+        let others =
+            (alike.len() > 1).then(|| format!(" (and {})", counted(alike.len() as u64 - 1, "similar dataset")));
         (&alike[0], printable(&alike[0].name) + &others.unwrap_or_default())
     })
 }
@@ -143,7 +144,7 @@ fn text(repacking: &Repacking) -> String {
             .map(|(chunk, filters)| layout_text(chunk, filters));
         text += &format!("\n{name}\n{}", paragraph(&format!("It had {old}, and now has {new}.")));
         text.extend(slower_text(dataset).as_deref().map(paragraph));
-        text += "  To make it so at its source:\n";
+        text += "  To create the dataset this way:\n";
         text.extend(dataset.source_arguments.iter().map(|line| format!("    {line}\n")));
     }
     let [gain, cost] = [gain, cost].map(|sentence| sentence(repacking).as_deref().map(paragraph).unwrap_or_default());

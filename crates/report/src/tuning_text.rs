@@ -229,7 +229,7 @@ fn how_to_apply(tuning: &Tuning, saved_as: Option<&Path>) -> String {
     let evicts = settings.evicts_any_file();
     let in_code = match tuning.caller {
         _ if settings.changes_output() || settings.read_block_size().is_some() => {
-            "No access list holds all these settings, so only `run` can apply them all.".into()
+            "Some of these settings can be applied only by `proftune run`.".into()
         }
         _ if settings.accelerates() => {
             "A compiled program can also link proftune::accelerator, for all but the cache settings.".into()

@@ -33,7 +33,7 @@ impl FirstRun {
             };
         }
         Err(format!(
-            "a private view of its files cannot be made here ({})",
+            "a sandbox for its files cannot be made here ({})",
             failure.unwrap_or(io::ErrorKind::NotFound.into())
         ))
     }

@@ -273,7 +273,7 @@ fn hint_for_lines(account: &Account) -> Option<String> {
         }
         _ => "no Python frames were found; they can be read in CPython 3.8 to 3.15, but not in a free-threaded build",
     };
-    Some(format!("the sites have no lines, because {remedy}"))
+    Some(format!("source lines are unknown, because {remedy}"))
 }
 
 fn warnings_of(account: &Account, recording: &Recording) -> Vec<String> {

@@ -30,7 +30,7 @@ struct Group<'a> {
 
 fn label(files: &[&FileSum]) -> String {
     let others = if files.len() > 1 {
-        format!(" (like {})", counted(files.len() as u64 - 1, "other file"))
+        format!(" (and {})", counted(files.len() as u64 - 1, "similar file"))
     } else {
         String::new()
     };

@@ -33,7 +33,7 @@ impl Account {
         };
         let name = if matches!(&name[..], b"" | b"*") { "a dataset with no name".into() } else { one_line(name) };
         let others = if datasets.len() > 1 {
-            format!(" (like {})", counted(datasets.len() as u64 - 1, "other dataset"))
+            format!(" (and {})", counted(datasets.len() as u64 - 1, "similar dataset"))
         } else {
             String::new()
         };

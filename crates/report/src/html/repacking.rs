@@ -62,7 +62,7 @@ fn layouts(repacking: &Repacking) -> Markup {
                     }
                 }
             }
-            p { "To make it so at its source:" }
+            p { "To create the dataset this way:" }
             (to_copy(&dataset.source_arguments.join("\n")))
         }
     }
