@@ -9,6 +9,7 @@ out=$(realpath -m "${1:-dist}") profile=${2:-release}
 # A folder of its own, because Cargo would rebuild everything at each change of linker.
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")/dist
 export CARGO_TARGET_DIR
+unset PROFTUNE_EMBEDDED_BUILD_DIR
 work=$CARGO_TARGET_DIR/packages-$profile
 rm -rf "$work" && mkdir -p "$work/checked"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the packages of dist.sh, and runs each processor's on a real glibc 2.28: under qemu if it is not this machine's.
+# Builds the packages of dist.sh, and tests them. The tarballs and the aarch64 wheel run on a real glibc 2.28, under qemu.
 # Usage: dist_test.sh [CARGO_PROFILE], after setup.sh --all. The default is the quick build, which links in the same way.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -8,6 +8,7 @@ source scripts/install.sh
 profile=${1:-dev} scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export PROFTUNE_CACHE_DIR=$scratch/cache
+advise='import proftune; assert proftune.open_profile("examples/heat.profile").advise().advice[0].subject == "cells"'
 fail() { echo "dist: $*" >&2 && exit 1; }
 
 scripts/dist.sh "$scratch" "$profile" >"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
@@ -40,6 +41,21 @@ echo "The codecs on aarch64"
 CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${emulator[*]} \
     cargo test --locked --quiet --profile "$profile" --target "$triple" --package proftune-accelerator
 
+echo "The accelerator and the wheel on aarch64, with that processor's HDF5 and Python"
+install_conda aarch64 lib/libhdf5.so --platform linux-aarch64 'hdf5=1.14.*=*nompi*' python=3.12
+build_differential() {
+    "${tool_prefix}gcc" -O1 tests/programs/differential.c -o "$scratch/$1" "${@:2}" -I "$conda_prefix/include" \
+        -L "$conda_prefix/lib" -Wl,-rpath,"$conda_prefix/lib:$prefix/lib" -lhdf5 -lm
+}
+build_differential plain
+build_differential fast -Wl,--no-as-needed "$prefix/lib/proftune-link/libproftune-accelerator-stub.so"
+for program in plain fast; do
+    (cd "$scratch" && for argument in 0 dump 1 dump; do "${emulator[@]}" ./$program $argument; done >$program.txt)
+done
+cmp "$scratch/plain.txt" "$scratch/fast.txt"
+python3 -m zipfile --extract "$scratch"/proftune-*aarch64.whl "$scratch/aarch64"
+PYTHONPATH=$scratch/aarch64 "${emulator[@]}" "$conda_prefix/bin/python" -c "$advise"
+
 echo "The jar and the wheel"
 java -Dorg.bytedeco.javacpp.cachedir="$scratch/javacpp" -jar "$scratch"/*-with-dependencies.jar | grep ^proftune
 wheel=$(echo "$scratch"/proftune-*-cp310-abi3-manylinux_2_28_"$(uname -m)".whl)
@@ -47,6 +63,5 @@ scripts/wheel_test.sh "$wheel"
 python3 -m zipfile --extract "$wheel" "$scratch/unpacked"
 for python in ${PROFTUNE_TEST_PYTHONS//:/ }; do
     [[ $python != *-3.[89]/* ]] || continue
-    PYTHONPATH=$scratch/unpacked "$python" -c 'import proftune
-assert proftune.open_profile("examples/heat.profile").advise().advice[0].subject == "cells"'
+    PYTHONPATH=$scratch/unpacked "$python" -c "$advise"
 done

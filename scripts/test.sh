@@ -15,6 +15,7 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 # It is kept, so that the next run builds only what has changed.
 work=$target/checks/$profile
 mkdir -p "$work"
+export PROFTUNE_EMBEDDED_BUILD_DIR=$target/checks/embedded
 
 step() { printf '\n== %s (after %d s)\n' "$*" "$SECONDS"; }
 

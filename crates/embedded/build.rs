@@ -19,6 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     println!("cargo:rerun-if-changed=../../Cargo.toml\ncargo:rerun-if-changed=../../Cargo.lock");
     let (out, target) = (PathBuf::from(env::var("OUT_DIR")?), env::var("TARGET")?);
+    // Each profile, and each of Clippy's runs, would build the same objects again. The tests name one folder for all.
+    let build = env::var_os("PROFTUNE_EMBEDDED_BUILD_DIR").map_or_else(|| out.clone(), PathBuf::from);
     let mut flags = Vec::from(FLAGS.map(String::from));
     flags.extend(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     let mut cargo = Command::new(env::var("CARGO")?);
@@ -26,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     cargo.args(PACKAGES.map(|name| format!("--package=proftune-{name}"))).args(["--lib", "--examples"]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CFLAGS");
     // A build folder that the user set is locked by the outer Cargo.
-    cargo.env("CARGO_BUILD_BUILD_DIR", &out);
+    cargo.env("CARGO_BUILD_BUILD_DIR", build);
     if !cargo.status()?.success() {
         return Err("the embedded objects did not compile".into());
     }

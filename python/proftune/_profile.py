@@ -26,6 +26,10 @@ class ThreadId(NamedTuple):
     context: int
     thread: int
 
+    def __str__(self) -> str:
+        """As the statistics and the command name it."""
+        return f"{self.rank}.{self.context}.{self.thread}"
+
 
 class Column(NamedTuple):
     """Read-only views of one event's values. `threads` has the index into `Profile.threads` of each value."""
@@ -60,10 +64,15 @@ class Profile:
     def metrics(self) -> list[str]:
         return self._native.metrics()
 
-    def metadata(self, thread: int | None = None) -> dict[str, str]:
-        """The run's fields, and with an index into `threads` also that thread's."""
-        own = [] if thread is None else self._native.metadata(range(len(self._native.threads()))[thread])
-        return dict(self._native.metadata(None) + own)
+    def metadata(self, thread: ThreadId | int | None = None) -> dict[str, str]:
+        """The run's fields, and those of one of `threads`, which is given itself or by its index."""
+        if thread is None:
+            return dict(self._native.metadata(None))
+        threads = self._native.threads()
+        index = threads.index(thread) if isinstance(thread, tuple) and thread in threads else thread
+        if isinstance(index, tuple) or not 0 <= index < len(threads):
+            raise ArgumentError(f"{thread} is none of the profile's {len(threads)} threads")
+        return dict(self._native.metadata(None) + self._native.metadata(index))
 
     def column(self, event: str, metric: str | None = None, value_type: str = "exclusive") -> Column:
         """An event's values with no copy. A routine's plain name will do, if only one event has it."""
@@ -90,9 +99,11 @@ class Profile:
         *,
         exclude: str | Iterable[str] = (),
         groups: str | Iterable[str] = (),
-        threads: str | None = None,
+        threads: str | Iterable[int | ThreadId] | None = None,
     ) -> "Profile":
         """The part that matches: patterns such as `"MPI_*"`, groups such as `"IO"`, and ranks such as `"0-3,7"`."""
+        if threads is not None and not isinstance(threads, str):
+            threads = ",".join(map(str, threads))
         return Profile(self._native.select(listed(events), listed(exclude), listed(groups), threads))
 
     def statistics(

@@ -4,19 +4,22 @@ A command is a list, as for `subprocess.run`, and runs in this process's folder 
 clears up, and raises `KeyboardInterrupt`.
 """
 
+import operator
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from warnings import warn
 
 from . import _native
 from ._arguments import StrPath, listed
+from ._errors import ArgumentError
 from ._outcomes import Explanation, Repacking, Tuning
 from ._settings import Settings
 
 Command: TypeAlias = Sequence[StrPath]
+AnySettings: TypeAlias = Mapping[str, Any] | StrPath
 Time: TypeAlias = float | str | timedelta
 
 
@@ -33,7 +36,7 @@ def subject(command: Command | None, recording: StrPath | None) -> StrPath | lis
     if command is not None and recording is None:
         return words(command)
     if recording is not None and command is None:
-        return recording
+        return os.fspath(recording)
     raise TypeError("give either a command or a recording")
 
 
@@ -44,15 +47,17 @@ def with_unit(time: Time | None) -> str | None:
 
 
 def reruns(prepare: str | None, runs: int | None, budget: Time | None) -> dict[str, object]:
+    if runs is not None and not 2 <= operator.index(runs) <= 100:
+        raise ArgumentError(f"runs is {runs}, but it must be from 2 to 100")
     return {"prepare": prepare, "runs": runs, "budget": with_unit(budget)}
 
 
-def native(settings: Settings | StrPath) -> _native.Settings:
-    return (settings if isinstance(settings, Settings) else Settings.load(settings))._native
+def native(settings: AnySettings) -> _native.Settings:
+    return (Settings(settings) if isinstance(settings, Mapping) else Settings.load(settings))._native
 
 
-def run(command: Command, settings: Settings | StrPath | None = None) -> int:
-    """Runs a program with these settings, or else with the accelerator, and returns its exit status."""
+def run(command: Command, settings: AnySettings | None = None) -> int:
+    """Runs a program with these settings, or else with the accelerator, and returns its exit status as a shell gives it."""
     status, problem = _native.run(words(command), native(Settings(accelerate=True) if settings is None else settings))
     if problem:
         warn(problem, stacklevel=2)
@@ -60,7 +65,7 @@ def run(command: Command, settings: Settings | StrPath | None = None) -> int:
 
 
 def explain(
-    command: Command | None = None, *, recording: StrPath | None = None, settings: Settings | StrPath | None = None
+    command: Command | None = None, *, recording: StrPath | None = None, settings: AnySettings | None = None
 ) -> Explanation:
     """Runs a program once, or reads a folder from `proftune record`, and says where the time goes and why.
 
@@ -72,6 +77,8 @@ def explain(
     explanation = Explanation._of(report)
     if explanation.exit_status:
         warn(f"the program ended with status {explanation.exit_status}; it is explained up to there", stacklevel=2)
+    if not explanation.files:
+        warn("; ".join(explanation.warnings) or "the program used no HDF5 file", stacklevel=2)
     return explanation
 
 

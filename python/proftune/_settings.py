@@ -23,8 +23,11 @@ def spelled(value: object) -> str:
 class Settings(Mapping[str, Any]):
     """A read-only mapping with the keys of a configuration file, such as `Settings(rdcc_nbytes="64MiB")`."""
 
-    def __init__(self, **values: float | str | Sequence[int]) -> None:
-        self._native = _native.Settings([(name, spelled(value)) for name, value in values.items()])
+    def __init__(self, base: Mapping[str, Any] | None = None, /, **values: float | str | Sequence[int]) -> None:
+        """`values` are laid over a copy of `base`."""
+        start = base._native if isinstance(base, Settings) else None
+        given = values if start else {**(base or {}), **values}
+        self._native: _native.Settings = _native.Settings(start, [(name, spelled(given[name])) for name in given])
 
     @classmethod
     def _of(cls, native: _native.Settings) -> "Settings":
@@ -47,12 +50,12 @@ class Settings(Mapping[str, Any]):
         self._native.save(path)
 
     def open(self, path: StrPath, mode: str = "r", **options: Any) -> "h5py.File":
-        """Like `h5py.File`, with these settings. A warning names any that only `proftune.run` can apply."""
+        """Like `h5py.File`, with these settings over `options`. A warning names any that only `run` can apply."""
         if names := ", ".join(dict.fromkeys(self._native.beyond_h5py())):
             warn(f"h5py cannot set {names}; start the program with `proftune run --config` for that", stacklevel=2)
         return self._emitted["open_tuned"](path, mode, **options)
 
-    def open_dataset(self, file: "h5py.File", name: str) -> "h5py.Dataset":
+    def open_dataset(self, file: "h5py.Group", name: str) -> "h5py.Dataset":
         """Like `file[name]`, with the section for that dataset if there is one."""
         opener = self._emitted.get("open_tuned_dataset")
         return opener(file, name) if opener else file[name]

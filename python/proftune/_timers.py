@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import threading
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, overload
@@ -14,6 +15,24 @@ Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 # A call of one of these returns before its body has run.
 SUSPENDING = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+
+
+def write_when_worker_ends(_: object = None) -> None:
+    from multiprocessing.util import Finalize
+
+    Finalize(None, _native.write_timers, exitpriority=-1000)
+    _native.write_timers_on_terminate()
+
+
+@functools.cache
+def watch_workers() -> None:
+    """The workers of `multiprocessing` run no exit handlers. This process may be one, or may start some."""
+    import multiprocessing.util
+
+    multiprocessing.util.register_after_fork(_native, write_when_worker_ends)
+    # A spawned worker imports the program before it knows its parent, but is named by then.
+    if multiprocessing.current_process().name != "MainProcess":
+        write_when_worker_ends()
 
 
 class Timer:
@@ -39,6 +58,8 @@ class Timer:
         self._native.end_scope()
 
     def __call__(self, function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+        if isinstance(function, type) or not callable(function):
+            raise TypeError(f"a timer decorates a function, and {function!r} is none")
         if any(suspends(function) for suspends in SUSPENDING):
             raise TypeError("a generator or coroutine cannot be timed as a whole; time the blocks between its pauses")
 
@@ -55,6 +76,8 @@ class Timers:
 
     def __init__(self, name: str = "program", *, cpu_time: bool = False) -> None:
         self._native = _native.Timers(name, cpu_time)
+        if os.environ.get("PROFTUNE_OUT"):
+            watch_workers()
 
     @overload
     def timer(self, name: str, /, *, group: str | None = None) -> Timer: ...
@@ -69,7 +92,9 @@ class Timers:
         """
         if isinstance(subject, str):
             return Timer(self._native.timer(subject, group))
-        return self.timer(getattr(subject, "__qualname__", type(subject).__name__), group=group)(subject)
+        module, name = getattr(subject, "__module__", None), getattr(subject, "__qualname__", type(subject).__name__)
+        is_script = module in (None, "__main__", "__mp_main__")
+        return self.timer(name if is_script else f"{module}.{name}", group=group)(subject)
 
     def set_metadata(self, key: str, value: object) -> None:
         """Records a fact about the run, such as the problem's size."""

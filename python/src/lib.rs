@@ -8,13 +8,14 @@ mod report;
 mod settings;
 mod table;
 mod timers;
+mod worker_exit;
 
 use proftune_base::mention;
 use pyo3::prelude::*;
 
 /// The library's messages then name Python's arguments, and the command, which every installation has.
 const KEYWORDS: mention::Spelling = mention::Spelling {
-    option: |name| format!("the argument `{name}`"),
+    option: |name| if name == "calls_only" { "--calls-only".into() } else { format!("the argument `{name}`") },
     call: |name| format!("`proftune {}`", name.replace('_', " ")),
 };
 
@@ -28,6 +29,7 @@ mod _native {
         report::Report,
         settings::Settings,
         timers::{Timer, Timers},
+        worker_exit::{write_timers, write_timers_on_terminate},
     };
     use pyo3::prelude::*;
 

@@ -12,9 +12,9 @@ pub struct Settings(pub config::Settings);
 #[pymethods]
 impl Settings {
     #[new]
-    fn new(values: Vec<(String, String)>) -> PyResult<Self> {
+    fn new(base: Option<&Settings>, values: Vec<(String, String)>) -> PyResult<Self> {
         brief(|| {
-            let mut settings = config::Settings::default();
+            let mut settings = base.map(|base| base.0.clone()).unwrap_or_default();
             values.iter().try_for_each(|(name, value)| settings.set(name, value))?;
             settings.validate()?;
             Ok(Settings(settings))

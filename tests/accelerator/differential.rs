@@ -28,8 +28,10 @@ fn compare(start: &[&str], folder: &Folder, program: &str, seeds: impl Iterator<
 
 #[test]
 fn random_programs_agree_with_plain_hdf5_on_every_release() {
-    for library in every_library() {
-        let explained = compare(&[], &Folder::new(), &library.program("differential"), sweep(3, 0..24));
+    for (index, library) in every_library().into_iter().enumerate() {
+        // Twelve seeds go through all the settings, and every other release gets other programs.
+        let seeds = (0..12).map(|seed| if seed < 2 { seed } else { seed + index % 2 * 12 });
+        let explained = compare(&[], &Folder::new(), &library.program("differential"), sweep(3, seeds));
         for outcome in ["cache", "threads", "codec", "other_filter"] {
             let bytes: u64 = explained.iter().map(|one| bytes_by(one, outcome)).sum();
             assert!(bytes > 200_000, "{}: {bytes} bytes of {outcome}", library.name);

@@ -139,7 +139,8 @@ fn a_table_may_have_the_names_that_people_use() {
 #[test]
 fn a_known_format_that_is_not_read_is_named() {
     let darshan = [&b"3.41\0\0\0\0"[..], &6_567_223u64.to_le_bytes(), &[0; 64]].concat();
-    let cases: [(&[u8], &[&str]); 5] = [
+    let cases: [(&[u8], &[&str]); 6] = [
+        (br#"{"format":"proftune-flow","version":1}"#, &["a flow profile", "flow show"]),
         (&darshan, &["a Darshan log", "PyDarshan"]),
         (b"\x0a\x04\x40\x01\x50\x02\x0a\x06\x32\x04\x0a\x02\x08\x06", &["a Perfetto trace", "traceconv json"]),
         (b"gmon\x01\0\0\0", &["gprof", "profile record"]),

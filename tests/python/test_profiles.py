@@ -46,6 +46,13 @@ def test_selecting(heat):
     assert (sorted(part.events), part.threads) == (["MPI_Allreduce()", "MPI_Sendrecv()"], [(2, 0, 0), (3, 0, 0)])
 
 
+def test_threads_are_given_in_any_form(heat):
+    profile = proftune.open_profile(heat)
+    assert profile.select(threads=[1, profile.threads[3]]).threads == [(1, 0, 0), (3, 0, 0)]
+    assert profile.metadata(profile.threads[3]) == profile.metadata(3) != profile.metadata(2)
+    assert profile.statistics()[0].max_thread == str(profile.threads[3])
+
+
 def test_call_paths_are_not_counted_twice():
     Path("run.folded").write_text("main;solve 7\nmain 2\n")
     profile = proftune.open_profile("run.folded")
@@ -94,6 +101,6 @@ def test_errors_are_exceptions_with_the_librarys_message(heat, capfd):
         profile.column("nowhere")
     with pytest.raises(ValueError, match="CYCLES"):
         profile.to_pandas("CYCLES")
-    with pytest.raises(IndexError):
+    with pytest.raises(proftune.ArgumentError, match="8 threads"):
         profile.metadata(8)
     assert capfd.readouterr() == ("", "")

@@ -72,5 +72,10 @@ def test_failures(job):
         proftune.tune(job, budget="soon")
     with pytest.raises(proftune.ArgumentError, match="runs"):
         proftune.tune(job, runs=1)
+    with pytest.raises(TypeError):
+        proftune.explain(recording=["touch", "ran"])
+    assert not Path("ran").exists()
+    with pytest.warns(UserWarning, match="HDF5"):
+        proftune.explain(["true"])
     with pytest.warns(UserWarning, match="status 3"):
         assert proftune.explain(["sh", "-c", '"$@"; exit 3', "sh", *job]).exit_status == 3

@@ -23,6 +23,9 @@ def test_sections_survive_a_file_and_a_pickle(image):
     with settings.open("data.h5") as file:
         assert file.id.get_access_plist().get_cache()[2] == 3 << 20
         assert settings.open_dataset(file, "image").id.get_access_plist().get_chunk_cache()[1] == 5 << 20
+    with open("data.h5", "rb") as stream, proftune.Settings(settings, rdcc_w0=0.5).open(stream) as file:
+        assert settings.open_dataset(file["/"], "image").id.get_access_plist().get_chunk_cache()[1:] == (5 << 20, 0.5)
+    assert proftune.Settings({"rdcc_nbytes": "1KiB"}, rdcc_nslots=7) == {"rdcc_nbytes": 1024, "rdcc_nslots": 7}
 
 
 def test_a_pattern_stays_text(image):

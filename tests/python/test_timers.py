@@ -1,5 +1,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import proftune
 import pytest
@@ -65,3 +66,33 @@ assert "numpy" not in sys.modules"""
     assert python(code, PROFTUNE_OUT="run").stderr == ""
     profile = proftune.open_profile("run")
     assert (profile.column("solve", value_type="calls").values.tolist(), profile.metadata(0)["cells"]) == ([2], "64")
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+@pytest.mark.parametrize("ending", ["pool.close(); pool.join()", "pool.terminate()"])
+def test_workers_write_their_timers(python, method, ending):
+    Path("job.py").write_text(f"""import multiprocessing, proftune
+@proftune.timer
+def work(item): return item
+if __name__ == "__main__":
+    pool = multiprocessing.get_context("{method}").Pool(2)
+    pool.map(work, range(8), 1)
+    {ending}
+""")
+    python("import os, sys; os.execv(sys.executable, [sys.executable, 'job.py'])", PROFTUNE_OUT="run")
+    assert proftune.open_profile("run").column("work", value_type="calls").values.sum() == 8
+
+
+def test_a_worker_in_a_long_call_still_dies_of_the_signal(python):
+    code = """import multiprocessing, proftune
+def work(started):
+    with proftune.timer("endless"):
+        started.set()
+        sum(range(10**15))
+context = multiprocessing.get_context("fork")
+started = context.Event()
+worker = context.Process(target=work, args=[started])
+worker.start(); started.wait(); worker.terminate(); worker.join()
+print(worker.exitcode)"""
+    assert python(code, PROFTUNE_OUT="run").stdout == "-15\n"
+    assert "endless" in proftune.open_profile("run").events

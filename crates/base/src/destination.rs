@@ -152,10 +152,7 @@ pub fn check(path: &Path, kind: Kind) -> io::Result<()> {
         Contents::Output(found) => found.noun(),
         Contents::Data(found) => found,
     };
-    let message = format!(
-        "it exists and is {found}, not {}, so it is not replaced; name another file, or delete it",
-        kind.noun()
-    );
+    let message = format!("it is {found}, not {}, so it is not replaced; name another file, or delete it", kind.noun());
     Err(io::Error::new(io::ErrorKind::AlreadyExists, message))
 }
 

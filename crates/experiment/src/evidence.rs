@@ -16,8 +16,8 @@ const LEAST_MEMORY_SHARE: f64 = 0.2;
 pub const LEAST_BYTES: f64 = (4 << 20) as f64;
 /// A variant with this speed-up or more counts as no slower.
 const AS_FAST: f64 = 0.97;
-/// Work that falls by this factor is no accident of the machine.
-const CLEAR_WORK_RATIO: f64 = 1.25;
+/// CPU time that falls by this factor is no accident of the machine.
+const CLEAR_CPU_RATIO: f64 = 1.5;
 /// The sign test needs this many pairs to reach the confidence.
 pub const FEWEST_FOR_SIGNS: u32 = 8;
 
@@ -112,7 +112,9 @@ impl Evidence<'_> {
 
     /// CPU time is the steadier of the two on a busy machine.
     fn looks_as_fast(&self) -> bool {
-        self.estimate() >= AS_FAST || self.seconds_saved() > -LEAST_SECONDS || self.work_ratio() >= AS_FAST
+        self.estimate() >= AS_FAST
+            || self.seconds_saved() > -LEAST_SECONDS
+            || self.median(|pair| self.work(pair.baseline) / self.work(pair.variant).max(1e-9)) >= AS_FAST
     }
 
     pub fn extra_bytes(&self) -> f64 {
@@ -124,15 +126,11 @@ impl Evidence<'_> {
         run.cpu_seconds + run.reads as f64 * self.plan.read_latency
     }
 
-    fn work_ratio(&self) -> f64 {
-        self.median(|pair| self.work(pair.baseline) / self.work(pair.variant).max(1e-9))
-    }
-
     /// Whether less work accounts for half of the gain. Steady load stretches the seconds saved, but not the ratio.
     fn is_explained(&self) -> bool {
         let work_saved = self.median(|pair| self.work(pair.baseline) - self.work(pair.variant));
-        work_saved >= self.seconds_saved() / 2.0
-            || (work_saved >= LEAST_SECONDS && self.work_ratio() >= self.estimate().sqrt().max(CLEAR_WORK_RATIO))
+        let cpu_ratio = self.median(|pair| pair.baseline.cpu_seconds / pair.variant.cpu_seconds.max(LEAST_SECONDS));
+        work_saved >= self.seconds_saved() / 2.0 || cpu_ratio >= self.estimate().sqrt().max(CLEAR_CPU_RATIO)
     }
 
     /// The sign test, which assumes nothing about the noise. It can vouch for a gain from threads or fewer waits.

@@ -115,11 +115,10 @@ pub(super) fn kinds(repacking: &Repacking) -> impl Iterator<Item = (&NewLayout, 
 pub(super) fn slower_text(dataset: &NewLayout) -> Option<String> {
     let each = dataset.slower.iter().map(|access| {
         let what = if access.selection == dataset.shape { "all of it".into() } else { shape_text(&access.selection) };
-        format!("{what} about {} times as long", amount(access.slowdown.round()))
+        format!("{what} takes about {} times as long", amount(access.slowdown.round()))
     });
-    (!dataset.slower.is_empty()).then(|| {
-        format!("Other reads will be slower, and so will writes like them: {}.", Vec::from_iter(each).join("; "))
-    })
+    (!dataset.slower.is_empty())
+        .then(|| format!("Other selections become slower to read and write: {}.", Vec::from_iter(each).join("; ")))
 }
 
 fn figures(repacking: &Repacking) -> String {

@@ -17,6 +17,8 @@ pub use accumulator::Distribution;
 pub use handles::{Average, Scope, Timer};
 pub use options::{Clock, TimersOptions};
 #[doc(hidden)]
+pub use output::write_last_profiles;
+#[doc(hidden)]
 pub use registry::ForkSafe;
 pub use snapshot::{Reading, Snapshot};
 

@@ -77,11 +77,12 @@ extern "C" fn at_exit() {
     if !IS_WANTED.load(Relaxed) {
         return;
     }
-    let write_all = || {
-        locked(|state| Vec::from_iter(state.objects.values_mut().filter_map(last_snapshot)))
-            .into_iter()
-            .for_each(write_quietly)
-    };
     let _guard = proftune_base::host_state::HostStateGuard::enter();
-    std::panic::catch_unwind(write_all).ok();
+    std::panic::catch_unwind(write_last_profiles).ok();
+}
+
+/// Does now what the exit would, for a process that is about to end without one.
+pub fn write_last_profiles() {
+    let snapshots = locked(|state| Vec::from_iter(state.objects.values_mut().filter_map(last_snapshot)));
+    snapshots.into_iter().for_each(write_quietly);
 }

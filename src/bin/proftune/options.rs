@@ -74,7 +74,7 @@ pub struct Reruns {
     /// may then write to your real files
     #[arg(long, value_name = "SHELL")]
     pub prepare: Option<OsString>,
-    /// Measure the speedup with this many pairs of runs [default: 5, and up to 20 if the result is unclear]
+    /// Measure the speedup with this many pairs of runs; an unclear gain gets at least 5 [default: 5 to 20]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=100))]
     pub runs: Option<u32>,
     /// Stop rerunning the program once the command has taken this long, such as 10min

@@ -64,7 +64,7 @@ fn is_tau_text(head: &[u8]) -> bool {
 const SAMPLE_AGAIN: &str = "Sample the program with `proftune profile record` instead";
 
 /// The first that recognises a file reads it.
-static FORMATS: [Format; 35] = [
+static FORMATS: [Format; 36] = [
     format("a packed profile", |head| head.starts_with(PPK_MAGIC), TauFile(|input, _, to| ppk::read(input, to))),
     format("perf.data", perf::recognises, Calls(Perf, perf::read)),
     format("a Cube archive", cube::recognises, Calls(ScoreP, cube::read)),
@@ -107,6 +107,11 @@ static FORMATS: [Format; 35] = [
         "an Nsight report",
         |head| head.starts_with(b"NVIDIA Tegra Profiler Report") || head.starts_with(b"NVR\0"),
         Refused("Export its summary with `nsys stats --format csv`, and keep the columns for name and time"),
+    ),
+    format(
+        "a flow profile",
+        |head| head.starts_with(br#"{"format":"proftune-flow""#),
+        Refused("Read it with `proftune flow show`"),
     ),
     format(
         "an HDF5 file",
