@@ -38,21 +38,27 @@ done
 [[ $("${emulator[@]}" "$prefix/bin/proftune" flow cflags 2>&1) == *'need x86-64'* ]] || fail "tracing was not refused"
 
 echo "The codecs on aarch64"
-CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${emulator[*]} \
+install_conda aarch64 lib/libhdf5.so --platform linux-aarch64 'hdf5=1.14.*=*nompi*' python=3.12
+# They compare with the real zlib.
+CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="${emulator[*]} -E LD_PRELOAD=$conda_prefix/lib/libz.so.1" \
     cargo test --locked --quiet --profile "$profile" --target "$triple" --package proftune-accelerator
 
 echo "The accelerator and the wheel on aarch64, with that processor's HDF5 and Python"
-install_conda aarch64 lib/libhdf5.so --platform linux-aarch64 'hdf5=1.14.*=*nompi*' python=3.12
 build_differential() {
-    "${tool_prefix}gcc" -O1 tests/programs/differential.c -o "$scratch/$1" "${@:2}" -I "$conda_prefix/include" \
+    "${tool_prefix}gcc" -g -O1 tests/programs/differential.c -o "$scratch/$1" "${@:2}" -I "$conda_prefix/include" \
         -L "$conda_prefix/lib" -Wl,-rpath,"$conda_prefix/lib:$prefix/lib" -lhdf5 -lm
 }
 build_differential plain
 build_differential fast -Wl,--no-as-needed "$prefix/lib/proftune-link/libproftune-accelerator-stub.so"
 for program in plain fast; do
-    (cd "$scratch" && for argument in 0 dump 1 dump; do "${emulator[@]}" ./$program $argument; done >$program.txt)
+    mkdir "$scratch/$program.run"
+    (cd "$scratch/$program.run" && for word in 0 dump 1 dump; do "${emulator[@]}" ../$program $word; done >printed)
 done
-cmp "$scratch/plain.txt" "$scratch/fast.txt"
+cmp "$scratch"/{plain,fast}.run/printed
+! cmp -s "$scratch"/{plain,fast}.run/data.h5 || fail "the accelerator did not write with its own codec"
+# The emulator's own loader complains of the recorder, which then reaches the program.
+(cd "$scratch/plain.run" && "${emulator[@]}" "$prefix/bin/proftune" explain --json -- "${emulator[@]}" ../plain 1) \
+    2>/dev/null | grep -c '"location": ".*differential.c:' >/dev/null || fail "explain found no line of the program"
 python3 -m zipfile --extract "$scratch"/proftune-*aarch64.whl "$scratch/aarch64"
 PYTHONPATH=$scratch/aarch64 "${emulator[@]}" "$conda_prefix/bin/python" -c "$advise"
 
