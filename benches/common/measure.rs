@@ -88,13 +88,14 @@ pub fn run_sections(benchmark: &str, sections: &[Section]) -> ExitCode {
     let (runs_all, mut status) = (!sections.iter().any(|(name, _)| is_named(name)), ExitCode::SUCCESS);
     for (name, section) in sections.iter().filter(|(name, _)| runs_all || is_named(name)) {
         println!("<!-- {benchmark} {name} -->");
-        let mut verdict = Verdict::default();
+        let (start, mut verdict) = (Instant::now(), Verdict::default());
         section(&mut verdict);
         for missed in verdict.0 {
             println!("\nMissed, {missed}.");
             status = ExitCode::FAILURE;
         }
         println!("<!-- end -->");
+        eprintln!("`{benchmark} {name}` took {} s.", start.elapsed().as_secs());
     }
     status
 }

@@ -8,6 +8,7 @@ use proftune::cache::worker::{Installation, Worker};
 use proftune::progress::{Reporter, ignore};
 use proftune_wire::worker::{Request, Rewrite, Storage, Survey};
 use serde_json::Value;
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 const PAIRS: usize = 7;
@@ -41,8 +42,28 @@ impl Target {
     }
 }
 
-pub fn with_targets(jobs: &[Job]) -> impl Iterator<Item = (&Job, &'static Target)> {
-    jobs.iter().filter_map(|job| Some((job, TARGETS.iter().find(|target| target.job == job.name())?)))
+/// A job, whose input is repacked when a section first asks for it.
+pub struct Candidate {
+    job: Job,
+    repacked: OnceCell<Option<Repacked>>,
+}
+
+impl Candidate {
+    pub fn new(job: Job) -> Self {
+        Candidate { job, repacked: OnceCell::new() }
+    }
+
+    fn repacked(&self) -> Option<&Repacked> {
+        self.repacked.get_or_init(|| Repacked::new(&self.job)).as_ref()
+    }
+
+    fn target(&self) -> Option<&'static Target> {
+        TARGETS.iter().find(|target| target.job == self.job.name())
+    }
+}
+
+pub fn with_targets(candidates: &[Candidate]) -> impl Iterator<Item = (&Job, &'static Target, &Repacked)> {
+    candidates.iter().filter_map(|candidate| Some((&candidate.job, candidate.target()?, candidate.repacked().unwrap())))
 }
 
 pub fn shape_text(lengths: &Value) -> String {
@@ -59,7 +80,7 @@ pub struct Repacked {
 }
 
 impl Repacked {
-    pub fn new(job: &Job) -> Option<Self> {
+    fn new(job: &Job) -> Option<Self> {
         let (original, elsewhere) = (Workspace::new(job), Folder::new());
         let explained = original.json("explain", "run");
         let read = explained["datasets"].as_array()?.iter().filter_map(|dataset| dataset["path"].as_str());
@@ -80,7 +101,7 @@ fn speedup(old: &Workspace, new: &Workspace, form: &str) -> f64 {
     paired(PAIRS, || old.measure(&[], form).wall_seconds, || new.measure(&[], form).wall_seconds)[2]
 }
 
-pub fn gains(jobs: &[Job], verdict: &mut Verdict) {
+pub fn gains(candidates: &[Candidate], verdict: &mut Verdict) {
     heading(&[
         "job",
         "old chunk",
@@ -92,9 +113,9 @@ pub fn gains(jobs: &[Job], verdict: &mut Verdict) {
         "paid after runs",
     ]);
     let mut unchanged = Vec::new();
-    for job in jobs.iter().filter(|job| job.ranks == 0) {
-        let Some(repacked) = Repacked::new(job) else { continue };
-        let (result, target) = (&repacked.result, TARGETS.iter().find(|target| target.job == job.name()));
+    for candidate in candidates.iter().filter(|candidate| candidate.job.ranks == 0) {
+        let Some(repacked) = candidate.repacked() else { continue };
+        let (job, result, target) = (&candidate.job, &repacked.result, candidate.target());
         if result["written"] == false {
             verdict.require(target.is_none(), job.name(), "a new file");
             unchanged.push(job.name());
@@ -139,10 +160,9 @@ fn rechunk(file: &Path, dataset: &str, chunk: &[u64], copy: &Path) {
     worker.ask::<Value>(&Request::Rewrite(rewrite), reporter).ok().unwrap();
 }
 
-pub fn against_a_grid(jobs: &[Job], verdict: &mut Verdict) {
+pub fn against_a_grid(candidates: &[Candidate], verdict: &mut Verdict) {
     heading(&["job", "chosen", "shapes tried", "the best", "the choice's time over the best's", "the worst's"]);
-    for (job, target) in with_targets(jobs) {
-        let repacked = Repacked::new(job).unwrap();
+    for (job, target, repacked) in with_targets(candidates) {
         let (layout, input) = (&repacked.result["datasets"][0], repacked.original.folder.path(&repacked.input));
         let try_shape = |chunk: Vec<u64>| {
             let copy = repacked.elsewhere.path("tried");

@@ -2,8 +2,7 @@
 
 use crate::common::{Folder, PROFTUNE, stderr};
 use crate::measure::{self, MIB, Verdict, heading, paired};
-use crate::repack::{Repacked, plugin_folder, shape_text, with_targets};
-use crate::suite::Job;
+use crate::repack::{Candidate, Repacked, plugin_folder, shape_text, with_targets};
 use crate::workspace::python;
 use serde_json::Value;
 use std::time::Instant;
@@ -27,10 +26,9 @@ fn h5repack_seconds(repacked: &Repacked) -> f64 {
     seconds
 }
 
-pub fn against_h5repack(jobs: &[Job], verdict: &mut Verdict) {
+pub fn against_h5repack(candidates: &[Candidate], verdict: &mut Verdict) {
     heading(&["job", "rewrite and comparison, s", "h5repack, s", "ratio"]);
-    for (job, _) in with_targets(jobs) {
-        let repacked = Repacked::new(job).unwrap();
+    for (job, _, repacked) in with_targets(candidates) {
         let [calls, out] = ["calls", "again"].map(|name| repacked.elsewhere.path(name).display().to_string());
         repacked.original.run(&[PROFTUNE, "record", "--calls-only", "--out", &calls, "--"], "run");
         let own = || {
@@ -39,7 +37,7 @@ pub fn against_h5repack(jobs: &[Job], verdict: &mut Verdict) {
             std::fs::remove_file(&out).unwrap();
             result["rewrite_seconds"].as_f64().unwrap()
         };
-        let [own, peer, ratio] = paired(3, own, || h5repack_seconds(&repacked));
+        let [own, peer, ratio] = paired(3, own, || h5repack_seconds(repacked));
         let over = if peer >= PATIENCE.parse().unwrap() { "over " } else { "" };
         println!("| {} | {own:.2} | {over}{peer:.2} | {ratio:.2} |", job.name());
         verdict.require(ratio <= 1.0, job.name(), "no slower than h5repack");
