@@ -301,6 +301,7 @@ fn calls_in(folder: &Folder, run: &str) -> (Vec<f64>, String) {
 }
 
 #[test]
+#[ignore = "needs Open MPI"]
 fn a_smaller_job_is_not_mixed_with_the_one_before_and_both_are_kept() {
     let folder = Folder::new();
     for (ranks, calls) in [(4, 6), (2, 1), (2, 3)] {

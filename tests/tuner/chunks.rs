@@ -152,14 +152,15 @@ fn virtual_and_sparse_datasets_are_named_and_a_reopened_one_is_to_be_kept_open()
     assert!(tuning["changed_fields"].as_array().unwrap().contains(&"rdcc_nbytes".into()));
     let tuning = tune_h5py(&folder, "--no-verify", &rows("sparse"));
     assert_eq!(rules(&tuning), ["not_modelled"]);
-    let tuning = tune_h5py(&folder, "--no-verify", "for row in range(10): f['a'][row]");
+    // With every row read, other chunks would save no more than keeping it open does.
+    let tuning = tune_h5py(&folder, "--no-verify", "for row in range(40): f['a'][row]");
     let advice = message(&tuning, "dataset_reopened");
     // The call log's rule speaks in place of the trace's once the measured time is worth it, as on a busy machine.
     let waste = match advice.starts_with("/a in data.h5") {
-        true => "122 MiB is decompressed for the 3.1 MiB that the program wants",
-        false => "/a is read and decompressed 10 times over",
+        true => "488 MiB is decompressed for the 12 MiB that the program wants",
+        false => "/a is read and decompressed 40 times over",
     };
-    assert_has(advice, &[waste, "opened 10 times", "chunk cache is lost"]);
+    assert_has(advice, &[waste, "opened 40 times", "chunk cache is lost"]);
     assert!(!rules(&tuning).contains(&"chunk_shape"));
 }
 
