@@ -85,7 +85,7 @@ fn a_run_that_mostly_sleeps_is_said_to() {
 fn the_program_keeps_its_input_output_environment_and_status() {
     let folder = Folder::new();
     folder.write("input", "typed");
-    let script = "cat; echo \" $PATH\"; ls /proc/$$/fd | wc -l; echo said >&2; \"$0\" split 10; exit 7";
+    let script = "cat; echo \" $PATH\"; ls /proc/self/fd; echo said >&2; \"$0\" split 10; exit 7";
     let run = |before: &[&str]| {
         let mut command = folder.command(&[before, &["sh", "-c", script, &sampled(&[])]].concat());
         command.stdin(std::fs::File::open(folder.path("input")).unwrap()).output().unwrap()
