@@ -35,7 +35,8 @@ fn main() -> ExitCode {
     let cases: Vec<_> =
         workloads.flat_map(|workload| common::FORMATS.map(|format| Case { workload, format })).collect();
     let libraries = common::libraries();
-    let library = libraries.get(1).unwrap_or(&libraries[0]);
+    // The cost model was fitted to this release, and the figures name it.
+    let library = libraries.iter().find(|library| library.name == "hdf5-1.14").expect("bench.sh installs HDF5 1.14");
     measure::run_sections(
         "tuner",
         &[
