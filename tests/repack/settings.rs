@@ -92,6 +92,9 @@ fn small_reads_on_slow_storage_get_blocks_and_on_fast_storage_none() {
     let slow: Value = serde_json::from_str(&slow).unwrap();
     assert_eq!(slow["recommended"]["settings"]["read_block_size"], 4 << 20, "{slow:#}");
     assert!(slow["verified"]["recommended"]["reads"].as_u64() < Some(20) && rules(&slow).contains(&"many_small_reads"));
+    let resident = |side: &str| slow[side]["resident_bytes"].as_u64().unwrap();
+    let file_bytes = folder.path("data.h5").metadata().unwrap().len();
+    assert_eq!(resident("recommended") - resident("baseline"), file_bytes, "the blocks hold the whole file");
     assert!(!folder.json("tune", &reading).to_string().contains("read_block_size"));
 }
 

@@ -8,7 +8,7 @@ use super::prospects::{BULK_SECONDS_PER_BYTE, seconds};
 use super::totals::Totals;
 use crate::chunk_facts::shape_text;
 use indexmap::IndexMap;
-use proftune_settings::Settings;
+use proftune_settings::{LARGEST_READ_BLOCK, Settings};
 use proftune_wire::calls::{DEFLATE, Layout, pattern_of};
 
 /// A file up to the second size is read whole, and a larger one in blocks of the first.
@@ -28,6 +28,8 @@ pub struct Proposal {
     pattern: Option<String>,
     /// The wall time that it might save.
     pub gain: f64,
+    /// The memory that it might add to a process.
+    pub bytes: u64,
     /// What it is about, with its site.
     pub subject: String,
     /// The same as the program could do it.
@@ -85,22 +87,29 @@ fn no_sieve(account: &Account, totals: &Totals) -> Option<Proposal> {
             .then(|| seconds(sum.counters.costs.storage_nanos) * (1.0 - sum.bytes_wanted() / moved))
     })?;
     let (gain, subject) = (totals.gain(saved), subject(account, &places));
-    Some(Proposal { setting: "sieve_buf_size", value: "0".into(), pattern: None, gain, subject, cure: None })
+    Some(Proposal { setting: "sieve_buf_size", value: "0".into(), pattern: None, gain, bytes: 0, subject, cure: None })
 }
 
 fn block_reads(account: &Account, totals: &Totals) -> Option<Proposal> {
     let mut is_only_read = Vec::from_iter(account.files.values().map(|file| file.counters.is_parallel == 0));
     account.datasets.iter().for_each(|((file, _), sum)| is_only_read[*file] &= sum.counters.writes == 0);
-    let files = account.files.iter().zip(is_only_read).filter_map(|(file, is_only_read)| is_only_read.then_some(file));
-    let (path, file) = files.max_by_key(|(_, file)| file.counters.nanos)?;
+    let files = account.files.iter().zip(&is_only_read).filter_map(|(file, is_only_read)| is_only_read.then_some(file));
+    let (path, file) = files.clone().max_by_key(|(_, file)| file.counters.nanos)?;
     let whole = path_of(path).metadata().map_or(0, |file| file.len().next_power_of_two());
-    let bytes = if whole <= BLOCK_BYTES[1] { whole.max(BLOCK_BYTES[0]) } else { BLOCK_BYTES[0] };
+    let block = if whole <= BLOCK_BYTES[1] { whole.max(BLOCK_BYTES[0]) } else { BLOCK_BYTES[0] };
+    // Each opening has blocks of its own, which outlive it. A file of unknown size may fill all the room.
+    let held = files.map(|(path, file)| {
+        let size = path_of(path).metadata().map_or(LARGEST_READ_BLOCK, |file| file.len());
+        size.saturating_mul(file.counters.opens)
+    });
+    let held = held.fold(0, u64::saturating_add) / account.processes.len().max(1) as u64;
     let (subject, gain) = (super::account::one_line(&file.given), totals.wall / totals.time.total().max(1e-9));
     Some(Proposal {
         setting: "read_block_size",
-        value: format!("{}MiB", bytes >> 20),
+        value: format!("{}MiB", block >> 20),
         pattern: None,
         gain,
+        bytes: held.min(LARGEST_READ_BLOCK),
         subject,
         cure: None,
     })
@@ -116,7 +125,15 @@ fn lower_level(account: &Account, totals: &Totals) -> Option<Proposal> {
     let first = &account.datasets[places[0]];
     let (level, gain, subject) = (lower(first)?.0, totals.gain(saved), subject(account, &places));
     let cure = Some(first.transfer_site.binding.compression(level));
-    Some(Proposal { setting: "max_deflate_level", value: level.to_string(), pattern: None, gain, subject, cure })
+    Some(Proposal {
+        setting: "max_deflate_level",
+        value: level.to_string(),
+        pattern: None,
+        gain,
+        bytes: 0,
+        subject,
+        cure,
+    })
 }
 
 /// From version 1.8, the format keeps many attributes in a tree.
@@ -132,6 +149,7 @@ fn newer_format(account: &Account, totals: &Totals) -> Option<Proposal> {
         value: "v18".into(),
         pattern: None,
         gain: totals.gain(0.8 * saved),
+        bytes: 0,
         subject,
         cure,
     })
@@ -176,6 +194,7 @@ fn chunk_shapes(account: &Account, totals: &Totals) -> Vec<Proposal> {
             value: shape_text(chunk),
             pattern: Some(text(if places.len() > 1 { &pattern } else { name })),
             gain: totals.gain(members.iter().map(|one| one.2).sum()),
+            bytes: 0,
             subject: subject(account, &places),
             cure: Some(sum.transfer_site.binding.chunks(chunk)),
         })

@@ -71,6 +71,7 @@ impl SearchResult {
             prediction.settings =
                 proposals.iter().fold(prediction.settings.clone(), |all, one| all.with_all_of(&one.settings()));
             prediction.seconds *= left;
+            prediction.resident_bytes += proposals.iter().map(|proposal| proposal.bytes).sum::<u64>();
             self.finalists.push(self.evaluations.len());
             self.evaluations.push(evaluation);
         }
