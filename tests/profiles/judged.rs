@@ -96,7 +96,7 @@ fn perf_data_and_its_script_agree_with_perf_report() {
 }
 
 #[test]
-fn perf_data_keeps_threads_and_events_also_zipped_piped_or_cut() {
+fn perf_data_keeps_threads_and_events_also_zipped_or_piped() {
     let (folder, program) = (Folder::new(), sampled(&[]));
     record_with_perf(&folder, "-e page-faults/period=1/u", &[&program, "family"]);
     let trial = open(folder.path("perf.data"));
@@ -114,9 +114,6 @@ fn perf_data_keeps_threads_and_events_also_zipped_piped_or_cut() {
 
     let bytes = std::fs::read(folder.path("perf.data")).unwrap();
     assert_same(&load(gzip(&bytes)).unwrap(), &trial, "gzipped");
-    folder.write("cut", &bytes[..bytes.len() / 2]);
-    assert_has(&try_open(folder.path("cut"), false).unwrap_err().to_string(), &["cut short", "salvage"]);
-    assert!(try_open(folder.path("cut"), true).unwrap().event("heavy").is_some());
     folder.run(&[
         "sh",
         "-c",
@@ -124,6 +121,18 @@ fn perf_data_keeps_threads_and_events_also_zipped_piped_or_cut() {
         &program,
     ]);
     assert_agree(&totals(&open(folder.path("piped")), "TIME"), &judge(&folder, &["perf", "piped"]), 0.0, "piped");
+}
+
+#[test]
+fn perf_data_that_is_cut_short_gives_the_start_of_the_run() {
+    let folder = Folder::new();
+    // perf writes each processor's buffer in turn. With one buffer, the start of the file is the start of the run.
+    record_with_perf(&folder, "--per-thread", &[&sampled(&[])]);
+    let (bytes, whole) = (std::fs::read(folder.path("perf.data")).unwrap(), judge(&folder, &["perf", "perf.data"]));
+    folder.write("cut", &bytes[..bytes.len() / 2]);
+    assert_has(&try_open(folder.path("cut"), false).unwrap_err().to_string(), &["cut short", "salvage"]);
+    let start = totals(&try_open(folder.path("cut"), true).unwrap(), "TIME");
+    assert!(start["heavy"][0] > 0.0 && start["heavy"][0] <= whole["heavy"][0], "{start:?} of {whole:?}");
 }
 
 #[test]
