@@ -1,6 +1,6 @@
 //! Settings that the call log points to. No model covers them, so only real runs can recommend one.
 
-use super::account::{Account, DatasetSum, text};
+use super::account::{Account, DatasetSum, one_line, text};
 use super::binding::Binding;
 use super::dataset_facts::preparation_seconds;
 use super::explanation::path_of;
@@ -10,6 +10,8 @@ use crate::chunk_facts::shape_text;
 use indexmap::IndexMap;
 use proftune_settings::{LARGEST_READ_BLOCK, Settings};
 use proftune_wire::calls::{DEFLATE, Layout, pattern_of};
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
 /// A file up to the second size is read whole, and a larger one in blocks of the first.
 const BLOCK_BYTES: [u64; 2] = [4 << 20, 32 << 20];
@@ -40,10 +42,20 @@ pub struct Proposal {
 #[derive(Clone, Debug, Default)]
 pub struct Proposals {
     measured: Vec<Proposal>,
-    /// Its gain is the wall time for each second that the processes wait.
-    block_reads: Option<Proposal>,
+    read_only: Option<ReadOnlyFiles>,
     raw_bytes: f64,
     least_gain: f64,
+}
+
+/// Asking for a size is slow on the storage where blocks help, so that waits until they are worth a trial.
+#[derive(Clone, Debug)]
+struct ReadOnlyFiles {
+    /// Each file and how often it was opened, the costliest first.
+    openings: Vec<(PathBuf, u64)>,
+    subject: String,
+    processes: u64,
+    /// The wall time for each second that the processes wait.
+    wall_share: f64,
 }
 
 impl Proposal {
@@ -60,9 +72,11 @@ impl Proposals {
     /// Those that are worth a trial, if the run made this many reads and each waits this long.
     pub fn worth_trying(&self, reads: u64, latency: f64) -> Vec<Proposal> {
         let are_small = reads >= FEWEST_SMALL_READS && self.raw_bytes <= LARGEST_SMALL_READ * reads as f64;
-        let blocks = self.block_reads.iter().filter(|_| are_small);
-        let blocks = blocks.map(|blocks| Proposal { gain: blocks.gain * reads as f64 * latency, ..blocks.clone() });
-        self.measured.iter().cloned().chain(blocks).filter(|proposal| proposal.gain >= self.least_gain).collect()
+        let blocks = self.read_only.as_ref().filter(|_| are_small).and_then(|files| {
+            let gain = files.wall_share * reads as f64 * latency;
+            (gain >= self.least_gain).then(|| files.block_reads(gain))
+        });
+        self.measured.iter().filter(|proposal| proposal.gain >= self.least_gain).cloned().chain(blocks).collect()
     }
 }
 
@@ -90,29 +104,39 @@ fn no_sieve(account: &Account, totals: &Totals) -> Option<Proposal> {
     Some(Proposal { setting: "sieve_buf_size", value: "0".into(), pattern: None, gain, bytes: 0, subject, cure: None })
 }
 
-fn block_reads(account: &Account, totals: &Totals) -> Option<Proposal> {
-    let mut is_only_read = Vec::from_iter(account.files.values().map(|file| file.counters.is_parallel == 0));
-    account.datasets.iter().for_each(|((file, _), sum)| is_only_read[*file] &= sum.counters.writes == 0);
-    let files = account.files.iter().zip(&is_only_read).filter_map(|(file, is_only_read)| is_only_read.then_some(file));
-    let (path, file) = files.clone().max_by_key(|(_, file)| file.counters.nanos)?;
-    let whole = path_of(path).metadata().map_or(0, |file| file.len().next_power_of_two());
-    let block = if whole <= BLOCK_BYTES[1] { whole.max(BLOCK_BYTES[0]) } else { BLOCK_BYTES[0] };
-    // Each opening has blocks of its own, which outlive it. A file of unknown size may fill all the room.
-    let held = files.map(|(path, file)| {
-        let size = path_of(path).metadata().map_or(LARGEST_READ_BLOCK, |file| file.len());
-        size.saturating_mul(file.counters.opens)
-    });
-    let held = held.fold(0, u64::saturating_add) / account.processes.len().max(1) as u64;
-    let (subject, gain) = (super::account::one_line(&file.given), totals.wall / totals.time.total().max(1e-9));
-    Some(Proposal {
-        setting: "read_block_size",
-        value: format!("{}MiB", block >> 20),
-        pattern: None,
-        gain,
-        bytes: held.min(LARGEST_READ_BLOCK),
-        subject,
-        cure: None,
-    })
+impl ReadOnlyFiles {
+    fn of(account: &Account, totals: &Totals) -> Option<Self> {
+        let mut is_only_read = Vec::from_iter(account.files.values().map(|file| file.counters.is_parallel == 0));
+        account.datasets.iter().for_each(|((file, _), sum)| is_only_read[*file] &= sum.counters.writes == 0);
+        let files =
+            account.files.iter().zip(is_only_read).filter_map(|(file, is_only_read)| is_only_read.then_some(file));
+        let mut files = Vec::from_iter(files);
+        files.sort_by_key(|(_, file)| Reverse(file.counters.nanos));
+        Some(ReadOnlyFiles {
+            subject: one_line(&files.first()?.1.given),
+            openings: files.iter().map(|(path, file)| (path_of(path), file.counters.opens)).collect(),
+            processes: account.processes.len().max(1) as u64,
+            wall_share: totals.wall / totals.time.total().max(1e-9),
+        })
+    }
+
+    fn block_reads(&self, gain: f64) -> Proposal {
+        let size_of = |path: &Path| path.metadata().ok().map(|file| file.len());
+        let sizes = Vec::from_iter(self.openings.iter().map(|(path, opens)| (size_of(path), *opens)));
+        let whole = sizes[0].0.map_or(0, u64::next_power_of_two);
+        let block = if whole <= BLOCK_BYTES[1] { whole.max(BLOCK_BYTES[0]) } else { BLOCK_BYTES[0] };
+        // Each opening has blocks of its own, which outlive it. A file of unknown size may fill all the room.
+        let held = sizes.iter().map(|(size, opens)| size.unwrap_or(LARGEST_READ_BLOCK).saturating_mul(*opens));
+        Proposal {
+            setting: "read_block_size",
+            value: format!("{}MiB", block >> 20),
+            pattern: None,
+            gain,
+            bytes: (held.fold(0, u64::saturating_add) / self.processes).min(LARGEST_READ_BLOCK),
+            subject: self.subject.clone(),
+            cure: None,
+        }
+    }
 }
 
 fn lower_level(account: &Account, totals: &Totals) -> Option<Proposal> {
@@ -141,7 +165,7 @@ fn newer_format(account: &Account, totals: &Totals) -> Option<Proposal> {
     let made = account.attribute_owners.iter().filter(|(_, (counters, _))| counters.creates > 0);
     let saved: f64 = made.clone().map(|(_, (counters, _))| preparation_seconds(counters.work, Binding::C)).sum();
     let ((file, name), (_, site)) = made.max_by_key(|(_, (counters, _))| counters.work.call_nanos)?;
-    let [name, file] = [name, &account.files[*file].given].map(|bytes| super::account::one_line(bytes));
+    let [name, file] = [name, &account.files[*file].given].map(|bytes| one_line(bytes));
     let (subject, cure) =
         (format!("the attributes of {name} in {file}{}", site.in_words()), site.binding.format_1_8().map(Into::into));
     Some(Proposal {
@@ -209,7 +233,7 @@ pub fn proposals(account: &Account, totals: &Totals) -> Proposals {
     let single = [no_sieve, lower_level, newer_format].into_iter().filter_map(|propose| propose(account, totals));
     Proposals {
         measured: single.chain(chunk_shapes(account, totals)).collect(),
-        block_reads: block_reads(account, totals),
+        read_only: ReadOnlyFiles::of(account, totals),
         raw_bytes: account.datasets.values().map(|sum| sum.counters.costs.raw_bytes as f64).sum(),
         least_gain: (0.08 * totals.wall).max(0.03),
     }
