@@ -129,3 +129,13 @@ fn a_cache_that_never_evicts_is_modelled_too() {
     record_exactly(&folder, "kept", &settings, &folder.prepare(&program, None), "churn");
     assert_eq!(sum(&folder.json("replay kept", &[]), "reloads"), 0);
 }
+
+/// With no clean share to keep, the cache writes all its entries at once, among them heap blocks of one size.
+#[test]
+fn heap_blocks_that_get_their_addresses_together_are_told_apart() {
+    for library in sweep(1, libraries()) {
+        let (folder, program) = (Folder::new(), library.workload("churn", 8));
+        let settings = fixed_size(1_100_000) + "min_clean_fraction = 0\n";
+        record_exactly(&folder, "made", &settings, &[&program, "make", "data.h5", "latest"], &library.name);
+    }
+}

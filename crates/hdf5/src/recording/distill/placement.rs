@@ -12,12 +12,14 @@ use proftune_wire::trace_line::Admission;
 
 impl FileDistiller {
     pub(super) fn note_placed(&mut self, id: Id) {
-        if self.family[id].kind == Kind::FRACTAL_DIRECT {
-            let guess = self.placement.end_of_file;
-            self.placement.note_extent(guess, self.family[id].size);
-            memory::reserve(&mut self.placement.unseen, 1);
-            memory::push(self.placement.unseen.entry(self.family.root(id)).or_default(), (id, guess));
+        let entry = self.family[id];
+        if entry.kind != Kind::FRACTAL_DIRECT {
+            return self.placement.note_extent(entry.address, entry.size);
         }
+        let guess = self.placement.end_of_file;
+        self.placement.note_extent(guess, entry.size);
+        memory::reserve(&mut self.placement.unseen, 1);
+        memory::push(self.placement.unseen.entry(self.family.root(id)).or_default(), (id, guess));
     }
 
     pub(super) fn moved(&mut self, id: Id, to: u64, out: &mut Block) {
@@ -33,7 +35,9 @@ impl FileDistiller {
             }
         }
         self.both(Op::SetAddress { id, address: to }, out);
+        // A first write is logged ahead of the blocks that were written before it, so `note_placed` extends the file.
         if !first_write {
+            self.placement.note_extent(to, self.family[id].size);
             self.both(Op::Move(id), out);
         }
     }
@@ -46,7 +50,6 @@ impl FileDistiller {
         let survived = self.family.at(self.family[id].address) == Some(id);
         if survived {
             self.family.relocate(id, address);
-            self.placement.note_extent(address, self.family[id].size);
         }
         survived
     }
@@ -107,6 +110,7 @@ impl FileDistiller {
         let &(id, _) = candidates.min_by_key(|&&(_, guess)| guess.abs_diff(address))?;
         self.placement.forget(id, heap);
         self.relocate(id, address, out).then(|| {
+            self.placement.note_extent(address, self.family[id].size);
             self.both(Op::SetAddress { id, address }, out);
             id
         })
