@@ -171,3 +171,20 @@ fn a_memory_limit_holds_on_each_library_and_says_what_it_costs() {
         assert!(rules(&tuning).contains(&"memory_limit_costs_time"), "{tuning}");
     }
 }
+
+/// Global heaps take less in a build without free lists, such as conda-forge's before 2.0.
+#[test]
+fn the_memory_for_variable_length_data_is_predicted_on_every_build() {
+    for library in libraries() {
+        let (folder, workload) = (Folder::new(), library.workload("vlen_strings", 8));
+        let program = folder.prepare(&workload, None);
+        folder.json("record --out recording", &program);
+        let [small, large] = [1 << 20, 128 << 20].map(|size| {
+            folder.write("sized.toml", fixed_size(size));
+            let predicted = number(&folder.json("replay recording --config sized.toml", &[])["resident_bytes"]);
+            (predicted, peak_memory(&folder, "sized.toml", &program) as f64)
+        });
+        let (predicted, measured) = (large.0 - small.0, large.1 - small.1);
+        assert!((predicted / measured - 1.0).abs() < 0.15, "{}: {predicted} and not {measured}", library.name);
+    }
+}

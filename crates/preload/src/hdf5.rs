@@ -28,6 +28,8 @@ macro_rules! library {
             pub release: Release,
             /// Where the identifiers of the default file and dataset access lists may be.
             pub default_lists: [[usize; 2]; 2],
+            /// The address of the text that says how it was built, or zero.
+            pub build_summary: usize,
             /// Whether `release` was checked, so that its private functions may be called and hooked.
             pub is_checked: bool,
             /// A private hook has run. None does in a build that binds its own calls directly.
@@ -60,6 +62,7 @@ macro_rules! library {
                     // A copy relocation moves such a variable into the program, and leaves the library's own unset.
                     default_lists: [c"H5P_LST_FILE_ACCESS_ID_g", c"H5P_LST_DATASET_ACCESS_ID_g"]
                         .map(|name| [handle, libc::RTLD_DEFAULT].map(|scope| symbol(scope, name))),
+                    build_summary: symbol(handle, c"H5libhdf5_settings"),
                     is_checked: release.is_checked(),
                     is_hooked_inside: AtomicBool::new(false),
                     is_traceable: OnceBool::new(),

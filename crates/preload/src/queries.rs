@@ -239,11 +239,14 @@ impl Library {
         enabled != 0
     }
 
+    /// A build for memory checkers has none. Before 1.10.7, only its summary tells.
     pub fn has_free_lists(&self) -> bool {
+        let Some(get) = self.H5get_free_list_sizes else {
+            let summary = (self.build_summary != 0).then(|| unsafe { CStr::from_ptr(self.build_summary as _) });
+            return !summary.is_some_and(|summary| summary.to_string_lossy().contains("Using memory checker: yes"));
+        };
         let [mut regular, mut arrays, mut blocks, mut factories] = [1; 4];
-        if let Some(get) = self.H5get_free_list_sizes {
-            unsafe { get(&mut regular, &mut arrays, &mut blocks, &mut factories) };
-        }
+        unsafe { get(&mut regular, &mut arrays, &mut blocks, &mut factories) };
         regular > 0
     }
 
