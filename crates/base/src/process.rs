@@ -21,6 +21,7 @@ pub enum Error {
 pub struct Usage {
     pub status: ExitStatus,
     pub cpu_seconds: f64,
+    pub system_seconds: f64,
     pub wall_seconds: f64,
     /// Never less than the peak of this process, from which the kernel starts the child's.
     pub max_resident: u64,
@@ -29,10 +30,10 @@ pub struct Usage {
 impl Usage {
     pub fn new(status: ExitStatus, usage: &libc::rusage, wall_time: Duration) -> Self {
         let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-        let cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
         Usage {
             status,
-            cpu_seconds,
+            cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+            system_seconds: seconds(usage.ru_stime),
             wall_seconds: wall_time.as_secs_f64(),
             max_resident: (usage.ru_maxrss as u64) << 10,
         }

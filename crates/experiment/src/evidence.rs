@@ -43,6 +43,8 @@ pub fn median_of(runs: impl Iterator<Item = Measurement>) -> Measurement {
         wall_seconds: of(|run| run.wall_seconds),
         peak_rss: of(|run| run.peak_rss as f64) as u64,
         output_bytes: of(|run| run.output_bytes as f64) as u64,
+        system_seconds: of(|run| run.system_seconds),
+        io_calls: of(|run| run.io_calls as f64) as u64,
     }
 }
 

@@ -77,7 +77,7 @@ impl Executor for Machine {
         // A clock that moves on every third run or so.
         output.add("out.h5", "/written_at", self.runs.len() as u64 / 3);
         let measurement =
-            Measurement { reads: 0, cpu_seconds, wall_seconds, peak_rss: variant.peak_rss, output_bytes: 0 };
+            Measurement { cpu_seconds, wall_seconds, peak_rss: variant.peak_rss, ..Measurement::default() };
         Ok(if wall_seconds > limit_seconds { Run::TimedOut } else { Run::Finished(measurement, output) })
     }
 

@@ -64,8 +64,10 @@ impl<'a, 'r> Reruns<'a, 'r> {
         if self.stage.writes_real_files() {
             self.note_real_files(variant, &ending);
         }
-        let (finished, output, output_bytes) = match ending {
-            Ending::Succeeded(usage, output, bytes) => (session.finish(usage), output, bytes),
+        let (finished, io_calls, output, output_bytes) = match ending {
+            Ending::Succeeded { usage, io_calls, output, output_bytes } => {
+                (session.finish(usage), io_calls, output, output_bytes)
+            }
             Ending::Failed(how) => return Ok(Run::Failed(how)),
             Ending::TimedOut => return Ok(Run::TimedOut),
             Ending::Cancelled => return Err(Error::Cancelled),
@@ -81,7 +83,7 @@ impl<'a, 'r> Reruns<'a, 'r> {
             }
             None => {
                 let mut measurement = finished.measurement();
-                measurement.output_bytes = output_bytes;
+                (measurement.io_calls, measurement.output_bytes) = (io_calls, output_bytes);
                 Run::Finished(measurement, output)
             }
         })
@@ -91,12 +93,12 @@ impl<'a, 'r> Reruns<'a, 'r> {
         self.left_other_files = match (ending, &self.last_baseline) {
             (Ending::TimedOut, _) => true,
             _ if variant == BASELINE => false,
-            (Ending::Succeeded(_, output, _), Some(usual)) => {
+            (Ending::Succeeded { output, .. }, Some(usual)) => {
                 Output::difference(slice::from_ref(usual), slice::from_ref(output)).is_some()
             }
             _ => true,
         };
-        if let (Ending::Succeeded(_, output, _), BASELINE) = (ending, variant) {
+        if let (Ending::Succeeded { output, .. }, BASELINE) = (ending, variant) {
             self.last_baseline = Some(output.clone());
         }
     }

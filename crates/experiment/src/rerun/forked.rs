@@ -1,5 +1,6 @@
-//! Starting processes from a forked child, which must not allocate or take a lock.
+//! Starting and measuring processes from a forked child, which must not allocate or take a lock.
 
+use rustix::fs::{Mode, OFlags, open};
 use std::ffi::{CString, OsStr, c_char};
 use std::os::fd::RawFd;
 use std::process::Command;
@@ -36,6 +37,14 @@ impl Words {
 /// Unlike the C library's, it runs none of the caller's handlers.
 pub unsafe fn fork() -> libc::pid_t {
     unsafe { libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0usize, 0usize, 0usize, 0usize) as libc::pid_t }
+}
+
+/// The reads and writes of this process and of the descendants that have been reaped, if the kernel counts them.
+pub fn io_calls_so_far() -> Option<u64> {
+    let (file, mut bytes) = (open(c"/proc/self/io", OFlags::RDONLY, Mode::empty()).ok()?, [0; 512]);
+    let length = rustix::io::read(file, &mut bytes).ok()?;
+    let fields = str::from_utf8(&bytes[..length]).ok()?.lines().filter_map(|line| line.split_once(": "));
+    fields.filter(|(name, _)| ["syscr", "syscw"].contains(name)).map(|(_, count)| count.parse::<u64>().ok()).sum()
 }
 
 /// Starts a process that throws away what comes through the pipe, since the rerun would stop when that is full.

@@ -46,8 +46,12 @@ pub struct Stage<'a> {
 }
 
 pub enum Ending {
-    /// With the size of the files that it wrote.
-    Succeeded(Usage, Output, u64),
+    Succeeded {
+        usage: Usage,
+        io_calls: u64,
+        output: Output,
+        output_bytes: u64,
+    },
     /// Says how, in words that follow "it".
     Failed(String),
     TimedOut,
@@ -112,6 +116,10 @@ impl<'a> Stage<'a> {
         matches!(self.setting, Setting::Prepared(_))
     }
 
+    pub fn has_overlays(&self) -> bool {
+        matches!(&self.setting, Setting::Contained(view) if !view.layers.is_empty())
+    }
+
     /// An HDF5 file that reruns write on another device than the first run did, which changes what a write costs.
     pub fn displaced_file(&self) -> Option<&Path> {
         let Setting::Contained(view) = &self.setting else { return None };
@@ -150,7 +158,7 @@ impl<'a> Stage<'a> {
             return Ok(ending);
         }
         let printed = capture.finish()?;
-        let usage = match mailbox.read() {
+        let (usage, io_calls) = match mailbox.read() {
             Report::Nothing => return Ok(Ending::Failed("was killed".into())),
             Report::PrepareFailed(status) => {
                 return Ok(Ending::Failed(format!(
@@ -159,8 +167,10 @@ impl<'a> Stage<'a> {
                     describe_status(status)
                 )));
             }
-            Report::Ran(usage) if usage.status.success() => usage,
-            Report::Ran(usage) => return Ok(Ending::Failed(describe_status(usage.status) + &printed.last_words())),
+            Report::Ran { usage, io_calls } if usage.status.success() => (usage, io_calls),
+            Report::Ran { usage, .. } => {
+                return Ok(Ending::Failed(describe_status(usage.status) + &printed.last_words()));
+            }
         };
         let written = self.written();
         if let Some(file) = written.iter().find(|file| self.was_not_restored(file)) {
@@ -170,8 +180,9 @@ impl<'a> Stage<'a> {
             return Ok(Ending::Cancelled);
         };
         output.add_stream("stdout", printed.stdout);
-        let bytes = written.iter().flat_map(|file| fs::symlink_metadata(&file.stored_at)).map(|file| file.len()).sum();
-        Ok(Ending::Succeeded(usage, output, bytes))
+        let output_bytes =
+            written.iter().flat_map(|file| fs::symlink_metadata(&file.stored_at)).map(|file| file.len()).sum();
+        Ok(Ending::Succeeded { usage, io_calls, output, output_bytes })
     }
 
     /// Gives an ending if the rerun was stopped.

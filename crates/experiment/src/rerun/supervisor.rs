@@ -2,7 +2,7 @@
 //!
 //! It is a forked copy of the caller, which may have had other threads. So it only makes system calls.
 
-use super::forked::{Words, fork, pipe_stdin, start_draining};
+use super::forked::{Words, fork, io_calls_so_far, pipe_stdin, start_draining};
 use super::input::{Inherited, Input, open_descriptors};
 use super::namespaces::{self, Namespaces};
 use memmap2::{MmapOptions, MmapRaw};
@@ -32,7 +32,7 @@ pub enum Confinement {
 pub enum Report {
     Nothing,
     PrepareFailed(ExitStatus),
-    Ran(Usage),
+    Ran { usage: Usage, io_calls: u64 },
 }
 
 /// Memory that the supervisor shares with us.
@@ -144,7 +144,10 @@ impl Supervisor {
                 Some(status) if !status.success() => Report::PrepareFailed(status),
                 _ => {
                     self.open_input();
-                    Report::Ran(self.run(&self.program, false, &usual))
+                    let before = io_calls_so_far();
+                    let usage = self.run(&self.program, false, &usual);
+                    let io_calls = io_calls_so_far().zip(before).map_or(0, |(after, before)| after - before);
+                    Report::Ran { usage, io_calls }
                 }
             });
             if let Confinement::Guard { .. } = self.confinement {
@@ -242,5 +245,21 @@ impl Supervisor {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reads_and_writes_of_all_descendants_are_counted_but_not_those_that_prepare() {
+        let copy = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none";
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", &format!("{copy}; ({copy}); true")]);
+        let mailbox = install(&mut command, Confinement::None, Some(copy.as_ref()), None, [-1; 2]).unwrap();
+        command.status().unwrap();
+        let Report::Ran { io_calls, .. } = mailbox.read() else { panic!("it did not run") };
+        assert!((20_000..20_500).contains(&io_calls), "{io_calls}");
     }
 }

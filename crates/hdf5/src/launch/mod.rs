@@ -58,6 +58,7 @@ pub struct Session<'a> {
 pub struct Finished {
     pub status: ExitStatus,
     pub cpu_seconds: f64,
+    pub system_seconds: f64,
     pub wall_seconds: f64,
     /// This is the peak of the largest process.
     pub peak_resident: u64,
@@ -74,8 +75,8 @@ pub struct Finished {
 
 impl Finished {
     pub fn measurement(&self) -> Measurement {
-        let Finished { reads, cpu_seconds, wall_seconds, peak_resident, .. } = *self;
-        Measurement::new(reads, cpu_seconds, wall_seconds, peak_resident)
+        let Finished { reads, cpu_seconds, system_seconds, wall_seconds, peak_resident, .. } = *self;
+        Measurement::new(reads, cpu_seconds, system_seconds, wall_seconds, peak_resident)
     }
 
     pub fn shell_status(&self) -> i32 {
@@ -199,6 +200,7 @@ impl<'a> Launch<'a> {
         Finished {
             status: usage.status,
             cpu_seconds: usage.cpu_seconds,
+            system_seconds: usage.system_seconds,
             wall_seconds: usage.wall_seconds,
             peak_resident: match count(Counter::PeakResident) {
                 tallied if tallied > 0 && usage.max_resident <= own_peak + own_peak / 8 => tallied,
