@@ -49,8 +49,8 @@ pub struct Measurement {
 
 impl Measurement {
     #[doc(hidden)]
-    pub fn new(reads: u64, cpu_seconds: f64, system_seconds: f64, wall_seconds: f64, peak_rss: u64) -> Self {
-        Measurement { reads, cpu_seconds, system_seconds, wall_seconds, peak_rss, ..Measurement::default() }
+    pub fn new(reads: u64, cpu_seconds: f64, wall_seconds: f64, peak_rss: u64) -> Self {
+        Measurement { reads, cpu_seconds, wall_seconds, peak_rss, ..Measurement::default() }
     }
 }
 
@@ -141,8 +141,8 @@ pub struct Plan {
     pub read_latency: f64,
     /// The part of `read_latency` that the runs do not meet, and that is therefore added to their time.
     pub added_latency: f64,
-    /// If the runs go through overlays: the system time that the baseline took without them.
-    pub real_system_seconds: Option<f64>,
+    /// If the runs go through overlays: the system time of the recorded first run, which did not.
+    pub first_system_seconds: Option<f64>,
     /// By how many bytes a variant's peak memory may exceed the baseline's. Below zero, the baseline takes too much.
     pub memory_allowance: Option<f64>,
     /// It decides the order of the runs.

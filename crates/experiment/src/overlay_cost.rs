@@ -1,64 +1,72 @@
-//! Takes the cost of the sandbox's overlays out of a pair of runs, since it would flatter a variant with fewer calls.
+//! The sandbox's overlays add to each read and write, which would flatter a variant that makes fewer.
 //!
-//! The cost varies with the kernel, and with how many processes share a file. So it is found from the program itself:
-//! it is the system time that the baseline takes beyond what the first run took on the real files.
+//! What they add varies with the kernel, and with how many processes share a file. So it is found from the program
+//! itself, as the system time that the baseline takes beyond what the first run took. Only the baseline's time is
+//! lowered, so that an error here can never make a gain.
 
-use super::Measurement;
+use super::evidence::Pair;
 
-/// Costs of 0.15 to 0.9 µs have been measured. System time beyond this has another cause.
-const MOST_SECONDS_PER_CALL: f64 = 2e-6;
+/// Overlays were measured to add 0.15 to 0.9 µs to a call, and to make up 30 to 45% of its time.
+const MOST_SECONDS_PER_CALL: f64 = 1e-6;
+const MOST_SHARE: f64 = 0.5;
 
-#[derive(Clone, Copy)]
-pub struct OverlayCost {
-    seconds_per_call: f64,
-}
-
-impl OverlayCost {
-    pub fn new(baseline: Measurement, real_system_seconds: f64) -> Self {
-        let per_call = (baseline.system_seconds - real_system_seconds) / baseline.io_calls.max(1) as f64;
-        OverlayCost { seconds_per_call: per_call.clamp(0.0, MOST_SECONDS_PER_CALL) }
-    }
-
-    pub fn taken_from(self, run: Measurement) -> Measurement {
-        let added = (self.seconds_per_call * run.io_calls as f64).min(run.system_seconds);
-        // Processes that run side by side pay for it at the same time.
-        let busy_cores = (run.cpu_seconds / run.wall_seconds).max(1.0);
-        Measurement {
-            cpu_seconds: run.cpu_seconds - added,
-            system_seconds: run.system_seconds - added,
-            wall_seconds: run.wall_seconds - added / busy_cores,
-            ..run
-        }
-    }
+/// Takes off the baseline as much of `excess_seconds` as the calls that the variant saves can have caused.
+pub fn discounted(Pair { mut baseline, variant }: Pair, excess_seconds: f64) -> Pair {
+    let saved_calls = baseline.io_calls.saturating_sub(variant.io_calls) as f64;
+    let saved_seconds = baseline.system_seconds - variant.system_seconds;
+    let added = excess_seconds.min(MOST_SECONDS_PER_CALL * saved_calls).min(MOST_SHARE * saved_seconds).max(0.0);
+    // Processes that run side by side pay for it at the same time.
+    baseline.wall_seconds -= added / (baseline.cpu_seconds / baseline.wall_seconds).max(1.0);
+    baseline.cpu_seconds -= added;
+    baseline.system_seconds -= added;
+    Pair { baseline, variant }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::{Executor, Measurement, Output, Plan, Run};
 
-    /// Two busy ranks, with a second of user time.
-    fn run(io_calls: u64, system_seconds: f64) -> Measurement {
-        let cpu_seconds = 1.0 + system_seconds;
-        Measurement { io_calls, system_seconds, cpu_seconds, wall_seconds: cpu_seconds / 2.0, ..Default::default() }
+    /// The calls and the system time of the baseline and of a variant. Two busy ranks add a second of user time.
+    struct Job([(u64, f64); 2]);
+
+    impl Executor for Job {
+        type Error = ();
+
+        fn run(&mut self, variant: usize, _: f64) -> Result<Run, ()> {
+            let (io_calls, system_seconds) = self.0[variant];
+            let (cpu_seconds, wall_seconds) = (1.0 + system_seconds, (1.0 + system_seconds) / 2.0);
+            let measurement = Measurement { io_calls, system_seconds, cpu_seconds, wall_seconds, ..Default::default() };
+            Ok(Run::Finished(measurement, Output::default()))
+        }
+
+        fn elapsed_seconds(&self) -> f64 {
+            0.0
+        }
     }
 
     #[track_caller]
-    fn assert_wall(found: Measurement, expected: f64) {
-        assert!((found.wall_seconds - expected).abs() < 1e-9, "{found:?}");
+    fn assert_speedup(first_system_seconds: Option<f64>, sides: [(u64, f64); 2], expected: f64) {
+        let plan = Plan { variants: 1, first_system_seconds, ..Plan::default() };
+        let found = crate::run(&plan, &mut Job(sides)).unwrap().speedup.estimate;
+        assert!((found - expected).abs() < 1e-9, "{found} against {expected}");
     }
 
     #[test]
-    fn each_side_is_relieved_of_its_own_calls() {
-        let baseline = run(1_000_000, 2.0);
-        let cost = OverlayCost::new(baseline, 1.0);
-        assert_wall(cost.taken_from(baseline), 1.0);
-        assert_wall(cost.taken_from(run(100_000, 0.3)), 0.6);
+    fn the_overlays_part_of_a_gain_is_taken_off() {
+        let sides = [(1_000_000, 2.0), (0, 0.0)];
+        assert_speedup(Some(1.2), sides, 2.2);
+        assert_speedup(Some(2.5), sides, 3.0);
+        assert_speedup(None, sides, 3.0);
     }
 
     #[test]
-    fn system_time_that_calls_cannot_explain_stays() {
-        let [few_calls, faster_than_at_first] = [run(1000, 2.0), run(1_000_000, 0.5)];
-        assert_wall(OverlayCost::new(few_calls, 1.0).taken_from(few_calls), 1.499);
-        assert_wall(OverlayCost::new(faster_than_at_first, 1.0).taken_from(faster_than_at_first), 0.75);
+    fn a_variant_with_more_calls_is_not_excused() {
+        assert_speedup(Some(0.1), [(100_000, 1.0), (1_000_000, 3.0)], 0.5);
+    }
+
+    #[test]
+    fn system_time_that_the_saved_calls_cannot_explain_stays() {
+        assert_speedup(Some(0.0), [(1_001_000, 2.0), (1_000_000, 0.0)], 2.999);
+        assert_speedup(Some(0.0), [(1_000_000, 1.2), (0, 1.0)], 1.05);
     }
 }

@@ -1,9 +1,8 @@
 //! The order of an experiment's runs: a short screening picks one variant, and fresh pairs of runs judge it.
 
 use super::evidence::{self, Evidence, FEWEST_FOR_SIGNS, Pair};
-use super::overlay_cost::OverlayCost;
 use super::{BASELINE, CONFIDENCE, Candidate, Conclusion, Executor, Measurement, Objection, Output, Plan, Run};
-use super::{Speedup, Stop, Verdict};
+use super::{Speedup, Stop, Verdict, overlay_cost};
 
 /// The numbers of pairs after which the result is looked at.
 const USUAL_LOOKS: [u32; 3] = [5, 10, 20];
@@ -87,7 +86,7 @@ pub fn run<E: Executor>(plan: &Plan, executor: &mut E) -> Result<Conclusion, Sto
             return Ok(conclusion);
         }
     }
-    let (baseline, ruled_out) = (runner.without_overlays(runner.usual_baseline()), runner.ruled_out());
+    let (baseline, ruled_out) = (runner.usual_baseline(), runner.ruled_out());
     Ok(Conclusion { verdict: Verdict::NoGain, speedup: Speedup::NONE, baseline, candidate: None, pairs: 0, ruled_out })
 }
 
@@ -154,16 +153,13 @@ impl<E: Executor> Runner<'_, E> {
                 run => finished.extend(run.map(|run| (variant, run))),
             }
         }
-        let pair = |run| Pair { baseline: self.without_overlays(baseline), variant: self.without_overlays(run) };
+        let excess = self.plan.first_system_seconds.map_or(0.0, |first| self.usual_baseline().system_seconds - first);
+        let pair = |run| overlay_cost::discounted(Pair { baseline, variant: run }, excess);
         Ok(finished.into_iter().map(|(variant, run)| (variant, pair(run))).collect())
     }
 
     fn usual_baseline(&self) -> Measurement {
         evidence::median_of(self.histories[BASELINE].runs.iter().copied())
-    }
-
-    fn without_overlays(&self, run: Measurement) -> Measurement {
-        self.plan.real_system_seconds.map_or(run, |real| OverlayCost::new(self.usual_baseline(), real).taken_from(run))
     }
 
     /// Rules the variant out if it changes output that is steady under the baseline.

@@ -109,7 +109,7 @@ impl Prover<'_> {
             variants: self.launches.len() - 1,
             expected_seconds,
             deadline_seconds,
-            real_system_seconds: stage.has_overlays().then_some(self.recorded.system_seconds),
+            first_system_seconds: stage.has_overlays().then_some(self.recorded.system_seconds),
             seed: fastrand::u64(..),
             ..self.plan
         }

@@ -76,7 +76,9 @@ pub struct Finished {
 impl Finished {
     pub fn measurement(&self) -> Measurement {
         let Finished { reads, cpu_seconds, system_seconds, wall_seconds, peak_resident, .. } = *self;
-        Measurement::new(reads, cpu_seconds, system_seconds, wall_seconds, peak_resident)
+        let mut measurement = Measurement::new(reads, cpu_seconds, wall_seconds, peak_resident);
+        measurement.system_seconds = system_seconds;
+        measurement
     }
 
     pub fn shell_status(&self) -> i32 {
