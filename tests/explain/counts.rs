@@ -38,6 +38,16 @@ fn each_kind_of_transfer_is_counted_in_its_plain_and_its_asynchronous_form() {
     }
 }
 
+/// A long call is logged in parts, and here each part holds one chunk for the two datasets to share.
+#[test]
+fn a_slow_flush_is_shared_out_whole() {
+    let (folder, program) = with_data(&system_library());
+    let slowed = ["strace", "-o", "/dev/null", "-e", "inject=pwrite64:delay_exit=15ms", &program, "writes", "data.h5"];
+    let explained = folder.json("explain", &slowed);
+    let moved = ["/late", "/grown"].map(|name| &item(&explained, "datasets", "name", name)["bytes_moved"]);
+    assert_eq!(moved, [4000, 12000]);
+}
+
 #[test]
 fn ten_times_the_calls_are_all_counted_in_a_log_of_much_the_same_size() {
     let (folder, program) = with_data(&system_library());

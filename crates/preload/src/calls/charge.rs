@@ -70,7 +70,9 @@ impl Log {
             Some(dataset) => {
                 self.objects.datasets.get_mut(dataset as usize)?.charge(charge, function.role.is_transfer())
             }
-            None => self.share_flush(place.file, charge.costs.filter(|costs| costs.raw_calls + costs.encodes > 0)?)?,
+            None => {
+                self.share_flush(place.file, charge.costs.filter(|costs| costs.raw_bytes + costs.encoded_bytes > 0)?)?
+            }
         }
         Some(())
     }
@@ -79,13 +81,12 @@ impl Log {
     #[cold]
     fn share_shutdown(&mut self, function: &Function, charge: Charge) {
         let Objects { files, datasets, .. } = &self.objects;
-        let is_encoding = charge.costs.is_some_and(|costs| costs.encodes > 0);
+        let is_encoding = charge.costs.is_some_and(|costs| costs.encoded_bytes > 0);
         let held_by = |&place: &u32| datasets.get(place as usize).map_or(0, |one| one.unwritten_if(is_encoding));
         let held = Vec::from_iter(files.iter().map(|file| file.written.iter().map(held_by).sum::<u64>()));
-        let all = held.iter().sum();
+        let mut division = Division::among(held.iter().sum());
         for (file, bytes) in (0..).zip(held).filter(|&(_, bytes)| bytes > 0) {
-            let (nanos, costs) =
-                (share(charge.nanos, bytes, all), charge.costs.map(|all_costs| share_of(all_costs, bytes, all)));
+            let (nanos, costs) = division.take(bytes, charge);
             self.charge_place(
                 Place { file, dataset: None },
                 function,
@@ -105,15 +106,14 @@ impl Log {
                 usage.is_listed_as_written
             })
         });
-        let weight = |dataset: &Dataset| dataset.unwritten_if(costs.encodes > 0);
+        let weight = |dataset: &Dataset| dataset.unwritten_if(costs.encoded_bytes > 0);
         let all = written.iter().filter_map(|&place| datasets.get(place as usize)).map(weight).sum();
+        let (mut division, raw) = (Division::among(all), Costs { metadata_calls: 0, ..*costs });
+        let whole = Charge { nanos: raw.codec_nanos() + raw.storage_nanos, costs: Some(&raw), site: 0, calls: 0 };
         for &place in written.iter() {
             let dataset = datasets.get_mut(place as usize)?;
-            let part = share_of(&Costs { metadata_calls: 0, ..*costs }, weight(dataset), all);
-            dataset.charge(
-                Charge { nanos: part.codec_nanos() + part.storage_nanos, costs: Some(&part), site: 0, calls: 0 },
-                false,
-            );
+            let (nanos, part) = division.take(weight(dataset), whole);
+            dataset.charge(Charge { nanos, costs: part.as_ref(), ..whole }, false);
         }
         Some(())
     }
@@ -140,8 +140,24 @@ pub fn share(whole: u64, part: u64, of: u64) -> u64 {
     (u128::from(whole) * u128::from(part.min(of)) / u128::from(of.max(1))) as u64
 }
 
-pub fn share_of(costs: &Costs, part: u64, of: u64) -> Costs {
-    Costs::from_words(costs.words().iter().map(|&whole| share(whole, part, of)))
+/// Shares out a charge by weight. What rounding takes from one part goes to a later one, so no call is lost.
+pub struct Division {
+    all: u64,
+    taken: u64,
+}
+
+impl Division {
+    pub fn among(all: u64) -> Self {
+        Division { all, taken: 0 }
+    }
+
+    /// Gives the nanoseconds and the costs of the next part.
+    pub fn take(&mut self, weight: u64, charge: Charge) -> (u64, Option<Costs>) {
+        let before = self.taken;
+        self.taken = before.saturating_add(weight);
+        let part = |&whole: &u64| share(whole, self.taken, self.all) - share(whole, before, self.all);
+        (part(&charge.nanos), charge.costs.map(|costs| Costs::from_words(costs.words().iter().map(part))))
+    }
 }
 
 #[inline]

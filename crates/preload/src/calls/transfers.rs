@@ -1,6 +1,6 @@
 //! Reads and writes of datasets: their counts, their chunk caches, and the work that led up to them.
 
-use super::charge::{Charge, share, share_of};
+use super::charge::{Charge, Division};
 use super::log::{Locked, Log};
 use super::meter::Call;
 use super::objects::Place;
@@ -265,9 +265,9 @@ unsafe fn note_many(
 ) -> Option<()> {
     let count = |transfer| Some((unsafe { log.count(call.library, transfer, list, charge.nanos) }?, transfer.is_write));
     let counted = transfers.map(count).collect::<Option<Vec<_>>>()?;
-    let all: u64 = counted.iter().map(|&((_, bytes), _)| bytes).sum();
+    let mut division = Division::among(counted.iter().map(|&((_, bytes), _)| bytes).sum());
     for ((place, bytes), is_write) in counted {
-        let (nanos, costs) = (share(charge.nanos, bytes, all), charge.costs.map(|costs| share_of(costs, bytes, all)));
+        let (nanos, costs) = division.take(bytes, charge);
         log.finish_transfer(call, place, bytes, is_write, Charge { nanos, costs: costs.as_ref(), ..charge });
     }
     Some(())

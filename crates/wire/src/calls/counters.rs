@@ -214,10 +214,10 @@ impl Costs {
 
     /// The raw data that HDF5 fetched or sent, before compression.
     pub fn bytes_moved(&self) -> u64 {
-        if self.decodes > 0 || self.encodes > 0 {
-            self.decoded_bytes.saturating_add(self.encoded_bytes)
-        } else {
-            self.raw_bytes
+        // A share of a flush can hold some bytes and no whole chunk, so the counts of chunks do not tell.
+        match self.decoded_bytes.saturating_add(self.encoded_bytes) {
+            0 => self.raw_bytes,
+            filtered => filtered,
         }
     }
 }
