@@ -246,3 +246,18 @@ fn a_rank_that_is_set_aside_for_io_and_a_few_samples_are_no_findings() {
     sampled.put_metadata(None, "Profiler", "perf");
     assert_eq!(advise(&sampled.finish()).advice, []);
 }
+
+#[test]
+fn an_imbalance_is_not_blamed_on_what_the_profiler_measured_of_it() {
+    let measured = ["Wall Seconds", "Peak Memory Bytes", "TAU_EBS_SAMPLES_TAKEN_0"];
+    for (field, rule) in
+        measured.map(|field| (field, "load_imbalance")).into_iter().chain([("cells", "follows_metadata")])
+    {
+        let work = |rank| 20.0 + 10.0 * f64::from(rank);
+        let rows =
+            (0..8).flat_map(|rank| [(rank, 0, "solve", work(rank)), (rank, 0, "MPI_Barrier()", 90.0 - work(rank))]);
+        let mut run = builder(rows);
+        (0..8).for_each(|rank| run.put(ThreadId::rank(rank), field, "", Metadata, work(rank)));
+        assert_eq!(rules(&advise(&run.finish())), [rule], "{field}");
+    }
+}

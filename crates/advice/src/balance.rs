@@ -11,8 +11,8 @@ use super::teams::{Slack, TeamId, Teams};
 use crate::Facts;
 use proftune_base::memory;
 use proftune_base::numeric::{Line, correlation_p_value, median};
-use proftune_profile::Event;
 use proftune_profile::analysis::Source;
+use proftune_profile::{Event, PEAK_MEMORY, WALL_SECONDS};
 use proftune_rules::Fact;
 
 /// An event whose greatest time is a smaller part of the run can gain too little to look into.
@@ -133,11 +133,14 @@ impl<'a> Balances<'a> {
                 .split(|c: char| !c.is_alphanumeric())
                 .any(|word| ["id", "nodeid", "x", "y", "z", "allowed"].contains(&word))
         };
+        // What the profiler measured of a rank is an effect of its work.
+        let is_measured = |key: &str| [WALL_SECONDS, PEAK_MEMORY].contains(&key) || key.starts_with("TAU_EBS_SAMPLES");
         let follows_rank =
             |values: &[f64]| values.iter().zip(trial.threads()).all(|(&value, id)| value == f64::from(id.node));
         let teams = self.events.iter().map(|balance| balance.spread.threads);
         let smallest_team = teams.chain(Some(self.breakdown.main_threads.len()).filter(|&ranks| ranks > 1)).min();
-        let fields = Source::numeric_fields(trial).filter(|field| !is_number_of_rank(&field.series.event));
+        let fields = Source::numeric_fields(trial)
+            .filter(|field| !is_number_of_rank(&field.series.event) && !is_measured(&field.series.event));
         // One that is unknown on a thread of a team has no correlation there.
         let (rare, others): (Vec<_>, Vec<_>) = fields.partition(|field| {
             field.sparse(trial).is_some_and(|known| smallest_team.is_none_or(|team| known.threads.len() < team))
