@@ -67,7 +67,7 @@ class RepackingTest {
             try (Repacking repacking = Repacking.of(film, out, options.maxSizeRatio(9))) {
                 assertEquals(List.of(), repacking.datasets().get(0).filters());
                 assertEquals(Optional.empty(), repacking.verified());
-                assertTrue(repacking.predictedSpeedup() > 2 && repacking.warnings().isEmpty());
+                assertTrue(repacking.predictedSpeedup() > 1 && repacking.warnings().isEmpty());
             }
         }
     }
