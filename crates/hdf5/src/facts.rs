@@ -5,7 +5,6 @@ use super::search::frontier::leanest_nearly_fastest;
 use super::search::{Evaluation, SearchResult};
 use super::{EntryKind, Explanation, KindCounts, Prediction, Recording, TuneOptions, chunk_facts};
 use crate::calls::Proposal;
-use crate::tune::proposals;
 use crate::verification::{Attempt, Proof};
 use proftune_base::units::ranges;
 use proftune_experiment::{Objection, Verdict};
@@ -20,6 +19,7 @@ pub(super) fn facts(
     attempt: Option<&Attempt>,
     options: &TuneOptions,
     explanation: Option<&Explanation>,
+    proposals: &[Proposal],
 ) -> FactBase {
     let proof = attempt.and_then(|attempt| attempt.as_ref().ok());
     let not_rerun = attempt.and_then(|attempt| attempt.as_ref().err());
@@ -111,8 +111,7 @@ pub(super) fn facts(
     facts.extend(
         before.totals.costliest.as_deref().map(growth).into_iter().chain(proof.map(|proof| reruns(found, proof))),
     );
-    let proposed = explanation.map(|explanation| proposals(recording, explanation, found)).unwrap_or_default();
-    facts.extend(proposed.iter().enumerate().map(|(place, one)| proposal(place, one, proof, winner, options)));
+    facts.extend(proposals.iter().enumerate().map(|(place, one)| proposal(place, one, proof, winner, options)));
     facts
 }
 

@@ -87,7 +87,9 @@ impl Recording {
         check_runs(options.runs)?;
         let reporter = &mut Reporter::new(on_progress);
         let (recording, explanation) = self.clone().calibrated(reporter)?;
-        conclude(&recording, &search(&recording, options, reporter)?, None, options, explanation)
+        let found = search(&recording, options, reporter)?;
+        let proposals = proposals(&recording, explanation.as_ref(), &found);
+        conclude(&recording, &found, None, options, explanation, &proposals)
     }
 
     /// Gives the model the costs that the call log measured, if there is one.
@@ -138,11 +140,11 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
     let first = watch.map(|watch| watch.finish(recorded.sightings, !recording.missing_ranks().1.is_empty()));
     let (recording, explanation) = recording.calibrated(reporter)?;
     let mut found = search(&recording, options, reporter)?;
+    let proposals = proposals(&recording, explanation.as_ref(), &found);
     if let Some(explanation) = explanation.as_ref().filter(|_| first.is_some()) {
         found.add_accelerated(explanation.prospect, options.memory);
-        let mut proposals = proposals(&recording, explanation, &found);
-        proposals.retain(|proposal| options.change_output || !proposal.settings().changes_output());
-        found.add_proposals(&proposals);
+        let allowed = proposals.iter().filter(|one| options.change_output || !one.settings().changes_output());
+        found.add_proposals(&Vec::from_iter(allowed.cloned()));
     }
     let found = &found;
     let attempt = first.map(|first| match found.finalists[..] {
@@ -152,13 +154,12 @@ pub fn tune(program: &Program, options: &TuneOptions, on_progress: OnProgress) -
             prover.prove(&first, reporter).map(|attempt| attempt.map(|conclusion| Proof::new(found, conclusion)))
         }
     });
-    conclude(&recording, found, attempt.transpose()?, options, explanation)
+    conclude(&recording, found, attempt.transpose()?, options, explanation, &proposals)
 }
 
-pub(crate) fn proposals(recording: &Recording, explanation: &Explanation, found: &SearchResult) -> Vec<Proposal> {
-    explanation
-        .proposals
-        .worth_trying(recording.summary.as_ref().map_or(0, |summary| summary.reads), found.latency.read)
+fn proposals(recording: &Recording, explanation: Option<&Explanation>, found: &SearchResult) -> Vec<Proposal> {
+    let reads = recording.summary.as_ref().map_or(0, |summary| summary.reads);
+    explanation.map(|explanation| explanation.proposals.worth_trying(reads, found.latency.read)).unwrap_or_default()
 }
 
 fn prover<'a>(
@@ -190,13 +191,22 @@ fn conclude(
     attempt: Option<Attempt>,
     options: &TuneOptions,
     explanation: Option<Explanation>,
+    proposals: &[Proposal],
 ) -> Result<Tuning, Error> {
     let proof = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
     let finalist = proof.map_or(found.is_trusted.then_some(0), |proof| proof.winner);
     let chosen = finalist.and_then(|finalist| found.finalists.get(finalist).copied()).unwrap_or(0);
     let prediction = |index: usize| found.evaluations[index].prediction.clone();
     let recorded = &found.as_recorded;
-    let facts = facts::facts(recording, found, found.modelled(chosen), attempt.as_ref(), options, explanation.as_ref());
+    let facts = facts::facts(
+        recording,
+        found,
+        found.modelled(chosen),
+        attempt.as_ref(),
+        options,
+        explanation.as_ref(),
+        proposals,
+    );
     let behind_binding =
         explanation.as_ref().filter(|all| all.datasets.first().is_some_and(|one| !one.binding.has_emitted_code()));
     let own_cache_setting =
